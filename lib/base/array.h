@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Making and reading arrays inside the library. An array's name is never NULL. */
+#ifndef FFL_BASE_ARRAY_H
+#define FFL_BASE_ARRAY_H
+
+#include <fftflow/array.h>
+
+/* As fftflow_array_new(), but takes `data`, from malloc(), for info->data, even on failure. */
+fftflow_status ffl_array_adopt(const fftflow_array_info *info, void *data, fftflow_array **array);
+
+/* Elements in a row: the product of the dimensions after the first. */
+int64_t ffl_array_columns(const fftflow_array_info *info);
+
+/* Real numbers in all: a complex element counts as two. */
+int64_t ffl_array_values(const fftflow_array_info *info);
+
+static inline double ffl_array_value(const fftflow_array_info *info, int64_t index)
+{
+    return info->format == FFTFLOW_F32 ? ((const float *)info->data)[index]
+                                       : ((const double *)info->data)[index];
+}
+
+/* Refuses NaN and infinity by position; `row_noun` is what the message calls a row. */
+fftflow_status ffl_array_check_finite(const fftflow_array_info *info, const char *row_noun);
+
+#endif

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "base/stream.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/array.h"
+#include "base/error.h"
+
+static const char *const format_names[] = {NULL, "u8", "s8", "s16", "s24", "s32", "f32", "f64"};
+
+const char *const ffl_values_names[] = {"complex", "magnitude", "power", "db", NULL};
+
+const char *const ffl_window_names[] = {
+    "hann",   "hamming",   "blackman",    "blackman-harris", "flat-top",
+    "kaiser", "sqrt-hann", "rectangular", "custom",          NULL,
+};
+
+const char *fftflow_format_name(fftflow_format format)
+{
+    return (size_t)format < FFL_COUNT(format_names) ? format_names[format] : NULL;
+}
+
+const char *fftflow_values_name(fftflow_values values)
+{
+    return (size_t)values < FFL_COUNT(ffl_values_names) ? ffl_values_names[values] : NULL;
+}
+
+const char *fftflow_window_name(fftflow_window window)
+{
+    return (size_t)window < FFL_COUNT(ffl_window_names) ? ffl_window_names[window] : NULL;
+}
+
+int64_t ffl_stream_frame_values(const fftflow_stream *stream)
+{
+    const int64_t channels = (int64_t)stream->channels;
+
+    if (stream->kind == FFTFLOW_SIGNAL)
+        return channels * (stream->iq ? 2 : 1);
+    return channels * (int64_t)stream->bins * (stream->values == FFTFLOW_VALUES_COMPLEX ? 2 : 1);
+}
+
+size_t fftflow_stream_frame_size(const fftflow_stream *stream)
+{
+    return (size_t)(ffl_stream_frame_values(stream) * ffl_format_size(stream->format));
+}
+
+int64_t ffl_spectrum_frames(const fftflow_stream *spectrum, int64_t signal_frames)
+{
+    const int64_t hop = (int64_t)spectrum->hop;
+    const int64_t past_last_centre = signal_frames % hop - 1;
+    const bool has_extra = spectrum->values == FFTFLOW_VALUES_COMPLEX &&
+                           4 * past_last_centre > (int64_t)spectrum->fft_size;
+
+    return signal_frames == 0 ? 0 : 1 + signal_frames / hop + has_extra;
+}
+
+static fftflow_status check_window(const fftflow_stream *stream)
+{
+    if (!fftflow_window_name(stream->window))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "unknown window %d", (int)stream->window);
+    if (!(stream->kaiser_beta >= 0 && stream->kaiser_beta <= FFL_MAX_KAISER_BETA))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "kaiser-beta must be from 0 to %d, not %g",
+                        FFL_MAX_KAISER_BETA, stream->kaiser_beta);
+    if (stream->window != FFTFLOW_WINDOW_CUSTOM)
+        return FFTFLOW_OK;
+    if (!stream->custom_window)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a custom window needs its values: custom-window");
+
+    const fftflow_array_info *window = fftflow_array_get_info(stream->custom_window);
+    if (window->is_complex || ffl_array_columns(window) != 1 ||
+        window->shape[0] != stream->fft_size)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "%s: a window must be one column of %" PRIu64
+                        " real values, as the FFT size is, not %" PRIu64 " by %" PRId64 "%s",
+                        window->name, stream->fft_size, window->shape[0], ffl_array_columns(window),
+                        window->is_complex ? " complex ones" : "");
+    return ffl_array_check_finite(window, "value");
+}
+
+static fftflow_status check_spectrum(const fftflow_stream *stream)
+{
+    if (!ffl_format_is_float(stream->format))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a spectrum must be f32 or f64, not %s",
+                        fftflow_format_name(stream->format));
+    if (!fftflow_values_name(stream->values))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "unknown kind of values %d", (int)stream->values);
+    if (stream->fft_size < 2 || stream->fft_size > FFL_MAX_FFT_SIZE)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "fft-size must be from 2 to %d, not %" PRIu64,
+                        FFL_MAX_FFT_SIZE, stream->fft_size);
+    if (stream->hop < 1 || stream->hop > stream->fft_size)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "hop must be from 1 to the FFT size, %" PRIu64 ", not %" PRIu64,
+                        stream->fft_size, stream->hop);
+
+    const uint64_t bins = (uint64_t)ffl_bin_count((int64_t)stream->fft_size, stream->iq);
+    if (!stream->mel && stream->bins != bins)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "an FFT size of %" PRIu64 " gives %" PRIu64 " bins, not %" PRIu64,
+                        stream->fft_size, bins, stream->bins);
+    if (stream->mel && (stream->bins < 1 || stream->bins > FFL_MAX_FFT_SIZE ||
+                        stream->values == FFTFLOW_VALUES_COMPLEX))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a mel spectrum must have 1 to %d real bands",
+                        FFL_MAX_FFT_SIZE);
+    return check_window(stream);
+}
+
+fftflow_status ffl_stream_check(const fftflow_stream *stream)
+{
+    if (!fftflow_format_name(stream->format))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the stream has no sample format");
+    if (stream->channels < 1 || stream->channels > FFTFLOW_MAX_CHANNELS)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "channels must be from 1 to %d, not %" PRIu64,
+                        FFTFLOW_MAX_CHANNELS, stream->channels);
+    if (!(stream->rate > 0) || !isfinite(stream->rate))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the rate must be above 0 Hz, not %g", stream->rate);
+    if (stream->kind == FFTFLOW_SPECTRUM)
+        return check_spectrum(stream);
+    if (stream->kind != FFTFLOW_SIGNAL)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "unknown kind of stream %d", (int)stream->kind);
+    return FFTFLOW_OK;
+}

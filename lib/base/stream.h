@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Facts about formats and streams. */
+#ifndef FFL_BASE_STREAM_H
+#define FFL_BASE_STREAM_H
+
+#include <fftflow/stream.h>
+
+#include "base/util.h"
+
+FFTFLOW_BEGIN_DECLS
+
+#define FFL_MAX_FFT_SIZE (1 << 24)
+#define FFL_MAX_KAISER_BETA 100
+
+/* In the order of their enums, ending with NULL. */
+extern const char *const ffl_values_names[];
+extern const char *const ffl_window_names[];
+
+FFL_INLINE int ffl_format_size(fftflow_format format)
+{
+    switch (format) {
+    case FFTFLOW_U8:
+    case FFTFLOW_S8:
+        return 1;
+    case FFTFLOW_S16:
+        return 2;
+    case FFTFLOW_S24:
+        return 3;
+    case FFTFLOW_S32:
+    case FFTFLOW_F32:
+        return 4;
+    case FFTFLOW_F64:
+        return 8;
+    default:
+        return 0;
+    }
+}
+
+FFL_INLINE bool ffl_format_is_float(fftflow_format format)
+{
+    return format == FFTFLOW_F32 || format == FFTFLOW_F64;
+}
+
+/* How many bins a transform of `size` samples has. */
+FFL_INLINE int64_t ffl_bin_count(int64_t size, bool iq)
+{
+    return iq ? size : size / 2 + 1;
+}
+
+/* Real numbers in a frame: a complex value counts as two. */
+int64_t ffl_stream_frame_values(const fftflow_stream *stream);
+
+/* The frames of the spectrum of `signal_frames` samples, with the extra one where it has one. */
+int64_t ffl_spectrum_frames(const fftflow_stream *spectrum, int64_t signal_frames);
+
+/* Refuses a description that is out of range or contradicts itself. */
+fftflow_status ffl_stream_check(const fftflow_stream *stream);
+
+FFTFLOW_END_DECLS
+
+#endif

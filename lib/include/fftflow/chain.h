@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A list of stages on one device, and the calls that stream through it. */
+#ifndef FFTFLOW_CHAIN_H
+#define FFTFLOW_CHAIN_H
+
+#include <fftflow/buffer.h>
+#include <fftflow/stage.h>
+
+FFTFLOW_BEGIN_DECLS
+
+/* What block and slot sizes are chosen for. */
+typedef enum fftflow_pace {
+    FFTFLOW_PACE_BULK,     /* throughput */
+    FFTFLOW_PACE_LIVE,     /* a short delay */
+    FFTFLOW_PACE_CALLBACK, /* fftflow_chain_process_block() */
+} fftflow_pace;
+
+typedef struct fftflow_chain_settings {
+    fftflow_stream input;
+    fftflow_format precision;     /* of the arithmetic: FFTFLOW_F32, the default, or FFTFLOW_F64 */
+    fftflow_format output_format; /* by default that of the arithmetic */
+    fftflow_pace pace;
+    bool dither; /* add TPDF dither to integer output */
+    /*
+     * Results are handed over as soon as their work is queued, and come down only when they are
+     * prefetched or mapped. Their host memory is pinned on first use.
+     */
+    bool keep_on_device;
+
+    /* With no device the chain opens its own, and "auto" weighs `expected_frames` if it is set. */
+    fftflow_device *device;
+    fftflow_device_settings device_settings;
+
+    uint64_t expected_frames;  /* a hint: the length of a stream, or 0 */
+    uint64_t expected_streams; /* a hint: how many such streams the device will serve */
+    uint64_t slots;            /* pieces in flight, from 2; by default 3 */
+    uint64_t slot_frames;      /* input frames in a piece; by default chosen from the job */
+    fftflow_listener listener; /* hears the stages, in fftflow_chain_new() and _update() */
+    uint64_t reserved[16];
+} fftflow_chain_settings;
+
+typedef struct fftflow_chain_info {
+    fftflow_stream input;
+    fftflow_stream output;
+    fftflow_device *device; /* borrowed */
+    uint64_t slots;
+    uint64_t slot_frames;
+    uint64_t block_frames; /* input frames that make the first stage give a result */
+} fftflow_chain_info;
+
+typedef struct fftflow_chain_stats {
+    /* These count from fftflow_chain_new(). */
+    uint64_t bytes_up;
+    uint64_t bytes_down;
+    /* These count from the last reset, over the work that is complete. */
+    uint64_t clipped;    /* output values that did not fit their format */
+    uint64_t non_finite; /* input values taken as zero */
+    double peak;         /* the largest output value, before clipping */
+    /* These are in samples of the signal, and a filter change can move them. */
+    uint64_t latency; /* the longest that a sample waits for its result */
+    uint64_t tail;    /* how much longer the output is than the input */
+    /* What the chain holds now. */
+    uint64_t device_bytes;
+    uint64_t pinned_bytes;
+    uint64_t reserved[8];
+} fftflow_chain_stats;
+
+/*
+ * One thread at a time may use a chain, except where a function says otherwise. It allocates and
+ * plans only when it is made or updated, or when the caller holds more results than it has slots.
+ * After FFTFLOW_ERROR_DEVICE every call fails the same way, and the chain can only be freed.
+ */
+typedef struct fftflow_chain fftflow_chain;
+
+/* With no stages, the chain only converts the format. */
+FFTFLOW_API fftflow_status fftflow_chain_new(const fftflow_chain_settings *settings,
+                                             fftflow_stage *const *stages, uint64_t stage_count,
+                                             fftflow_chain **chain);
+FFTFLOW_API void fftflow_chain_free(fftflow_chain *chain);
+
+/* Any thread may call these two. The info belongs to the chain, and never changes. */
+FFTFLOW_API const fftflow_chain_info *fftflow_chain_get_info(const fftflow_chain *chain);
+FFTFLOW_API void fftflow_chain_get_stats(const fftflow_chain *chain, fftflow_chain_stats *stats);
+
+/* The length of the output of a whole stream of `input_frames`. */
+FFTFLOW_API uint64_t fftflow_chain_count_output(const fftflow_chain *chain, uint64_t input_frames);
+
+/*
+ * Tells a chain that takes a spectrum how long its signal was, at any time before the last frame
+ * is sent. The inverse needs it to end on the right sample, and other stages to know the extra
+ * frame. Without it the signal ends at the last frame's centre. A reset forgets it.
+ */
+FFTFLOW_API fftflow_status fftflow_chain_set_signal_frames(fftflow_chain *chain, uint64_t frames);
+
+/*
+ * Gives stage `index` the live parameters of `stage`, from the next piece that is started. A new
+ * filter is prepared inside this call, which may run on another thread while the stream goes on,
+ * one update at a time. On failure the chain goes on as it was.
+ */
+FFTFLOW_API fftflow_status fftflow_chain_update(fftflow_chain *chain, uint64_t index,
+                                                const fftflow_stage *stage);
+
+/*
+ * Send and receive. Input gathers in a slot, which starts when it is full. The three ways to send
+ * can be mixed, and each returns FFTFLOW_AGAIN when results must be received before it can go on.
+ */
+
+/* Copies frames in; NULL is silence. `taken` is set in every case, and is `frames` on success. */
+FFTFLOW_API fftflow_status fftflow_chain_send(fftflow_chain *chain, const void *data,
+                                              uint64_t frames, uint64_t *taken);
+
+/*
+ * Starts frames of a buffer at once, from where they are: a result of another chain on the same
+ * device does not leave it. Any other device's buffer is copied through the host.
+ */
+FFTFLOW_API fftflow_status fftflow_chain_send_buffer(fftflow_chain *chain, fftflow_buffer *buffer,
+                                                     uint64_t offset, uint64_t frames,
+                                                     uint64_t *taken);
+
+/* Lends the free part of a slot to be filled in place; commit then says how much of it was. */
+FFTFLOW_API fftflow_status fftflow_chain_acquire(fftflow_chain *chain, void **data,
+                                                 uint64_t *frames);
+FFTFLOW_API fftflow_status fftflow_chain_commit(fftflow_chain *chain, uint64_t frames);
+
+/*
+ * Gives the next result, which the caller unrefs. It never waits; fftflow_buffer_map() does. So
+ * that transfers overlap, a result still in flight is held back until every slot is busy or the
+ * chain is collected or finished. FFTFLOW_AGAIN asks for input; FFTFLOW_END follows the tail.
+ */
+FFTFLOW_API fftflow_status fftflow_chain_receive(fftflow_chain *chain, fftflow_buffer **buffer);
+
+/* Makes receive give all that the input so far completes. Pads nothing; the stream goes on. */
+FFTFLOW_API fftflow_status fftflow_chain_collect(fftflow_chain *chain);
+
+/* Ends the input, and makes receive give the rest, tail included. */
+FFTFLOW_API fftflow_status fftflow_chain_finish(fftflow_chain *chain);
+
+/* Lets transfers end, discards what was not received, and makes ready for a new stream. */
+FFTFLOW_API fftflow_status fftflow_chain_reset(fftflow_chain *chain);
+
+/* Or, in place of send and receive: from the caller's memory to the caller's memory. */
+
+typedef struct fftflow_span {
+    const void *input;
+    uint64_t input_frames;
+    void *output;         /* must not overlap the input */
+    uint64_t output_room; /* in frames; too little is refused before any work */
+    bool last;            /* finish the stream, tail included */
+    /*
+     * Both pointers are device memory. The work is ordered on `cuda_stream`, a cudaStream_t, and
+     * the call does not wait for it.
+     */
+    bool on_device;
+    void *cuda_stream;
+    uint64_t reserved[8];
+} fftflow_span;
+
+/* Writes all that the input so far completes. Pinned memory is transferred with no copy. */
+FFTFLOW_API fftflow_status fftflow_chain_process(fftflow_chain *chain, const fftflow_span *span,
+                                                 uint64_t *output_frames);
+
+/*
+ * For audio callbacks, at FFTFLOW_PACE_CALLBACK: takes `block_frames` and gives the same block,
+ * with no allocation, lock or planning. `output` may be `input`. A delay that other calls would
+ * remove comes out as leading silence.
+ */
+FFTFLOW_API fftflow_status fftflow_chain_process_block(fftflow_chain *chain, const void *input,
+                                                       void *output);
+
+FFTFLOW_END_DECLS
+
+#endif

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Signals, spectra and arrays in files. The path "-" is standard input or output. */
+#ifndef FFTFLOW_IO_H
+#define FFTFLOW_IO_H
+
+#include <fftflow/array.h>
+
+FFTFLOW_BEGIN_DECLS
+
+typedef struct fftflow_read_settings {
+    const char *raw;   /* the sample format of a file with no header, such as "s16le" */
+    double rate;       /* for a file that does not say */
+    uint64_t channels; /* likewise */
+    fftflow_listener listener;
+    uint64_t reserved[8];
+} fftflow_read_settings;
+
+typedef struct fftflow_file_info {
+    fftflow_stream stream;  /* as fftflow_reader_read() gives it */
+    uint64_t frames;        /* or FFTFLOW_UNKNOWN */
+    uint64_t signal_frames; /* the length of the signal behind a spectrum, or FFTFLOW_UNKNOWN */
+    uint64_t channel_mask;  /* speakers, as in WAVE_FORMAT_EXTENSIBLE; 0 for none */
+    const char *raw;        /* the sample format where the file has no header, else NULL */
+    bool is_compressed;
+    bool is_seekable;
+} fftflow_file_info;
+
+/* One thread at a time may use a reader or a writer. */
+typedef struct fftflow_reader fftflow_reader;
+typedef struct fftflow_writer fftflow_writer;
+
+/* `settings` may be NULL. */
+FFTFLOW_API fftflow_status fftflow_reader_open(const char *path,
+                                               const fftflow_read_settings *settings,
+                                               fftflow_reader **reader);
+FFTFLOW_API void fftflow_reader_close(fftflow_reader *reader);
+
+/* The result belongs to the reader. */
+FFTFLOW_API const fftflow_file_info *fftflow_reader_get_info(const fftflow_reader *reader);
+
+/*
+ * Reads from 1 to `room` frames, or returns FFTFLOW_END. It gives fewer than `room` only at the
+ * end, or where a pipe has no more for now.
+ */
+FFTFLOW_API fftflow_status fftflow_reader_read(fftflow_reader *reader, void *data, uint64_t room,
+                                               uint64_t *frames);
+FFTFLOW_API fftflow_status fftflow_reader_seek(fftflow_reader *reader, uint64_t frame);
+
+/* Reads a whole file, such as a filter. `settings` may be NULL. */
+FFTFLOW_API fftflow_status fftflow_array_load(const char *path,
+                                              const fftflow_read_settings *settings,
+                                              fftflow_array **array);
+
+typedef struct fftflow_write_settings {
+    /* Its format is a wish, which the container may not grant unless `format_is_required`. */
+    fftflow_stream stream;
+    bool format_is_required;
+    const char *raw; /* write no header, in this sample format; else the path's extension decides */
+    uint64_t expected_frames; /* a hint, or 0 */
+    uint64_t channel_mask;
+    const fftflow_reader *metadata_from; /* tags and names to keep; read only while opening */
+    fftflow_listener listener;
+    uint64_t reserved[8];
+} fftflow_write_settings;
+
+/* A regular file is written beside its target, which stays as it was until the commit. */
+FFTFLOW_API fftflow_status fftflow_writer_open(const char *path,
+                                               const fftflow_write_settings *settings,
+                                               fftflow_writer **writer);
+
+/* What fftflow_writer_write() takes. The result belongs to the writer. */
+FFTFLOW_API const fftflow_stream *fftflow_writer_get_stream(const fftflow_writer *writer);
+
+FFTFLOW_API fftflow_status fftflow_writer_write(fftflow_writer *writer, const void *data,
+                                                uint64_t frames);
+
+/* Puts the whole file in place. `signal_frames` is used for a spectrum: its signal's length. */
+FFTFLOW_API fftflow_status fftflow_writer_commit(fftflow_writer *writer, uint64_t signal_frames);
+
+/* Discards what was not committed. */
+FFTFLOW_API void fftflow_writer_close(fftflow_writer *writer);
+
+FFTFLOW_END_DECLS
+
+#endif

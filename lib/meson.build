@@ -1,0 +1,44 @@
+public_include = include_directories('include')
+private_include = include_directories('.', 'include')
+
+lib_sources = files(
+  'base/array.c',
+  'base/error.c',
+  'base/stream.c',
+  'base/version.c',
+  'base/workers.c',
+)
+lib_deps = [math_dep, threads_dep]
+
+subdir('io')
+
+# Tests of the library's insides link this; everything else links the shared library.
+lib_internal = static_library(
+  'fftflow-internal',
+  lib_sources,
+  include_directories: private_include,
+  dependencies: lib_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+internal_dep = declare_dependency(
+  link_with: lib_internal,
+  include_directories: private_include,
+  dependencies: lib_deps,
+)
+
+libfftflow = shared_library(
+  'fftflow',
+  link_whole: lib_internal,
+  dependencies: lib_deps,
+  version: meson.project_version(),
+  install: true,
+)
+fftflow_dep = declare_dependency(link_with: libfftflow, include_directories: public_include)
+meson.override_dependency('fftflow', fftflow_dep)
+
+install_subdir('include/fftflow', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  libfftflow,
+  description: 'Streaming FFT convolution and STFT on the GPU or the CPU',
+)

@@ -1,0 +1,24 @@
+check_dep = dependency('check', required: get_option('tests'))
+if not check_dep.found()
+  subdir_done()
+endif
+
+test_support_dep = declare_dependency(
+  link_with: static_library(
+    'test-support',
+    files('support/main.c', 'support/reference.c'),
+    include_directories: public_include,
+    dependencies: [check_dep, math_dep],
+  ),
+  include_directories: include_directories('.'),
+  dependencies: [check_dep, math_dep],
+)
+
+# A suite that computes is run once with each of these as FFTFLOW_BACKEND.
+test_backends = ['cpu', 'test', 'cuda']
+test_env = {'FFTFLOW_TEST_DATA': meson.project_source_root() / '..' / 'shared' / 'data'}
+
+subdir('lib')
+subdir('io')
+subdir('plugins')
+subdir('tools')
