@@ -1,0 +1,22 @@
+lib_sources += files(
+  'array_load.c',
+  'description.c',
+  'encoding.c',
+  'formats.c',
+  'json.c',
+  'metadata.c',
+  'npy.c',
+  'npy_header.c',
+  'number.c',
+  'plain.c',
+  'reader.c',
+  'sink.c',
+  'sound.c',
+  'sound_read.c',
+  'sound_write.c',
+  'source.c',
+  'speakers.c',
+  'system.c',
+  'writer.c',
+)
+lib_deps += [dependency('sndfile', version: '>= 1.1'), dependency('jansson', version: '>= 2.11')]

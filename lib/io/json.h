@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* JSON files, through Jansson. */
+#ifndef FFL_IO_JSON_H
+#define FFL_IO_JSON_H
+
+#include <jansson.h>
+
+#include "io/sink.h"
+
+/* Reads a file of at most `max_size` bytes that holds one object. */
+fftflow_status ffl_json_load(const char *path, int64_t max_size, json_t **object);
+
+fftflow_status ffl_json_write(ffl_sink *sink, const json_t *object);
+
+/* An integer where `value` is whole, since 48000.0 upsets some readers. */
+json_t *ffl_json_number(double value);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Numbers in text, the same in every locale. */
+#ifndef FFL_IO_NUMBER_H
+#define FFL_IO_NUMBER_H
+
+#include <fftflow/array.h>
+
+/*
+ * Reads the longest number that starts at `text`, correctly rounded, and returns its end, or NULL
+ * where there is none. `point` is the decimal mark. "nan" and "inf" are numbers; one too large
+ * for a double is not. Any byte that cannot continue a number stops it.
+ */
+const char *ffl_scan_number(const char *text, char point, double *value);
+
+/* The whole of `text`, less blanks around it, as a finite number. */
+fftflow_status ffl_parse_number(const char *text, double *value);
+
+/* Numbers between commas, as a 1-D f64 array called `name`. */
+fftflow_status ffl_parse_number_list(const char *name, const char *text, fftflow_array **array);
+
+#endif

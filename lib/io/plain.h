@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The decoder for samples that lie side by side, which go straight into the caller's memory. */
+#ifndef FFL_IO_PLAIN_H
+#define FFL_IO_PLAIN_H
+
+#include "io/encoding.h"
+#include "io/reader.h"
+
+#define FFL_TO_THE_END (-1)
+
+typedef struct ffl_plain_layout {
+    ffl_encoding encoding;
+    int64_t frames; /* as the header says, or FFL_TO_THE_END */
+    /* The first index runs fastest, over (frames, outer, the rest of a frame). */
+    bool is_column_major;
+    int64_t outer;
+} ffl_plain_layout;
+
+/* The samples start at the source's position. The stream lacks only its format. */
+fftflow_status ffl_plain_open_decoder(fftflow_reader *reader, const ffl_plain_layout *layout);
+
+#endif

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What a reader shares with the decoder of its file's format. */
+#ifndef FFL_IO_READER_H
+#define FFL_IO_READER_H
+
+#include <fftflow/io.h>
+
+#include "base/error.h"
+#include "io/metadata.h"
+#include "io/source.h"
+
+/* The most numbers in one row of an array. */
+#define FFL_MAX_ROW_VALUES ((int64_t)1 << 32)
+
+typedef struct ffl_decoder {
+    /* Gives no frames only at the end. */
+    fftflow_status (*read)(fftflow_reader *reader, void *data, int64_t room, int64_t *frames);
+    fftflow_status (*seek)(fftflow_reader *reader, int64_t frame);
+    void (*free)(void *state); /* the state may be half made */
+} ffl_decoder;
+
+struct fftflow_reader {
+    fftflow_file_info info;
+    fftflow_read_settings settings; /* `raw` lasts only while opening */
+    ffl_source *source;
+    ffl_metadata metadata;
+    int64_t position;
+
+    /* An array needs no rate, and its `channels` are all the elements of a row, without limit. */
+    bool is_for_array;
+    uint64_t row_shape[2]; /* where the file says more than that */
+
+    const ffl_decoder *decoder;
+    void *state;
+};
+
+fftflow_status ffl_reader_open(const char *path, const fftflow_read_settings *settings,
+                               bool is_for_array, fftflow_reader **reader);
+
+/* Sets the decoder, and gives it a zeroed state. NULL means that memory ran out. */
+void *ffl_reader_attach(fftflow_reader *reader, const ffl_decoder *decoder, size_t state_size);
+
+/* These two put the file's name before the message. */
+#define FFL_REFUSE(reader, format, ...)                                                            \
+    FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: " format, (reader)->source->name, ##__VA_ARGS__)
+#define FFL_READER_NOTIFY(reader, level, format, ...)                                              \
+    ffl_notify(&(reader)->settings.listener, level, "%s: " format, (reader)->source->name,         \
+               ##__VA_ARGS__)
+
+void ffl_reader_warn_truncated(const fftflow_reader *reader, int64_t promised, int64_t found);
+
+#endif

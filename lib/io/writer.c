@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "io/writer.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/stream.h"
+#include "io/formats.h"
+#include "io/reader.h"
+#include "io/system.h"
+
+void *ffl_writer_attach(fftflow_writer *writer, const ffl_encoder *encoder, size_t state_size)
+{
+    writer->encoder = encoder;
+    writer->state = calloc(1, state_size);
+    return writer->state;
+}
+
+fftflow_status ffl_writer_grant(fftflow_writer *writer, const fftflow_write_settings *settings,
+                                fftflow_format format, const char *container)
+{
+    if (settings->format_is_required && format != writer->stream.format)
+        return FFL_REFUSE_OUTPUT(writer, "%s cannot hold %s samples; the nearest is %s", container,
+                                 fftflow_format_name(writer->stream.format),
+                                 fftflow_format_name(format));
+    writer->stream.format = format;
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_writer_whole_rate(const fftflow_writer *writer, int64_t most, int64_t *rate)
+{
+    const double exact = writer->stream.rate;
+
+    if (round(exact) > (double)most)
+        return FFL_REFUSE_OUTPUT(writer,
+                                 "this kind of file cannot hold a rate of %.12g Hz: use .npy, "
+                                 ".sigmf-data or raw output",
+                                 exact);
+    *rate = ffl_max(1, llround(exact));
+    if (fabs((double)*rate - exact) > 1e-12 * exact)
+        ffl_notify(&writer->listener, FFTFLOW_WARNING,
+                   "%s: the rate of %.12g Hz is rounded to %" PRId64
+                   " Hz, since this kind of file holds only whole rates",
+                   writer->sink->name, exact, *rate);
+    return FFTFLOW_OK;
+}
+
+const ffl_metadata *ffl_metadata_to_keep(const fftflow_write_settings *settings)
+{
+    static const ffl_metadata none;
+
+    return settings->metadata_from ? &settings->metadata_from->metadata : &none;
+}
+
+fftflow_status ffl_writer_put(fftflow_writer *writer, const void *data, int64_t frames,
+                              bool is_big_endian)
+{
+    const int width = ffl_format_size(writer->stream.format);
+    const int64_t size = frames * (int64_t)fftflow_stream_frame_size(&writer->stream);
+    uint8_t piece[24 * FFL_KIB]; /* every width divides it */
+
+    if (is_big_endian == FFL_HOST_IS_BIG_ENDIAN || width == 1)
+        return ffl_sink_write(writer->sink, data, (size_t)size);
+    for (int64_t done = 0; done < size; done += (int64_t)sizeof piece) {
+        const size_t count = (size_t)ffl_min(size - done, sizeof piece);
+        ffl_swap_bytes(memcpy(piece, (const uint8_t *)data + done, count), count / (size_t)width,
+                       width);
+        FFL_TRY(ffl_sink_write(writer->sink, piece, count));
+    }
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_writer_put_little_endian(fftflow_writer *writer, const void *data,
+                                            int64_t frames)
+{
+    return ffl_writer_put(writer, data, frames, false);
+}
+
+fftflow_status fftflow_writer_open(const char *path, const fftflow_write_settings *settings,
+                                   fftflow_writer **writer)
+{
+    *writer = NULL;
+    if (!path || !settings)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a writer needs a path and settings");
+
+    fftflow_stream stream = settings->stream;
+    if (stream.format == FFTFLOW_FORMAT_DEFAULT)
+        stream.format = FFTFLOW_F32;
+    if (ffl_stream_check(&stream) != FFTFLOW_OK)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s: %s", path, fftflow_last_error());
+
+    fftflow_writer *made = calloc(1, sizeof *made);
+    if (!made)
+        return FFL_OUT_OF_MEMORY();
+    made->stream = stream;
+    made->listener = settings->listener;
+    fftflow_array_ref(stream.custom_window);
+
+    const fftflow_status status = ffl_open_encoder(made, path, settings);
+    if (status == FFTFLOW_OK)
+        *writer = made;
+    else
+        fftflow_writer_close(made);
+    return status;
+}
+
+const fftflow_stream *fftflow_writer_get_stream(const fftflow_writer *writer)
+{
+    return &writer->stream;
+}
+
+static fftflow_status check_not_over(const fftflow_writer *writer)
+{
+    if (writer->is_over)
+        return FFL_REFUSE_OUTPUT(writer, "the file was committed, or writing it has failed");
+    return FFTFLOW_OK;
+}
+
+fftflow_status fftflow_writer_write(fftflow_writer *writer, const void *data, uint64_t frames)
+{
+    FFL_TRY(check_not_over(writer));
+    if (frames == 0)
+        return FFTFLOW_OK;
+    if (!data || frames > INT64_MAX / fftflow_stream_frame_size(&writer->stream))
+        return FFL_REFUSE_OUTPUT(writer, "there are no %" PRIu64 " frames to write", frames);
+
+    const fftflow_status status = writer->encoder->write(writer, data, (int64_t)frames);
+    writer->is_over = status != FFTFLOW_OK;
+    writer->frames += (int64_t)frames;
+    return status;
+}
+
+fftflow_status fftflow_writer_commit(fftflow_writer *writer, uint64_t signal_frames)
+{
+    FFL_TRY(check_not_over(writer));
+    writer->is_over = true;
+    writer->signal_frames = signal_frames;
+    if (writer->encoder->finish)
+        FFL_TRY(writer->encoder->finish(writer));
+    return ffl_sink_commit_pair(writer->sink, writer->description);
+}
+
+void fftflow_writer_close(fftflow_writer *writer)
+{
+    const int saved_errno = errno;
+
+    if (!writer)
+        return;
+    if (writer->state)
+        writer->encoder->free(writer->state);
+    ffl_sink_close(writer->description);
+    ffl_sink_close(writer->sink);
+    fftflow_array_unref(writer->stream.custom_window);
+    free(writer);
+    errno = saved_errno;
+}
