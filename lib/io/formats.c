@@ -1,31 +1,106 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "io/formats.h"
 
+#include "base/util.h"
 #include "io/ascii.h"
 #include "io/npy.h"
+#include "io/raw.h"
 #include "io/reader.h"
+#include "io/sigmf.h"
 #include "io/sound.h"
 #include "io/system.h"
+#include "io/wav.h"
 #include "io/writer.h"
+
+#define MAGIC_SIZE 12
+
+/* `words` ends with NULL. */
+static bool is_one_of(const char *extension, const char *const words[])
+{
+    while (*words && !ffl_is_word(extension, *words))
+        words++;
+    return *words != NULL;
+}
+
+/* Raw samples can start like a frame of MPEG audio, which is all that libsndfile goes by. */
+static bool could_pass_for_mpeg(const ffl_source *source)
+{
+    return source->ahead_size >= 2 && source->ahead[0] == 0xff && source->ahead[1] >= 0xe0;
+}
+
+static fftflow_status open_by_contents(fftflow_reader *reader, const char *extension)
+{
+    static const char *const headerless[] = {"raw", "pcm", "bin", "dat", "iq", NULL};
+    static const char *const mpeg[] = {"mp3", "mp2", "mp1", "mpga", "mpa", NULL};
+    const ffl_source *source = reader->source;
+
+    if (source->ahead_size == 0)
+        return FFL_REFUSE(reader, "the file is empty");
+    if (ffl_is_word(extension, "sigmf"))
+        return FFL_REFUSE(reader, "a SigMF archive must be unpacked first, with tar");
+    if (is_one_of(extension, headerless) ||
+        (could_pass_for_mpeg(source) && !is_one_of(extension, mpeg)))
+        return FFL_REFUSE(reader, "the file has no header: give its sample format with --raw");
+    return ffl_sound_open_decoder(reader);
+}
 
 fftflow_status ffl_open_decoder(fftflow_reader *reader, const char *path)
 {
+    const char *extension = ffl_path_extension(path);
+    const ffl_raw_format *raw = NULL;
+
+    if (reader->settings.raw)
+        FFL_TRY(ffl_raw_parse(reader->settings.raw, &raw));
+    else if (ffl_is_sigmf(path))
+        return ffl_sigmf_open_decoder(reader, path);
     FFL_TRY(ffl_source_open(path, &reader->source));
-    FFL_TRY(ffl_source_peek(reader->source, 12));
-    if (ffl_is_npy(reader->source->ahead, reader->source->ahead_size))
+    if (raw)
+        return ffl_raw_open_decoder(reader, raw);
+
+    const ffl_source *source = reader->source;
+    FFL_TRY(ffl_source_peek(reader->source, MAGIC_SIZE));
+    if (ffl_is_wav(source->ahead, source->ahead_size))
+        return ffl_wav_open_decoder(reader);
+    if (ffl_is_npy(source->ahead, source->ahead_size))
         return ffl_npy_open_decoder(reader, path);
-    return ffl_sound_open_decoder(reader);
+    /* Filter designers write floats as .pcm; a recording by that name could be anything. */
+    raw = ffl_raw_find(reader->is_for_array && ffl_is_word(extension, "pcm") ? "f32le" : extension);
+    return raw ? ffl_raw_open_decoder(reader, raw) : open_by_contents(reader, extension);
+}
+
+static fftflow_status open_for_spectrum(fftflow_writer *writer, const char *path,
+                                        const ffl_raw_format *raw,
+                                        const fftflow_write_settings *settings)
+{
+    const bool is_complex = writer->stream.values == FFTFLOW_VALUES_COMPLEX;
+
+    if ((is_complex && ffl_path_is_standard(path)) || (writer->sink->target && !raw))
+        return FFL_REFUSE_OUTPUT(writer, "a %sspectrum needs a file whose name ends in .npy",
+                                 is_complex ? "complex " : "");
+    return ffl_raw_open_encoder(
+        writer, raw ? raw : ffl_raw_find(fftflow_format_name(writer->stream.format)), settings);
 }
 
 fftflow_status ffl_open_encoder(fftflow_writer *writer, const char *path,
                                 const fftflow_write_settings *settings)
 {
+    static const char *const wav[] = {"wav", "wave", "bwf", "rf64", NULL};
     const char *extension = ffl_path_extension(path);
+    const ffl_raw_format *raw = ffl_raw_find(extension);
+    const bool is_signal = writer->stream.kind == FFTFLOW_SIGNAL;
 
+    if (settings->raw)
+        FFL_TRY(ffl_raw_parse(settings->raw, &raw));
+    else if (ffl_is_sigmf(path) && is_signal)
+        return ffl_sigmf_open_encoder(writer, path, settings);
     FFL_TRY(ffl_sink_open(path, &writer->sink));
-    if (ffl_is_word(extension, "npy"))
+    if (!raw && ffl_is_word(extension, "npy"))
         return ffl_npy_open_encoder(writer, path, settings);
-    if (writer->stream.kind == FFTFLOW_SPECTRUM)
-        return FFL_REFUSE_OUTPUT(writer, "a spectrum needs a file whose name ends in .npy");
-    return ffl_sound_open_encoder(writer, writer->sink->target ? extension : "wav", settings);
+    if (!is_signal)
+        return open_for_spectrum(writer, path, raw, settings);
+    if (raw)
+        return ffl_raw_open_encoder(writer, raw, settings);
+    if (is_one_of(extension, wav) || (!writer->sink->target && !ffl_sound_has_extension(extension)))
+        return ffl_wav_open_encoder(writer, settings, ffl_is_word(extension, "rf64"));
+    return ffl_sound_open_encoder(writer, extension, settings);
 }

@@ -45,6 +45,60 @@ static fftflow_status read_rows(fftflow_reader *reader, void *data, int64_t *fra
     return FFTFLOW_OK;
 }
 
+/* How many of the first `most` frames, from the source's position, are surely samples. */
+static int64_t count_before_trailer(const plain_state *state, const ffl_source *source,
+                                    int64_t most)
+{
+    const int64_t size = (int64_t)source->ahead_size;
+    const int64_t before = source->position - state->start;
+    int64_t count = 0;
+
+    for (int64_t at = 0; count < most && at + state->frame_size <= size; at += state->frame_size) {
+        /* A lone last byte that makes a whole frame is a sample, not padding. */
+        if (state->layout.is_trailer(source->ahead + at, (size_t)(size - at), (before + at) % 2,
+                                     source->is_exhausted) &&
+            !(source->is_exhausted && size - at == 1))
+            break;
+        count++;
+    }
+    return count;
+}
+
+static void end_at_trailer(const fftflow_reader *reader, plain_state *state)
+{
+    const ffl_source *source = reader->source;
+    const int64_t before = source->position - state->start;
+
+    state->frames = before / state->frame_size;
+    if (!state->layout.is_trailer(source->ahead, source->ahead_size, before % 2, true))
+        warn_of_partial_frame(reader, (int64_t)source->ahead_size, state->frame_size);
+}
+
+/* On a pipe, only what looks like the start of a trailer is held back, until more tells. */
+static fftflow_status read_until_trailer(fftflow_reader *reader, uint8_t *data, int64_t *frames)
+{
+    plain_state *state = reader->state;
+    ffl_source *source = reader->source;
+    const int64_t room = *frames;
+
+    for (*frames = 0; *frames < room;) {
+        const int64_t count = count_before_trailer(state, source, room - *frames);
+        const size_t size = (size_t)(count * state->frame_size);
+
+        memcpy(data + *frames * state->frame_size, source->ahead, size);
+        FFL_TRY(ffl_source_skip(source, (int64_t)size));
+        *frames += count;
+        if (count > 0)
+            continue;
+        if (source->is_exhausted)
+            end_at_trailer(reader, state);
+        if (source->is_exhausted || (*frames > 0 && !ffl_source_is_ready(source)))
+            break;
+        FFL_TRY(ffl_source_peek(source, source->ahead_size + 1));
+    }
+    return FFTFLOW_OK;
+}
+
 static fftflow_status read_columns(fftflow_reader *reader, uint8_t *data, int64_t frames)
 {
     const plain_state *state = reader->state;
@@ -81,8 +135,12 @@ static fftflow_status read_plain(fftflow_reader *reader, void *data, int64_t roo
         *frames = 0;
         return FFTFLOW_OK;
     }
-    FFL_TRY(state->layout.is_column_major ? read_columns(reader, data, *frames)
-                                          : read_rows(reader, data, frames));
+    if (state->layout.is_column_major)
+        FFL_TRY(read_columns(reader, data, *frames));
+    else if (state->layout.is_trailer && !reader->source->is_seekable)
+        FFL_TRY(read_until_trailer(reader, data, frames));
+    else
+        FFL_TRY(read_rows(reader, data, frames));
     ffl_encoding_decode(&state->layout.encoding, data,
                         (size_t)(*frames * ffl_stream_frame_values(&reader->info.stream)));
     return FFTFLOW_OK;
@@ -97,6 +155,20 @@ static fftflow_status seek_plain(fftflow_reader *reader, int64_t frame)
 }
 
 static const ffl_decoder plain_decoder = {read_plain, seek_plain, free};
+
+static fftflow_status find_trailer(fftflow_reader *reader, plain_state *state)
+{
+    ffl_source *source = reader->source;
+    const int64_t earliest = ffl_max(0, source->size - state->start - FFL_MAX_TRAILER_SIZE);
+
+    ffl_source_seek(source, state->start + earliest / state->frame_size * state->frame_size);
+    FFL_TRY(ffl_source_peek(source, SIZE_MAX));
+    FFL_TRY(ffl_source_skip(source,
+                            count_before_trailer(state, source, INT64_MAX) * state->frame_size));
+    end_at_trailer(reader, state);
+    ffl_source_seek(source, state->start);
+    return FFTFLOW_OK;
+}
 
 static fftflow_status fit_to_file(fftflow_reader *reader, plain_state *state)
 {
@@ -132,7 +204,7 @@ fftflow_status ffl_plain_open_decoder(fftflow_reader *reader, const ffl_plain_la
         ffl_stream_frame_values(&reader->info.stream) * ffl_encoding_size(&layout->encoding);
     state->frames = layout->frames == FFL_TO_THE_END ? INT64_MAX : layout->frames;
     if (reader->source->is_seekable)
-        FFL_TRY(fit_to_file(reader, state));
+        FFL_TRY(layout->is_trailer ? find_trailer(reader, state) : fit_to_file(reader, state));
     if (state->frames != INT64_MAX)
         reader->info.frames = (uint64_t)state->frames;
     return FFTFLOW_OK;

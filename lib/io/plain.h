@@ -7,10 +7,18 @@
 #include "io/reader.h"
 
 #define FFL_TO_THE_END (-1)
+#define FFL_MAX_TRAILER_SIZE (1 << 20)
+
+/*
+ * Whether the samples end where `bytes` start, after an odd or even count of bytes. Unless `is_all`
+ * says that the file ends with them, true means only that they may.
+ */
+typedef bool ffl_trailer_test(const uint8_t *bytes, size_t size, bool is_odd, bool is_all);
 
 typedef struct ffl_plain_layout {
     ffl_encoding encoding;
-    int64_t frames; /* as the header says, or FFL_TO_THE_END */
+    int64_t frames;               /* as the header says, or FFL_TO_THE_END */
+    ffl_trailer_test *is_trailer; /* for samples that run to the end; may be NULL */
     /* The first index runs fastest, over (frames, outer, the rest of a frame). */
     bool is_column_major;
     int64_t outer;

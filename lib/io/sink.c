@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #include "base/util.h"
+#include "io/mapped_write.h"
 #include "io/system.h"
 
+#define SHARED_WRITE ((size_t)(2 * FFL_MIB)) /* from here on, threads pay */
 #define MAX_LINKS 40
 #define NAME_ATTEMPTS 1000
 #define DESCRIPTOR_PATH_SIZE 32
@@ -189,6 +191,7 @@ void ffl_sink_close(ffl_sink *sink)
         unlink(sink->temporary);
     ffl_close_quietly(sink->fd);
     ffl_close_quietly(sink->spooled_for);
+    ffl_workers_free(sink->workers);
     free(sink->temporary);
     free(sink->target);
     free(sink->name);
@@ -210,9 +213,23 @@ fftflow_status ffl_sink_spool(ffl_sink *sink)
     return FFTFLOW_OK;
 }
 
+fftflow_status ffl_sink_truncate(ffl_sink *sink, int64_t size)
+{
+    sink->size = size;
+    return ftruncate(sink->fd, sink->origin + size) == 0 ? FFTFLOW_OK
+                                                         : FFL_FAIL_SYSTEM(sink->name, "write");
+}
+
 fftflow_status ffl_sink_write_at(ffl_sink *sink, int64_t position, const void *data, size_t size)
 {
-    if (!ffl_write_all(sink->fd, data, size, sink->is_seekable ? sink->origin + position : -1))
+    const int64_t offset = sink->is_seekable ? sink->origin + position : -1;
+    const bool is_large = sink->target && size >= SHARED_WRITE;
+
+    if (is_large && !sink->workers)
+        FFL_TRY(ffl_workers_new(ffl_mapped_write_threads(sink->fd), &sink->workers));
+    if (!(is_large && ffl_workers_size(sink->workers) > 1
+              ? ffl_mapped_write(sink->workers, sink->fd, data, size, offset)
+              : ffl_write_all(sink->fd, data, size, offset)))
         return FFL_FAIL_SYSTEM(sink->name, "write");
     sink->size = ffl_max(sink->size, position + (int64_t)size);
     return FFTFLOW_OK;

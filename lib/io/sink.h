@@ -7,7 +7,7 @@
 #ifndef FFL_IO_SINK_H
 #define FFL_IO_SINK_H
 
-#include <fftflow/common.h>
+#include "base/workers.h"
 
 typedef struct ffl_sink {
     char *name; /* for messages */
@@ -19,6 +19,7 @@ typedef struct ffl_sink {
     char *target;    /* the regular file to replace, with links followed; else NULL */
     char *temporary; /* the name that `fd` has for now, or NULL */
     int spooled_for; /* the descriptor that gets a copy at the commit, or -1 */
+    ffl_workers *workers;
 } ffl_sink;
 
 fftflow_status ffl_sink_open(const char *path, ffl_sink **sink);
@@ -31,7 +32,8 @@ fftflow_status ffl_sink_spool(ffl_sink *sink);
 
 fftflow_status ffl_sink_write(ffl_sink *sink, const void *data, size_t size);
 
-/* Only where it is seekable. */
+/* These two are for a seekable sink. */
+fftflow_status ffl_sink_truncate(ffl_sink *sink, int64_t size);
 fftflow_status ffl_sink_write_at(ffl_sink *sink, int64_t position, const void *data, size_t size);
 
 fftflow_status ffl_sink_commit(ffl_sink *sink);

@@ -11,6 +11,7 @@
 /* The source is at its start. */
 fftflow_status ffl_sound_open_decoder(fftflow_reader *reader);
 
+bool ffl_sound_has_extension(const char *extension);
 fftflow_status ffl_sound_open_encoder(fftflow_writer *writer, const char *extension,
                                       const fftflow_write_settings *settings);
 

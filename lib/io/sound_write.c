@@ -20,7 +20,6 @@ typedef struct container {
 } container;
 
 static const container containers[] = {
-    {"wav", SF_FORMAT_WAV, UINT32_MAX},
     {"w64", SF_FORMAT_W64},
     {"flac", SF_FORMAT_FLAC},
     {"aiff", SF_FORMAT_AIFF, UINT32_MAX},
@@ -205,8 +204,6 @@ static void describe(sound_state *state, const SF_INFO *info,
     const ffl_metadata *metadata = ffl_metadata_to_keep(settings);
     int map[FFL_MAX_SPEAKERS];
 
-    /* It holds the time of writing, so the same samples would give different files. */
-    sf_command(state->file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
     /* A container takes what it has a place for. */
     for (int tag = 0; tag < FFL_TAG_COUNT; tag++) {
         if (metadata->tags[tag])
@@ -243,17 +240,37 @@ static fftflow_status open_container(fftflow_writer *writer, const container *ki
         return FFL_REFUSE_OUTPUT(writer, "cannot hold %d channels at %" PRId64 " Hz: %s",
                                  (int)ffl_stream_frame_values(&writer->stream), rate,
                                  fftflow_last_error());
+    if (kind->format == SF_FORMAT_AIFF) {
+        /* This chunk holds the time of writing. What the shorter header leaves is not samples. */
+        sf_command(state->file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
+        FFL_TRY(ffl_sink_truncate(writer->sink, state->position));
+    }
     describe(state, &info, settings);
     return check_writes(writer);
+}
+
+static const container *find_container(const char *extension)
+{
+    for (size_t i = 0; i < FFL_COUNT(containers); i++) {
+        if (ffl_is_word(extension, containers[i].extension))
+            return &containers[i];
+    }
+    return NULL;
+}
+
+bool ffl_sound_has_extension(const char *extension)
+{
+    return find_container(extension) != NULL;
 }
 
 fftflow_status ffl_sound_open_encoder(fftflow_writer *writer, const char *extension,
                                       const fftflow_write_settings *settings)
 {
-    for (size_t i = 0; i < FFL_COUNT(containers); i++) {
-        if (ffl_is_word(extension, containers[i].extension))
-            return open_container(writer, &containers[i], settings);
-    }
-    return FFL_REFUSE_OUTPUT(writer, "the name does not say what kind of file to write: end it in "
-                                     ".wav, .flac, .npy or .csv, for example, or give --out-raw");
+    const container *kind = find_container(extension);
+
+    if (!kind)
+        return FFL_REFUSE_OUTPUT(writer,
+                                 "the name does not say what kind of file to write: end it in "
+                                 ".wav, .flac, .npy or .csv, for example, or give --out-raw");
+    return open_container(writer, kind, settings);
 }
