@@ -41,6 +41,12 @@ FFL_INLINE bool ffl_format_is_float(fftflow_format format)
     return format == FFTFLOW_F32 || format == FFTFLOW_F64;
 }
 
+/* What every byte of silence is. */
+FFL_INLINE int ffl_silent_byte(fftflow_format format)
+{
+    return format == FFTFLOW_U8 ? 0x80 : 0;
+}
+
 /* How many bins a transform of `size` samples has. */
 FFL_INLINE int64_t ffl_bin_count(int64_t size, bool iq)
 {

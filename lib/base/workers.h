@@ -5,6 +5,8 @@
 
 #include <fftflow/common.h>
 
+FFTFLOW_BEGIN_DECLS
+
 #define FFL_MAX_WORKERS 64
 
 typedef struct ffl_workers ffl_workers;
@@ -27,5 +29,7 @@ void ffl_workers_run(ffl_workers *workers, int64_t tasks, ffl_task *task, void *
 
 /* memcpy(), shared out where that pays. */
 void ffl_workers_copy(ffl_workers *workers, void *to, const void *from, size_t size);
+
+FFTFLOW_END_DECLS
 
 #endif

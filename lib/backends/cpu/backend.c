@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Work is done inside the call that asks for it, so queues and events hold nothing. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "backends/cpu/cpu.h"
+
+typedef struct cpu_context {
+    ffl_context base;
+    int threads;
+    ffl_event passed;
+} cpu_context;
+
+typedef struct cpu_queue {
+    ffl_queue base;
+    ffl_workers *workers;
+} cpu_queue;
+
+static fftflow_status cpu_open(int64_t index, int threads, ffl_context **context)
+{
+    cpu_context *made = malloc(sizeof *made);
+
+    (void)index;
+    if (!made)
+        return FFL_OUT_OF_MEMORY();
+    made->threads = threads;
+    made->passed.context = &made->base;
+    made->base = (ffl_context){
+        .backend = &ffl_cpu_backend,
+        .name = "the CPU",
+        .device_count = 1,
+        .memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+        .is_host = true,
+        .tuning = {.slot_bytes = ffl_clamp(threads / 2, 1, 4) * FFL_MIB,
+                   .most_slot_bytes = 16 * FFL_MIB,
+                   .scratch_bytes = threads * FFL_MIB,
+                   .best_block = 16384,
+                   .best_partitions = 4},
+    };
+    *context = &made->base;
+    return FFTFLOW_OK;
+}
+
+static void cpu_close(ffl_context *context)
+{
+    free(context);
+}
+
+/* Only this file counts the cache that the kernel would give up. */
+static fftflow_status cpu_available_memory(ffl_context *context, int64_t *bytes)
+{
+    static const char key[] = "MemAvailable:";
+    FILE *file = fopen("/proc/meminfo", "re");
+    char line[128];
+
+    *bytes = context->memory_bytes;
+    while (file && fgets(line, sizeof line, file)) {
+        if (strncmp(line, key, strlen(key)) == 0)
+            *bytes = strtoll(line + strlen(key), NULL, 10) * FFL_KIB;
+    }
+    if (file)
+        fclose(file);
+    return FFTFLOW_OK;
+}
+
+static fftflow_status cpu_allocate(ffl_context *context, ffl_place place, int64_t bytes,
+                                   void **memory)
+{
+    (void)context, (void)place;
+    *memory = ffl_cpu_allocate(bytes);
+    return *memory ? FFTFLOW_OK : FFTFLOW_ERROR_MEMORY;
+}
+
+static void cpu_release(ffl_context *context, ffl_place place, void *memory)
+{
+    (void)context, (void)place;
+    free(memory);
+}
+
+static bool cpu_is_pinned(ffl_context *context, const void *memory, int64_t bytes)
+{
+    (void)context, (void)memory, (void)bytes;
+    return true;
+}
+
+static fftflow_status cpu_queue_new(ffl_context *context, ffl_workers *workers, ffl_queue **queue)
+{
+    cpu_queue *made = malloc(sizeof *made);
+
+    if (!made)
+        return FFL_OUT_OF_MEMORY();
+    *made = (cpu_queue){{context}, workers};
+    *queue = &made->base;
+    return FFTFLOW_OK;
+}
+
+static void cpu_queue_free(ffl_queue *queue)
+{
+    free(queue);
+}
+
+static fftflow_status cpu_queue_sync(ffl_queue *queue)
+{
+    (void)queue;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status cpu_copy(ffl_queue *queue, void *to, const void *from, int64_t bytes)
+{
+    ffl_workers_copy(((cpu_queue *)queue)->workers, to, from, (size_t)bytes);
+    return FFTFLOW_OK;
+}
+
+static fftflow_status cpu_run(ffl_queue *queue, const ffl_op *op)
+{
+    ffl_cpu_run(op, ((cpu_queue *)queue)->workers);
+    return FFTFLOW_OK;
+}
+
+static fftflow_status cpu_order_by_event(ffl_queue *queue, ffl_event *event)
+{
+    (void)queue, (void)event;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status cpu_order_by_stream(ffl_queue *queue, void *stream)
+{
+    (void)queue, (void)stream;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status cpu_event_new(ffl_context *context, bool spins, ffl_event **event)
+{
+    (void)spins;
+    *event = &((cpu_context *)context)->passed;
+    return FFTFLOW_OK;
+}
+
+static void cpu_event_free(ffl_event *event)
+{
+    (void)event;
+}
+
+static fftflow_status cpu_event_has_passed(ffl_event *event)
+{
+    (void)event;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status cpu_plan_new(ffl_context *context, const ffl_plan_spec *spec, ffl_plan **plan)
+{
+    return ffl_cpu_plan_new(context, spec, ((cpu_context *)context)->threads, plan);
+}
+
+const ffl_backend ffl_cpu_backend = {
+    .open = cpu_open,
+    .close = cpu_close,
+    .available_memory = cpu_available_memory,
+    .allocate = cpu_allocate,
+    .release = cpu_release,
+    .is_pinned = cpu_is_pinned,
+    .queue_new = cpu_queue_new,
+    .queue_free = cpu_queue_free,
+    .queue_sync = cpu_queue_sync,
+    .copy = cpu_copy,
+    .run = cpu_run,
+    .record = cpu_order_by_event,
+    .await = cpu_order_by_event,
+    .follow_stream = cpu_order_by_stream,
+    .lead_stream = cpu_order_by_stream,
+    .event_new = cpu_event_new,
+    .event_free = cpu_event_free,
+    .event_sync = cpu_event_has_passed,
+    .event_query = cpu_event_has_passed,
+    .plan_new = cpu_plan_new,
+    .plan_free = ffl_cpu_plan_free,
+};

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "backends/cpu/dispatch.h"
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+#include "backends/cpu/cpu.h"
+
+#define TASK_VALUES 32768
+
+typedef struct shared_job {
+    ffl_cpu_range *range;
+    const void *job;
+    int64_t items;
+    int64_t items_per_task;
+} shared_job;
+
+static void run_task(void *context, int64_t task, int worker)
+{
+    const shared_job *shared = context;
+    const int64_t first = task * shared->items_per_task;
+
+#ifdef __x86_64__
+    /* Denormals are a hundred times slower here. The thread may be the application's. */
+    enum {
+        FLUSH_DENORMALS = 0x8040
+    };
+    const unsigned int modes = _mm_getcsr();
+    _mm_setcsr(modes | FLUSH_DENORMALS);
+#endif
+    shared->range(shared->job, first, ffl_min(first + shared->items_per_task, shared->items),
+                  worker);
+#ifdef __x86_64__
+    _mm_setcsr(modes);
+#endif
+}
+
+void ffl_cpu_share(ffl_workers *workers, int64_t items, int64_t values, ffl_cpu_range *range,
+                   const void *job)
+{
+    shared_job shared = {range, job, items, ffl_ceil_div(TASK_VALUES, ffl_max(1, values))};
+
+    ffl_workers_run(workers, ffl_ceil_div(items, shared.items_per_task), run_task, &shared);
+}
+
+void ffl_cpu_run(const ffl_op *op, ffl_workers *workers)
+{
+    const bool is_f32 = op->precision == FFTFLOW_F32;
+    ffl_cpu_kernel *const *kernels = is_f32 ? ffl_cpu_kernels_plain_32 : ffl_cpu_kernels_plain_64;
+
+    /* The test back end keeps to the plain kernels, so that the suites cover both. */
+#if defined(__x86_64__) && !defined(FFL_PLAIN_KERNELS)
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        kernels = is_f32 ? ffl_cpu_kernels_avx2_32 : ffl_cpu_kernels_avx2_64;
+#endif
+    kernels[op->kind](op, workers);
+}

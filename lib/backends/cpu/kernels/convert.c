@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Between interleaved samples and rings, a tile at a time. */
+#include "backends/cpu/kernels/transpose.h"
+
+#include "backends/samples.h"
+
+#define TILE_VALUES 16384
+#define TILE_CHANNELS 64
+
+/* Inlines `call` for each format, so that each gets a loop that vectorises. */
+#define FOR_FORMAT(format, call)                                                                   \
+    switch (format) {                                                                              \
+    case FFTFLOW_U8:                                                                               \
+        call(FFTFLOW_U8);                                                                          \
+        break;                                                                                     \
+    case FFTFLOW_S8:                                                                               \
+        call(FFTFLOW_S8);                                                                          \
+        break;                                                                                     \
+    case FFTFLOW_S16:                                                                              \
+        call(FFTFLOW_S16);                                                                         \
+        break;                                                                                     \
+    case FFTFLOW_S24:                                                                              \
+        call(FFTFLOW_S24);                                                                         \
+        break;                                                                                     \
+    case FFTFLOW_S32:                                                                              \
+        call(FFTFLOW_S32);                                                                         \
+        break;                                                                                     \
+    case FFTFLOW_F32:                                                                              \
+        call(FFTFLOW_F32);                                                                         \
+        break;                                                                                     \
+    default:                                                                                       \
+        call(FFTFLOW_F64);                                                                         \
+    }
+
+typedef struct tile {
+    real values[TILE_VALUES];
+    int64_t first_frame;
+    int64_t first_channel;
+    int64_t frames;
+    int64_t channels;
+    ffl_counters counted;
+} tile;
+
+/* The largest size, or NaN or infinity where there is one. As integers the loop vectorises. */
+static real largest(const real *values, int64_t count)
+{
+    const real_bits size_mask = (real_bits)(((uint64_t)1 << (FFL_BITS - 1)) - 1);
+    real_bits most = 0;
+    real result;
+
+    for (int64_t i = 0; i < count; i++) {
+        real_bits bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        bits &= size_mask;
+        most = bits > most ? bits : most;
+    }
+    memcpy(&result, &most, sizeof result);
+    return result;
+}
+
+static void load(const ffl_convert_op *op, int64_t index, real *restrict to, int64_t count)
+{
+    const void *restrict samples = op->samples;
+
+#define LOAD(format)                                                                               \
+    for (int64_t i = 0; i < count; i++)                                                            \
+    ffl_load_sample(samples, format, index + i, &to[i])
+    FOR_FORMAT(op->format, LOAD)
+#undef LOAD
+}
+
+FFL_INLINE void store_unchecked(void *samples, fftflow_format format, int64_t index, real value)
+{
+    if (format == FFTFLOW_F32)
+        ((float *)samples)[index] = (float)value;
+    else if (format == FFTFLOW_F64)
+        ((double *)samples)[index] = value;
+    else
+        ffl_store_integer(samples, format, index,
+                          (int32_t)rint(value * (real)ffl_full_scale(format)));
+}
+
+static void store_fitting(const ffl_convert_op *op, int64_t index, const real *restrict from,
+                          int64_t count)
+{
+    void *restrict samples = op->samples;
+
+#define STORE(format)                                                                              \
+    for (int64_t i = 0; i < count; i++)                                                            \
+    store_unchecked(samples, format, index + i, from[i])
+    FOR_FORMAT(op->format, STORE)
+#undef STORE
+}
+
+static void store_with_care(const ffl_convert_op *op, int64_t index, const real *from,
+                            int64_t count, ffl_counters *counted)
+{
+    const int64_t place = op->position * op->ring.rows + index;
+    real peak = 0;
+
+    for (int64_t i = 0; i < count; i++) {
+        const float dither = op->dither ? ffl_dither((uint64_t)(place + i)) : 0;
+        counted->clipped += ffl_store_sample(op->samples, op->format, index + i, from[i], dither);
+        peak = fabs(from[i]) > peak ? fabs(from[i]) : peak;
+    }
+    if (ffl_peak_bits(peak) > counted->peak_bits)
+        counted->peak_bits = ffl_peak_bits(peak);
+}
+
+FFL_INLINE void move_tile(const ffl_convert_op *op, tile *piece, bool into_ring)
+{
+    real *rows =
+        ring_run_at(&op->ring, piece->first_channel, op->position + piece->first_frame, 1).samples;
+
+    if (piece->channels == 1)
+        transpose(rows, op->ring.capacity, piece->values, 1, piece->frames, into_ring);
+    else if (piece->channels == 2)
+        transpose(rows, op->ring.capacity, piece->values, 2, piece->frames, into_ring);
+    else
+        transpose(rows, op->ring.capacity, piece->values, piece->channels, piece->frames,
+                  into_ring);
+}
+
+/* The values of a tile that lie in one piece among the samples: all, or a frame's. */
+static int64_t stretch_length(const ffl_convert_op *op, const tile *piece)
+{
+    return piece->channels == op->ring.rows ? piece->channels * piece->frames : piece->channels;
+}
+
+static int64_t sample_index(const ffl_convert_op *op, const tile *piece, int64_t value)
+{
+    return (piece->first_frame + value / piece->channels) * op->ring.rows + piece->first_channel;
+}
+
+static void unpack_tile(const ffl_convert_op *op, tile *piece)
+{
+    const int64_t count = piece->channels * piece->frames;
+    const int64_t stretch = stretch_length(op, piece);
+
+    for (int64_t i = 0; i < count; i += stretch)
+        load(op, sample_index(op, piece, i), piece->values + i, stretch);
+    if (ffl_format_is_float(op->format) && !isfinite(largest(piece->values, count))) {
+        for (int64_t i = 0; i < count; i++) {
+            if (!isfinite(piece->values[i])) {
+                piece->values[i] = 0;
+                piece->counted.non_finite++;
+            }
+        }
+    }
+    move_tile(op, piece, true);
+}
+
+static void pack_tile(const ffl_convert_op *op, tile *piece)
+{
+    const int64_t count = piece->channels * piece->frames;
+    const int64_t stretch = stretch_length(op, piece);
+    const double limit =
+        ffl_format_is_float(op->format) ? FLT_MAX : 1 - 1 / (double)ffl_full_scale(op->format);
+
+    move_tile(op, piece, false);
+
+    const double peak = largest(piece->values, count);
+    const bool fits = peak <= limit && !op->dither;
+    if (fits && ffl_peak_bits(peak) > piece->counted.peak_bits)
+        piece->counted.peak_bits = ffl_peak_bits(peak);
+    for (int64_t i = 0; i < count; i += stretch) {
+        if (fits)
+            store_fitting(op, sample_index(op, piece, i), piece->values + i, stretch);
+        else
+            store_with_care(op, sample_index(op, piece, i), piece->values + i, stretch,
+                            &piece->counted);
+    }
+}
+
+static void add_counters(ffl_counters *total, const ffl_counters *part)
+{
+    uint64_t peak = __atomic_load_n(&total->peak_bits, __ATOMIC_RELAXED);
+
+    if (part->clipped)
+        __atomic_fetch_add(&total->clipped, part->clipped, __ATOMIC_RELAXED);
+    if (part->non_finite)
+        __atomic_fetch_add(&total->non_finite, part->non_finite, __ATOMIC_RELAXED);
+    while (part->peak_bits > peak &&
+           !__atomic_compare_exchange_n(&total->peak_bits, &peak, part->peak_bits, true,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+}
+
+static int64_t tile_frames(const ffl_convert_op *op)
+{
+    return TILE_VALUES / ffl_min(op->ring.rows, TILE_CHANNELS);
+}
+
+static void convert_range(const void *job, int64_t first, int64_t end, int worker)
+{
+    const ffl_op *whole = job;
+    const ffl_convert_op *op = &whole->convert;
+    const int64_t last = ffl_min(op->frames, end * tile_frames(op));
+    tile piece;
+
+    (void)worker;
+    piece.counted = (ffl_counters){0};
+    for (int64_t frame = first * tile_frames(op); frame < last; frame += piece.frames) {
+        const int64_t wanted = ffl_min(tile_frames(op), last - frame);
+
+        piece.first_frame = frame;
+        piece.frames = ring_run_at(&op->ring, 0, op->position + frame, wanted).count;
+        for (int64_t channel = 0; channel < op->ring.rows; channel += TILE_CHANNELS) {
+            piece.first_channel = channel;
+            piece.channels = ffl_min(TILE_CHANNELS, op->ring.rows - channel);
+            if (whole->kind == FFL_OP_UNPACK)
+                unpack_tile(op, &piece);
+            else
+                pack_tile(op, &piece);
+        }
+    }
+    add_counters(op->counters, &piece.counted);
+}
+
+void VARIANT(convert)(const ffl_op *op, ffl_workers *workers)
+{
+    const int64_t frames = tile_frames(&op->convert);
+
+    ffl_cpu_share(workers, ffl_ceil_div(op->convert.frames, frames), frames * op->convert.ring.rows,
+                  convert_range, op);
+}
+
+void VARIANT(publish)(const ffl_op *op, ffl_workers *workers)
+{
+    const ffl_counters *from = op->publish.from;
+    ffl_counters *to = op->publish.to;
+
+    (void)workers;
+    __atomic_store_n(&to->clipped, from->clipped, __ATOMIC_RELAXED);
+    __atomic_store_n(&to->non_finite, from->non_finite, __ATOMIC_RELAXED);
+    __atomic_store_n(&to->peak_bits, from->peak_bits, __ATOMIC_RELAXED);
+}

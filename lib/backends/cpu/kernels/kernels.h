@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* This folder is compiled for each FFL_ISA and each FFL_BITS of precision. */
+#ifndef FFL_CPU_KERNELS_H
+#define FFL_CPU_KERNELS_H
+
+#include "backends/cpu/dispatch.h"
+
+#if FFL_BITS == 32
+typedef float real;
+typedef int32_t real_bits;
+#else
+typedef double real;
+typedef int64_t real_bits;
+#endif
+
+#define JOIN_NAME(name, isa, bits) ffl_cpu_##name##_##isa##_##bits
+#define EXPAND_NAME(name, isa, bits) JOIN_NAME(name, isa, bits)
+#define VARIANT(name) EXPAND_NAME(name, FFL_ISA, FFL_BITS)
+
+/* Picks lanes of two vectors. `indices` is an integer vector type of the same shape. */
+#ifdef __clang__
+#define SHUFFLE(indices, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(indices, a, b, ...) __builtin_shuffle(a, b, (indices){__VA_ARGS__})
+#endif
+
+ffl_cpu_kernel VARIANT(convert), VARIANT(publish), VARIANT(mix), VARIANT(edges);
+ffl_cpu_kernel VARIANT(block_forward), VARIANT(multiply), VARIANT(block_inverse);
+ffl_cpu_kernel VARIANT(analyse), VARIANT(synthesise);
+
+/* The part of a row that lies in one piece from `position`: `count` samples or fewer. */
+typedef struct ring_run {
+    real *samples;
+    int64_t count;
+} ring_run;
+
+static inline ring_run ring_run_at(const ffl_ring *ring, int64_t row, int64_t position,
+                                   int64_t count)
+{
+    const int64_t index = ffl_modulo(position, ring->capacity);
+
+    return (ring_run){(real *)ring->data + row * ring->capacity + index,
+                      ffl_min(count, ring->capacity - index)};
+}
+
+/* `count` samples of a row in one piece: in the ring where they lie so, and else in `spare`. */
+const real *VARIANT(view)(const ffl_source *source, int64_t row, int64_t position, int64_t count,
+                          real *spare);
+
+#endif

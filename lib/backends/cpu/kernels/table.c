@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "backends/cpu/kernels/kernels.h"
+
+ffl_cpu_kernel *const VARIANT(kernels)[FFL_OP_COUNT] = {
+    [FFL_OP_UNPACK] = VARIANT(convert),
+    [FFL_OP_PACK] = VARIANT(convert),
+    [FFL_OP_PUBLISH] = VARIANT(publish),
+    [FFL_OP_MIX] = VARIANT(mix),
+    [FFL_OP_BLOCK_FORWARD] = VARIANT(block_forward),
+    [FFL_OP_MULTIPLY] = VARIANT(multiply),
+    [FFL_OP_BLOCK_INVERSE] = VARIANT(block_inverse),
+    [FFL_OP_ANALYSE] = VARIANT(analyse),
+    [FFL_OP_SYNTHESISE] = VARIANT(synthesise),
+    [FFL_OP_EDGES] = VARIANT(edges),
+};

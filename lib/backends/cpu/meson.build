@@ -1,0 +1,45 @@
+fftw_deps = [
+  dependency('fftw3'),
+  dependency('fftw3f'),
+  cc.find_library('fftw3_threads'),
+  cc.find_library('fftw3f_threads'),
+]
+
+instruction_sets = {'plain': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['-mavx2', '-mfma']}
+endif
+
+cpu_kernels = []
+foreach isa, isa_args : instruction_sets
+  foreach bits : ['32', '64']
+    cpu_kernels += static_library(
+      'kernels-@0@-@1@'.format(isa, bits),
+      files(
+        'kernels/blocks.c',
+        'kernels/convert.c',
+        'kernels/frames.c',
+        'kernels/multiply.c',
+        'kernels/rings.c',
+        'kernels/table.c',
+      ),
+      c_args: isa_args + [
+        '-DFFL_ISA=' + isa,
+        '-DFFL_BITS=' + bits,
+        '-ffp-contract=fast',
+        '-fno-math-errno',
+        '-fopenmp-simd',
+      ],
+      include_directories: private_include,
+      gnu_symbol_visibility: 'hidden',
+      pic: true,
+    )
+  endforeach
+endforeach
+
+# What the test back end computes with, too.
+cpu_compute_sources = files('dispatch.c', 'fft_fftw.c', 'memory.c', 'plan.c')
+cpu_fft_deps = fftw_deps
+
+lib_sources += cpu_compute_sources + files('backend.c')
+lib_deps += cpu_fft_deps

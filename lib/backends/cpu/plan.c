@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "backends/cpu/plan.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "backends/cpu/cpu.h"
+
+#define LARGEST_LEAF 1024
+#define SCRATCH_SLACK 1024
+
+/* Node `node` has `size` terms from `offset`, modulo X^size - exp(i * angle). */
+static void fill_tables(ffl_cpu_plan *plan, int64_t node, int64_t offset, int64_t size,
+                        double angle)
+{
+    const int64_t sines = plan->base.spec.size;
+
+    if (size > plan->leaf) {
+        plan->roots[node][0] = cos(angle / 2);
+        plan->roots[node][1] = sin(angle / 2);
+        fill_tables(plan, 2 * node, offset, size / 2, angle / 2);
+        fill_tables(plan, 2 * node + 1, offset + size / 2, size / 2,
+                    angle / 2 + (angle > 0 ? -M_PI : M_PI));
+        return;
+    }
+    for (int64_t i = 0; i < size; i++) {
+        const double twist = angle * (double)i / (double)size;
+        if (plan->base.spec.precision == FFTFLOW_F32) {
+            ((float *)plan->twists)[offset + i] = (float)cos(twist);
+            ((float *)plan->twists)[sines + offset + i] = (float)sin(twist);
+        } else {
+            ((double *)plan->twists)[offset + i] = cos(twist);
+            ((double *)plan->twists)[sines + offset + i] = sin(twist);
+        }
+    }
+}
+
+static fftflow_status new_fft(ffl_cpu_plan *plan, ffl_fft_kind kind, int64_t size, ffl_fft **fft)
+{
+    return ffl_fft_new(kind, plan->base.spec.precision, size, ffl_cpu_scratch(plan, 0, 0),
+                       ffl_cpu_scratch(plan, 0, 1), fft);
+}
+
+static fftflow_status plan_blocks(ffl_cpu_plan *plan)
+{
+    const ffl_plan_spec *spec = &plan->base.spec;
+
+    plan->leaf = spec->size;
+    while (plan->leaf > LARGEST_LEAF && plan->leaf / 2 % FFL_BIN_GROUP == 0 && plan->leaf % 2 == 0)
+        plan->leaf /= 2;
+    plan->roots = calloc((size_t)(spec->size / plan->leaf), sizeof *plan->roots);
+    plan->twists = ffl_cpu_allocate(2 * spec->size * ffl_format_size(spec->precision));
+    if (!plan->roots || !plan->twists)
+        return FFL_OUT_OF_MEMORY();
+    fill_tables(plan, 1, 0, spec->size, M_PI / 2);
+    FFL_TRY(new_fft(plan, FFL_FFT_FORWARD, plan->leaf, &plan->forward));
+    return new_fft(plan, FFL_FFT_INVERSE, plan->leaf, &plan->inverse);
+}
+
+static fftflow_status fill_plan(ffl_cpu_plan *plan, int threads)
+{
+    const ffl_plan_spec *spec = &plan->base.spec;
+
+    plan->scratch_bytes =
+        ffl_round_up(2 * spec->size * ffl_format_size(spec->precision), 64) + SCRATCH_SLACK;
+    plan->base.device_bytes = 2 * plan->scratch_bytes * threads;
+    plan->scratch = ffl_cpu_allocate(plan->base.device_bytes);
+    if (!plan->scratch)
+        return FFTFLOW_ERROR_MEMORY;
+    if (spec->transform == FFL_TRANSFORM_BLOCKS)
+        return plan_blocks(plan);
+    if (spec->transform == FFL_TRANSFORM_ANALYSE)
+        return new_fft(plan, spec->iq ? FFL_FFT_FORWARD : FFL_FFT_FROM_REAL, spec->size,
+                       &plan->forward);
+    return new_fft(plan, spec->iq ? FFL_FFT_INVERSE : FFL_FFT_TO_REAL, spec->size, &plan->inverse);
+}
+
+fftflow_status ffl_cpu_plan_new(ffl_context *context, const ffl_plan_spec *spec, int threads,
+                                ffl_plan **plan)
+{
+    ffl_cpu_plan *made = calloc(1, sizeof *made);
+
+    if (!made)
+        return FFL_OUT_OF_MEMORY();
+    made->base = (ffl_plan){context, *spec};
+
+    const fftflow_status status = fill_plan(made, threads);
+    if (status == FFTFLOW_OK)
+        *plan = &made->base;
+    else
+        ffl_cpu_plan_free(&made->base);
+    return status;
+}
+
+void ffl_cpu_plan_free(ffl_plan *plan)
+{
+    ffl_cpu_plan *own = (ffl_cpu_plan *)plan;
+
+    ffl_fft_free(own->forward);
+    ffl_fft_free(own->inverse);
+    free(own->roots);
+    free(own->twists);
+    free(own->scratch);
+    free(own);
+}

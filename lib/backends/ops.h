@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The operations that stages are written in. Each back end carries out all of them. Pointers are
+ * device memory, and hold numbers of the operation's precision unless a format is given.
+ */
+#ifndef FFL_BACKENDS_OPS_H
+#define FFL_BACKENDS_OPS_H
+
+#include "base/stream.h"
+
+typedef struct ffl_plan ffl_plan;
+
+/* A row for each channel (two for IQ). Position p of a row is at p modulo `capacity`. */
+typedef struct ffl_ring {
+    void *data;
+    int64_t rows;
+    int64_t capacity;
+} ffl_ring;
+
+/* A ring to read from. Outside [begin, end) it is zero, or mirrored where `begin` is 0. */
+typedef struct ffl_source {
+    ffl_ring ring;
+    int64_t begin;
+    int64_t end;
+    bool reflect;
+} ffl_source;
+
+/* Rows of spectra of blocks. Block j of a row is at j modulo `capacity`. */
+typedef struct ffl_blocks {
+    void *data;
+    int64_t capacity;
+    int64_t stride; /* complex values from one block to the next */
+} ffl_blocks;
+
+/* Strides and ranges of bins are multiples of this, so that vector code has no remainder. */
+#define FFL_BIN_GROUP 16
+#define FFL_MAX_PARTITIONS 128
+
+typedef struct ffl_counters {
+    uint64_t clipped;
+    uint64_t non_finite;
+    uint64_t peak_bits; /* of a double: those of positive numbers order as integers do */
+} ffl_counters;
+
+/* A factor that is `start` at the first frame and grows by `slope` a frame. */
+typedef struct ffl_ramp {
+    double start;
+    double slope;
+} ffl_ramp;
+
+/* Between interleaved samples of any format and a ring. */
+typedef struct ffl_convert_op {
+    void *samples;
+    fftflow_format format;
+    bool dither;
+    ffl_ring ring;
+    int64_t position;
+    int64_t frames;
+    ffl_counters *counters;
+} ffl_convert_op;
+
+typedef struct ffl_publish_op {
+    const ffl_counters *from;
+    ffl_counters *to; /* pinned host memory, which another thread may be reading */
+} ffl_publish_op;
+
+/*
+ * to = keep * to + add * from. A term whose ramp is all zero is not read. `from` may have fewer
+ * rows, which then repeat.
+ */
+typedef struct ffl_mix_op {
+    ffl_ring to;
+    int64_t position;
+    int64_t frames;
+    ffl_ramp keep;
+    ffl_source from;
+    int64_t from_position;
+    ffl_ramp add;
+} ffl_mix_op;
+
+/*
+ * Transforms each block of B samples together with the one before it. The 2B real samples go in
+ * as B complex ones, which is their polynomial modulo X^B - i. Products of such spectra are
+ * negacyclic convolutions: they wrap only into the half that overlap-save drops, and need none of
+ * the untangling that a real transform does. The order of the bins is the back end's own.
+ */
+typedef struct ffl_block_forward_op {
+    ffl_plan *plan;
+    ffl_source from;
+    int64_t first_block;
+    int64_t blocks;
+    bool is_filter; /* take the block itself and then B zeros */
+    ffl_blocks to;
+} ffl_block_forward_op;
+
+typedef struct ffl_path {
+    int32_t input;  /* a row of `history` */
+    int32_t kernel; /* a row of `kernels` */
+    int32_t partitions;
+} ffl_path;
+
+/*
+ * sum[o][t] is the total of kernel[p] * history[first_block + t - p] over the paths to o.
+ * All three have the same stride.
+ */
+typedef struct ffl_multiply_op {
+    ffl_blocks history;
+    int64_t oldest_block; /* earlier ones are zero, and are not read */
+    ffl_blocks kernels;
+    const ffl_path *paths;
+    const int32_t *path_starts; /* output o has those from [o] up to [o + 1] */
+    int64_t most_paths;         /* to any one output */
+    int64_t outputs;
+    int64_t first_block;
+    int64_t blocks;
+    int64_t first_bin;
+    int64_t bins;
+    ffl_blocks sum;
+} ffl_multiply_op;
+
+/* Turns blocks 0 onward of `from` into B samples each. The round trip has a gain of B. */
+typedef struct ffl_block_inverse_op {
+    ffl_plan *plan;
+    ffl_blocks from;
+    int64_t blocks;
+    double scale;
+    bool accumulate;
+    ffl_ring to;
+    int64_t position;
+    int64_t begin; /* earlier positions are left alone */
+} ffl_block_inverse_op;
+
+/* Windows and transforms frames that start `hop` apart, into (frames, channels, bins). */
+typedef struct ffl_analyse_op {
+    ffl_plan *plan;
+    ffl_source from;
+    int64_t position;
+    int64_t hop;
+    int64_t frames;
+    const void *window;
+    void *spectra;
+} ffl_analyse_op;
+
+/* The reverse, unscaled: transforms, windows and adds up the frames, in order. */
+typedef struct ffl_synthesise_op {
+    ffl_plan *plan;
+    const void *spectra;
+    int64_t frames;
+    int64_t hop;
+    const void *window;
+    ffl_ring to;
+    int64_t position;
+    int64_t carried; /* this many samples at `position` hold sums to add to; the rest are new */
+} ffl_synthesise_op;
+
+/*
+ * Restores the level where overlap-add lacks frames: divides by 1 less the missing shares. These
+ * are doubles, `length` each: start[p] at position p, and end[p] at end_position + p.
+ */
+typedef struct ffl_edges_op {
+    ffl_ring ring;
+    int64_t position;
+    int64_t frames;
+    const double *start;
+    const double *end;
+    int64_t length;
+    int64_t end_position;
+} ffl_edges_op;
+
+typedef enum ffl_op_kind {
+    FFL_OP_UNPACK, /* counts non-finite samples, and takes them as zero */
+    FFL_OP_PACK,   /* rounds, saturates, and counts clipping and the peak */
+    FFL_OP_PUBLISH,
+    FFL_OP_MIX,
+    FFL_OP_BLOCK_FORWARD,
+    FFL_OP_MULTIPLY,
+    FFL_OP_BLOCK_INVERSE,
+    FFL_OP_ANALYSE,
+    FFL_OP_SYNTHESISE,
+    FFL_OP_EDGES,
+    FFL_OP_COUNT,
+} ffl_op_kind;
+
+/* An operation is never empty, and is plain data that a back end may copy and run later. */
+typedef struct ffl_op {
+    ffl_op_kind kind;
+    fftflow_format precision;
+    union {
+        ffl_convert_op convert;
+        ffl_publish_op publish;
+        ffl_mix_op mix;
+        ffl_block_forward_op block_forward;
+        ffl_multiply_op multiply;
+        ffl_block_inverse_op block_inverse;
+        ffl_analyse_op analyse;
+        ffl_synthesise_op synthesise;
+        ffl_edges_op edges;
+    };
+} ffl_op;
+
+FFL_INLINE bool ffl_ramp_is_zero(ffl_ramp ramp)
+{
+    return ramp.start == 0 && ramp.slope == 0;
+}
+
+/* The position whose sample `source` shows at `position`, or -1 where it shows zero. */
+FFL_INLINE int64_t ffl_source_locate(const ffl_source *source, int64_t position)
+{
+    if (position >= source->begin && position < source->end)
+        return position;
+    if (!source->reflect)
+        return -1;
+
+    const int64_t period = ffl_max(1, 2 * (source->end - 1));
+    const int64_t phase = ffl_modulo(position, period);
+    return phase < source->end ? phase : period - phase;
+}
+
+/* In complex values from the start of `blocks`. */
+FFL_INLINE int64_t ffl_block_offset(const ffl_blocks *blocks, int64_t row, int64_t block)
+{
+    return (row * blocks->capacity + ffl_modulo(block, blocks->capacity)) * blocks->stride;
+}
+
+FFL_INLINE double ffl_edge_gain(const ffl_edges_op *op, int64_t position)
+{
+    const int64_t into_end = position - op->end_position;
+    const double start = position < op->length ? op->start[position] : 0;
+    const double end = into_end >= 0 && into_end < op->length ? op->end[into_end] : 0;
+    const double share = 1 - start - end;
+
+    /* Where no window reaches a sample, nothing of it is left to restore. */
+    return share > 1e-14 ? 1 / share : 0;
+}
+
+#endif
