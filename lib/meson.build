@@ -2,6 +2,7 @@ public_include = include_directories('include')
 private_include = include_directories('.', 'include')
 
 lib_sources = files(
+  'backends/arena.c',
   'base/array.c',
   'base/error.c',
   'base/stream.c',
@@ -10,7 +11,10 @@ lib_sources = files(
 )
 lib_deps = [math_dep, threads_dep]
 
+subdir('backends/cpu')
+subdir('core')
 subdir('io')
+subdir('stages')
 
 # Tests of the library's insides link this; everything else links the shared library.
 lib_internal = static_library(
@@ -18,6 +22,7 @@ lib_internal = static_library(
   lib_sources,
   include_directories: private_include,
   dependencies: lib_deps,
+  link_whole: cpu_kernels,
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
@@ -42,3 +47,19 @@ import('pkgconfig').generate(
   libfftflow,
   description: 'Streaming FFT convolution and STFT on the GPU or the CPU',
 )
+
+# Modules are declared here so that they are built beside the library, where it looks for them.
+backend_modules = [
+  shared_module(
+    'fftflow-test',
+    files('backends/module.c', 'backends/test/backend.c', 'backends/test/schedule.c'),
+    files('base/workers.c'),
+    cpu_compute_sources,
+    c_args: '-DFFL_PLAIN_KERNELS',
+    name_prefix: '',
+    include_directories: private_include,
+    dependencies: [math_dep, threads_dep, cpu_fft_deps],
+    link_with: cpu_kernels,
+    gnu_symbol_visibility: 'hidden',
+  ),
+]

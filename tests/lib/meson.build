@@ -1,0 +1,22 @@
+chains_dep = declare_dependency(
+  link_with: static_library('test-chains', 'chains.c', dependencies: [test_support_dep, fftflow_dep]),
+  dependencies: [test_support_dep, fftflow_dep, threads_dep],
+)
+
+foreach name : [
+  'convolve',
+  'stft',
+]
+  program = executable('test-' + name, name + '.c', dependencies: chains_dep)
+  foreach backend : test_backends
+    test(
+      '@0@ on @1@'.format(name, backend),
+      program,
+      env: test_env + {'FFTFLOW_BACKEND': backend},
+      protocol: 'tap',
+      suite: backend,
+      depends: backend_modules,
+      timeout: 600,
+    )
+  endforeach
+endforeach

@@ -13,6 +13,7 @@ typedef enum fftflow_pace {
     FFTFLOW_PACE_BULK,     /* throughput */
     FFTFLOW_PACE_LIVE,     /* a short delay */
     FFTFLOW_PACE_CALLBACK, /* fftflow_chain_process_block() */
+    FFTFLOW_PACE_RESIDENT, /* throughput, for spans that are on the device */
 } fftflow_pace;
 
 typedef struct fftflow_chain_settings {
@@ -23,7 +24,7 @@ typedef struct fftflow_chain_settings {
     bool dither; /* add TPDF dither to integer output */
     /*
      * Results are handed over as soon as their work is queued, and come down only when they are
-     * prefetched or mapped. Their host memory is pinned on first use.
+     * prefetched or mapped. Slots and results get their host memory on first use.
      */
     bool keep_on_device;
 
@@ -59,6 +60,7 @@ typedef struct fftflow_chain_stats {
     /* These are in samples of the signal, and a filter change can move them. */
     uint64_t latency; /* the longest that a sample waits for its result */
     uint64_t tail;    /* how much longer the output is than the input */
+    uint64_t ringing; /* how long after a sample the output still depends on it */
     /* What the chain holds now. */
     uint64_t device_bytes;
     uint64_t pinned_bytes;

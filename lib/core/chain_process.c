@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* From the caller's memory to the caller's memory. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/chain.h"
+
+typedef struct transfer {
+    const fftflow_span *span;
+    bool reads_in_place;
+    bool writes_in_place;  /* operations address the output */
+    bool output_is_pinned; /* or else downloads do */
+    int64_t read;
+    int64_t written;
+    int64_t delivered;
+} transfer;
+
+static fftflow_status check_idle(const fftflow_chain *chain)
+{
+    FFL_TRY(ffl_chain_check(chain));
+    if (chain->is_finishing)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the stream is finished; reset the chain first");
+    if (chain->staged > 0 || chain->result_count > 0)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "collect and receive what was sent first");
+    return FFTFLOW_OK;
+}
+
+static void *output_at(const fftflow_chain *chain, const transfer *job, int64_t frame)
+{
+    return frame ? (char *)job->span->output + frame * chain->out_frame_size : job->span->output;
+}
+
+static fftflow_status deliver_oldest(fftflow_chain *chain, transfer *job)
+{
+    fftflow_buffer *result = ffl_chain_pop_result(chain);
+    const fftflow_status status = ffl_event_sync(ffl_buffer_last_event(result));
+
+    if (status == FFTFLOW_OK && !job->output_is_pinned)
+        ffl_workers_copy(chain->site.workers, output_at(chain, job, job->delivered), result->host,
+                         (size_t)(result->frames * result->frame_size));
+    job->delivered += result->frames;
+    fftflow_buffer_unref(result);
+    return status;
+}
+
+static fftflow_status next_piece(fftflow_chain *chain, transfer *job, ffl_piece *piece)
+{
+    const int64_t left = (int64_t)job->span->input_frames - job->read;
+
+    *piece = (ffl_piece){.frames = ffl_min(left, (int64_t)chain->info.slot_frames),
+                         .is_on_device = job->span->on_device};
+    piece->is_last = job->span->last && piece->frames == left;
+    if (piece->frames == 0)
+        return FFTFLOW_OK;
+    piece->data = (const char *)job->span->input + job->read * chain->in_frame_size;
+    job->read += piece->frames;
+    if (!piece->is_on_device)
+        FFL_TRY(ffl_chain_claim_slot(chain, !job->reads_in_place));
+    if (!job->reads_in_place) {
+        void *slot = chain->slots[chain->next_slot].host;
+        ffl_workers_copy(chain->site.workers, slot, piece->data,
+                         (size_t)(piece->frames * chain->in_frame_size));
+        piece->data = slot;
+    }
+    return FFTFLOW_OK;
+}
+
+static fftflow_status transfer_step(fftflow_chain *chain, transfer *job)
+{
+    const ffl_link *last = ffl_chain_last_link(chain);
+    void *to = output_at(chain, job, job->written);
+    fftflow_buffer *result = NULL;
+    ffl_piece piece;
+
+    if (chain->result_count == (int64_t)chain->info.slots)
+        FFL_TRY(deliver_oldest(chain, job));
+    FFL_TRY(next_piece(chain, job, &piece));
+    if (job->writes_in_place) {
+        FFL_TRY(ffl_chain_compute(chain, &piece));
+        FFL_TRY(
+            ffl_chain_emit(chain, last->step_begin, last->written - last->step_begin, to, NULL));
+    } else {
+        FFL_TRY(ffl_chain_step(chain, &piece, &result));
+    }
+    job->written += last->written - last->step_begin;
+    if (!result)
+        return FFTFLOW_OK;
+    return job->output_is_pinned ? ffl_buffer_download_to(result, to)
+                                 : fftflow_buffer_prefetch(result);
+}
+
+static fftflow_status run_transfer(fftflow_chain *chain, transfer *job)
+{
+    const fftflow_span *span = job->span;
+
+    if (span->on_device)
+        FFL_TRY(FFL_ON(chain->site.queue, follow_stream, span->cuda_stream));
+    while (span->last ? !ffl_chain_last_link(chain)->has_ended
+                      : job->read < (int64_t)span->input_frames)
+        FFL_TRY(transfer_step(chain, job));
+    chain->is_finishing = span->last;
+    if (span->on_device)
+        return FFL_ON(chain->site.queue, lead_stream, span->cuda_stream);
+    while (chain->result_count > 0)
+        FFL_TRY(deliver_oldest(chain, job));
+    /* The last pieces may have given no result to wait for. */
+    return ffl_queue_sync(chain->site.queue);
+}
+
+fftflow_status fftflow_chain_process(fftflow_chain *chain, const fftflow_span *span,
+                                     uint64_t *output_frames)
+{
+    ffl_context *context = chain->site.context;
+
+    *output_frames = 0;
+    FFL_TRY(check_idle(chain));
+    if (span->input_frames > (uint64_t)(INT64_MAX / 2 / chain->in_frame_size) ||
+        (span->input_frames && !span->input) || (span->output_room && !span->output))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the span has frames but no memory for them");
+    if (context->is_host && span->cuda_stream)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the CPU back end takes no CUDA stream");
+    /* Only here, so that no update makes the output longer than was checked. */
+    FFL_TRY(ffl_chain_latch(chain, ffl_chain_poll(chain)));
+
+    const int64_t frames = (int64_t)span->input_frames;
+    const int64_t needed = ffl_chain_count(chain, chain->links->written + frames, span->last) -
+                           ffl_chain_last_link(chain)->written;
+    if (needed > 0 && (uint64_t)needed > span->output_room)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "the output has room for %" PRIu64 " frames, and needs %" PRId64,
+                        span->output_room, needed);
+
+    transfer job = {
+        .span = span,
+        .reads_in_place = span->on_device ||
+                          FFL_CALL(context, is_pinned, span->input, frames * chain->in_frame_size),
+        .writes_in_place = span->on_device || context->is_host,
+    };
+    job.output_is_pinned =
+        !job.writes_in_place && !chain->is_direct && needed > 0 &&
+        FFL_CALL(context, is_pinned, span->output, needed * chain->out_frame_size);
+    FFL_TRY(ffl_chain_latch(chain, run_transfer(chain, &job)));
+    *output_frames = (uint64_t)job.written;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status run_block(fftflow_chain *chain, const void *input, void *output)
+{
+    const int64_t block = (int64_t)chain->info.block_frames;
+    const int64_t position = chain->links->written - chain->block_lag;
+    const int64_t silent = ffl_clamp(-position, 0, block);
+    const size_t silent_size = (size_t)(silent * chain->out_frame_size);
+    const size_t size = (size_t)((block - silent) * chain->out_frame_size);
+    fftflow_buffer *result = chain->block_result;
+    const ffl_piece piece = {chain->slots[chain->next_slot].host, block};
+
+    /* The last call waited for a result that came after the slot was read. */
+    memcpy(chain->slots[chain->next_slot].host, input, (size_t)(block * chain->in_frame_size));
+    FFL_TRY(ffl_chain_poll(chain));
+    FFL_TRY(ffl_chain_compute(chain, &piece));
+    FFL_TRY(ffl_chain_emit(chain, position + silent, block - silent, result->on_device,
+                           result->written));
+    FFL_TRY(ffl_event_sync(result->written));
+    memset(output, ffl_silent_byte(chain->info.output.format), silent_size);
+    memcpy((char *)output + silent_size, result->host, size);
+    if (!chain->site.context->is_host)
+        chain->pool->bytes_down += (int64_t)size;
+    return FFTFLOW_OK;
+}
+
+fftflow_status fftflow_chain_process_block(fftflow_chain *chain, const void *input, void *output)
+{
+    FFL_TRY(check_idle(chain));
+    if (!chain->block_result)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the chain was not made for FFTFLOW_PACE_CALLBACK");
+    if ((uint64_t)chain->links->written % chain->info.block_frames != 0)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "the stream is within a block; reset the chain first");
+    return ffl_chain_latch(chain, run_block(chain, input, output));
+}

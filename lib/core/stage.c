@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A stage's settings, checked against the parameters that its type declares. */
+#include <fftflow/io.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "io/number.h"
+#include "stages/node.h"
+
+const fftflow_param *fftflow_stage_param(const char *type, uint64_t index)
+{
+    const ffl_stage_type *found = ffl_find_stage_type(type);
+
+    return found && index < (uint64_t)found->param_count ? &found->params[index] : NULL;
+}
+
+fftflow_status fftflow_stage_new(const char *type, fftflow_stage **stage)
+{
+    const ffl_stage_type *found = ffl_find_stage_type(type);
+
+    *stage = NULL;
+    if (!found)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "there is no stage \"%s\"", type ? type : "");
+    *stage = calloc(1, sizeof **stage);
+    if (!*stage)
+        return FFL_OUT_OF_MEMORY();
+    (*stage)->type = found;
+    for (int i = 0; i < found->param_count; i++)
+        (*stage)->numbers[i] = found->params[i].initial;
+    return FFTFLOW_OK;
+}
+
+fftflow_status fftflow_stage_copy(const fftflow_stage *stage, fftflow_stage **copy)
+{
+    fftflow_stage *made = malloc(sizeof *made);
+    ffl_path_setting *paths = calloc((size_t)stage->path_count + 1, sizeof *paths);
+
+    *copy = NULL;
+    if (!made || !paths) {
+        free(made);
+        free(paths);
+        return FFL_OUT_OF_MEMORY();
+    }
+    *made = *stage;
+    made->paths = paths;
+    made->path_room = stage->path_count;
+    for (int i = 0; i < FFL_MAX_PARAMS; i++)
+        fftflow_array_ref(made->arrays[i]);
+    for (int64_t i = 0; i < stage->path_count; i++) {
+        paths[i] = stage->paths[i];
+        fftflow_array_ref(paths[i].taps);
+    }
+    *copy = made;
+    return FFTFLOW_OK;
+}
+
+void fftflow_stage_free(fftflow_stage *stage)
+{
+    if (!stage)
+        return;
+    for (int i = 0; i < FFL_MAX_PARAMS; i++)
+        fftflow_array_unref(stage->arrays[i]);
+    for (int64_t i = 0; i < stage->path_count; i++)
+        fftflow_array_unref(stage->paths[i].taps);
+    free(stage->paths);
+    free(stage);
+}
+
+static fftflow_status find_param(const fftflow_stage *stage, const char *name, int *index)
+{
+    for (*index = 0; name && *index < stage->type->param_count; ++*index) {
+        if (strcmp(stage->type->params[*index].name, name) == 0)
+            return FFTFLOW_OK;
+    }
+    return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s has no parameter \"%s\"", stage->type->name,
+                    name ? name : "");
+}
+
+static bool is_array(const fftflow_param *param)
+{
+    return param->type == FFTFLOW_PARAM_FILE || param->type == FFTFLOW_PARAM_LIST;
+}
+
+fftflow_status fftflow_stage_set_number(fftflow_stage *stage, const char *name, double value)
+{
+    int index = 0;
+
+    FFL_TRY(find_param(stage, name, &index));
+
+    const fftflow_param *param = &stage->type->params[index];
+    if (is_array(param))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s takes an array, not a number", name);
+    if (!(value >= param->minimum && value <= param->maximum) &&
+        !(param->allows_auto && value == FFTFLOW_AUTO))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s must be %sfrom %.10g to %.10g, not %.10g", name,
+                        param->allows_auto ? "auto or " : "", param->minimum, param->maximum,
+                        value);
+    if (param->type != FFTFLOW_PARAM_REAL && value != floor(value))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s must be a whole number, not %.10g", name, value);
+    stage->numbers[index] = value;
+    return FFTFLOW_OK;
+}
+
+fftflow_status fftflow_stage_set_array(fftflow_stage *stage, const char *name, fftflow_array *array)
+{
+    int index = 0;
+
+    FFL_TRY(find_param(stage, name, &index));
+    if (!is_array(&stage->type->params[index]))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s does not take an array", name);
+    fftflow_array_ref(array);
+    fftflow_array_unref(stage->arrays[index]);
+    stage->arrays[index] = array;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status parse_choice(const fftflow_param *param, const char *text, double *value)
+{
+    char list[FFL_ERROR_SIZE / 2] = "";
+
+    for (int i = 0; param->choices[i]; i++) {
+        const size_t used = strlen(list);
+        const char *separator = param->choices[i + 1] ? ", " : " or ";
+
+        if (strcmp(param->choices[i], text) == 0) {
+            *value = i;
+            return FFTFLOW_OK;
+        }
+        snprintf(list + used, sizeof list - used, "%s%s", i ? separator : "", param->choices[i]);
+    }
+    return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s must be %s, not \"%s\"", param->name, list, text);
+}
+
+static fftflow_status parse_value(const fftflow_param *param, const char *text, double *value)
+{
+    if (param->type == FFTFLOW_PARAM_CHOICE)
+        return parse_choice(param, text, value);
+    *value = FFTFLOW_AUTO;
+    if ((param->allows_auto && strcmp(text, "auto") == 0) ||
+        ffl_parse_number(text, value) == FFTFLOW_OK)
+        return FFTFLOW_OK;
+    return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s must be %sa number, not \"%s\"", param->name,
+                    param->allows_auto ? "auto or " : "", text);
+}
+
+fftflow_status fftflow_stage_set_text(fftflow_stage *stage, const char *name, const char *text,
+                                      const fftflow_listener *listener)
+{
+    int index = 0;
+
+    FFL_TRY(find_param(stage, name, &index));
+
+    const fftflow_param *param = &stage->type->params[index];
+    if (!is_array(param)) {
+        double value = param->initial;
+        if (text)
+            FFL_TRY(parse_value(param, text, &value));
+        return fftflow_stage_set_number(stage, name, value);
+    }
+
+    const fftflow_read_settings reading = {.listener =
+                                               listener ? *listener : (fftflow_listener){0}};
+    fftflow_array *array = NULL;
+    if (text)
+        FFL_TRY(param->type == FFTFLOW_PARAM_FILE ? fftflow_array_load(text, &reading, &array)
+                                                  : ffl_parse_number_list(name, text, &array));
+    fftflow_array_unref(stage->arrays[index]);
+    stage->arrays[index] = array;
+    return FFTFLOW_OK;
+}
+
+static int64_t path_order(const ffl_path_setting *path)
+{
+    return (int64_t)path->output * FFTFLOW_MAX_CHANNELS + path->input;
+}
+
+static fftflow_status insert_path(fftflow_stage *stage, ffl_path_setting path)
+{
+    int64_t low = 0;
+
+    for (int64_t high = stage->path_count; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (path_order(&stage->paths[middle]) < path_order(&path))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == stage->path_count || path_order(&stage->paths[low]) != path_order(&path)) {
+        if (stage->path_count == stage->path_room) {
+            const int64_t room = 2 * stage->path_room + 4;
+            ffl_path_setting *paths = realloc(stage->paths, (size_t)room * sizeof *paths);
+            if (!paths)
+                return FFL_OUT_OF_MEMORY();
+            stage->paths = paths;
+            stage->path_room = room;
+        }
+        memmove(&stage->paths[low + 1], &stage->paths[low],
+                (size_t)(stage->path_count++ - low) * sizeof path);
+        stage->paths[low].taps = NULL;
+    }
+    fftflow_array_ref(path.taps);
+    fftflow_array_unref(stage->paths[low].taps);
+    stage->paths[low] = path;
+    return FFTFLOW_OK;
+}
+
+fftflow_status fftflow_stage_set_path(fftflow_stage *stage, uint64_t input, uint64_t output,
+                                      fftflow_array *taps)
+{
+    const fftflow_array_info *info = taps ? fftflow_array_get_info(taps) : NULL;
+
+    if (!stage->type->has_paths)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s has no paths", stage->type->name);
+    if (input >= FFTFLOW_MAX_CHANNELS || output >= FFTFLOW_MAX_CHANNELS)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "there is no path from input %" PRIu64 " to output %" PRIu64, input,
+                        output);
+    if (info && ffl_array_columns(info) != 1)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: a path takes one channel, not %" PRId64,
+                        info->name, ffl_array_columns(info));
+    return insert_path(stage, (ffl_path_setting){(int32_t)output, (int32_t)input, taps});
+}
+
+fftflow_status fftflow_stage_describe(const fftflow_stage *stage, const fftflow_stream *input,
+                                      fftflow_stream *output)
+{
+    fftflow_stream made = *input;
+
+    FFL_TRY(ffl_stream_check(input));
+    if (input->kind == FFTFLOW_SIGNAL)
+        made =
+            (fftflow_stream){input->kind, input->format, input->channels, input->rate, input->iq};
+    FFL_TRY(stage->type->describe(stage, input, &made));
+    FFL_TRY(ffl_stream_check(&made));
+    *output = made;
+    return FFTFLOW_OK;
+}

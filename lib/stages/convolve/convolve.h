@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The convolve node. setup.c makes and updates it, on any thread; stream.c runs it. */
+#ifndef FFL_CONVOLVE_CONVOLVE_H
+#define FFL_CONVOLVE_CONVOLVE_H
+
+#include "stages/convolve/convolver.h"
+#include "stages/convolve/levels.h"
+
+typedef struct ffl_convolve {
+    ffl_node node;
+    bool keeps_tail;
+
+    /* These belong to whoever is setting up or updating. */
+    fftflow_stage *settings; /* of the newest filter */
+    ffl_filter first_filter;
+    int64_t removed_delay;
+    int64_t max_taps;
+    int64_t lead;  /* the most of any filter so far, so that the delay never shrinks */
+    int64_t reach; /* likewise */
+
+    /* These pass between the two sides. */
+    _Atomic double wet;
+    _Atomic double dry;
+    _Atomic int64_t history;
+    ffl_convolver *_Atomic waiting;
+    ffl_convolver *_Atomic retired;
+
+    /* These belong to the stream. */
+    ffl_convolver *current;
+    ffl_convolver *next; /* warming up, or fading in */
+    ffl_levels levels;
+} ffl_convolve;
+
+/* Brings the node's latency, tail and ringing up to date. */
+void ffl_convolve_measure(ffl_convolve *self);
+
+/* Frees the convolvers that the stream is done with. Not for a thread that must not wait. */
+void ffl_convolve_free_retired(ffl_convolve *self);
+
+int64_t ffl_convolve_count(const ffl_node *node, ffl_extent in);
+fftflow_status ffl_convolve_poll(ffl_node *node);
+fftflow_status ffl_convolve_run(ffl_node *node, int64_t *frames);
+fftflow_status ffl_convolve_run_ahead(ffl_node *node);
+fftflow_status ffl_convolve_reset(ffl_node *node);
+
+#endif

@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "stages/convolve/convolver.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define SHORTEST_BULK_BLOCK 1024
+#define LIVE_BLOCK_SECONDS 0.003
+/* Up to this many partitions cost less than a further section's transforms. */
+#define CHEAP_PARTITIONS 32
+/* Later sections stop growing here while they can: a longer transform would stand out. */
+#define USUAL_LAST_BLOCK 8192
+#define GROWTH 8
+
+int64_t ffl_convolver_choose_block(const ffl_filter *filter, const ffl_site *site, double rate)
+{
+    const ffl_tuning *tuning = &site->context->tuning;
+    const int64_t taps = filter->length + filter->pre_ring;
+    const int64_t frame_bytes =
+        ffl_max(filter->input_rows, filter->output_rows) * ffl_format_size(site->precision);
+
+    if (ffl_site_is_live(site))
+        return ffl_clamp(ffl_ceil_pow2((int64_t)fmin(rate * LIVE_BLOCK_SECONDS, 0x1p20)),
+                         FFL_SHORTEST_BLOCK, tuning->best_block);
+
+    int64_t block = ffl_clamp(ffl_ceil_pow2(ffl_ceil_div(taps, tuning->best_partitions)),
+                              SHORTEST_BULK_BLOCK, tuning->best_block);
+    while (block > FFL_SHORTEST_BLOCK && block * frame_bytes > tuning->most_slot_bytes)
+        block /= 2;
+    return ffl_max(block, ffl_ceil_pow2(ffl_ceil_div(taps, CHEAP_PARTITIONS)));
+}
+
+static void lay_out(ffl_convolver *self, int64_t first_block, int64_t taps)
+{
+    int64_t block = first_block;
+    int64_t offset = 0;
+
+    for (;;) {
+        ffl_section *section = &self->sections[self->section_count++];
+        const int64_t left = ffl_max(1, ffl_ceil_div(taps - offset, block));
+        const bool is_long = 2 * block > USUAL_LAST_BLOCK;
+        const int64_t growth = !is_long && GROWTH * block > USUAL_LAST_BLOCK ? GROWTH / 2 : GROWTH;
+
+        *section = (ffl_section){block, offset, left, block / first_block};
+        if (left <= (is_long ? FFL_MAX_PARTITIONS : CHEAP_PARTITIONS))
+            return;
+        section->partitions = 2 * growth - offset / block;
+        block *= growth;
+        offset = 2 * block;
+    }
+}
+
+static const ffl_section *last_section(const ffl_convolver *self)
+{
+    return &self->sections[self->section_count - 1];
+}
+
+fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t block,
+                                 int64_t step_frames, const ffl_site *site,
+                                 ffl_convolver **convolver)
+{
+    ffl_convolver *self = calloc(1, sizeof *self);
+    int64_t sounding_taps = 0;
+
+    *convolver = self;
+    if (!self)
+        return FFL_OUT_OF_MEMORY();
+    self->arena.context = site->context;
+    self->lead = lead;
+    self->taps = lead + filter->length;
+    for (int64_t i = 0; i < filter->route_count; i++)
+        sounding_taps =
+            ffl_max(sounding_taps, lead + filter->kernels[filter->routes[i].kernel].end);
+    lay_out(self, block, sounding_taps);
+    for (int i = 0; i < self->section_count; i++)
+        FFL_TRY(
+            ffl_section_reserve(&self->sections[i], filter, lead, step_frames, site, &self->arena));
+    ffl_arena_reserve_ring(&self->arena, &self->wet, filter->output_rows,
+                           step_frames + 2 * block + last_section(self)->offset, site->precision);
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *filter,
+                                  const ffl_site *site)
+{
+    ffl_queue *queue = NULL;
+
+    FFL_TRY(ffl_arena_commit(&convolver->arena));
+    FFL_TRY(FFL_CALL(site->context, event_new, false, &convolver->last_used));
+
+    fftflow_status status = FFL_CALL(site->context, queue_new, site->workers, &queue);
+    for (int i = 0; status == FFTFLOW_OK && i < convolver->section_count; i++)
+        status = ffl_section_load(&convolver->sections[i], filter, convolver->lead, site, queue);
+    ffl_queue_free(queue);
+    return status;
+}
+
+void ffl_convolver_free(ffl_convolver *convolver)
+{
+    if (!convolver)
+        return;
+    /* A device that cannot be waited for has stopped. */
+    if (convolver->last_used)
+        (void)ffl_event_sync(convolver->last_used);
+    ffl_event_free(convolver->last_used);
+    for (int i = 0; i < convolver->section_count; i++)
+        ffl_plan_free(convolver->sections[i].plan);
+    ffl_arena_free(&convolver->arena);
+    free(convolver);
+}
+
+int64_t ffl_convolver_reach(const ffl_convolver *convolver)
+{
+    return last_section(convolver)->block + last_section(convolver)->offset;
+}
+
+int64_t ffl_convolver_smooth_start(const ffl_convolver *convolver, int64_t frame)
+{
+    const ffl_section *last = last_section(convolver);
+    const int64_t catching_up = ffl_section_catch_up_calls(last) * convolver->sections[0].block;
+
+    if (convolver->section_count == 1)
+        return frame;
+    return ffl_round_up(frame + convolver->delay + catching_up + last->block, last->block) -
+           convolver->delay;
+}
+
+void ffl_convolver_seek(ffl_convolver *convolver, int64_t frame)
+{
+    convolver->begin = frame;
+    convolver->cleared = frame;
+    convolver->time = 0;
+    for (int i = 0; i < convolver->section_count; i++)
+        ffl_section_seek(&convolver->sections[i], frame + convolver->delay);
+}
+
+static ffl_section_io section_io(const ffl_convolver *self, const ffl_node *node)
+{
+    return (ffl_section_io){.site = node->site,
+                            .input = ffl_link_source(node->in),
+                            .output = self->wet,
+                            .delay = self->delay,
+                            .begin = self->begin,
+                            .scale = 1,
+                            .accumulates = self->section_count > 1};
+}
+
+/* Zeroes `wet` as far as any section writes at `time`. */
+static fftflow_status clear_ahead(ffl_convolver *self, const ffl_node *node, int64_t time)
+{
+    const ffl_section *last = last_section(self);
+    const int64_t from = self->cleared;
+    const int64_t end = time / last->block * last->block + last->offset - self->delay;
+
+    if (self->section_count == 1 || end <= from)
+        return FFTFLOW_OK;
+    self->cleared = end;
+    return FFL_RUN(node->site, FFL_OP_MIX, .mix = {self->wet, from, end - from});
+}
+
+fftflow_status ffl_convolver_advance(ffl_convolver *convolver, const ffl_node *node, int64_t frame,
+                                     const ffl_ring *direct, double scale)
+{
+    ffl_section_io io = section_io(convolver, node);
+
+    if (direct) {
+        io.output = *direct;
+        io.scale = scale;
+    }
+    convolver->time = ffl_max(convolver->time,
+                              ffl_round_up(frame + convolver->delay, convolver->sections[0].block));
+    FFL_TRY(clear_ahead(convolver, node, convolver->time));
+    for (int i = 0; i < convolver->section_count; i++)
+        FFL_TRY(ffl_section_advance(&convolver->sections[i], &io, convolver->time));
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_convolver_work_ahead(ffl_convolver *convolver, const ffl_node *node)
+{
+    const ffl_section_io io = section_io(convolver, node);
+
+    FFL_TRY(clear_ahead(convolver, node, convolver->time + convolver->sections[0].block));
+    for (int i = 0; i < convolver->section_count; i++)
+        FFL_TRY(ffl_section_work_ahead(&convolver->sections[i], &io, convolver->time));
+    return FFTFLOW_OK;
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* One filter on the device: sections of growing block size, and the ring that they add up in. */
+#ifndef FFL_CONVOLVE_CONVOLVER_H
+#define FFL_CONVOLVE_CONVOLVER_H
+
+#include "stages/convolve/section.h"
+
+#define FFL_MAX_SECTIONS 8
+
+typedef struct ffl_convolver {
+    ffl_arena arena;
+    ffl_section sections[FFL_MAX_SECTIONS];
+    int section_count;
+    int64_t lead;  /* taps before the filter's time zero */
+    int64_t taps;  /* those included */
+    int64_t delay; /* the result at time t is output frame t - delay */
+
+    ffl_ring wet;
+    int64_t begin;   /* the first output frame that it gives */
+    int64_t cleared; /* `wet` is ready to be added to before this frame */
+    int64_t time;
+
+    /* For the stage, which swaps convolvers. */
+    int64_t fade_frames;
+    int64_t history;
+    ffl_ring input_ring;
+    ffl_event *last_used;
+    struct ffl_convolver *next_retired;
+} ffl_convolver;
+
+/* The block that the site's pace and device call for. */
+int64_t ffl_convolver_choose_block(const ffl_filter *filter, const ffl_site *site, double rate);
+
+/* Lays it out and reserves its memory. On failure, still free `*convolver`. */
+fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t block,
+                                 int64_t step_frames, const ffl_site *site,
+                                 ffl_convolver **convolver);
+
+/* Takes the memory and transforms the filter, on a queue of its own. Any thread may call it. */
+fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *filter,
+                                  const ffl_site *site);
+
+/* Waits for `last_used`. */
+void ffl_convolver_free(ffl_convolver *convolver);
+
+/* How far behind the newest whole block it reads its input. */
+int64_t ffl_convolver_reach(const ffl_convolver *convolver);
+
+/* The first output frame from `frame` on that it can give with no burst of work. */
+int64_t ffl_convolver_smooth_start(const ffl_convolver *convolver, int64_t frame);
+
+/* Starts anew at an output frame, with whatever input came before it. */
+void ffl_convolver_seek(ffl_convolver *convolver, int64_t frame);
+
+/*
+ * Completes the output before `frame` in `wet`. One with a single section can be given a ring to
+ * write `direct` to in its place, times `scale`.
+ */
+fftflow_status ffl_convolver_advance(ffl_convolver *convolver, const ffl_node *node, int64_t frame,
+                                     const ffl_ring *direct, double scale);
+fftflow_status ffl_convolver_work_ahead(ffl_convolver *convolver, const ffl_node *node);
+
+#endif

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "stages/convolve/filter.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "stages/convolve/resample.h"
+#include "stages/convolve/scan.h"
+
+/* Rates that differ by less come from rounding, as a fraction in caps or a time column gives. */
+#define SAME_RATE 1e-9
+/* A complex channel is its real part, its imaginary part, and that negated. */
+#define COMPLEX_KERNELS 3
+
+/* An array of the filter. Part 0 is the whole filter's, and the rest are single paths'. */
+typedef struct ffl_filter_part {
+    fftflow_array *array;
+    ffl_scan *scans;
+    int64_t pre_ring;
+    int64_t first_kernel;
+    bool is_complex;
+} ffl_filter_part;
+
+typedef struct builder {
+    ffl_filter *filter;
+    const fftflow_stream *in;
+    const ffl_site *site;
+    bool told_of_resampling;
+    double peak_squared;
+    double energy; /* of the output being routed */
+} builder;
+
+/* The levels stay those of the filter as it came, so that normalising is the same at any rate. */
+static fftflow_status resample_part(builder *build, ffl_filter_part *part,
+                                    const fftflow_array_info *taps)
+{
+    const int64_t channels = ffl_array_columns(taps);
+
+    FFL_TRY(ffl_resample_filter(taps, build->in->rate, &part->array, &part->pre_ring));
+
+    ffl_scan *scans = calloc((size_t)channels, sizeof *scans);
+    if (!scans)
+        return FFL_OUT_OF_MEMORY();
+
+    const fftflow_status status =
+        ffl_scan_filter(fftflow_array_get_info(part->array), build->site->workers, scans);
+    for (int64_t i = 0; i < channels; i++) {
+        part->scans[i].length = scans[i].length;
+        part->scans[i].peak_position = scans[i].peak_position;
+    }
+    free(scans);
+    if (!build->told_of_resampling)
+        ffl_notify(&build->site->listener, FFTFLOW_INFO,
+                   "%s: resampled the filter from %.10g Hz to the stream's %.10g Hz", taps->name,
+                   taps->rate, build->in->rate);
+    build->told_of_resampling = true;
+    return status;
+}
+
+static void add_kernels(ffl_filter *filter, ffl_filter_part *part)
+{
+    const fftflow_array_info *taps = fftflow_array_get_info(part->array);
+    const int64_t channels = ffl_array_columns(taps);
+    const int64_t width = taps->is_complex ? 2 : 1;
+
+    part->first_kernel = filter->kernel_count;
+    part->is_complex = taps->is_complex;
+    for (int64_t channel = 0; channel < channels; channel++) {
+        for (int i = 0; i < (taps->is_complex ? COMPLEX_KERNELS : 1); i++) {
+            const int64_t column = channel * width + (i > 0);
+            filter->kernels[filter->kernel_count++] = (ffl_kernel){
+                .taps = (const char *)taps->data + column * ffl_format_size(taps->format),
+                .format = taps->format,
+                .stride = channels * width,
+                .sign = i == 2 ? -1 : 1,
+                .begin = -part->pre_ring,
+                .end = part->scans[channel].length - part->pre_ring,
+            };
+        }
+    }
+    filter->length = ffl_max(filter->length, (int64_t)taps->shape[0] - part->pre_ring);
+    filter->pre_ring = ffl_max(filter->pre_ring, part->pre_ring);
+}
+
+static fftflow_status add_part(builder *build, ffl_filter_part *part, fftflow_array *array)
+{
+    if (!array)
+        return FFTFLOW_OK;
+
+    const fftflow_array_info *taps = fftflow_array_get_info(array);
+    part->scans = calloc((size_t)ffl_array_columns(taps), sizeof *part->scans);
+    if (!part->scans)
+        return FFL_OUT_OF_MEMORY();
+    FFL_TRY(ffl_scan_filter(taps, build->site->workers, part->scans));
+    if (taps->rate > 0 && fabs(taps->rate / build->in->rate - 1) > SAME_RATE)
+        FFL_TRY(resample_part(build, part, taps));
+    else
+        part->array = fftflow_array_ref(array);
+    add_kernels(build->filter, part);
+    return FFTFLOW_OK;
+}
+
+static void add_route(ffl_filter *filter, int64_t input, int64_t output, int64_t kernel)
+{
+    filter->routes[filter->route_count++] =
+        (ffl_route){(int32_t)input, (int32_t)output, (int32_t)kernel};
+}
+
+/* Adds what a path gives to one row of its output. */
+static void add_path(builder *build, const ffl_filter_part *part, int64_t channel, int64_t input,
+                     int64_t row)
+{
+    if (channel < 0 || !part->scans || part->scans[channel].length == 0)
+        return;
+
+    const ffl_scan *scan = &part->scans[channel];
+    const int64_t kernel = part->first_kernel + channel * (part->is_complex ? COMPLEX_KERNELS : 1);
+    const int64_t is_q = build->in->iq ? row % 2 : 0;
+    const int64_t input_row = build->in->iq ? 2 * input : input;
+
+    add_route(build->filter, input_row + is_q, row, kernel);
+    if (part->is_complex)
+        add_route(build->filter, input_row + 1 - is_q, row, kernel + (is_q ? 1 : 2));
+    build->energy += scan->energy;
+    if (scan->peak_squared > build->peak_squared) {
+        build->peak_squared = scan->peak_squared;
+        build->filter->peak_position = ffl_max(0, scan->peak_position - part->pre_ring);
+    }
+}
+
+/* `*next` is the first single path that does not go to an earlier output. */
+static void route_row(builder *build, const fftflow_stage *stage, const ffl_routing *routing,
+                      int64_t row, int64_t *next)
+{
+    const ffl_filter_part *parts = build->filter->parts;
+    const int64_t output = build->in->iq ? row / 2 : row;
+    const bool is_plain = !routing->is_matrix && stage->path_count == 0;
+
+    while (*next < stage->path_count && stage->paths[*next].output < output)
+        ++*next;
+
+    int64_t single = *next;
+    for (int64_t input = is_plain ? output : 0; input < (is_plain ? output + 1 : routing->inputs);
+         input++) {
+        if (single < stage->path_count && stage->paths[single].output == output &&
+            stage->paths[single].input == input)
+            add_path(build, &parts[1 + single++], 0, input, row);
+        else
+            add_path(build, &parts[0], ffl_routing_channel(routing, input, output), input, row);
+    }
+}
+
+static fftflow_status route_and_normalize(builder *build, const fftflow_stage *stage,
+                                          const ffl_routing *routing)
+{
+    const int mode = (int)stage->numbers[CONVOLVE_NORMALIZE];
+    double most_energy = 0;
+    int64_t next = 0;
+
+    for (int64_t row = 0; row < build->filter->output_rows; row++) {
+        build->energy = 0;
+        route_row(build, stage, routing, row, &next);
+        most_energy = fmax(most_energy, build->energy);
+    }
+    if (build->site->precision == FFTFLOW_F32 && sqrt(build->peak_squared) > FLT_MAX)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "a tap of %g is too large for f32 arithmetic",
+                        sqrt(build->peak_squared));
+    if (mode == NORMALIZE_NONE || most_energy == 0)
+        return FFTFLOW_OK;
+    build->filter->scale = 1 / sqrt(mode == NORMALIZE_PEAK ? build->peak_squared : most_energy);
+    ffl_notify(&build->site->listener, FFTFLOW_INFO, "normalized the filter's %s by %+.2f dB",
+               ffl_convolve_params[CONVOLVE_NORMALIZE].choices[mode],
+               20 * log10(build->filter->scale));
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
+                               const fftflow_stream *in, const ffl_site *site)
+{
+    const int64_t width = in->iq ? 2 : 1;
+    builder build = {filter, in, site};
+    ffl_routing routing;
+
+    *filter = (ffl_filter){.length = 1, .scale = 1};
+    FFL_TRY(ffl_routing_find(stage, in, &routing));
+    filter->input_rows = routing.inputs * width;
+    filter->output_rows = routing.outputs * width;
+    filter->parts = calloc((size_t)(1 + stage->path_count), sizeof *filter->parts);
+    filter->kernels =
+        calloc((size_t)(routing.paths * (in->iq ? COMPLEX_KERNELS : 1)), sizeof *filter->kernels);
+    filter->routes = calloc((size_t)(routing.paths * width * width), sizeof *filter->routes);
+    if (!filter->parts || !filter->kernels || !filter->routes)
+        return FFL_OUT_OF_MEMORY();
+    filter->part_count = 1 + stage->path_count;
+    FFL_TRY(add_part(&build, &filter->parts[0], routing.array));
+    for (int64_t i = 0; i < stage->path_count; i++)
+        FFL_TRY(add_part(&build, &filter->parts[1 + i], stage->paths[i].taps));
+    return route_and_normalize(&build, stage, &routing);
+}
+
+void ffl_filter_free(ffl_filter *filter)
+{
+    for (int64_t i = 0; i < filter->part_count; i++) {
+        fftflow_array_unref(filter->parts[i].array);
+        free(filter->parts[i].scans);
+    }
+    free(filter->parts);
+    free(filter->kernels);
+    free(filter->routes);
+    *filter = (ffl_filter){0};
+}

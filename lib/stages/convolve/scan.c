@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "stages/convolve/scan.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "base/util.h"
+
+#define TASK_CHANNELS 32
+
+typedef struct scan_job {
+    const fftflow_array_info *taps;
+    ffl_scan *scans;
+} scan_job;
+
+static void scan_channels(void *context, int64_t task, int worker)
+{
+    const scan_job *job = context;
+    const fftflow_array_info taps = *job->taps;
+    const int64_t channels = ffl_array_columns(&taps);
+    const int64_t first = task * TASK_CHANNELS;
+    const int64_t count = ffl_min(TASK_CHANNELS, channels - first);
+    ffl_scan scans[TASK_CHANNELS] = {{0}};
+
+    (void)worker;
+    for (int64_t tap = 0; tap < (int64_t)taps.shape[0]; tap++) {
+        for (int64_t i = 0; i < count; i++) {
+            const int64_t index = tap * channels + first + i;
+            const double re = ffl_array_value(&taps, taps.is_complex ? 2 * index : index);
+            const double im = taps.is_complex ? ffl_array_value(&taps, 2 * index + 1) : 0;
+            const double power = re * re + im * im;
+
+            scans[i].energy += power;
+            if (re != 0 || im != 0)
+                scans[i].length = tap + 1;
+            if (power > scans[i].peak_squared) {
+                scans[i].peak_squared = power;
+                scans[i].peak_position = tap;
+            }
+        }
+    }
+    memcpy(job->scans + first, scans, (size_t)count * sizeof *scans);
+}
+
+fftflow_status ffl_scan_filter(const fftflow_array_info *taps, ffl_workers *workers,
+                               ffl_scan *scans)
+{
+    const int64_t channels = ffl_array_columns(taps);
+    scan_job job = {taps, scans};
+
+    ffl_workers_run(workers, ffl_ceil_div(channels, TASK_CHANNELS), scan_channels, &job);
+    for (int64_t i = 0; i < channels; i++) {
+        if (isfinite(scans[i].energy))
+            continue;
+        FFL_TRY(ffl_array_check_finite(taps, "tap"));
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: the taps are too large to work with", taps->name);
+    }
+    return FFTFLOW_OK;
+}

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * A stretch of a filter's taps, convolved by overlap-save in partitions of one size. Job j turns
+ * the input up to the end of block j into the block of output that starts at j * block + offset.
+ *
+ * The first section has no offset, and does each job when its input arrives. A later one has an
+ * offset of two blocks, which leaves a whole block's time to do each job in, a slice at a time.
+ */
+#ifndef FFL_CONVOLVE_SECTION_H
+#define FFL_CONVOLVE_SECTION_H
+
+#include "stages/convolve/filter.h"
+
+typedef struct ffl_section {
+    int64_t block;
+    int64_t offset;
+    int64_t partitions;
+    int64_t slices; /* of a job; one is due with each block of the first section */
+    int64_t input_rows;
+    int64_t output_rows;
+    int64_t batch;      /* jobs done at once */
+    int64_t batch_rows; /* outputs that a batch takes through `sums` at once */
+    int64_t most_paths;
+
+    ffl_plan *plan;
+    ffl_blocks history;
+    ffl_blocks kernels;
+    ffl_blocks sums;
+    void *paths;
+    void *path_starts;
+
+    int64_t oldest_block; /* in `history` */
+    int64_t next_block;   /* to go into `history` */
+    int64_t next_job;
+    int64_t slices_done; /* of that job */
+} ffl_section;
+
+/* Where the work of a section comes from and goes. */
+typedef struct ffl_section_io {
+    const ffl_site *site;
+    ffl_source input;
+    ffl_ring output;
+    int64_t delay; /* the output is written this much early */
+    int64_t begin; /* and not at all before this position */
+    double scale;
+    bool accumulates;
+} ffl_section_io;
+
+/*
+ * Setting up, in section_load.c, once the first four fields are set. Tap 0 of the convolution is
+ * `lead` before the filter's time zero.
+ */
+fftflow_status ffl_section_reserve(ffl_section *section, const ffl_filter *filter, int64_t lead,
+                                   int64_t step_frames, const ffl_site *site, ffl_arena *arena);
+fftflow_status ffl_section_load(ffl_section *section, const ffl_filter *filter, int64_t lead,
+                                const ffl_site *site, ffl_queue *queue);
+
+/* Forgets the input, and makes `time` the start of the output that matters. */
+void ffl_section_seek(ffl_section *section, int64_t time);
+
+/* Completes the output before `time`, a whole number of the first section's blocks. */
+fftflow_status ffl_section_advance(ffl_section *section, const ffl_section_io *io, int64_t time);
+
+/* Does the share of later work that falls to `time`. */
+fftflow_status ffl_section_work_ahead(ffl_section *section, const ffl_section_io *io, int64_t time);
+
+/* How many calls of that it takes to fill `history` after a seek. */
+int64_t ffl_section_catch_up_calls(const ffl_section *section);
+
+/* The rows from `first` on. */
+
+static inline ffl_ring ffl_ring_rows(ffl_ring ring, int64_t first, int64_t count,
+                                     fftflow_format precision)
+{
+    return (ffl_ring){(char *)ring.data + first * ring.capacity * ffl_format_size(precision), count,
+                      ring.capacity};
+}
+
+static inline ffl_blocks ffl_blocks_rows(ffl_blocks blocks, int64_t first, fftflow_format precision)
+{
+    blocks.data =
+        (char *)blocks.data + ffl_block_offset(&blocks, first, 0) * 2 * ffl_format_size(precision);
+    return blocks;
+}
+
+#endif

@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <inttypes.h>
+#include <math.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "stages/convolve/convolve.h"
+
+/* Blocks in a step that make reading the filter once for all of them worth it. */
+#define PREFERRED_BLOCKS 8
+
+static fftflow_status convolve_describe(const fftflow_stage *stage, const fftflow_stream *in,
+                                        fftflow_stream *out)
+{
+    ffl_routing routing;
+
+    if (in->kind != FFTFLOW_SIGNAL)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "convolve takes a signal, not a spectrum");
+    FFL_TRY(ffl_routing_find(stage, in, &routing));
+    out->channels = (uint64_t)routing.outputs;
+    return ffl_convolve_check(stage, routing.inputs, routing.outputs);
+}
+
+static ffl_demand convolve_demand(const fftflow_stage *stage, const fftflow_stream *in)
+{
+    ffl_routing routing;
+
+    if (ffl_routing_find(stage, in, &routing) != FFTFLOW_OK)
+        return (ffl_demand){0};
+
+    const int64_t partitions = ffl_clamp(routing.taps / 16384, 2, 32);
+    return (ffl_demand){(in->iq ? 2 : 1) * (2.5 * (double)(routing.inputs + routing.outputs) +
+                                            0.25 * (double)(routing.paths * partitions))};
+}
+
+static void set_levels(ffl_convolve *self, const fftflow_stage *stage)
+{
+    const double mix = stage->numbers[CONVOLVE_MIX];
+
+    self->wet = mix * pow(10, stage->numbers[CONVOLVE_GAIN] / 20);
+    self->dry = 1 - mix;
+}
+
+static fftflow_status convolve_create(ffl_node *node, const fftflow_stage *stage)
+{
+    ffl_convolve *self = (ffl_convolve *)node;
+    ffl_filter *filter = &self->first_filter;
+    const int64_t delay = (int64_t)stage->numbers[CONVOLVE_REMOVE_DELAY];
+    const int64_t block = (int64_t)stage->numbers[CONVOLVE_BLOCK_SIZE];
+
+    FFL_TRY(fftflow_stage_copy(stage, &self->settings));
+    FFL_TRY(ffl_filter_make(filter, stage, &node->in->stream, node->site));
+    self->keeps_tail = stage->numbers[CONVOLVE_TAIL] == TAIL_KEEP;
+    self->max_taps = (int64_t)stage->numbers[CONVOLVE_MAX_TAPS];
+    self->removed_delay = delay == FFTFLOW_AUTO ? filter->peak_position : delay;
+    self->lead = filter->pre_ring;
+    if (self->keeps_tail && self->removed_delay >= filter->length)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "remove-delay is %" PRId64 ", but the filter has only %" PRId64 " taps",
+                        delay, filter->length);
+    if (delay == FFTFLOW_AUTO)
+        ffl_notify(&node->site->listener, FFTFLOW_INFO,
+                   "removing a delay of %" PRId64 " frames, up to the filter's peak",
+                   self->removed_delay);
+    set_levels(self, stage);
+    ffl_levels_set(&self->levels, self->wet, self->dry);
+    node->block_frames =
+        block ? block : ffl_convolver_choose_block(filter, node->site, node->in->stream.rate);
+    node->preferred_step = PREFERRED_BLOCKS * node->block_frames;
+    return FFTFLOW_OK;
+}
+
+/* On failure, still free `*made`. */
+static fftflow_status new_convolver(ffl_convolve *self, const ffl_filter *filter, int64_t lead,
+                                    int64_t delay, ffl_convolver **made)
+{
+    const ffl_node *node = &self->node;
+
+    FFL_TRY(ffl_convolver_new(filter, lead, node->block_frames, node->out->step_frames, node->site,
+                              made));
+    self->reach = ffl_max(self->reach, ffl_convolver_reach(*made));
+    (*made)->delay = delay;
+    /* Enough for the next filter to meet, for the sections, for the dry signal, and a part block.
+     */
+    (*made)->history = ffl_max(ffl_max((*made)->taps, self->max_taps), self->reach) + delay +
+                       2 * node->block_frames;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status convolve_reserve(ffl_node *node)
+{
+    ffl_convolve *self = (ffl_convolve *)node;
+
+    node->out->step_frames = ffl_round_up(node->in->step_frames, node->block_frames);
+    node->out->lookahead = node->block_frames;
+    FFL_TRY(new_convolver(self, &self->first_filter, self->lead, self->removed_delay + self->lead,
+                          &self->current));
+    ffl_arena_reserve(&self->current->arena, &self->current->input_ring.data, 0);
+    node->in->history = self->history = self->current->history;
+    node->own_bytes = self->current->arena.bytes;
+    ffl_convolver_seek(self->current, 0);
+    ffl_convolve_measure(self);
+    return FFTFLOW_OK;
+}
+
+static fftflow_status convolve_start(ffl_node *node)
+{
+    ffl_convolve *self = (ffl_convolve *)node;
+
+    FFL_TRY(ffl_convolver_load(self->current, &self->first_filter, node->site));
+    ffl_filter_free(&self->first_filter);
+    return FFTFLOW_OK;
+}
+
+static void drop_convolver(ffl_convolve *self, ffl_convolver *convolver)
+{
+    if (convolver)
+        self->node.own_bytes -= convolver->arena.bytes;
+    ffl_convolver_free(convolver);
+}
+
+void ffl_convolve_free_retired(ffl_convolve *self)
+{
+    for (ffl_convolver *old = atomic_exchange(&self->retired, NULL); old;) {
+        ffl_convolver *after = old->next_retired;
+        drop_convolver(self, old);
+        old = after;
+    }
+}
+
+static void convolve_destroy(ffl_node *node)
+{
+    ffl_convolve *self = (ffl_convolve *)node;
+
+    ffl_convolve_free_retired(self);
+    ffl_convolver_free(self->waiting);
+    ffl_convolver_free(self->next);
+    ffl_convolver_free(self->current);
+    ffl_filter_free(&self->first_filter);
+    fftflow_stage_free(self->settings);
+}
+
+static bool is_same_filter(const fftflow_stage *a, const fftflow_stage *b)
+{
+    return a->arrays[CONVOLVE_IR] == b->arrays[CONVOLVE_IR] &&
+           a->arrays[CONVOLVE_TAPS] == b->arrays[CONVOLVE_TAPS] &&
+           a->numbers[CONVOLVE_NORMALIZE] == b->numbers[CONVOLVE_NORMALIZE] &&
+           a->path_count == b->path_count &&
+           (a->path_count == 0 ||
+            memcmp(a->paths, b->paths, (size_t)a->path_count * sizeof *a->paths) == 0);
+}
+
+/* On failure, still free `*made`. */
+static fftflow_status prepare_change(ffl_convolve *self, const ffl_filter *filter,
+                                     ffl_convolver **made)
+{
+    const ffl_node *node = &self->node;
+    const ffl_site *site = node->site;
+    const int64_t lead = ffl_max(self->lead, filter->pre_ring);
+    /* A callback cannot wait any longer than it did, so there the new filter is late instead. */
+    const int64_t removed_lead = site->pace == FFTFLOW_PACE_CALLBACK ? self->lead : lead;
+    const int64_t width = node->in->stream.iq ? 2 : 1;
+
+    if (filter->output_rows != (int64_t)node->out->stream.channels * width)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "the new filter gives %" PRId64 " channels, but the stream has %" PRIu64,
+                        filter->output_rows / width, node->out->stream.channels);
+    FFL_TRY(new_convolver(self, filter, lead, self->removed_delay + removed_lead, made));
+
+    ffl_convolver *next = *made;
+    const bool needs_longer_ring = next->history > self->history;
+    ffl_arena_reserve_ring(
+        &next->arena, &next->input_ring, needs_longer_ring ? filter->input_rows : 0,
+        next->history + node->in->step_frames + node->in->lookahead, site->precision);
+    FFL_TRY(ffl_check_memory(site->context, next->arena.bytes));
+    FFL_TRY(ffl_convolver_load(next, filter, site));
+    if (removed_lead < lead)
+        ffl_notify(&site->listener, FFTFLOW_WARNING,
+                   "the resampled filter plays %" PRId64 " frames later than the one before it",
+                   lead - removed_lead);
+    self->lead = removed_lead;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status change_filter(ffl_convolve *self, const fftflow_stage *stage)
+{
+    const fftflow_stream *stream = &self->node.in->stream;
+    fftflow_stage *settings = NULL;
+    ffl_convolver *next = NULL;
+    ffl_filter filter;
+    fftflow_status status = ffl_filter_make(&filter, stage, stream, self->node.site);
+
+    ffl_convolve_free_retired(self);
+    if (status == FFTFLOW_OK)
+        status = fftflow_stage_copy(stage, &settings);
+    if (status == FFTFLOW_OK)
+        status = prepare_change(self, &filter, &next);
+    ffl_filter_free(&filter);
+    if (status != FFTFLOW_OK) {
+        ffl_convolver_free(next);
+        fftflow_stage_free(settings);
+        return status;
+    }
+    fftflow_stage_free(self->settings);
+    self->settings = settings;
+    next->fade_frames = llround(stage->numbers[CONVOLVE_CROSSFADE] / 1000 * stream->rate);
+    self->node.own_bytes += next->arena.bytes;
+    drop_convolver(self, atomic_exchange(&self->waiting, next));
+    return FFTFLOW_OK;
+}
+
+static fftflow_status convolve_update(ffl_node *node, const fftflow_stage *stage)
+{
+    ffl_convolve *self = (ffl_convolve *)node;
+
+    FFL_TRY(ffl_convolve_check(stage, (int64_t)node->in->stream.channels,
+                               (int64_t)node->out->stream.channels));
+    if (!is_same_filter(stage, self->settings))
+        FFL_TRY(change_filter(self, stage));
+    set_levels(self, stage);
+    return FFTFLOW_OK;
+}
+
+const ffl_stage_type ffl_convolve_type = {
+    .name = "convolve",
+    .params = ffl_convolve_params,
+    .param_count = CONVOLVE_PARAM_COUNT,
+    .has_paths = true,
+    .node_size = sizeof(ffl_convolve),
+    .describe = convolve_describe,
+    .demand = convolve_demand,
+    .create = convolve_create,
+    .reserve = convolve_reserve,
+    .start = convolve_start,
+    .destroy = convolve_destroy,
+    .count = ffl_convolve_count,
+    .run = ffl_convolve_run,
+    .run_ahead = ffl_convolve_run_ahead,
+    .reset = ffl_convolve_reset,
+    .update = convolve_update,
+    .poll = ffl_convolve_poll,
+};

@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <math.h>
+#include <stdatomic.h>
+
+#include "stages/convolve/convolve.h"
+
+#define GLIDE_SECONDS 0.01
+
+/* A later convolver's is never the smaller. */
+static int64_t running_delay(const ffl_convolve *self)
+{
+    return (self->next ? self->next : self->current)->delay;
+}
+
+static int64_t ringing(const ffl_convolver *convolver)
+{
+    return convolver ? ffl_max(0, convolver->taps - 1 - convolver->delay) : 0;
+}
+
+void ffl_convolve_measure(ffl_convolve *self)
+{
+    ffl_node *node = &self->node;
+
+    /* The length of a stream that has ended is settled. */
+    if (node->in->has_ended)
+        return;
+    node->latency = node->block_frames + running_delay(self);
+    node->ringing = ffl_max(ringing(self->current), ringing(self->next));
+    node->tail = self->keeps_tail ? node->ringing : 0;
+}
+
+/* Makes `next` the only convolver. */
+static fftflow_status complete_change(ffl_convolve *self)
+{
+    ffl_convolver *old = self->current;
+
+    FFL_TRY(FFL_ON(self->node.site->queue, record, old->last_used));
+    self->current = self->next;
+    self->next = NULL;
+    ffl_convolve_measure(self);
+    old->next_retired = self->retired;
+    while (!atomic_compare_exchange_weak(&self->retired, &old->next_retired, old)) {
+    }
+    if (!ffl_site_is_live(self->node.site))
+        ffl_convolve_free_retired(self);
+    return FFTFLOW_OK;
+}
+
+/* Moves the input into the longer ring that `next` brought. The short one retires with `current`.
+ */
+static fftflow_status lengthen_history(ffl_convolve *self)
+{
+    ffl_link *in = self->node.in;
+    ffl_convolver *next = self->next;
+    const ffl_source kept = {in->ring, ffl_max(in->oldest, in->written - in->history),
+                             in->written + in->lookahead};
+
+    if (kept.end > kept.begin)
+        FFL_TRY(FFL_RUN(self->node.site, FFL_OP_MIX,
+                        .mix = {.to = next->input_ring,
+                                .position = kept.begin,
+                                .frames = kept.end - kept.begin,
+                                .from = kept,
+                                .from_position = kept.begin,
+                                .add = {1}}));
+    const ffl_ring longer = next->input_ring;
+    next->input_ring = self->current->input_ring;
+    self->current->input_ring = in->ring;
+    in->ring = longer;
+    in->oldest = kept.begin;
+    in->history = self->history = next->history;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status begin_change(ffl_convolve *self)
+{
+    const ffl_node *node = &self->node;
+    ffl_convolver *next = self->next;
+    const int64_t frame = node->out->written;
+
+    if (next->history > node->in->history)
+        FFL_TRY(lengthen_history(self));
+    if (node->in->written == 0) {
+        ffl_convolver_seek(next, 0);
+        return complete_change(self);
+    }
+    ffl_convolver_seek(next, ffl_site_is_live(node->site) ? ffl_convolver_smooth_start(next, frame)
+                                                          : frame);
+    ffl_convolve_measure(self);
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_convolve_poll(ffl_node *node)
+{
+    ffl_convolve *self = (ffl_convolve *)node;
+    const ffl_link *in = node->in;
+    const int64_t glide = ffl_max(1, (int64_t)fmin(GLIDE_SECONDS * in->stream.rate, 0x1p24));
+
+    if (in->written == 0)
+        ffl_levels_set(&self->levels, self->wet, self->dry);
+    else
+        ffl_levels_glide(&self->levels, in->written,
+                         (ffl_level){in->written + glide, self->wet, self->dry});
+    if (self->next || in->has_ended || !self->waiting)
+        return FFTFLOW_OK;
+    self->next = atomic_exchange(&self->waiting, NULL);
+    return begin_change(self);
+}
+
+/* The output that whole blocks of this much input complete; below 0 within the delay. */
+static int64_t completed_by(const ffl_convolve *self, int64_t in_frames)
+{
+    const int64_t block = self->node.block_frames;
+
+    return ffl_floor_div(in_frames, block) * block - running_delay(self);
+}
+
+int64_t ffl_convolve_count(const ffl_node *node, ffl_extent in)
+{
+    if (in.has_ended)
+        return in.frames > 0 ? in.frames + node->tail : 0;
+    return ffl_max(0, completed_by((const ffl_convolve *)node, in.frames));
+}
+
+/* output = keep * output + add * from, over the frames from `begin` up to `end`. */
+static fftflow_status mix(const ffl_node *node, int64_t begin, int64_t end, ffl_ramp keep,
+                          ffl_source from, ffl_ramp add)
+{
+    if (begin >= end)
+        return FFTFLOW_OK;
+    return FFL_RUN(node->site, FFL_OP_MIX,
+                   .mix = {node->out->ring, begin, end - begin, keep, from, begin, add});
+}
+
+static ffl_source wet_of(const ffl_convolver *convolver)
+{
+    return (ffl_source){convolver->wet, convolver->begin, INT64_MAX};
+}
+
+static fftflow_status fade_in_next(ffl_convolve *self, int64_t begin, int64_t end, double scale)
+{
+    const ffl_convolver *next = self->next;
+    const int64_t fade_begin = ffl_clamp(next->begin, begin, end);
+    const int64_t fade_end = ffl_clamp(next->begin + next->fade_frames, begin, end);
+    const double slope = 1 / (double)(next->fade_frames + 1);
+    const double share = (double)(fade_begin - next->begin + 1) * slope;
+
+    FFL_TRY(mix(&self->node, fade_begin, fade_end, (ffl_ramp){1 - share, -slope}, wet_of(next),
+                (ffl_ramp){scale * share, scale * slope}));
+    FFL_TRY(mix(&self->node, fade_end, end, (ffl_ramp){0}, wet_of(next), (ffl_ramp){scale}));
+    return end >= next->begin + next->fade_frames ? complete_change(self) : FFTFLOW_OK;
+}
+
+/* Writes the filtered signal times `scale`. `reach` is `end`, or less within the delay. */
+static fftflow_status write_wet(ffl_convolve *self, int64_t reach, int64_t end, double scale)
+{
+    const ffl_node *node = &self->node;
+    const int64_t begin = node->out->written;
+
+    if (self->current->section_count == 1 && !self->next)
+        return ffl_convolver_advance(self->current, node, reach, &node->out->ring, scale);
+    FFL_TRY(ffl_convolver_advance(self->current, node, reach, NULL, 1));
+    FFL_TRY(mix(node, begin, end, (ffl_ramp){0}, wet_of(self->current), (ffl_ramp){scale}));
+    if (!self->next)
+        return FFTFLOW_OK;
+    FFL_TRY(ffl_convolver_advance(self->next, node, reach, NULL, 1));
+    return begin < end ? fade_in_next(self, begin, end, scale) : FFTFLOW_OK;
+}
+
+fftflow_status ffl_convolve_run(ffl_node *node, int64_t *frames)
+{
+    ffl_convolve *self = (ffl_convolve *)node;
+    const ffl_link *in = node->in;
+    const ffl_source dry = ffl_link_source(in);
+    const int64_t begin = node->out->written;
+
+    if (in->has_ended && *frames == 0)
+        return FFTFLOW_OK;
+    /* Only the last step may stop within a block. */
+    *frames = ffl_min(
+        *frames, completed_by(self, begin + node->out->step_frames + running_delay(self)) - begin);
+
+    const int64_t end = begin + *frames;
+    const int64_t reach = in->has_ended ? end : completed_by(self, in->written);
+    ffl_level_line line = ffl_levels_line(&self->levels, begin);
+
+    /* A steady gain rides along with the transform, and costs no pass of its own. */
+    if (line.end >= end && line.wet.slope == 0) {
+        FFL_TRY(write_wet(self, reach, end, line.wet.start));
+        return ffl_ramp_is_zero(line.dry) ? FFTFLOW_OK
+                                          : mix(node, begin, end, (ffl_ramp){1}, dry, line.dry);
+    }
+    FFL_TRY(write_wet(self, reach, end, 1));
+    for (int64_t frame = begin; frame < end; frame = line.end) {
+        line = ffl_levels_line(&self->levels, frame);
+        FFL_TRY(mix(node, frame, ffl_min(end, line.end), line.wet, dry, line.dry));
+    }
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_convolve_run_ahead(ffl_node *node)
+{
+    ffl_convolve *self = (ffl_convolve *)node;
+
+    /* Whole jobs are the cheaper where nobody minds when they are done. */
+    if (!ffl_site_is_live(self->node.site))
+        return FFTFLOW_OK;
+    FFL_TRY(ffl_convolver_work_ahead(self->current, node));
+    return self->next ? ffl_convolver_work_ahead(self->next, node) : FFTFLOW_OK;
+}
+
+fftflow_status ffl_convolve_reset(ffl_node *node)
+{
+    ffl_convolve *self = (ffl_convolve *)node;
+
+    if (self->next)
+        FFL_TRY(complete_change(self));
+    ffl_convolver_seek(self->current, 0);
+    ffl_convolve_measure(self);
+    return FFTFLOW_OK;
+}

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "stages/framing.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+
+#define COSINE_TERMS 5
+
+static const double cosine_sums[][COSINE_TERMS] = {
+    [FFTFLOW_WINDOW_HANN] = {0.5, -0.5},
+    [FFTFLOW_WINDOW_HAMMING] = {0.54, -0.46},
+    [FFTFLOW_WINDOW_BLACKMAN] = {0.42, -0.5, 0.08},
+    [FFTFLOW_WINDOW_BLACKMAN_HARRIS] = {0.35875, -0.48829, 0.14128, -0.01168},
+    [FFTFLOW_WINDOW_FLAT_TOP] = {0.21557895, -0.41663158, 0.277263158, -0.083578947, 0.006947368},
+    [FFTFLOW_WINDOW_RECTANGULAR] = {1},
+};
+
+static double bessel_i0(double x)
+{
+    double sum = 1;
+    double term = 1;
+
+    for (int k = 1; term > 1e-17 * sum; k++) {
+        term *= x * x / (4.0 * k * k);
+        sum += term;
+    }
+    return sum;
+}
+
+/* `phase` runs from 0 to 1 over the window. */
+static double named_window(const fftflow_stream *spectrum, double phase)
+{
+    double sum = 0;
+
+    if (spectrum->window == FFTFLOW_WINDOW_KAISER)
+        return bessel_i0(2 * spectrum->kaiser_beta * sqrt(phase * (1 - phase))) /
+               bessel_i0(spectrum->kaiser_beta);
+    if (spectrum->window == FFTFLOW_WINDOW_SQRT_HANN)
+        return sin(M_PI * phase);
+    for (int k = 0; k < COSINE_TERMS && cosine_sums[spectrum->window][k] != 0; k++)
+        sum += cosine_sums[spectrum->window][k] * cos(2 * M_PI * k * phase);
+    return sum;
+}
+
+double *ffl_window_values(const fftflow_stream *spectrum)
+{
+    const int64_t size = (int64_t)spectrum->fft_size;
+    double *window = calloc((size_t)size, sizeof *window);
+
+    if (!window) {
+        (void)FFL_OUT_OF_MEMORY();
+        return NULL;
+    }
+    for (int64_t i = 0; i < size; i++) {
+        if (spectrum->window == FFTFLOW_WINDOW_CUSTOM)
+            window[i] = ffl_array_value(fftflow_array_get_info(spectrum->custom_window), i);
+        else if (i > size / 2)
+            window[i] = window[size - i];
+        else
+            window[i] = named_window(spectrum, (double)i / (double)size);
+    }
+    return window;
+}
+
+double *ffl_window_overlap(const fftflow_stream *spectrum, const double *window)
+{
+    double *overlap = calloc(spectrum->hop, sizeof *overlap);
+
+    if (!overlap) {
+        (void)FFL_OUT_OF_MEMORY();
+        return NULL;
+    }
+    for (uint64_t i = 0; i < spectrum->fft_size; i++)
+        overlap[i % spectrum->hop] += window[i] * window[i];
+    return overlap;
+}
+
+static bool has_large_factor(uint64_t size)
+{
+    for (uint64_t factor = 2; factor <= 127; factor++) {
+        while (size % factor == 0)
+            size /= factor;
+    }
+    return size > 1;
+}
+
+ffl_demand ffl_framing_demand(const fftflow_stream *spectrum)
+{
+    const double size = (double)spectrum->fft_size;
+    const bool is_awkward = has_large_factor(spectrum->fft_size);
+
+    return (ffl_demand){
+        .cpu_nanoseconds = (double)spectrum->channels * (spectrum->iq ? 2 : 1) * size *
+                           (0.7 + 0.15 * log2(size)) * (is_awkward ? 8 : 1),
+        /* Such a size is done as a convolution, with three times the rounding. */
+        .needs_f64 = is_awkward,
+    };
+}
+
+fftflow_status ffl_framing_plan(ffl_node *node, ffl_transform transform,
+                                const fftflow_stream *spectrum, int64_t frames, ffl_plan **plan)
+{
+    const ffl_plan_spec spec = {transform, node->site->precision, (int64_t)spectrum->fft_size,
+                                spectrum->iq, frames * (int64_t)spectrum->channels};
+
+    FFL_TRY(FFL_CALL(node->site->context, plan_new, &spec, plan));
+    node->own_bytes += (*plan)->device_bytes;
+    return FFTFLOW_OK;
+}

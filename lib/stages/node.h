@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * What a type of stage implements. A node is a stage at work in a chain: it reads one link and
+ * writes the next, through the back-end table alone.
+ */
+#ifndef FFL_STAGES_NODE_H
+#define FFL_STAGES_NODE_H
+
+#include <fftflow/chain.h>
+
+#include "backends/arena.h"
+
+#define FFL_MAX_PARAMS 16
+
+typedef struct ffl_node ffl_node;
+typedef struct ffl_stage_type ffl_stage_type;
+
+typedef struct ffl_path_setting {
+    int32_t output;
+    int32_t input;
+    fftflow_array *taps; /* NULL is silence */
+} ffl_path_setting;
+
+struct fftflow_stage {
+    const ffl_stage_type *type;
+    /* By the index of the parameter. They are within their ranges. */
+    double numbers[FFL_MAX_PARAMS];
+    fftflow_array *arrays[FFL_MAX_PARAMS];
+    ffl_path_setting *paths; /* by output, then by input */
+    int64_t path_count;
+    int64_t path_room;
+};
+
+/*
+ * The stream between two nodes. A signal's ring has a row for each channel and is addressed by
+ * position in the stream. A spectrum's has one row, which holds this step's frames from its start.
+ */
+typedef struct ffl_link {
+    fftflow_stream stream;
+    ffl_ring ring;
+    int64_t step_frames; /* the most that one step adds */
+    int64_t lookahead;   /* how far past `written` the writer may write */
+    int64_t history;     /* how far before `step_begin` the reader may read */
+
+    int64_t oldest; /* what came before this was lost before `history` grew */
+    int64_t step_begin;
+    int64_t written;
+    bool has_ended;
+    int64_t signal_frames; /* the length of the signal behind a spectrum, or -1 */
+} ffl_link;
+
+/* How much of a stream there is, in the terms of a link. */
+typedef struct ffl_extent {
+    int64_t frames;
+    bool has_ended;
+    int64_t signal_frames;
+} ffl_extent;
+
+/* What the nodes of a chain share. */
+typedef struct ffl_site {
+    ffl_context *context;
+    ffl_workers *workers;
+    ffl_queue *queue;
+    ffl_arena arena;
+    fftflow_format precision;
+    fftflow_pace pace;
+    fftflow_listener listener;
+} ffl_site;
+
+/* A type's own struct begins with this, and starts as zeros. */
+struct ffl_node {
+    const ffl_stage_type *type;
+    ffl_site *site;
+    ffl_link *in;
+    ffl_link *out;
+
+    int64_t block_frames;   /* input frames that give a result; 1 unless `create` sets it */
+    int64_t preferred_step; /* input frames that make a step efficient, or 0 */
+    /* As in fftflow_chain_stats. `own_bytes` is device memory outside the site's arena. */
+    _Atomic int64_t latency;
+    _Atomic int64_t tail;
+    _Atomic int64_t ringing;
+    _Atomic int64_t own_bytes;
+};
+
+/* What a stage will need, told from its settings before there is a device. */
+typedef struct ffl_demand {
+    double cpu_nanoseconds; /* of one core, for a frame of input */
+    bool needs_f64;         /* f32 arithmetic would miss the accuracy of f32 results */
+} ffl_demand;
+
+/* A function that a type has no use for is NULL, except describe, demand, count and run. */
+struct ffl_stage_type {
+    const char *name;
+    const fftflow_param *params;
+    int param_count;
+    bool has_paths;
+    size_t node_size;
+
+    /* `out` starts as a copy of `in`, which is valid. */
+    fftflow_status (*describe)(const fftflow_stage *stage, const fftflow_stream *in,
+                               fftflow_stream *out);
+    ffl_demand (*demand)(const fftflow_stage *stage, const fftflow_stream *in);
+
+    /*
+     * Setting up, in three rounds over the chain. `create` knows the streams. `reserve` also knows
+     * in->step_frames; it sets in->history, out->lookahead and out->step_frames, which starts as
+     * the input's, and reserves memory. `start` has that memory, and plans and uploads.
+     */
+    fftflow_status (*create)(ffl_node *node, const fftflow_stage *stage);
+    fftflow_status (*reserve)(ffl_node *node);
+    fftflow_status (*start)(ffl_node *node);
+    /* Called however far setting up came, and with the queue idle. */
+    void (*destroy)(ffl_node *node);
+
+    /* The output so far, for this much input. */
+    int64_t (*count)(const ffl_node *node, ffl_extent in);
+    /*
+     * Writes `frames` at out->written, and takes in the step's input even where that is 0. It may
+     * lower `frames` once the input has ended.
+     */
+    fftflow_status (*run)(ffl_node *node, int64_t *frames);
+    /* Queues work that no result is waiting for yet. */
+    fftflow_status (*run_ahead)(ffl_node *node);
+    fftflow_status (*reset)(ffl_node *node);
+
+    /* `update` runs on any thread, and leaves the change for `poll` to take between steps. */
+    fftflow_status (*update)(ffl_node *node, const fftflow_stage *stage);
+    fftflow_status (*poll)(ffl_node *node);
+};
+
+/* NULL where there is none of that name. */
+const ffl_stage_type *ffl_find_stage_type(const char *name);
+
+static inline ffl_source ffl_link_source(const ffl_link *link)
+{
+    return (ffl_source){link->ring, ffl_max(link->oldest, link->step_begin - link->history),
+                        link->written};
+}
+
+/* Whether the stream is played as it is made, so that every step must be short. */
+static inline bool ffl_site_is_live(const ffl_site *site)
+{
+    return site->pace == FFTFLOW_PACE_LIVE || site->pace == FFTFLOW_PACE_CALLBACK;
+}
+
+/* Queues an operation of the site's precision. */
+#define FFL_RUN(site, op_kind, ...)                                                                \
+    FFL_ON((site)->queue, run, &(ffl_op){op_kind, (site)->precision, __VA_ARGS__})
+
+#endif

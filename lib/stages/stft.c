@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The short-time Fourier transform. Frame k is centred on sample k * hop. */
+#include <stdlib.h>
+
+#include "stages/framing.h"
+
+enum {
+    FFT_SIZE,
+    HOP,
+    WINDOW,
+    KAISER_BETA,
+    CUSTOM_WINDOW,
+    PAD
+};
+
+static const char *const pad_names[] = {"zeros", "reflect", NULL};
+
+static const fftflow_param params[] = {
+    [FFT_SIZE] = {"fft-size", "N", "Samples in each frame", FFTFLOW_PARAM_INTEGER, .minimum = 2,
+                  .maximum = FFL_MAX_FFT_SIZE, .initial = 2048},
+    [HOP] = {"hop", "N", "Samples from one frame to the next; 0 is a quarter of the size",
+             FFTFLOW_PARAM_INTEGER, .maximum = FFL_MAX_FFT_SIZE},
+    [WINDOW] = {"window", "NAME", "The window that shapes each frame", FFTFLOW_PARAM_CHOICE,
+                .maximum = FFTFLOW_WINDOW_CUSTOM, .choices = ffl_window_names},
+    [KAISER_BETA] = {"kaiser-beta", "BETA", "The shape of the Kaiser window", FFTFLOW_PARAM_REAL,
+                     .maximum = FFL_MAX_KAISER_BETA, .initial = 8.6},
+    [CUSTOM_WINDOW] = {"custom-window", "FILE",
+                       "The values of a window to use in place of any named one",
+                       FFTFLOW_PARAM_FILE},
+    [PAD] = {"pad", "MODE", "What the frames see past each end of the signal", FFTFLOW_PARAM_CHOICE,
+             .maximum = 1, .choices = pad_names},
+};
+
+typedef struct stft {
+    ffl_node node;
+    int64_t size;
+    int64_t hop;
+    bool reflects;
+    void *window;
+    ffl_plan *plan;
+} stft;
+
+static fftflow_status stft_describe(const fftflow_stage *stage, const fftflow_stream *in,
+                                    fftflow_stream *out)
+{
+    const int64_t size = (int64_t)stage->numbers[FFT_SIZE];
+    const int64_t hop = (int64_t)stage->numbers[HOP];
+
+    if (in->kind != FFTFLOW_SIGNAL)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "stft takes a signal, not a spectrum");
+    out->kind = FFTFLOW_SPECTRUM;
+    out->format = ffl_format_is_float(in->format) ? in->format : FFTFLOW_F32;
+    out->fft_size = (uint64_t)size;
+    out->hop = (uint64_t)(hop > 0 ? hop : ffl_max(1, size / 4));
+    out->bins = (uint64_t)ffl_bin_count(size, in->iq);
+    out->custom_window = stage->arrays[CUSTOM_WINDOW];
+    out->window =
+        out->custom_window ? FFTFLOW_WINDOW_CUSTOM : (fftflow_window)stage->numbers[WINDOW];
+    out->kaiser_beta = out->window == FFTFLOW_WINDOW_KAISER ? stage->numbers[KAISER_BETA] : 0;
+    return FFTFLOW_OK;
+}
+
+static ffl_demand stft_demand(const fftflow_stage *stage, const fftflow_stream *in)
+{
+    fftflow_stream out = *in;
+
+    if (stft_describe(stage, in, &out) != FFTFLOW_OK)
+        return (ffl_demand){0};
+
+    ffl_demand demand = ffl_framing_demand(&out);
+    demand.cpu_nanoseconds /= (double)out.hop;
+    return demand;
+}
+
+/* Samples from a frame's centre to its end. The first frame's mirror needs one more. */
+static int64_t reach(const stft *self)
+{
+    return self->reflects ? self->size / 2 + 1 : self->size - self->size / 2;
+}
+
+static fftflow_status stft_create(ffl_node *node, const fftflow_stage *stage)
+{
+    stft *self = (stft *)node;
+
+    self->size = (int64_t)node->out->stream.fft_size;
+    self->hop = (int64_t)node->out->stream.hop;
+    self->reflects = stage->numbers[PAD] != 0;
+    node->block_frames = self->hop;
+    node->latency = reach(self);
+    node->ringing = self->size / 2;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status stft_reserve(ffl_node *node)
+{
+    stft *self = (stft *)node;
+
+    /* The extra frame's mirror looks furthest back. */
+    node->in->history = self->size + self->hop + 1;
+    node->out->step_frames = ffl_ceil_div(node->in->step_frames, self->hop);
+    ffl_arena_reserve(&node->site->arena, &self->window,
+                      self->size * ffl_format_size(node->site->precision));
+    return FFTFLOW_OK;
+}
+
+static fftflow_status stft_start(ffl_node *node)
+{
+    stft *self = (stft *)node;
+    double *window = ffl_window_values(&node->out->stream);
+
+    if (!window)
+        return FFTFLOW_ERROR_MEMORY;
+
+    const fftflow_status status = ffl_upload_reals(node->site->queue, self->window, window,
+                                                   self->size, node->site->precision);
+    free(window);
+    FFL_TRY(status);
+    return ffl_framing_plan(node, FFL_TRANSFORM_ANALYSE, &node->out->stream, node->out->step_frames,
+                            &self->plan);
+}
+
+static void stft_destroy(ffl_node *node)
+{
+    ffl_plan_free(((stft *)node)->plan);
+}
+
+static int64_t stft_count(const ffl_node *node, ffl_extent in)
+{
+    const stft *self = (const stft *)node;
+
+    if (in.has_ended)
+        return ffl_spectrum_frames(&node->out->stream, in.frames);
+    return ffl_max(0, ffl_floor_div(in.frames - reach(self), self->hop) + 1);
+}
+
+static fftflow_status stft_run(ffl_node *node, int64_t *frames)
+{
+    const stft *self = (const stft *)node;
+    ffl_source signal = ffl_link_source(node->in);
+
+    if (*frames == 0)
+        return FFTFLOW_OK;
+    signal.reflect = self->reflects;
+    return FFL_RUN(node->site, FFL_OP_ANALYSE,
+                   .analyse = {.plan = self->plan,
+                               .from = signal,
+                               .position = node->out->written * self->hop - self->size / 2,
+                               .hop = self->hop,
+                               .frames = *frames,
+                               .window = self->window,
+                               .spectra = node->out->ring.data});
+}
+
+const ffl_stage_type ffl_stft_type = {
+    .name = "stft",
+    .params = params,
+    .param_count = FFL_COUNT(params),
+    .node_size = sizeof(stft),
+    .describe = stft_describe,
+    .demand = stft_demand,
+    .create = stft_create,
+    .reserve = stft_reserve,
+    .start = stft_start,
+    .destroy = stft_destroy,
+    .count = stft_count,
+    .run = stft_run,
+};
