@@ -115,7 +115,9 @@ fftflow_status fftflow_array_load(const char *path, const fftflow_read_settings 
     *array = NULL;
     FFL_TRY(ffl_reader_open(path, settings, true, &reader));
 
-    const fftflow_status status = load(reader, array);
+    *array = fftflow_array_ref(reader->whole);
+
+    const fftflow_status status = *array ? FFTFLOW_OK : load(reader, array);
     fftflow_reader_close(reader);
     return status;
 }

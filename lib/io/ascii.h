@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define FFL_SPACES " \t\r\n"
+#define FFL_DIGITS "0123456789"
 
 static inline bool ffl_is_digit(char c)
 {

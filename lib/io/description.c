@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "io/description.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,6 +11,7 @@
 #include "io/json.h"
 #include "io/system.h"
 
+#define ENDING ".json"
 #define FORMAT_NAME "fftflow"
 #define FORMAT_VERSION 1
 #define MAX_SIZE (512 * FFL_MIB) /* the longest custom window fits */
@@ -143,16 +146,24 @@ static fftflow_status parse(const char *path, const json_t *root, ffl_descriptio
     return kind == FFTFLOW_SPECTRUM ? get_spectrum(path, root, stream) : FFTFLOW_OK;
 }
 
+bool ffl_description_exists(const char *array_path)
+{
+    char path[PATH_MAX + sizeof ENDING];
+
+    snprintf(path, sizeof path, "%s" ENDING, array_path);
+    return !ffl_path_is_standard(array_path) && access(path, F_OK) == 0;
+}
+
 fftflow_status ffl_description_load(const char *array_path, ffl_description *description)
 {
-    char *path = ffl_path_with_ending(array_path, 0, FFL_DESCRIPTION_ENDING);
+    char *path = ffl_path_with_ending(array_path, 0, ENDING);
     json_t *root = NULL;
     fftflow_status status = FFTFLOW_OK;
 
     *description = (ffl_description){.signal_frames = FFTFLOW_UNKNOWN};
     if (!path)
         return FFL_OUT_OF_MEMORY();
-    if (!ffl_path_is_standard(array_path) && access(path, F_OK) == 0)
+    if (ffl_description_exists(array_path))
         status = ffl_json_load(path, MAX_SIZE, &root);
     if (root)
         status = parse(path, root, description);
@@ -163,7 +174,7 @@ fftflow_status ffl_description_load(const char *array_path, ffl_description *des
 
 fftflow_status ffl_description_open_sink(const char *array_path, ffl_sink **sink)
 {
-    char *path = ffl_path_with_ending(array_path, 0, FFL_DESCRIPTION_ENDING);
+    char *path = ffl_path_with_ending(array_path, 0, ENDING);
     const fftflow_status status = path ? ffl_sink_open(path, sink) : FFL_OUT_OF_MEMORY();
 
     free(path);

@@ -8,8 +8,6 @@
 #include "io/npy_header.h"
 #include "io/sink.h"
 
-#define FFL_DESCRIPTION_ENDING ".json"
-
 typedef struct ffl_description {
     bool is_present;
     fftflow_stream stream; /* without format, channels and bins; the rate may be 0 */
@@ -24,6 +22,8 @@ typedef struct ffl_description {
  * wrote, is not present. The caller releases the stream's custom window, even after a failure.
  */
 fftflow_status ffl_description_load(const char *array_path, ffl_description *description);
+
+bool ffl_description_exists(const char *array_path);
 
 fftflow_status ffl_description_open_sink(const char *array_path, ffl_sink **sink);
 fftflow_status ffl_description_write(ffl_sink *sink, const ffl_description *description);

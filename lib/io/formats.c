@@ -9,6 +9,8 @@
 #include "io/sigmf.h"
 #include "io/sound.h"
 #include "io/system.h"
+#include "io/text/lines.h"
+#include "io/text/text.h"
 #include "io/wav.h"
 #include "io/writer.h"
 
@@ -38,6 +40,13 @@ static fftflow_status open_by_contents(fftflow_reader *reader, const char *exten
         return FFL_REFUSE(reader, "the file is empty");
     if (ffl_is_word(extension, "sigmf"))
         return FFL_REFUSE(reader, "a SigMF archive must be unpacked first, with tar");
+    if (ffl_is_word(extension, "xlsx") || ffl_is_word(extension, "xls") ||
+        ffl_is_word(extension, "ods"))
+        return FFL_REFUSE(reader, "a spreadsheet must be saved as CSV first");
+    if (ffl_text_separator(extension) ||
+        (ffl_is_text(source->ahead, source->ahead_size) && !is_one_of(extension, mpeg) &&
+         (!is_one_of(extension, headerless) || ffl_is_word(extension, "dat"))))
+        return reader->is_for_array ? ffl_text_load_array(reader) : ffl_text_open_decoder(reader);
     if (is_one_of(extension, headerless) ||
         (could_pass_for_mpeg(source) && !is_one_of(extension, mpeg)))
         return FFL_REFUSE(reader, "the file has no header: give its sample format with --raw");
@@ -100,6 +109,8 @@ fftflow_status ffl_open_encoder(fftflow_writer *writer, const char *path,
         return open_for_spectrum(writer, path, raw, settings);
     if (raw)
         return ffl_raw_open_encoder(writer, raw, settings);
+    if (ffl_text_separator(extension))
+        return ffl_text_open_encoder(writer, ffl_text_separator(extension), settings);
     if (is_one_of(extension, wav) || (!writer->sink->target && !ffl_sound_has_extension(extension)))
         return ffl_wav_open_encoder(writer, settings, ffl_is_word(extension, "rf64"));
     return ffl_sound_open_encoder(writer, extension, settings);

@@ -22,9 +22,11 @@ typedef struct ffl_metadata {
     size_t wav_chunks_size;
     json_t *sigmf;
     char **column_names; /* one for each channel, then NULL */
-    char *time_name;     /* set where a table had a time column */
-    double start_time;   /* in seconds; since 1970 where `has_dates` */
-    bool has_dates;
+    /* For a table that had a time column. It starts at the sum of the two, since 1970 for dates. */
+    char *time_name;
+    double start_seconds, start_rest;
+    double time_unit; /* in seconds */
+    bool has_dates, has_zone;
 } ffl_metadata;
 
 void ffl_metadata_clear(ffl_metadata *metadata);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/stream.h"
 #include "io/description.h"
 #include "io/plain.h"
@@ -183,4 +184,34 @@ fftflow_status ffl_npy_open_encoder(fftflow_writer *writer, const char *path,
         FFL_TRY(ffl_description_open_sink(path, &writer->description));
     FFL_TRY(ffl_sink_spool(writer->sink));
     return write_header(writer->sink, &state->header);
+}
+
+static fftflow_status write_array(ffl_sink *sink, const ffl_npy_header *header,
+                                  const fftflow_array_info *array)
+{
+    FFL_TRY(write_header(sink, header));
+    return ffl_write_samples(sink, array->data, ffl_array_values(array), array->format, false);
+}
+
+fftflow_status ffl_npy_save_array(ffl_sink *sink, const char *path, const fftflow_array_info *array)
+{
+    ffl_npy_header header = {.encoding = {array->format, array->is_complex}};
+    ffl_description description = {.stream = {.rate = array->rate, .iq = array->is_complex}};
+    ffl_sink *beside = NULL;
+    fftflow_status status = FFTFLOW_OK;
+
+    for (int i = 0; i < FFL_NPY_MAX_RANK && (i == 0 || array->shape[i]); i++) {
+        description.shape[i] = header.shape[i] = (int64_t)array->shape[i];
+        description.rank = header.rank = i + 1;
+    }
+    FFL_TRY(write_array(sink, &header, array));
+    /* An old description must not outlive its array. */
+    if (sink->target && (array->rate > 0 || ffl_description_exists(path)))
+        status = ffl_description_open_sink(path, &beside);
+    if (beside)
+        status = ffl_description_write(beside, &description);
+    if (status == FFTFLOW_OK)
+        status = ffl_sink_commit_pair(sink, beside);
+    ffl_sink_close(beside);
+    return status;
 }

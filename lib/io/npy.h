@@ -6,9 +6,14 @@
 #include <fftflow/io.h>
 
 #include "io/npy_header.h"
+#include "io/sink.h"
 
 fftflow_status ffl_npy_open_decoder(fftflow_reader *reader, const char *path);
 fftflow_status ffl_npy_open_encoder(fftflow_writer *writer, const char *path,
                                     const fftflow_write_settings *settings);
+
+/* Commits the sink. */
+fftflow_status ffl_npy_save_array(ffl_sink *sink, const char *path,
+                                  const fftflow_array_info *array);
 
 #endif

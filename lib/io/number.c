@@ -17,18 +17,12 @@
 #define DECISIVE_DIGITS 800 /* later ones can only break a tie */
 #define MAX_EXPONENT 100000000
 
-/* digits * 10^exponent */
-typedef struct decimal {
-    uint64_t digits;
-    int64_t exponent;
-} decimal;
-
 static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                        1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                        1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 /* Succeeds where one rounding is all that it takes. */
-static bool convert_quickly(decimal number, double *value)
+static bool convert_quickly(ffl_decimal number, double *value)
 {
     const int64_t power = llabs(number.exponent);
 
@@ -79,6 +73,17 @@ static double convert_slowly(const char *digits, const char *end, int64_t expone
     return strtod(text, NULL);
 }
 
+double ffl_decimal_value(ffl_decimal number)
+{
+    char text[48];
+    double value;
+
+    if (convert_quickly(number, &value))
+        return value;
+    snprintf(text, sizeof text, "%" PRIu64 "e%" PRId64, number.digits, number.exponent);
+    return strtod(text, NULL);
+}
+
 static const char *scan_digits(const char *at, uint64_t *digits)
 {
     uint64_t sum = *digits;
@@ -115,7 +120,7 @@ static const char *scan_non_finite(const char *text, double *value)
 
 static const char *scan_magnitude(const char *text, char point, double *value)
 {
-    decimal number = {0};
+    ffl_decimal number = {0};
     const char *end = scan_digits(text, &number.digits);
     int64_t count = end - text;
 
@@ -143,7 +148,8 @@ const char *ffl_scan_number(const char *text, char point, double *value)
     const bool is_negative = *text == '-';
     const char *end = scan_magnitude(text + (is_negative | (*text == '+')), point, value);
 
-    *value *= signs[is_negative];
+    if (end)
+        *value *= signs[is_negative];
     return end;
 }
 

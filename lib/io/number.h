@@ -18,4 +18,18 @@ fftflow_status ffl_parse_number(const char *text, double *value);
 /* Numbers between commas, as a 1-D f64 array called `name`. */
 fftflow_status ffl_parse_number_list(const char *name, const char *text, fftflow_array **array);
 
+#define FFL_MAX_NUMBER_SIZE 32
+
+/* Writes few digits that give the same double or float back, with no NUL, and returns their end. */
+char *ffl_format_number(char *at, double value, bool is_single);
+
+/* digits * 10^exponent */
+typedef struct ffl_decimal {
+    uint64_t digits;
+    int64_t exponent;
+} ffl_decimal;
+
+/* The nearest double. */
+double ffl_decimal_value(ffl_decimal number);
+
 #endif

@@ -113,6 +113,7 @@ void fftflow_reader_close(fftflow_reader *reader)
     if (reader->state)
         reader->decoder->free(reader->state);
     fftflow_array_unref(reader->info.stream.custom_window);
+    fftflow_array_unref(reader->whole);
     ffl_metadata_clear(&reader->metadata);
     ffl_source_close(reader->source);
     free(reader);

@@ -29,6 +29,7 @@ struct fftflow_reader {
     /* An array needs no rate, and its `channels` are all the elements of a row, without limit. */
     bool is_for_array;
     uint64_t row_shape[2]; /* where the file says more than that */
+    fftflow_array *whole;  /* in place of a decoder, where opening has read it all */
 
     const ffl_decoder *decoder;
     void *state;

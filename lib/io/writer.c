@@ -53,20 +53,20 @@ const ffl_metadata *ffl_metadata_to_keep(const fftflow_write_settings *settings)
     return settings->metadata_from ? &settings->metadata_from->metadata : &none;
 }
 
-fftflow_status ffl_writer_put(fftflow_writer *writer, const void *data, int64_t frames,
-                              bool is_big_endian)
+fftflow_status ffl_write_samples(ffl_sink *sink, const void *data, int64_t count,
+                                 fftflow_format format, bool is_big_endian)
 {
-    const int width = ffl_format_size(writer->stream.format);
-    const int64_t size = frames * (int64_t)fftflow_stream_frame_size(&writer->stream);
+    const int width = ffl_format_size(format);
+    const int64_t size = count * width;
     uint8_t piece[24 * FFL_KIB]; /* every width divides it */
 
-    if (is_big_endian == FFL_HOST_IS_BIG_ENDIAN || width == 1)
-        return ffl_sink_write(writer->sink, data, (size_t)size);
+    if (is_big_endian == FFL_HOST_IS_BIG_ENDIAN || width <= 1)
+        return ffl_sink_write(sink, data, (size_t)size);
     for (int64_t done = 0; done < size; done += (int64_t)sizeof piece) {
-        const size_t count = (size_t)ffl_min(size - done, sizeof piece);
-        ffl_swap_bytes(memcpy(piece, (const uint8_t *)data + done, count), count / (size_t)width,
+        const size_t part = (size_t)ffl_min(size - done, sizeof piece);
+        ffl_swap_bytes(memcpy(piece, (const uint8_t *)data + done, part), part / (size_t)width,
                        width);
-        FFL_TRY(ffl_sink_write(writer->sink, piece, count));
+        FFL_TRY(ffl_sink_write(sink, piece, part));
     }
     return FFTFLOW_OK;
 }
@@ -74,7 +74,8 @@ fftflow_status ffl_writer_put(fftflow_writer *writer, const void *data, int64_t 
 fftflow_status ffl_writer_put_little_endian(fftflow_writer *writer, const void *data,
                                             int64_t frames)
 {
-    return ffl_writer_put(writer, data, frames, false);
+    return ffl_write_samples(writer->sink, data, frames * ffl_stream_frame_values(&writer->stream),
+                             writer->stream.format, false);
 }
 
 fftflow_status fftflow_writer_open(const char *path, const fftflow_write_settings *settings,

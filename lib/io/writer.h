@@ -43,9 +43,9 @@ fftflow_status ffl_writer_whole_rate(const fftflow_writer *writer, int64_t most,
 /* Never NULL. */
 const ffl_metadata *ffl_metadata_to_keep(const fftflow_write_settings *settings);
 
-/* Appends frames as they are, but for their byte order. */
-fftflow_status ffl_writer_put(fftflow_writer *writer, const void *data, int64_t frames,
-                              bool is_big_endian);
+/* Appends numbers as they are, but for their byte order. */
+fftflow_status ffl_write_samples(ffl_sink *sink, const void *data, int64_t count,
+                                 fftflow_format format, bool is_big_endian);
 
 /* The same, as an encoder's `write`. */
 fftflow_status ffl_writer_put_little_endian(fftflow_writer *writer, const void *data,

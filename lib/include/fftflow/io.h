@@ -51,6 +51,9 @@ FFTFLOW_API fftflow_status fftflow_array_load(const char *path,
                                               const fftflow_read_settings *settings,
                                               fftflow_array **array);
 
+/* Writes a whole array as .npy, or as text with a line for each row: .csv, .tsv, .txt or "-". */
+FFTFLOW_API fftflow_status fftflow_array_save(const char *path, const fftflow_array *array);
+
 typedef struct fftflow_write_settings {
     /* Its format is a wish, which the container may not grant unless `format_is_required`. */
     fftflow_stream stream;

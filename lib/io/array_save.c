@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <fftflow/io.h>
+
+#include "io/ascii.h"
+#include "io/npy.h"
+#include "io/system.h"
+#include "io/text/text.h"
+
+static fftflow_status save(ffl_sink *sink, const char *path, const fftflow_array_info *array)
+{
+    const char *extension = ffl_path_extension(path);
+    const char separator = ffl_text_separator(extension);
+
+    if (ffl_is_word(extension, "npy"))
+        return ffl_npy_save_array(sink, path, array);
+    if (!separator && sink->target)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "%s: an array needs a name that ends in .npy, .csv, .tsv or .txt", path);
+    FFL_TRY(ffl_text_save_array(sink, (char)(separator ? separator : ','), array));
+    return ffl_sink_commit(sink);
+}
+
+fftflow_status fftflow_array_save(const char *path, const fftflow_array *array)
+{
+    ffl_sink *sink = NULL;
+
+    if (!path || !array)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "saving needs a path and an array");
+    FFL_TRY(ffl_sink_open(path, &sink));
+
+    const fftflow_status status = save(sink, path, fftflow_array_get_info(array));
+    ffl_sink_close(sink);
+    return status;
+}
