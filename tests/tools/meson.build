@@ -1,0 +1,34 @@
+python_runner = find_program('python')
+no_tmpfile = shared_module('no-tmpfile', 'no_tmpfile.c')
+
+command_suites = {
+  'convolve': test_backends,
+  'spectra': test_backends,
+  'pipes': test_backends,
+  'outputs': ['cpu'],
+  'usage': ['cpu'],
+}
+# A program without the sanitizers cannot load a library that has them.
+if get_option('b_sanitize') == 'none' and not meson.is_subproject()
+  command_suites += {'install': ['cpu']}
+endif
+
+foreach name, backends : command_suites
+  foreach backend : backends
+    test(
+      'command-' + name,
+      python_runner,
+      args: files('test_@0@.py'.format(name)),
+      depends: [fftflow_command, backend_modules, manual_files, no_tmpfile],
+      env: test_env + {
+        'FFTFLOW_BACKEND': backend,
+        'FFTFLOW_COMMAND': fftflow_command.full_path(),
+        'NO_TMPFILE_MODULE': no_tmpfile.full_path(),
+        'OPENBLAS_NUM_THREADS': '1',
+      },
+      protocol: 'tap',
+      suite: [backend, 'command'],
+      timeout: 300,
+    )
+  endforeach
+endforeach

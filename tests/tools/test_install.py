@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The installed files, and programs outside the checkout that use the library."""
+
+import functools
+import os
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from support import FFTFLOW, SOURCE, Wav, assert_close, convolved, main, need_program, run
+
+BUILD = Path(FFTFLOW).parents[1]
+OUTSIDE = SOURCE / "tests/tools/outside"
+STAGING = tempfile.TemporaryDirectory(prefix="fftflow-install-")
+
+
+@functools.cache
+def installed():
+    """The tree lies under no prefix that the build knows."""
+    for name in ("meson", "ninja"):
+        need_program(name)
+    run("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", STAGING.name)
+    return Path(STAGING.name)
+
+
+def find(pattern):
+    return next(installed().rglob(pattern))
+
+
+def clean_environment(**more):
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("FFTFLOW_", "GST_", "LD_"))}
+    return {**kept, **more}
+
+
+def test_the_installed_command_runs_from_anywhere():
+    command, samples = find("bin/fftflow"), SOURCE / "samples/inputs"
+    call = ["convolve", "--ir", samples / "hall.wav", samples / "in.wav", "out.wav"]
+    run(command, *call, env=clean_environment())
+    expected = convolved(Wav(samples / "in.wav").samples, Wav(samples / "hall.wav").samples)
+    assert_close(Wav("out.wav").samples, expected)
+
+
+def test_no_installed_file_needs_the_build_tree():
+    binaries = [path for path in installed().rglob("*") if path.is_file()]
+    binaries = [path for path in binaries if path.read_bytes()[:4] == b"\x7fELF"]
+    assert len(binaries) >= 2
+    for path in binaries:
+        libraries = run("ldd", path, env=clean_environment()).stdout.decode()
+        for found in re.findall(r"libfftflow\S* => (\S+)", libraries):
+            assert found.startswith(STAGING.name), (path, found)
+        assert str(BUILD) not in libraries
+
+
+def test_the_library_exports_its_headers_and_no_more():
+    need_program("nm")
+    library = find("libfftflow.so")
+    listing = run("nm", "-D", "--defined-only", library).stdout.decode()
+    headers = "".join(path.read_text() for path in find("include/fftflow").glob("*.h"))
+    declared = set(re.findall(r"^FFTFLOW_API[^(;]*?(\w+)\(", headers, re.MULTILINE))
+    exported = {line.split()[-1] for line in listing.splitlines()}
+    assert exported == declared, exported ^ declared
+    assert all(name.startswith("fftflow_") for name in exported)
+    assert re.search(rb"soname: \[libfftflow\.so\.\d+\]", run("readelf", "-d", library).stdout)
+
+
+def test_each_header_compiles_alone_as_c_and_as_cpp():
+    folder = find("include/fftflow")
+    for compiler, suffix, standard in (("cc", "c", "c11"), ("c++", "cpp", "c++11")):
+        need_program(compiler)
+        sources = [Path(f"{header.stem}.{suffix}") for header in folder.glob("*.h")]
+        for source in sources:
+            source.write_text(f"#include <fftflow/{source.stem}.h>\n" * 2)
+        strictness = [f"-std={standard}", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+        run(compiler, *strictness, "-fsyntax-only", "-I", folder.parent, *sources)
+
+
+def test_a_program_builds_through_pkg_config():
+    for name in ("cc", "pkg-config"):
+        need_program(name)
+    folder = find("fftflow.pc").parent
+    prefix = f"--define-variable=prefix={find('include/fftflow').parents[1]}"
+    environment = clean_environment(PKG_CONFIG_PATH=str(folder))
+    flags = run("pkg-config", prefix, "--cflags", "--libs", "fftflow", env=environment).stdout
+    run("cc", OUTSIDE / "app.c", "-o", "app", *flags.decode().split())
+    result = run("./app", env=clean_environment(LD_LIBRARY_PATH=str(folder.parent)))
+    assert result.stdout == b"1.00 2.50 4.00 1.50\n"
+
+
+def test_a_program_builds_with_a_subproject_from_git():
+    for name in ("cc", "git", "meson", "ninja"):
+        need_program(name)
+    shutil.copytree(SOURCE, "upstream", ignore=shutil.ignore_patterns(".*", "build", "build-*"))
+    git = ["git", "-C", "upstream", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
+        run(*git, *words)
+    shutil.copytree(OUTSIDE, "app")
+    os.mkdir("app/subprojects")
+    Path("app/subprojects/fftflow.wrap").write_text(
+        f"[wrap-git]\nurl = {Path('upstream').resolve().as_uri()}\nrevision = head\n"
+    )
+    environment = clean_environment()
+    options = ["--buildtype=plain", "--force-fallback-for=fftflow", "-Dfftflow:cuda=disabled"]
+    run("meson", "setup", *options, "out", "app", env=environment)
+    run("ninja", "-C", "out", "app", env=environment)
+    assert run("out/app", env=environment).stdout == b"1.00 2.50 4.00 1.50\n"
+
+
+main(globals())

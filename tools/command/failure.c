@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "failure.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+bool failure_set(struct failure *failure, fftflow_status status, const char *format, ...)
+{
+    va_list arguments;
+
+    if (failure->status != FFTFLOW_OK)
+        return false;
+    failure->status = status;
+    va_start(arguments, format);
+    vsnprintf(failure->message, sizeof failure->message, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool failure_check(struct failure *failure, fftflow_status status, const char *subject)
+{
+    if (status >= FFTFLOW_OK)
+        return true;
+    if (failure->status == FFTFLOW_OK)
+        failure->is_closed_pipe = status == FFTFLOW_ERROR_IO && errno == EPIPE;
+    if (subject && status != FFTFLOW_ERROR_NO_DEVICE)
+        return failure_set(failure, status, "%s: %s", subject, fftflow_last_error());
+    return failure_set(failure, status, "%s", fftflow_last_error());
+}
+
+exit_status failure_exit_status(const struct failure *failure)
+{
+    /* The consumer has all that it wanted, or reports its own failure. */
+    if (failure->status == FFTFLOW_OK || failure->is_closed_pipe)
+        return EXIT_DONE;
+    return failure->status == FFTFLOW_ERROR_INVALID ? EXIT_WRONG_CALL : EXIT_FAILED;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* One input, on its way to one output. */
+#ifndef COMMAND_JOB_H
+#define COMMAND_JOB_H
+
+#include <stdatomic.h>
+
+#include "pump.h"
+#include "recipe.h"
+
+/* A chain that one job leaves to the next, which uses it if its streams are the same. */
+struct lane {
+    struct recipe *recipe;
+    fftflow_chain *chain;
+    unsigned chain_warnings;
+};
+
+struct job {
+    /* The caller sets these, and zeroes the rest. */
+    struct lane *lane;
+    const char *input;
+    const char *output;
+    bool may_use_threads;
+
+    fftflow_reader *reader;
+    struct output writer;
+    double start;
+    atomic_uint warnings;
+    bool warned_of_clipping;
+    bool warned_of_non_finite;
+    struct pump_result pumped;
+    fftflow_chain_stats stats;
+    struct failure failure;
+};
+
+/* Each gives whether all is well so far. Close a job in any case. */
+bool job_open(struct job *job);
+bool job_run(struct job *job);
+void job_close(struct job *job);
+
+#endif

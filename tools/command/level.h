@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Peak levels, in words. */
+#ifndef COMMAND_LEVEL_H
+#define COMMAND_LEVEL_H
+
+#include "call.h"
+
+struct phrase {
+    char text[160];
+};
+
+/* Such as "peak -3.1 dBFS". */
+struct phrase level_describe(double peak);
+
+/* How far a peak is over full scale, and what would cure that. */
+struct phrase level_advice(const struct call *call, double peak);
+
+#endif

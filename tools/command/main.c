@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <signal.h>
+#include <string.h>
+
+#include "call.h"
+#include "help.h"
+#include "output.h"
+#include "report.h"
+
+static bool writes_standard_output(const struct call *call)
+{
+    return call->path_count == 2 && !call_has(call, "out-dir") && path_is_standard(call->paths[1]);
+}
+
+static exit_status run_verb(const struct verb *verb, int count, char *const *words)
+{
+    struct call call;
+    exit_status status = call_parse(&call, verb, count, words);
+
+    if (status == EXIT_DONE && call_has(&call, "help")) {
+        help_print_verb(verb);
+    } else if (status == EXIT_DONE) {
+        report_set_up(call_has(&call, "quiet"), writes_standard_output(&call) ? stderr : stdout);
+        output_catch_signals();
+        status = verb->run(&call);
+    }
+    call_clear(&call);
+    return status;
+}
+
+static exit_status run(int argc, char *const *argv)
+{
+    if (argc < 2) {
+        help_print_overview(stderr);
+        return EXIT_WRONG_CALL;
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        help_print_overview(stdout);
+        return EXIT_DONE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("fftflow %s\n", fftflow_version());
+        return EXIT_DONE;
+    }
+    const struct verb *verb = verb_find(argv[1]);
+    if (!verb) {
+        report_error("the first word must be a verb, and '%s' is none", argv[1]);
+        report_note("see 'fftflow --help'");
+        return EXIT_WRONG_CALL;
+    }
+    return run_verb(verb, argc - 2, argv + 2);
+}
+
+int main(int argc, char **argv)
+{
+    /* A closed pipe and a limit on a file's size then come back as errors from write(). */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    const exit_status status = run(argc, argv);
+    return report_finish() ? (int)status : EXIT_FAILED;
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "outcome.h"
+
+#include "level.h"
+#include "report.h"
+
+static json_t *describe_paths(const char *status, const char *input, const char *output)
+{
+    return json_pack("{ss so so}", "status", status, "input", report_json_text(input), "output",
+                     report_json_text(output));
+}
+
+static json_t *describe_success(const struct job *job)
+{
+    const fftflow_chain_info *chain = fftflow_chain_get_info(job->lane->chain);
+    const fftflow_device_info *device = fftflow_device_get_info(chain->device);
+    const fftflow_format precision = recipe_precision(job->lane->recipe, &chain->input);
+    json_t *object = describe_paths("done", job->input, job->output);
+    const struct {
+        const char *key;
+        json_t *value;
+    } fields[] = {
+        {"backend", json_string(device->backend)},
+        {"device", json_integer((json_int_t)device->index)},
+        {"precision", json_string(fftflow_format_name(precision))},
+        {"format", json_string(fftflow_format_name(chain->output.format))},
+        {"rate", json_real(chain->output.rate)},
+        {"input_channels", json_integer((json_int_t)chain->input.channels)},
+        {"output_channels", json_integer((json_int_t)chain->output.channels)},
+        {"input_frames", json_integer((json_int_t)job->pumped.input_frames)},
+        {"output_frames", json_integer((json_int_t)job->pumped.output_frames)},
+        {"peak", json_real(job->stats.peak)},
+        {"clipped", json_integer((json_int_t)job->stats.clipped)},
+        {"non_finite", json_integer((json_int_t)job->stats.non_finite)},
+        {"warnings", json_integer(job->warnings)},
+        {"seconds", json_real(report_seconds() - job->start)},
+    };
+
+    /* JSON has no number for a peak that overflowed. */
+    for (size_t i = 0; i < sizeof fields / sizeof fields[0]; i++)
+        json_object_set_new(object, fields[i].key, fields[i].value ? fields[i].value : json_null());
+    return object;
+}
+
+static void add_success(struct tally *tally, const struct job *job)
+{
+    const fftflow_chain_info *chain = fftflow_chain_get_info(job->lane->chain);
+    const double frames = (double)(chain->input.kind == FFTFLOW_SIGNAL ? job->pumped.input_frames
+                                                                       : job->pumped.output_frames);
+
+    tally->done++;
+    tally->samples += frames * (double)chain->input.channels;
+    if (chain->input.rate > 0)
+        tally->signal_seconds += frames / chain->input.rate;
+    if (job->stats.peak > tally->peak)
+        tally->peak = job->stats.peak;
+    tally->clipped |= job->stats.clipped > 0;
+    tally->is_spectrum = chain->output.kind == FFTFLOW_SPECTRUM;
+    if (call_has(job->lane->recipe->call, "json"))
+        report_json(describe_success(job));
+}
+
+static void add_failure(struct tally *tally, const struct call *call, const struct failure *failure,
+                        json_t *object)
+{
+    tally->failed++;
+    report_error("%s", failure->message);
+    json_object_set_new(object, "error", report_json_text(failure->message));
+    if (call_has(call, "json"))
+        report_json(object);
+    else
+        json_decref(object);
+}
+
+void outcome_add_job(struct tally *tally, const struct job *job)
+{
+    if (job->failure.status == FFTFLOW_OK)
+        add_success(tally, job);
+    else if (!job->failure.is_closed_pipe)
+        add_failure(tally, job->lane->recipe->call, &job->failure,
+                    describe_paths("failed", job->input, job->output));
+}
+
+void outcome_add_skipped(struct tally *tally, const struct call *call, const char *input,
+                         const char *output)
+{
+    tally->skipped++;
+    if (call_has(call, "json"))
+        report_json(describe_paths("skipped", input, output));
+}
+
+void outcome_add_failure(struct tally *tally, const struct call *call,
+                         const struct failure *failure)
+{
+    add_failure(tally, call, failure, json_pack("{ss}", "status", "failed"));
+}
+
+void outcome_print_closing_line(const struct tally *tally, const struct recipe *recipe,
+                                const char *subject, double seconds)
+{
+    char level[sizeof(struct phrase) + 2] = "";
+
+    if (tally->done == 0) {
+        report_note("%s", subject);
+        return;
+    }
+    if (tally->peak > 1 && !tally->clipped && !tally->is_spectrum)
+        report_note("float output is not clipped, but %s",
+                    level_advice(recipe->call, tally->peak).text);
+    if (!tally->is_spectrum || tally->peak > 0)
+        text_append(level, sizeof level, ", %s", level_describe(tally->peak).text);
+    report_note("%s: %.3f s on %s, %.1f Msample/s, %.1fx real time%s", subject, seconds,
+                fftflow_device_get_info(recipe->device)->backend, tally->samples / seconds / 1e6,
+                tally->signal_seconds / seconds, level);
+}

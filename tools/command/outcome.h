@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Tells how jobs went, in words and as JSON. */
+#ifndef COMMAND_OUTCOME_H
+#define COMMAND_OUTCOME_H
+
+#include "job.h"
+
+/* What the closing line sums up. */
+struct tally {
+    uint64_t done;
+    uint64_t skipped;
+    uint64_t failed;
+    double samples; /* of the signal, over all channels */
+    double signal_seconds;
+    double peak;
+    bool clipped;
+    bool is_spectrum;
+};
+
+/* One thread at a time may use a tally. */
+void outcome_add_job(struct tally *tally, const struct job *job);
+void outcome_add_skipped(struct tally *tally, const struct call *call, const char *input,
+                         const char *output);
+void outcome_add_failure(struct tally *tally, const struct call *call,
+                         const struct failure *failure);
+
+void outcome_print_closing_line(const struct tally *tally, const struct recipe *recipe,
+                                const char *subject, double seconds);
+
+#endif

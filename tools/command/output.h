@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * A writer that a signal cleans up after. Most file systems forget an uncommitted file by
+ * themselves, but NFS and its like would keep it under a hidden name, and a signal must not fall
+ * between the renames of an array and its description.
+ */
+#ifndef COMMAND_OUTPUT_H
+#define COMMAND_OUTPUT_H
+
+#include <fftflow/fftflow.h>
+#include <sys/queue.h>
+
+struct output {
+    fftflow_writer *writer;
+    fftflow_stream stream; /* what it takes */
+    bool is_guarded;
+    LIST_ENTRY(output) link;
+};
+
+/* Call it before there are other threads. The process still ends by the signal. */
+void output_catch_signals(void);
+
+/* Like the writer's own calls. A zeroed output may be closed. */
+fftflow_status output_open(struct output *output, const char *path,
+                           const fftflow_write_settings *settings);
+fftflow_status output_write(struct output *output, const void *data, uint64_t frames);
+fftflow_status output_commit(struct output *output, uint64_t signal_frames);
+void output_close(struct output *output);
+
+#endif

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Moves a whole stream from a reader, through a chain, to a writer. */
+#ifndef COMMAND_PUMP_H
+#define COMMAND_PUMP_H
+
+#include "failure.h"
+#include "output.h"
+
+struct pump_settings {
+    fftflow_reader *reader;
+    fftflow_chain *chain;
+    struct output *output;
+    const char *name;     /* of the input */
+    bool may_use_threads; /* to read and write while the chain computes */
+    /* Is called after each piece, on the caller's thread, and stops the stream by failing. */
+    bool (*watch)(void *user, uint64_t input_frames, struct failure *failure);
+    void *user;
+};
+
+struct pump_result {
+    uint64_t input_frames;
+    uint64_t output_frames;
+    /*
+     * A read from a pipe cannot be called off. After a failure a thread may still wait in one, and
+     * the process must then exit without closing the reader or freeing its listener.
+     */
+    bool is_still_reading;
+};
+
+bool pump_run(const struct pump_settings *settings, struct pump_result *result,
+              struct failure *failure);
+
+#endif

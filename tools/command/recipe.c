@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "recipe.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "report.h"
+
+#define MANY_STREAMS 4
+
+struct hearing {
+    struct recipe *recipe;
+    unsigned warnings;
+};
+
+static bool is_news(struct recipe *recipe, const char *message)
+{
+    bool is_new = true;
+
+    pthread_mutex_lock(&recipe->lock);
+    for (size_t i = 0; is_new && i < recipe->notice_count; i++)
+        is_new = strcmp(recipe->notices[i], message) != 0;
+    char *copy = is_new && recipe->notice_count < RECIPE_MAX_NOTICES ? strdup(message) : NULL;
+    if (copy)
+        recipe->notices[recipe->notice_count++] = copy;
+    pthread_mutex_unlock(&recipe->lock);
+    return is_new;
+}
+
+static void hear(void *user, fftflow_level level, const char *message)
+{
+    struct hearing *hearing = user;
+
+    hearing->warnings += level == FFTFLOW_WARNING;
+    if (is_news(hearing->recipe, message))
+        report_notice(level, message);
+}
+
+bool recipe_init(struct recipe *recipe, const struct call *call, struct failure *failure)
+{
+    struct hearing hearing = {recipe};
+    const fftflow_listener listener = {hear, &hearing};
+
+    *recipe = (struct recipe){.call = call, .lock = PTHREAD_MUTEX_INITIALIZER};
+    for (const char *const *type = call->verb->stages; *type; type++)
+        if (!failure_check(failure,
+                           fftflow_stage_new(*type, &recipe->stages[recipe->stage_count++]), NULL))
+            return false;
+    for (size_t i = 0; i < call->setting_count; i++) {
+        const struct setting *given = &call->settings[i];
+
+        if (given->flag.param &&
+            !failure_check(failure,
+                           fftflow_stage_set_text(recipe->stages[given->flag.stage],
+                                                  given->flag.name, given->value, &listener),
+                           NULL))
+            return false;
+    }
+    if (hearing.warnings > 0 && call_has(call, "strict"))
+        return failure_set(failure, FFTFLOW_ERROR_DATA, "--strict allows no warning");
+    return true;
+}
+
+void recipe_clear(struct recipe *recipe)
+{
+    for (size_t i = 0; i < recipe->stage_count; i++)
+        fftflow_stage_free(recipe->stages[i]);
+    for (size_t i = 0; i < recipe->notice_count; i++)
+        free(recipe->notices[i]);
+    fftflow_device_unref(recipe->device);
+}
+
+fftflow_format recipe_precision(const struct recipe *recipe, const fftflow_stream *input)
+{
+    return call_format(recipe->call, "precision",
+                       input->kind == FFTFLOW_SPECTRUM ? input->format : FFTFLOW_F32);
+}
+
+fftflow_status recipe_describe(const struct recipe *recipe, const fftflow_stream *input,
+                               fftflow_stream *output)
+{
+    fftflow_status status = FFTFLOW_OK;
+
+    *output = *input;
+    for (size_t i = 0; i < recipe->stage_count && status == FFTFLOW_OK; i++) {
+        const fftflow_stream between = *output;
+
+        status = fftflow_stage_describe(recipe->stages[i], &between, output);
+    }
+    return status;
+}
+
+fftflow_status recipe_make_chain(struct recipe *recipe, const fftflow_file_info *input,
+                                 fftflow_format output_format, fftflow_chain **chain,
+                                 unsigned *warnings)
+{
+    const struct call *call = recipe->call;
+    struct hearing hearing = {recipe};
+
+    if (!recipe->device)
+        recipe->expected_frames = input->frames == FFTFLOW_UNKNOWN ? 0
+                                  : input->frames                  ? input->frames
+                                                                   : 1;
+    const fftflow_chain_settings settings = {
+        .input = input->stream,
+        .precision = recipe_precision(recipe, &input->stream),
+        .output_format = output_format,
+        .dither = call_has(call, "dither"),
+        .device = recipe->device,
+        .device_settings = {.backend = call_text(call, "backend"),
+                            .index = (uint64_t)call_number(call, "device", 0),
+                            .listener = {hear, &hearing}},
+        .expected_frames = recipe->expected_frames,
+        .expected_streams = recipe->expected_streams,
+        /* Files side by side keep the device busy, and fewer slots are quicker to pin. */
+        .slots = recipe->expected_streams > MANY_STREAMS ? 2 : 0,
+        .listener = {hear, &hearing},
+    };
+    const fftflow_status status =
+        fftflow_chain_new(&settings, recipe->stages, recipe->stage_count, chain);
+
+    if (status == FFTFLOW_OK && !recipe->device)
+        recipe->device = fftflow_device_ref(fftflow_chain_get_info(*chain)->device);
+    *warnings = hearing.warnings;
+    return status;
+}

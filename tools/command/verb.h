@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A verb is a file that fills in this struct, and a row of the table in verb.c. */
+#ifndef COMMAND_VERB_H
+#define COMMAND_VERB_H
+
+#include "flag.h"
+
+#define VERB_MAX_STAGES 4
+#define VERB_MAX_GROUPS 6
+#define VERB_MAX_EXAMPLES 6
+
+/* The groups of flags that run_files() reads. */
+#define STREAMING_FLAGS &file_flags, &batch_flags, &device_flags, &message_flags
+
+typedef enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_WRONG_CALL = 2,
+} exit_status;
+
+struct call;
+
+struct example {
+    const char *purpose;
+    const char *command;
+};
+
+struct verb {
+    const char *name;
+    const char *summary;
+    const char *description;
+    bool takes_files; /* IN OUT */
+
+    /* Each list ends at its first empty entry. */
+    const char *stages[VERB_MAX_STAGES + 1]; /* their parameters become flags */
+    const struct flag_group *groups[VERB_MAX_GROUPS + 1];
+    const char *needs_one_of[3]; /* names of flags */
+    struct example examples[VERB_MAX_EXAMPLES + 1];
+
+    const char *extension; /* of its outputs under --out-dir, or NULL to keep the input's */
+    exit_status (*run)(const struct call *call);
+};
+
+/* Ends with NULL. */
+extern const struct verb *const verbs[];
+
+const struct verb *verb_find(const char *name);
+
+/*
+ * Gives the verb's flags in turn, and false past the last. `group` may be NULL, and gets NULL for
+ * the parameter of a stage.
+ */
+bool verb_get_flag(const struct verb *verb, size_t index, struct flag *found,
+                   const struct flag_group **group);
+bool verb_find_flag(const struct verb *verb, const char *name, struct flag *found);
+
+/* Streams each input through the verb's stages into its output. */
+exit_status run_files(const struct call *call);
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "verb.h"
+
+const struct verb convolve_verb = {
+    .name = "convolve",
+    .summary = "Filter a signal with an impulse response",
+    .description = "The result is the plain sum, with no hidden gain or shift, and with the whole "
+                   "tail. A mono filter serves every channel, one with the input's channels pairs "
+                   "with them, mono input feeds every channel of the filter, and four channels on "
+                   "stereo input are true stereo (LL, LR, RL, RR).",
+    .takes_files = true,
+    .stages = {"convolve"},
+    .groups = {STREAMING_FLAGS},
+    .needs_one_of = {"ir", "taps"},
+    .examples =
+        {
+            {"Put a recording in a hall",
+             "fftflow convolve --ir hall.wav --gain -6 --mix 0.4 in.wav out.wav"},
+            {"Filter without changing the length or the timing",
+             "fftflow convolve --ir hall.wav --remove-delay auto --tail cut in.wav out.wav"},
+            {"Filter many files, and resume where an earlier run stopped",
+             "fftflow convolve --ir hall.wav --out-dir wet --skip-existing dry/*.wav"},
+            {"Smooth a raw stream in a pipe",
+             "fftflow convolve --taps 0.5,0.5 --raw s16le --channels 8 --rate 1e6 - - <in.raw "
+             ">out.raw"},
+        },
+    .run = run_files,
+};
