@@ -11,6 +11,7 @@
 struct batch {
     struct recipe *recipe;
     const struct task_list *list;
+    bool has_one_lane;
 
     /* The lock guards all below it. */
     pthread_mutex_t lock;
@@ -72,13 +73,20 @@ static void end_job(struct batch *batch, struct job *job)
     pthread_mutex_unlock(&batch->lock);
 }
 
+static void run_job(const struct batch *batch, struct job *job)
+{
+    /* A thread that was stuck on a pipe would outlive its job. */
+    job->may_use_threads = batch->has_one_lane && fftflow_reader_get_info(job->reader)->is_seekable;
+    job_run(job);
+}
+
 static void run_jobs(struct batch *batch, struct lane *lane)
 {
     struct job job;
 
     while (take_job(batch, lane, &job)) {
         if (job_open(&job))
-            job_run(&job);
+            run_job(batch, &job);
         end_job(batch, &job);
     }
 }
@@ -117,10 +125,11 @@ static void run_lanes(struct batch *batch, struct job *first)
     pthread_t *threads = others ? calloc(others, sizeof *threads) : NULL;
     uint64_t started = 0;
 
+    batch->has_one_lane = others == 0;
     while (threads && started < others &&
            pthread_create(&threads[started], NULL, run_lane, batch) == 0)
         started++;
-    job_run(first);
+    run_job(batch, first);
     end_job(batch, first);
     run_jobs(batch, first->lane);
     while (started > 0)
@@ -131,7 +140,7 @@ static void run_lanes(struct batch *batch, struct job *first)
 bool batch_run(struct recipe *recipe, struct task_list *list, struct tally *tally,
                struct failure *failure)
 {
-    struct batch batch = {recipe, list, PTHREAD_MUTEX_INITIALIZER, .tally = tally,
+    struct batch batch = {recipe, list, .lock = PTHREAD_MUTEX_INITIALIZER, .tally = tally,
                           .failure = failure};
     struct lane lane = {.recipe = recipe};
     struct job job;
