@@ -73,7 +73,7 @@ def test_a_closed_pipe_ends_an_endless_stream_quietly():
         feeder.start()
         assert read_exactly(process.stdout, 1 << 20) == bytes(1 << 20)
         process.stdout.close()
-        assert process.wait(TIMEOUT) == 0
+        assert process.wait(TIMEOUT) == 0, process.stderr.read()
         feeder.join()
         assert process.stderr.read() == b""
 

@@ -328,7 +328,9 @@ static bool stop_threads(struct pump *pump)
 
     if (pump->writes_behind)
         pthread_join(pump->writer_thread, NULL);
-    if (pump->reads_ahead && !is_stuck)
+    if (is_stuck)
+        pthread_detach(pump->reader_thread);
+    else if (pump->reads_ahead)
         pthread_join(pump->reader_thread, NULL);
     return !is_stuck;
 }
