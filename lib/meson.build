@@ -63,3 +63,19 @@ backend_modules = [
     gnu_symbol_visibility: 'hidden',
   ),
 ]
+
+subdir('backends/cuda')
+if nvcc.found()
+  backend_modules += shared_module(
+    'fftflow-cuda',
+    files('backends/module.c'),
+    cuda_sources,
+    name_prefix: '',
+    include_directories: private_include,
+    dependencies: [math_dep, cuda_runtime_dep, cufft_dep],
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: get_option('libdir') / 'fftflow',
+    install_rpath: ':'.join(cuda_lib_dirs),
+  )
+endif

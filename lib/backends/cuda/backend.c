@@ -1,0 +1,297 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Devices, memory, streams and events. */
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "backends/cuda/plan.h"
+#include "backends/module.h"
+
+/* Waking from a blocking wait takes a good part of a slot's time, so short waits poll. */
+#define POLL_NANOSECONDS 400000
+
+typedef struct cuda_event {
+    ffl_event base;
+    cudaEvent_t event;
+    bool spins;
+} cuda_event;
+
+static cudaStream_t stream_of(const ffl_queue *queue)
+{
+    return ((const ffl_cuda_queue *)queue)->stream;
+}
+
+static cudaEvent_t event_of(const ffl_event *event)
+{
+    return ((const cuda_event *)event)->event;
+}
+
+static fftflow_status find_device(ffl_cuda_context *context)
+{
+    struct cudaDeviceProp device;
+    int count = 0;
+    const cudaError_t error = cudaGetDeviceCount(&count);
+
+    ffl_cuda_note(error);
+    if (error == cudaErrorInsufficientDriver)
+        return FFL_FAIL(FFTFLOW_ERROR_NO_DEVICE, "there is no NVIDIA driver for CUDA %d.%d",
+                        CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+    if (error != cudaSuccess)
+        return FFL_FAIL(FFTFLOW_ERROR_NO_DEVICE, "%s", cudaGetErrorString(error));
+    if (context->index >= count)
+        return FFL_FAIL(FFTFLOW_ERROR_NO_DEVICE, "there is no GPU %d: this machine has %d",
+                        context->index, count);
+    FFL_TRY(CUDA_CALL(cudaGetDeviceProperties, &device, context->index));
+    snprintf(context->base.name, sizeof context->base.name, "%s", device.name);
+    context->base.device_count = count;
+    context->base.memory_bytes = (int64_t)device.totalGlobalMem;
+    context->processors = device.multiProcessorCount;
+    context->most_shared_bytes = (int)device.sharedMemPerBlockOptin;
+    FFL_TRY(ffl_cuda_enter(&context->base));
+    return ffl_cuda_check(ffl_cuda_probe_kernels(), "loading the kernels");
+}
+
+static int64_t tune(const char *name, int64_t value)   // TUNE
+{                                                      // TUNE
+    return getenv(name) ? atoll(getenv(name)) : value; // TUNE
+} // TUNE
+
+static fftflow_status cuda_open(int64_t index, int threads, ffl_context **context)
+{
+    const char *fused = getenv("FFTFLOW_CUDA_FUSED");
+    ffl_cuda_context *made = calloc(1, sizeof *made);
+
+    (void)threads;
+    if (!made)
+        return FFL_OUT_OF_MEMORY();
+    made->base.backend = &ffl_module_backend;
+    made->base.tuning = (ffl_tuning){.slot_bytes = tune("T_SLOT", 4) * FFL_MIB,
+                                     .most_slot_bytes = tune("T_MOST", 8) * FFL_MIB,
+                                     .scratch_bytes = tune("T_SCRATCH", 256) * FFL_MIB,
+                                     .best_block = tune("T_BLOCK", 8192),
+                                     .best_partitions = 8};
+    made->index = (int)index;
+    made->fuses = !fused || strcmp(fused, "0") != 0;
+    if (find_device(made) != FFTFLOW_OK) {
+        free(made);
+        return FFTFLOW_ERROR_NO_DEVICE;
+    }
+    *context = &made->base;
+    return FFTFLOW_OK;
+}
+
+static void cuda_close(ffl_context *context)
+{
+    free(context);
+}
+
+static fftflow_status cuda_available_memory(ffl_context *context, int64_t *bytes)
+{
+    size_t available = 0;
+    size_t total = 0;
+
+    FFL_TRY(ffl_cuda_enter(context));
+    FFL_TRY(CUDA_CALL(cudaMemGetInfo, &available, &total));
+    *bytes = (int64_t)available;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status cuda_allocate(ffl_context *context, ffl_place place, int64_t bytes,
+                                    void **memory)
+{
+    void *made = NULL;
+
+    FFL_TRY(ffl_cuda_enter(context));
+
+    const fftflow_status status = place == FFL_ON_DEVICE
+                                      ? CUDA_CALL(cudaMalloc, &made, (size_t)bytes)
+                                      : CUDA_CALL(cudaHostAlloc, &made, (size_t)bytes,
+                                                  cudaHostAllocPortable | cudaHostAllocMapped);
+    if (status == FFTFLOW_ERROR_MEMORY)
+        return FFL_FAIL(status, "out of %s memory, asking for %" PRId64 " MiB",
+                        place == FFL_ON_DEVICE ? "GPU" : "pinned", ffl_ceil_div(bytes, FFL_MIB));
+    *memory = made;
+    return status;
+}
+
+static void cuda_release(ffl_context *context, ffl_place place, void *memory)
+{
+    ffl_cuda_enter_to_free(context);
+    ffl_cuda_note(place == FFL_ON_DEVICE ? cudaFree(memory) : cudaFreeHost(memory));
+}
+
+static bool is_pinned_byte(const char *byte)
+{
+    struct cudaPointerAttributes attributes;
+    const cudaError_t error = cudaPointerGetAttributes(&attributes, byte);
+
+    ffl_cuda_note(error);
+    return error == cudaSuccess && attributes.type == cudaMemoryTypeHost &&
+           attributes.devicePointer == byte;
+}
+
+static bool cuda_is_pinned(ffl_context *context, const void *memory, int64_t bytes)
+{
+    return bytes > 0 && ffl_cuda_enter(context) == FFTFLOW_OK && is_pinned_byte(memory) &&
+           is_pinned_byte((const char *)memory + bytes - 1);
+}
+
+static void cuda_queue_free(ffl_queue *queue)
+{
+    ffl_cuda_queue *own = (ffl_cuda_queue *)queue;
+
+    ffl_cuda_enter_to_free(queue->context);
+    if (own->stream) {
+        ffl_cuda_note(cudaStreamSynchronize(own->stream));
+        ffl_cuda_note(cudaStreamDestroy(own->stream));
+    }
+    if (own->handover)
+        ffl_cuda_note(cudaEventDestroy(own->handover));
+    free(own);
+}
+
+static fftflow_status cuda_queue_new(ffl_context *context, ffl_workers *workers, ffl_queue **queue)
+{
+    (void)workers;
+    FFL_TRY(ffl_cuda_enter(context));
+
+    ffl_cuda_queue *made = calloc(1, sizeof *made);
+    if (!made)
+        return FFL_OUT_OF_MEMORY();
+    made->base.context = context;
+
+    fftflow_status status =
+        CUDA_CALL(cudaStreamCreateWithFlags, &made->stream, cudaStreamNonBlocking);
+    if (status == FFTFLOW_OK)
+        status = CUDA_CALL(cudaEventCreateWithFlags, &made->handover, cudaEventDisableTiming);
+    if (status == FFTFLOW_OK)
+        *queue = &made->base;
+    else
+        cuda_queue_free(&made->base);
+    return status;
+}
+
+static fftflow_status cuda_queue_sync(ffl_queue *queue)
+{
+    FFL_TRY(ffl_cuda_enter(queue->context));
+    return CUDA_CALL(cudaStreamSynchronize, stream_of(queue));
+}
+
+static fftflow_status cuda_copy(ffl_queue *queue, void *to, const void *from, int64_t bytes)
+{
+    FFL_TRY(ffl_cuda_enter(queue->context));
+    return CUDA_CALL(cudaMemcpyAsync, to, from, (size_t)bytes, cudaMemcpyDefault, stream_of(queue));
+}
+
+static fftflow_status cuda_record(ffl_queue *queue, ffl_event *event)
+{
+    FFL_TRY(ffl_cuda_enter(queue->context));
+    return CUDA_CALL(cudaEventRecord, event_of(event), stream_of(queue));
+}
+
+static fftflow_status cuda_await(ffl_queue *queue, ffl_event *event)
+{
+    FFL_TRY(ffl_cuda_enter(queue->context));
+    return CUDA_CALL(cudaStreamWaitEvent, stream_of(queue), event_of(event), 0);
+}
+
+static fftflow_status hand_over(const ffl_queue *queue, cudaStream_t first, cudaStream_t second)
+{
+    cudaEvent_t handover = ((const ffl_cuda_queue *)queue)->handover;
+
+    FFL_TRY(ffl_cuda_enter(queue->context));
+    FFL_TRY(CUDA_CALL(cudaEventRecord, handover, first));
+    return CUDA_CALL(cudaStreamWaitEvent, second, handover, 0);
+}
+
+static fftflow_status cuda_follow_stream(ffl_queue *queue, void *stream)
+{
+    return hand_over(queue, stream, stream_of(queue));
+}
+
+static fftflow_status cuda_lead_stream(ffl_queue *queue, void *stream)
+{
+    return hand_over(queue, stream_of(queue), stream);
+}
+
+static fftflow_status cuda_event_new(ffl_context *context, bool spins, ffl_event **event)
+{
+    FFL_TRY(ffl_cuda_enter(context));
+
+    cuda_event *made = malloc(sizeof *made);
+    if (!made)
+        return FFL_OUT_OF_MEMORY();
+    *made = (cuda_event){{context}, .spins = spins};
+
+    const fftflow_status status =
+        CUDA_CALL(cudaEventCreateWithFlags, &made->event,
+                  cudaEventDisableTiming | (spins ? 0 : cudaEventBlockingSync));
+    if (status == FFTFLOW_OK)
+        *event = &made->base;
+    else
+        free(made);
+    return status;
+}
+
+static void cuda_event_free(ffl_event *event)
+{
+    ffl_cuda_enter_to_free(event->context);
+    ffl_cuda_note(cudaEventDestroy(event_of(event)));
+    free(event);
+}
+
+static fftflow_status cuda_event_query(ffl_event *event)
+{
+    FFL_TRY(ffl_cuda_enter(event->context));
+
+    const cudaError_t error = cudaEventQuery(event_of(event));
+    return error == cudaErrorNotReady ? FFTFLOW_AGAIN : ffl_cuda_check(error, "cudaEventQuery");
+}
+
+static int64_t nanoseconds_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+static fftflow_status cuda_event_sync(ffl_event *event)
+{
+    const int64_t deadline =
+        nanoseconds_now() + (((cuda_event *)event)->spins ? 0 : POLL_NANOSECONDS);
+    fftflow_status status = cuda_event_query(event);
+
+    while (status == FFTFLOW_AGAIN && nanoseconds_now() < deadline) {
+        sched_yield();
+        status = cuda_event_query(event);
+    }
+    return status == FFTFLOW_AGAIN ? CUDA_CALL(cudaEventSynchronize, event_of(event)) : status;
+}
+
+const ffl_backend ffl_module_backend = {
+    .open = cuda_open,
+    .close = cuda_close,
+    .available_memory = cuda_available_memory,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .is_pinned = cuda_is_pinned,
+    .queue_new = cuda_queue_new,
+    .queue_free = cuda_queue_free,
+    .queue_sync = cuda_queue_sync,
+    .copy = cuda_copy,
+    .run = ffl_cuda_run,
+    .record = cuda_record,
+    .await = cuda_await,
+    .follow_stream = cuda_follow_stream,
+    .lead_stream = cuda_lead_stream,
+    .event_new = cuda_event_new,
+    .event_free = cuda_event_free,
+    .event_sync = cuda_event_sync,
+    .event_query = cuda_event_query,
+    .plan_new = ffl_cuda_plan_new,
+    .plan_free = ffl_cuda_plan_free,
+};

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* What the host side of the CUDA back end shares. */
+#ifndef FFL_CUDA_CONTEXT_H
+#define FFL_CUDA_CONTEXT_H
+
+#include <cuda_runtime_api.h>
+#include <cufft.h>
+
+#include "backends/backend.h"
+
+typedef struct ffl_cuda_context {
+    ffl_context base;
+    int index;
+    int processors;
+    int most_shared_bytes; /* to a thread block */
+    bool fuses;
+} ffl_cuda_context;
+
+typedef struct ffl_cuda_queue {
+    ffl_queue base;
+    cudaStream_t stream;
+    cudaEvent_t handover; /* to and from an application's stream */
+} ffl_cuda_queue;
+
+/* These turn a result into a status, and on failure set the last error. */
+fftflow_status ffl_cuda_check(cudaError_t error, const char *call);
+fftflow_status ffl_cufft_check(cufftResult result, const char *call);
+
+#define CUDA_CALL(function, ...) ffl_cuda_check(function(__VA_ARGS__), #function)
+#define CUFFT_CALL(function, ...) ffl_cufft_check(function(__VA_ARGS__), #function)
+
+/* Makes the device the calling thread's. Every entry starts with it. */
+fftflow_status ffl_cuda_enter(const ffl_context *context);
+
+/* For a call that frees, whose failure has nobody to go to: only a fatal one is remembered. */
+void ffl_cuda_note(cudaError_t error);
+
+/* As ffl_cuda_enter(), for such a call. */
+void ffl_cuda_enter_to_free(const ffl_context *context);
+
+fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op);
+
+#endif

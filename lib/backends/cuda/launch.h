@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The launchers of the kernels, for the host code in C. */
+#ifndef FFL_CUDA_LAUNCH_H
+#define FFL_CUDA_LAUNCH_H
+
+#include <cuda_runtime_api.h>
+
+#include "backends/ops.h"
+
+FFTFLOW_BEGIN_DECLS
+
+/* Fails where the module holds no code that this GPU can run. */
+cudaError_t ffl_cuda_probe_kernels(void);
+
+/* Operations that are one kernel whatever their size. */
+typedef cudaError_t ffl_cuda_launcher(const ffl_op *op, cudaStream_t stream);
+ffl_cuda_launcher ffl_launch_convert, ffl_launch_publish, ffl_launch_mix, ffl_launch_edges;
+ffl_cuda_launcher ffl_launch_multiply;
+
+/* Some of an operation's transforms, side by side in scratch memory for cuFFT. */
+typedef struct ffl_batch {
+    int64_t size;
+    bool iq;
+    const void *twists; /* exp(i pi n / 2 size), for blocks */
+    void *scratch;
+    /* The batch is `rows` rows (or channels) by `steps` blocks (or frames), rows changing fastest.
+     */
+    int64_t first_row;
+    int64_t rows;
+    int64_t first_step;
+    int64_t steps;
+} ffl_batch;
+
+/* Into the scratch before cuFFT runs, and out of it afterwards. */
+cudaError_t ffl_launch_gather(const ffl_op *op, const ffl_batch *batch, cudaStream_t stream);
+cudaError_t ffl_launch_scatter(const ffl_op *op, const ffl_batch *batch, cudaStream_t stream);
+
+/* Kernels that do a whole operation, FFT included, in f32 at some powers of two. */
+typedef struct ffl_fused {
+    int points;           /* complex */
+    const void *twiddles; /* laid out as ffl_twiddle_index() says */
+    const void *twists;   /* as above for blocks, and exp(-i pi k / points) for frames */
+    int processors;
+} ffl_fused;
+
+#define FFL_FUSED_RADIX 16
+
+/* Where a pass that follows transforms of `done` points finds exp(-2 pi i r k / (done * radix)). */
+FFL_INLINE int ffl_twiddle_index(int done, int r, int k)
+{
+    return done - FFL_FUSED_RADIX + (r - 1) * done + k;
+}
+
+/* These load the kernels of a size, and say whether there are any that the GPU can hold. */
+cudaError_t ffl_prepare_fused_blocks(int64_t points, int most_shared_bytes, bool *is_usable);
+cudaError_t ffl_prepare_fused_frames(int64_t points, int most_shared_bytes, bool *is_usable);
+
+cudaError_t ffl_launch_fused_blocks(const ffl_op *op, const ffl_fused *fused, cudaStream_t stream);
+cudaError_t ffl_launch_fused_frames(const ffl_op *op, const ffl_fused *fused, cudaStream_t stream);
+
+FFTFLOW_END_DECLS
+
+#endif

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Which kernels, and which cuFFT calls, carry out each operation. */
+#include "backends/cuda/plan.h"
+
+static ffl_cuda_launcher *const launchers[FFL_OP_COUNT] = {
+    [FFL_OP_UNPACK] = ffl_launch_convert,    [FFL_OP_PACK] = ffl_launch_convert,
+    [FFL_OP_PUBLISH] = ffl_launch_publish,   [FFL_OP_MIX] = ffl_launch_mix,
+    [FFL_OP_MULTIPLY] = ffl_launch_multiply, [FFL_OP_EDGES] = ffl_launch_edges,
+};
+
+/* An operation that transforms. */
+typedef struct transforms {
+    const ffl_cuda_plan *plan;
+    int direction;
+    int64_t rows;
+    int64_t steps;
+} transforms;
+
+static transforms transforms_of(const ffl_op *op)
+{
+    switch (op->kind) {
+    case FFL_OP_BLOCK_FORWARD:
+        return (transforms){(const ffl_cuda_plan *)op->block_forward.plan, CUFFT_FORWARD,
+                            op->block_forward.from.ring.rows, op->block_forward.blocks};
+    case FFL_OP_BLOCK_INVERSE:
+        return (transforms){(const ffl_cuda_plan *)op->block_inverse.plan, CUFFT_INVERSE,
+                            op->block_inverse.to.rows, op->block_inverse.blocks};
+    case FFL_OP_ANALYSE:
+        return (transforms){(const ffl_cuda_plan *)op->analyse.plan, CUFFT_FORWARD,
+                            op->analyse.from.ring.rows >> op->analyse.plan->spec.iq,
+                            op->analyse.frames};
+    default:
+        return (transforms){(const ffl_cuda_plan *)op->synthesise.plan, CUFFT_INVERSE,
+                            op->synthesise.to.rows >> op->synthesise.plan->spec.iq,
+                            op->synthesise.frames};
+    }
+}
+
+static fftflow_status execute(const transforms *work, cufftHandle handle, void *to)
+{
+    void *from = work->plan->before;
+
+    switch (work->plan->type) {
+    case CUFFT_C2C:
+        return CUFFT_CALL(cufftExecC2C, handle, from, to, work->direction);
+    case CUFFT_Z2Z:
+        return CUFFT_CALL(cufftExecZ2Z, handle, from, to, work->direction);
+    case CUFFT_R2C:
+        return CUFFT_CALL(cufftExecR2C, handle, from, to);
+    case CUFFT_D2Z:
+        return CUFFT_CALL(cufftExecD2Z, handle, from, to);
+    case CUFFT_C2R:
+        return CUFFT_CALL(cufftExecC2R, handle, from, to);
+    default:
+        return CUFFT_CALL(cufftExecZ2D, handle, from, to);
+    }
+}
+
+static fftflow_status run_batch(const ffl_op *op, const transforms *work, ffl_batch batch,
+                                cudaStream_t stream)
+{
+    const ffl_cuda_plan *plan = work->plan;
+    const int64_t count = batch.rows * batch.steps;
+    int rung = plan->rung_count - 1;
+
+    while (plan->rungs[rung].batch < count)
+        rung--;
+    batch.scratch = plan->before;
+    FFL_TRY(ffl_cuda_check(ffl_launch_gather(op, &batch, stream), "a launch"));
+    FFL_TRY(CUFFT_CALL(cufftSetStream, plan->rungs[rung].handle, stream));
+
+    /* A full batch of frames lies as the spectra do, so cuFFT can write them in place. */
+    if (op->kind == FFL_OP_ANALYSE && plan->rungs[rung].batch == count) {
+        const int64_t first = batch.first_step * work->rows + batch.first_row;
+        const int64_t values = 2 * ffl_bin_count(batch.size, batch.iq);
+        return execute(work, plan->rungs[rung].handle,
+                       (char *)op->analyse.spectra +
+                           first * values * ffl_format_size(op->precision));
+    }
+    batch.scratch = plan->after ? plan->after : plan->before;
+    FFL_TRY(execute(work, plan->rungs[rung].handle, batch.scratch));
+    return ffl_cuda_check(ffl_launch_scatter(op, &batch, stream), "a launch");
+}
+
+static fftflow_status run_through_cufft(const ffl_op *op, const transforms *work,
+                                        cudaStream_t stream)
+{
+    const ffl_cuda_plan *plan = work->plan;
+    const int64_t rows = ffl_min(work->rows, plan->rungs[0].batch);
+    const int64_t steps = plan->rungs[0].batch / rows;
+    ffl_batch batch = {plan->base.spec.size, plan->base.spec.iq, plan->twists};
+
+    for (batch.first_step = 0; batch.first_step < work->steps; batch.first_step += steps) {
+        batch.steps = ffl_min(steps, work->steps - batch.first_step);
+        for (batch.first_row = 0; batch.first_row < work->rows; batch.first_row += rows) {
+            batch.rows = ffl_min(rows, work->rows - batch.first_row);
+            FFL_TRY(run_batch(op, work, batch, stream));
+        }
+    }
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op)
+{
+    cudaStream_t stream = ((ffl_cuda_queue *)queue)->stream;
+
+    FFL_TRY(ffl_cuda_enter(queue->context));
+    if (launchers[op->kind])
+        return ffl_cuda_check(launchers[op->kind](op, stream), "a launch");
+
+    const transforms work = transforms_of(op);
+    const ffl_fused *fused = &work.plan->fused;
+    if (!fused->points)
+        return run_through_cufft(op, &work, stream);
+    return ffl_cuda_check(work.plan->base.spec.transform == FFL_TRANSFORM_BLOCKS
+                              ? ffl_launch_fused_blocks(op, fused, stream)
+                              : ffl_launch_fused_frames(op, fused, stream),
+                          "a launch");
+}
