@@ -110,6 +110,7 @@ def test_clashing_names_are_refused_before_any_work():
         result = fftflow(HALVE, "--shard 1/3 --out-dir out", *inputs, other, status=2)
         assert_says(result, other, "out/1.wav")
     assert_says(fftflow(HALVE, "--out-dir out -", status=2), "standard input")
+    assert_says(fftflow(HALVE, "--out-dir out a.sigmf-data a.sigmf-meta", status=2), "both")
     assert not Path("out").exists()
     assert_says(fftflow(HALVE, "--out-dir 0.wav/out 1.wav", status=1), "Not a directory")
 

@@ -83,6 +83,7 @@ def test_wrong_calls_exit_with_2():
         (convolve + "--shard 1/2", "--out-dir"),
         ("stft --fft-size 1 in.wav s.npy", "fft-size"),
         ("stft --fft-size 64 --hop 65 in.wav s.npy", "hop", "65"),
+        ("stft --fft-size 64 --hop 65 --out-dir . in.wav", "hop", "65"),
         ("stft in.wav -", "file"),
         ("devices in.wav", "takes no file"),
     ]
@@ -140,6 +141,26 @@ def test_float_output_keeps_a_peak_over_full_scale_and_says_so():
     assert_close(Wav("out.wav").samples, np.array([[4]]))
     assert_says(fftflow("convolve --taps 15 --mix 0.5 in.wav out.wav"), "12.2 dB less input")
     assert fftflow("convolve --taps 8 --quiet in.wav out.wav").messages == ""
+
+
+def test_a_table_keeps_its_units():
+    Path("in.csv").write_text("time,speed\n0,100\n0.5,-300\n1,200\n")
+    result = fftflow("convolve --taps 2 in.csv out.csv")
+    assert "peak 600" in result.messages and "full scale" not in result.messages
+    assert Path("out.csv").read_text().startswith("time,speed")
+    expected = np.array([[0, 200], [0.5, -600], [1, 400]])
+    assert_close(np.loadtxt("out.csv", delimiter=",", skiprows=1), expected)
+
+
+def test_messages_never_end_up_among_the_samples():
+    x = write_wav("in.wav", noise(100, 1))
+    result = fftflow("convolve --taps 1 --json in.wav /dev/stdout")
+    assert b"status" not in result.stdout and '"status"' in result.messages
+    Path("cut.wav").write_bytes(wav_bytes(x)[:-40])
+    run("sh", "-c", '"$0" convolve --taps 1 cut.wav out.wav <&- >&- 2>&-', FFTFLOW)
+    assert_close(Wav("out.wav").samples, x[:90])
+    result = run("sh", "-c", '"$0" convolve --taps 1 in.wav - >&-', FFTFLOW, status=1)
+    assert_says(result, "standard output")
 
 
 def test_each_format_and_dither():

@@ -9,11 +9,13 @@
 /* The largest integer is a step below full scale, 0.07 dB in 8 bits, and dither adds a little. */
 #define MARGIN_DB 0.1
 
-struct phrase level_describe(double peak)
+struct phrase level_describe(double peak, bool has_units)
 {
     struct phrase made = {"all silent"};
 
-    if (peak > 0)
+    if (has_units)
+        snprintf(made.text, sizeof made.text, "peak %.4g", peak);
+    else if (peak > 0)
         snprintf(made.text, sizeof made.text, "peak %+.1f dBFS", 20 * log10(peak));
     return made;
 }

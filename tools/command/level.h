@@ -9,8 +9,8 @@ struct phrase {
     char text[160];
 };
 
-/* Such as "peak -3.1 dBFS". */
-struct phrase level_describe(double peak);
+/* Such as "peak -3.1 dBFS", or "peak 160.2" for values with units of their own. */
+struct phrase level_describe(double peak, bool has_units);
 
 /* How far a peak is over full scale, and what would cure that. */
 struct phrase level_advice(const struct call *call, double peak);

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "call.h"
 #include "help.h"
@@ -9,7 +12,22 @@
 
 static bool writes_standard_output(const struct call *call)
 {
-    return call->path_count == 2 && !call_has(call, "out-dir") && path_is_standard(call->paths[1]);
+    struct stat named, standard;
+
+    if (call->path_count != 2 || call_has(call, "out-dir"))
+        return false;
+    return path_is_standard(call->paths[1]) ||
+           (stat(call->paths[1], &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+            named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
+}
+
+/* An output file that took the number of a closed standard stream would get the messages too. */
+static bool reserve_standard_streams(void)
+{
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0 && open("/dev/null", O_PATH) != number)
+            return false;
+    return true;
 }
 
 static exit_status run_verb(const struct verb *verb, int count, char *const *words)
@@ -53,6 +71,8 @@ static exit_status run(int argc, char *const *argv)
 
 int main(int argc, char **argv)
 {
+    if (!reserve_standard_streams())
+        return EXIT_FAILED;
     /* A closed pipe and a limit on a file's size then come back as errors from write(). */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

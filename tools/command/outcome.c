@@ -4,6 +4,11 @@
 #include "level.h"
 #include "report.h"
 
+/* With room for rounding. */
+#define FULL_SCALE 1.00001
+
+static const char *const table_extensions[] = {".csv", ".npy", ".tsv", ".txt", NULL};
+
 static json_t *describe_paths(const char *status, const char *input, const char *output)
 {
     return json_pack("{ss so so}", "status", status, "input", report_json_text(input), "output",
@@ -54,8 +59,10 @@ static void add_success(struct tally *tally, const struct job *job)
         tally->signal_seconds += frames / chain->input.rate;
     if (job->stats.peak > tally->peak)
         tally->peak = job->stats.peak;
-    tally->clipped |= job->stats.clipped > 0;
-    tally->is_spectrum = chain->output.kind == FFTFLOW_SPECTRUM;
+    tally->has_units |=
+        chain->output.kind == FFTFLOW_SPECTRUM || path_has_extension(job->output, table_extensions);
+    tally->is_over_scale |= job->stats.peak > FULL_SCALE && (chain->output.format == FFTFLOW_F32 ||
+                                                             chain->output.format == FFTFLOW_F64);
     if (call_has(job->lane->recipe->call, "json"))
         report_json(describe_success(job));
 }
@@ -64,6 +71,7 @@ static void add_failure(struct tally *tally, const struct call *call, const stru
                         json_t *object)
 {
     tally->failed++;
+    tally->wrongly_called += failure_exit_status(failure) == EXIT_WRONG_CALL;
     report_error("%s", failure->message);
     json_object_set_new(object, "error", report_json_text(failure->message));
     if (call_has(call, "json"))
@@ -98,18 +106,15 @@ void outcome_add_failure(struct tally *tally, const struct call *call,
 void outcome_print_closing_line(const struct tally *tally, const struct recipe *recipe,
                                 const char *subject, double seconds)
 {
-    char level[sizeof(struct phrase) + 2] = "";
-
     if (tally->done == 0) {
         report_note("%s", subject);
         return;
     }
-    if (tally->peak > 1 && !tally->clipped && !tally->is_spectrum)
+    if (tally->is_over_scale && !tally->has_units)
         report_note("float output is not clipped, but %s",
                     level_advice(recipe->call, tally->peak).text);
-    if (!tally->is_spectrum || tally->peak > 0)
-        text_append(level, sizeof level, ", %s", level_describe(tally->peak).text);
-    report_note("%s: %.3f s on %s, %.1f Msample/s, %.1fx real time%s", subject, seconds,
+    report_note("%s: %.3f s on %s, %.1f Msample/s, %.1fx real time, %s", subject, seconds,
                 fftflow_device_get_info(recipe->device)->backend, tally->samples / seconds / 1e6,
-                tally->signal_seconds / seconds, level);
+                tally->signal_seconds / seconds,
+                level_describe(tally->peak, tally->has_units).text);
 }

@@ -10,11 +10,12 @@ struct tally {
     uint64_t done;
     uint64_t skipped;
     uint64_t failed;
-    double samples; /* of the signal, over all channels */
+    uint64_t wrongly_called; /* among the failed */
+    double samples;          /* of the signal, over all channels */
     double signal_seconds;
     double peak;
-    bool clipped;
-    bool is_spectrum;
+    bool has_units;     /* the values have no full scale */
+    bool is_over_scale; /* in float output, which keeps such a peak */
 };
 
 /* One thread at a time may use a tally. */

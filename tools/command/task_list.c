@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 
 /* Names alone decide, so that every shard sees the same clashes without opening a file. */
-static const char *const compressed_extensions[] = {".flac", ".mp1", ".mp2", ".mp3",
-                                                    ".oga",  ".ogg", ".opus"};
+static const char *const compressed_extensions[] = {".flac", ".mp1", ".mp2",  ".mp3",
+                                                    ".oga",  ".ogg", ".opus", NULL};
 
 struct shard {
     unsigned long index;
@@ -44,10 +44,10 @@ static const char *output_extension(const struct call *call, const char *extensi
 {
     if (call->verb->extension)
         return call->verb->extension;
-    for (size_t i = 0; i < sizeof compressed_extensions / sizeof compressed_extensions[0]; i++)
-        if (strcasecmp(extension, compressed_extensions[i]) == 0)
-            return ".wav";
-    return extension;
+    if (path_has_extension(extension, compressed_extensions))
+        return ".wav";
+    /* Either name of a SigMF pair writes both files. */
+    return strcasecmp(extension, ".sigmf-meta") == 0 ? ".sigmf-data" : extension;
 }
 
 static char *name_output(const struct call *call, const char *input)

@@ -20,6 +20,16 @@ bool path_is_standard(const char *path)
     return strcmp(path, "-") == 0;
 }
 
+bool path_has_extension(const char *path, const char *const *extensions)
+{
+    const char *dot = strrchr(path, '.');
+
+    for (; dot && *extensions; extensions++)
+        if (strcasecmp(dot, *extensions) == 0)
+            return true;
+    return false;
+}
+
 const char *path_input_name(const char *path)
 {
     return path_is_standard(path) ? "standard input" : path;

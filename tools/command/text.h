@@ -14,6 +14,9 @@ void text_append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3
 /* Whether the path stands for standard input or output. */
 bool path_is_standard(const char *path);
 
+/* `extensions` have their dots, and end with NULL. */
+bool path_has_extension(const char *path, const char *const *extensions);
+
 /* What messages call an input or an output. */
 const char *path_input_name(const char *path);
 const char *path_output_name(const char *path);
