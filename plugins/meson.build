@@ -1,0 +1,51 @@
+gst_option = get_option('gstreamer')
+gst_dep = dependency('gstreamer-1.0', version: '>= 1.20', required: gst_option)
+gst_base_dep = dependency('gstreamer-base-1.0', required: gst_option)
+gst_audio_dep = dependency('gstreamer-audio-1.0', required: gst_option)
+gst_app_dep = dependency('gstreamer-app-1.0', required: gst_option)
+have_gstreamer = gst_dep.found() and gst_audio_dep.found() and gst_app_dep.found()
+if not have_gstreamer
+  subdir_done()
+endif
+
+gst_plugin = shared_module(
+  'gstfftflow',
+  files(
+    'gstfftflowconvolve.c',
+    'gstfftflowdevice.c',
+    'gstfftflowfilter-query.c',
+    'gstfftflowfilter-setup.c',
+    'gstfftflowfilter-stages.c',
+    'gstfftflowfilter-stats.c',
+    'gstfftflowfilter-stream.c',
+    'gstfftflowfilter-work.c',
+    'gstfftflowfilter.c',
+    'gstfftflowinfo.c',
+    'gstfftflowistft.c',
+    'gstfftflowmemory.c',
+    'gstfftflowmessages.c',
+    'gstfftflowoutbox.c',
+    'gstfftflowparams.c',
+    'gstfftflowsink.c',
+    'gstfftflowspeakers.c',
+    'gstfftflowsrc.c',
+    'gstfftflowstft.c',
+    'gstfftflowtimeline.c',
+    'plugin.c',
+  ),
+  dependencies: [fftflow_dep, gst_dep, gst_base_dep, gst_audio_dep],
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0',
+  install_rpath: '$ORIGIN/..',
+)
+gst_plugin_dir = meson.current_build_dir()
+meson.add_devenv({'GST_PLUGIN_PATH': gst_plugin_dir})
+
+bench_pipeline = executable(
+  'fftflow-bench-pipeline',
+  files('../tools/bench/pipeline.c'),
+  dependencies: [fftflow_dep, gst_dep, gst_app_dep, math_dep],
+  install: true,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'),
+)

@@ -1,0 +1,58 @@
+if not have_gstreamer
+  subdir_done()
+endif
+
+rig_deps = [
+  test_support_dep,
+  fftflow_dep,
+  gst_dep,
+  gst_base_dep,
+  gst_app_dep,
+  dependency('gstreamer-check-1.0'),
+  dependency('gstreamer-controller-1.0'),
+]
+rig = static_library('test-rig', files('rig.c', 'signals.c'), dependencies: rig_deps)
+
+# The suites load the plugin themselves, since GStreamer's scanner cannot load a sanitized one.
+rig_env = test_env + {
+  'FFTFLOW_PLUGIN': gst_plugin.full_path(),
+  'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
+  'G_SLICE': 'always-malloc',
+}
+
+foreach name : ['convolve', 'spectra', 'events', 'changes', 'pipelines', 'files']
+  program = executable('test-' + name, name + '.c', link_with: rig, dependencies: rig_deps)
+  foreach backend : test_backends
+    test(
+      'gst-' + name,
+      program,
+      env: rig_env + {'FFTFLOW_BACKEND': backend},
+      depends: [gst_plugin, backend_modules],
+      protocol: 'tap',
+      suite: backend,
+      timeout: 120,
+    )
+  endforeach
+endforeach
+
+foreach backend : test_backends
+  test(
+    'gst-programs',
+    find_program('env'),
+    args: [
+      meson.current_source_dir() / 'programs.py',
+      meson.project_source_root() / 'samples' / 'gstreamer',
+      sample_swap_filters.full_path(),
+      bench_pipeline.full_path(),
+    ],
+    env: {
+      'FFTFLOW_BACKEND': backend,
+      'GST_PLUGIN_PATH_1_0': gst_plugin_dir,
+      'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry-with-plugin.bin',
+    },
+    depends: [gst_plugin, backend_modules, sample_swap_filters, bench_pipeline],
+    protocol: 'tap',
+    suite: backend,
+    timeout: 120,
+  )
+endforeach

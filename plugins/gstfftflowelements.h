@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef GST_FFTFLOW_ELEMENTS_H
+#define GST_FFTFLOW_ELEMENTS_H
+
+#include <gst/gst.h>
+
+#define GST_FFTFLOW_AUTHOR "The fftflow project"
+
+GType gst_fftflow_convolve_get_type(void);
+GType gst_fftflow_istft_get_type(void);
+GType gst_fftflow_sink_get_type(void);
+GType gst_fftflow_src_get_type(void);
+GType gst_fftflow_stft_get_type(void);
+
+#endif

@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The object, its own properties and its states. */
+#include "gstfftflowfilter-private.h"
+
+enum {
+    PROP_BACKEND = 1,
+    PROP_DEVICE,
+    PROP_PRECISION,
+    PROP_IQ,
+    PROP_DITHER,
+    PROP_LOW_LATENCY,
+    PROP_STATS,
+};
+
+G_DEFINE_ABSTRACT_TYPE(GstFftflowFilter, gst_fftflow_filter, GST_TYPE_ELEMENT)
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+    GstFftflowFilter *self = GST_FFTFLOW_FILTER(object);
+
+    GST_OBJECT_LOCK(self);
+    switch (id) {
+    case PROP_BACKEND:
+        g_free(self->backend);
+        self->backend = g_value_dup_string(value);
+        break;
+    case PROP_DEVICE:
+        self->device_index = g_value_get_int(value);
+        break;
+    case PROP_PRECISION:
+        self->precision = g_value_get_enum(value);
+        break;
+    case PROP_IQ:
+        self->iq = g_value_get_boolean(value);
+        break;
+    case PROP_DITHER:
+        self->dither = g_value_get_boolean(value);
+        break;
+    case PROP_LOW_LATENCY:
+        self->low_latency = g_value_get_boolean(value);
+        break;
+    default:
+        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    }
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    GstFftflowFilter *self = GST_FFTFLOW_FILTER(object);
+
+    GST_OBJECT_LOCK(self);
+    switch (id) {
+    case PROP_BACKEND:
+        g_value_set_string(value, self->backend);
+        break;
+    case PROP_DEVICE:
+        g_value_set_int(value, self->device_index);
+        break;
+    case PROP_PRECISION:
+        g_value_set_enum(value, (gint)self->precision);
+        break;
+    case PROP_IQ:
+        g_value_set_boolean(value, self->iq);
+        break;
+    case PROP_DITHER:
+        g_value_set_boolean(value, self->dither);
+        break;
+    case PROP_LOW_LATENCY:
+        g_value_set_boolean(value, self->low_latency);
+        break;
+    case PROP_STATS:
+        g_value_take_boxed(value, gst_fftflow_filter_get_stats(self));
+        break;
+    default:
+        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    }
+    GST_OBJECT_UNLOCK(self);
+}
+
+static GstFftflowDevice *obtain_device(GstFftflowFilter *self)
+{
+    g_autofree gchar *backend = NULL;
+    gint index = 0;
+
+    g_object_get(self, "backend", &backend, "device", &index, NULL);
+    return gst_fftflow_device_obtain(GST_ELEMENT(self), backend, index);
+}
+
+/* An element that names its device offers it a state early, so that the others follow it. */
+static gboolean offer_named_device(GstFftflowFilter *self)
+{
+    GST_OBJECT_LOCK(self);
+    const gboolean is_named = self->backend || self->device_index >= 0;
+    GST_OBJECT_UNLOCK(self);
+
+    g_autoptr(GstFftflowDevice) device = is_named ? obtain_device(self) : NULL;
+    return !is_named || device;
+}
+
+static gboolean start(GstFftflowFilter *self)
+{
+    GstFftflowDevice *device = gst_fftflow_filter_make_stages(self) ? obtain_device(self) : NULL;
+
+    if (!device)
+        return FALSE;
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->work_lock);
+    self->device = device;
+
+    GST_OBJECT_LOCK(self);
+    self->totals = (fftflow_chain_stats){0};
+    self->used_backend =
+        g_intern_string(fftflow_device_get_info(gst_fftflow_device_get_handle(device))->backend);
+    self->latency = self->tail = 0;
+    GST_OBJECT_UNLOCK(self);
+
+    gst_fftflow_timeline_init(&self->timeline, &self->outbox, &self->input, &self->output);
+    self->announced_rate = 0;
+    self->has_failed = self->has_told_clipping = self->has_told_non_finite = FALSE;
+    return TRUE;
+}
+
+static void stop(GstFftflowFilter *self)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->work_lock);
+
+    gst_fftflow_timeline_flush(&self->timeline);
+    gst_fftflow_filter_drop_chain(self);
+    gst_fftflow_filter_free_stages(self);
+    gst_clear_caps(&self->input_caps);
+    gst_clear_object(&self->input_allocator);
+    g_clear_object(&self->device);
+}
+
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
+{
+    GstFftflowFilter *self = GST_FFTFLOW_FILTER(element);
+    GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
+
+    if (transition == GST_STATE_CHANGE_NULL_TO_READY && !offer_named_device(self))
+        return result;
+    if (transition != GST_STATE_CHANGE_READY_TO_PAUSED || start(self))
+        result =
+            GST_ELEMENT_CLASS(gst_fftflow_filter_parent_class)->change_state(element, transition);
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
+        (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
+        stop(self);
+    return result;
+}
+
+static gboolean activate_src(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstPadMode mode,
+                             gboolean active)
+{
+    GstFftflowOutbox *outbox = &GST_FFTFLOW_FILTER(parent)->outbox;
+
+    if (mode != GST_PAD_MODE_PUSH)
+        return FALSE;
+    return active ? gst_fftflow_outbox_start(outbox) : gst_fftflow_outbox_stop(outbox);
+}
+
+/* The subclass's templates cannot be reached from the instance's init function. */
+static void constructed(GObject *object)
+{
+    GstFftflowFilter *self = GST_FFTFLOW_FILTER(object);
+    GstElement *element = GST_ELEMENT(object);
+
+    G_OBJECT_CLASS(gst_fftflow_filter_parent_class)->constructed(object);
+
+    self->sinkpad =
+        gst_pad_new_from_template(gst_element_get_pad_template(element, "sink"), "sink");
+    gst_pad_set_chain_function(self->sinkpad, gst_fftflow_filter_chain);
+    gst_pad_set_event_function(self->sinkpad, gst_fftflow_filter_sink_event);
+    gst_pad_set_query_function(self->sinkpad, gst_fftflow_filter_sink_query);
+    GST_PAD_SET_ACCEPT_TEMPLATE(self->sinkpad);
+    gst_element_add_pad(element, self->sinkpad);
+
+    self->srcpad = gst_pad_new_from_template(gst_element_get_pad_template(element, "src"), "src");
+    gst_pad_set_activatemode_function(self->srcpad, activate_src);
+    gst_pad_set_event_function(self->srcpad, gst_fftflow_filter_src_event);
+    gst_pad_set_query_function(self->srcpad, gst_fftflow_filter_src_query);
+    gst_element_add_pad(element, self->srcpad);
+
+    gst_fftflow_outbox_init(&self->outbox, self->srcpad, gst_fftflow_filter_on_idle, self);
+    gst_fftflow_timeline_init(&self->timeline, &self->outbox, &self->input, &self->output);
+}
+
+static void finalize(GObject *object)
+{
+    GstFftflowFilter *self = GST_FFTFLOW_FILTER(object);
+
+    gst_fftflow_outbox_clear(&self->outbox);
+    g_byte_array_unref(self->partial_frame);
+    g_hash_table_unref(self->values);
+    g_free(self->backend);
+    g_mutex_clear(&self->work_lock);
+    g_rec_mutex_clear(&self->stages_lock);
+    G_OBJECT_CLASS(gst_fftflow_filter_parent_class)->finalize(object);
+}
+
+static void free_value(gpointer value)
+{
+    g_value_unset(value);
+    g_free(value);
+}
+
+static void gst_fftflow_filter_init(GstFftflowFilter *self)
+{
+    g_mutex_init(&self->work_lock);
+    g_rec_mutex_init(&self->stages_lock);
+    self->device_index = -1;
+    self->values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_value);
+    self->partial_frame = g_byte_array_new();
+}
+
+static void install_properties(GObjectClass *klass)
+{
+    static const GEnumValue precisions[] = {
+        {GST_FFTFLOW_PRECISION_AUTO, "f64 for F64 input, otherwise f32", "auto"},
+        {GST_FFTFLOW_PRECISION_F32, "Single precision", "f32"},
+        {GST_FFTFLOW_PRECISION_F64, "Double precision", "f64"},
+        {0, NULL, NULL},
+    };
+    const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
+
+    g_object_class_install_property(
+        klass, PROP_BACKEND,
+        g_param_spec_string("backend", "Back end",
+                            "auto, cuda or cpu; by default the pipeline's, or $FFTFLOW_BACKEND",
+                            NULL, flags));
+    g_object_class_install_property(
+        klass, PROP_DEVICE,
+        g_param_spec_int("device", "Device", "Which GPU; -1 is the pipeline's, or the first", -1,
+                         G_MAXINT, -1, flags));
+    g_object_class_install_property(
+        klass, PROP_PRECISION,
+        g_param_spec_enum("precision", "Precision", "Precision of the arithmetic",
+                          g_enum_register_static("GstFftflowPrecision", precisions),
+                          GST_FFTFLOW_PRECISION_AUTO, flags));
+    g_object_class_install_property(
+        klass, PROP_IQ,
+        g_param_spec_boolean("iq", "IQ", "Read a signal's channel pairs as I and Q", FALSE, flags));
+    g_object_class_install_property(klass, PROP_DITHER,
+                                    g_param_spec_boolean("dither", "Dither",
+                                                         "Add TPDF dither to integer output", FALSE,
+                                                         flags));
+    g_object_class_install_property(
+        klass, PROP_LOW_LATENCY,
+        g_param_spec_boolean("low-latency", "Low latency",
+                             "Work in short blocks even where the source is not live", FALSE,
+                             flags));
+    g_object_class_install_property(
+        klass, PROP_STATS,
+        g_param_spec_boxed("stats", "Statistics",
+                           "The back end, bytes moved, and clipped and non-finite samples",
+                           GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+}
+
+static void gst_fftflow_filter_class_init(GstFftflowFilterClass *klass)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(klass);
+
+    object_class->set_property = set_property;
+    object_class->get_property = get_property;
+    object_class->constructed = constructed;
+    object_class->finalize = finalize;
+    GST_ELEMENT_CLASS(klass)->change_state = change_state;
+    install_properties(object_class);
+    gst_type_mark_as_plugin_api(GST_TYPE_FFTFLOW_FILTER, 0);
+}
+
+static void add_pad(GstFftflowFilterClass *klass, const gchar *name, GstPadDirection direction,
+                    const gchar *text)
+{
+    g_autoptr(GstCaps) caps = gst_caps_from_string(text);
+
+    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    gst_element_class_add_pad_template(GST_ELEMENT_CLASS(klass),
+                                       gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
+}
+
+void gst_fftflow_filter_class_add_pads(GstFftflowFilterClass *klass, const gchar *sink_caps,
+                                       const gchar *src_caps)
+{
+    add_pad(klass, "sink", GST_PAD_SINK, sink_caps);
+    add_pad(klass, "src", GST_PAD_SRC, src_caps);
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The base of every element that runs a chain. A subclass adds pad templates called "sink" and
+ * "src", for signals or spectra, and its stages.
+ *
+ * The streaming thread sends input to the chain and queues each result while it is still being
+ * computed; the source pad's task pushes them. So transfers overlap, and nothing waits for the
+ * next input buffer.
+ */
+#ifndef GST_FFTFLOW_FILTER_H
+#define GST_FFTFLOW_FILTER_H
+
+#include "gstfftflowdevice.h"
+#include "gstfftflowtimeline.h"
+
+#define GST_FFTFLOW_MAX_STAGES 4
+
+#define GST_TYPE_FFTFLOW_FILTER (gst_fftflow_filter_get_type())
+#define GST_FFTFLOW_FILTER(object)                                                                 \
+    G_TYPE_CHECK_INSTANCE_CAST(object, GST_TYPE_FFTFLOW_FILTER, GstFftflowFilter)
+#define GST_FFTFLOW_FILTER_CLASS(klass)                                                            \
+    G_TYPE_CHECK_CLASS_CAST(klass, GST_TYPE_FFTFLOW_FILTER, GstFftflowFilterClass)
+#define GST_FFTFLOW_FILTER_GET_CLASS(object)                                                       \
+    G_TYPE_INSTANCE_GET_CLASS(object, GST_TYPE_FFTFLOW_FILTER, GstFftflowFilterClass)
+
+typedef enum {
+    GST_FFTFLOW_PRECISION_AUTO,
+    GST_FFTFLOW_PRECISION_F32,
+    GST_FFTFLOW_PRECISION_F64,
+} GstFftflowPrecision;
+
+/* The locks are taken in this order: work, stages, object. */
+typedef struct {
+    GstElement parent;
+    GstPad *sinkpad;
+    GstPad *srcpad;
+    GstFftflowOutbox outbox;
+    gint must_restart; /* atomic: the next input needs a new chain */
+
+    /* Under the object lock. */
+    gchar *backend;
+    gint device_index;
+    GstFftflowPrecision precision;
+    gboolean iq;
+    gboolean dither;
+    gboolean low_latency;
+    GHashTable *values;         /* the stages' properties that were set, by name */
+    fftflow_chain_stats totals; /* what the chain no longer counts */
+    const gchar *used_backend;
+    GstClockTime latency;
+    GstClockTime tail;
+
+    /* Under stages_lock, which a filter change holds for long. NULL until started. */
+    GRecMutex stages_lock;
+    fftflow_stage *stages[GST_FFTFLOW_MAX_STAGES];
+    GQueue notices;
+
+    /* Written under all three locks, and read under any. */
+    fftflow_chain *chain;
+    GstFftflowInfo input;
+    GstFftflowInfo output;
+
+    /* Under work_lock. */
+    GMutex work_lock;
+    GstFftflowDevice *device;
+    GstFftflowTimeline timeline;
+    GstCaps *input_caps;
+    GstCaps *output_caps;
+    GstAllocator *input_allocator;
+    GstAllocator *output_allocator;
+    GByteArray *partial_frame;
+    fftflow_buffer *last_result;
+    guint64 silence;       /* samples of gap at the end of the input */
+    guint64 output_limit;  /* the position past which output is dropped */
+    guint64 signal_length; /* behind a spectrum, or FFTFLOW_UNKNOWN */
+    gint announced_rate;
+    gboolean is_live;
+    gboolean has_failed;
+    gboolean has_told_clipping;
+    gboolean has_told_non_finite;
+} GstFftflowFilter;
+
+typedef struct {
+    GstElementClass parent;
+
+    const gchar *stage_types[GST_FFTFLOW_MAX_STAGES];
+    guint stage_count;
+
+    /* Text properties, ending with NULL, of which only the one set last holds. Optional. */
+    const gchar *const *alternatives;
+
+    /* Called before a chain is made for a new rate, and may set properties. Optional. */
+    void (*rate_changed)(GstFftflowFilter *self, gint rate);
+
+    /* Whether a change to a live parameter should finish the tail and start anew. Optional. */
+    gboolean (*restarts_for)(GstFftflowFilter *self, const fftflow_param *param);
+} GstFftflowFilterClass;
+
+GType gst_fftflow_filter_get_type(void);
+
+void gst_fftflow_filter_class_add_pads(GstFftflowFilterClass *klass, const gchar *sink_caps,
+                                       const gchar *src_caps);
+
+/*
+ * Appends a stage, with a property for each of its parameters. A subclass with properties of its
+ * own numbers them from 1, and passes those that it does not know to the two functions below.
+ */
+void gst_fftflow_filter_class_add_stage(GstFftflowFilterClass *klass, const gchar *type);
+void gst_fftflow_filter_set_stage_property(GObject *object, guint id, const GValue *value,
+                                           GParamSpec *spec);
+void gst_fftflow_filter_get_stage_property(GObject *object, guint id, GValue *value,
+                                           GParamSpec *spec);
+
+#endif

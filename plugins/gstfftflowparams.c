@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gstfftflowparams.h"
+
+#include <string.h>
+
+#include "gstfftflowmessages.h"
+
+/*
+ * GObject would drop a value out of range with a line on stderr, and the pipeline would run on
+ * with the default. These specs show their range but let any value through, for the stage to
+ * refuse on the bus.
+ */
+static void unchecked_class_init(gpointer klass, G_GNUC_UNUSED gpointer data)
+{
+    G_PARAM_SPEC_CLASS(klass)->value_validate = NULL;
+#if GLIB_CHECK_VERSION(2, 74, 0)
+    G_PARAM_SPEC_CLASS(klass)->value_is_valid = NULL;
+#endif
+}
+
+static GType unchecked_spec_type(GType parent, const gchar *name)
+{
+    GTypeQuery query;
+
+    if (g_type_from_name(name))
+        return g_type_from_name(name);
+    g_type_query(parent, &query);
+    return g_type_register_static_simple(parent, name, query.class_size, unchecked_class_init,
+                                         query.instance_size, NULL, 0);
+}
+
+static gboolean parse_int_or_auto(GValue *value, const gchar *text)
+{
+    gint64 number = FFTFLOW_AUTO;
+
+    if (!g_str_equal(text, "auto") &&
+        !g_ascii_string_to_signed(text, 10, G_MININT, G_MAXINT, &number, NULL))
+        return FALSE;
+    g_value_set_int(value, (gint)number);
+    return TRUE;
+}
+
+static gchar *print_int_or_auto(const GValue *value)
+{
+    const gint number = g_value_get_int(value);
+    return number == FFTFLOW_AUTO ? g_strdup("auto") : g_strdup_printf("%d", number);
+}
+
+static gint compare_ints(const GValue *a, const GValue *b)
+{
+    return (g_value_get_int(a) > g_value_get_int(b)) - (g_value_get_int(a) < g_value_get_int(b));
+}
+
+/* An int to programs, which gst-launch can also read from "auto". */
+static GType int_or_auto_type(void)
+{
+    static GstValueTable table = {0, compare_ints, print_int_or_auto, parse_int_or_auto};
+
+    if (!table.type) {
+        table.type = g_type_register_static(G_TYPE_INT, "GstFftflowIntOrAuto", &(GTypeInfo){0}, 0);
+        gst_value_register(&table);
+    }
+    return table.type;
+}
+
+/* The type and its values last as long as the process. */
+static GType choice_type(const gchar *stage_type, const fftflow_param *param)
+{
+    g_autofree gchar *words = g_strdup_printf("%s-%s", stage_type, param->name);
+    g_autoptr(GString) name = g_string_new("GstFftflow");
+    guint count = 0;
+
+    for (const gchar *letter = words; *letter; letter++)
+        if (*letter != '-')
+            g_string_append_c(name, letter == words || letter[-1] == '-' ? g_ascii_toupper(*letter)
+                                                                         : *letter);
+    if (g_type_from_name(name->str))
+        return g_type_from_name(name->str);
+
+    while (param->choices[count])
+        count++;
+    GEnumValue *values = g_new0(GEnumValue, count + 1);
+    for (guint i = 0; i < count; i++)
+        values[i] = (GEnumValue){(gint)i, param->choices[i], param->choices[i]};
+    return g_enum_register_static(name->str, values);
+}
+
+static GParamSpec *integer_spec(const fftflow_param *param, GParamFlags flags)
+{
+    const gint maximum = (gint)MIN(param->maximum, G_MAXINT);
+    g_autofree gchar *blurb = param->allows_auto
+                                  ? g_strdup_printf("%s (integer, %d to %d, or auto, which is -1)",
+                                                    param->help, (gint)param->minimum, maximum)
+                                  : g_strdup(param->help);
+    GParamSpecInt *spec =
+        g_param_spec_internal(unchecked_spec_type(G_TYPE_PARAM_INT, "GstFftflowParamInt"),
+                              param->name, param->name, blurb, flags);
+
+    spec->minimum = param->allows_auto ? FFTFLOW_AUTO : (gint)param->minimum;
+    spec->maximum = maximum;
+    spec->default_value = (gint)param->initial;
+    if (param->allows_auto)
+        G_PARAM_SPEC(spec)->value_type = int_or_auto_type();
+    return G_PARAM_SPEC(spec);
+}
+
+static GParamSpec *real_spec(const fftflow_param *param, GParamFlags flags)
+{
+    GParamSpecDouble *spec = g_param_spec_internal(
+        unchecked_spec_type(G_TYPE_PARAM_DOUBLE, "GstFftflowParamDouble"), param->name, param->name,
+        param->help, flags | (param->is_live ? GST_PARAM_CONTROLLABLE : 0));
+
+    spec->minimum = param->allows_auto ? MIN(FFTFLOW_AUTO, param->minimum) : param->minimum;
+    spec->maximum = param->maximum;
+    spec->default_value = param->initial;
+    return G_PARAM_SPEC(spec);
+}
+
+GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_param *param)
+{
+    const GParamFlags flags = G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING;
+
+    switch (param->type) {
+    case FFTFLOW_PARAM_INTEGER:
+        return integer_spec(param, flags);
+    case FFTFLOW_PARAM_REAL:
+        return real_spec(param, flags);
+    case FFTFLOW_PARAM_CHOICE:
+        return g_param_spec_enum(param->name, param->name, param->help,
+                                 choice_type(stage_type, param), (gint)param->initial, flags);
+    default:
+        return g_param_spec_string(param->name, param->name, param->help, NULL, flags);
+    }
+}
+
+/* GStreamer's users write a list as <1, 2, 3>. */
+static gchar *without_brackets(const gchar *text)
+{
+    if (text && g_str_has_prefix(text, "<") && g_str_has_suffix(text, ">"))
+        return g_strndup(text + 1, strlen(text) - 2);
+    return g_strdup(text);
+}
+
+gboolean gst_fftflow_param_apply(fftflow_stage *stage, const fftflow_param *param,
+                                 const GValue *value, const fftflow_listener *listener,
+                                 GError **error)
+{
+    if (G_VALUE_HOLDS_STRING(value)) {
+        g_autofree gchar *text = param->type == FFTFLOW_PARAM_LIST
+                                     ? without_brackets(g_value_get_string(value))
+                                     : g_value_dup_string(value);
+        return gst_fftflow_check(fftflow_stage_set_text(stage, param->name, text, listener), error);
+    }
+
+    const double number = G_VALUE_HOLDS_DOUBLE(value) ? g_value_get_double(value)
+                          : G_VALUE_HOLDS_ENUM(value) ? g_value_get_enum(value)
+                                                      : g_value_get_int(value);
+    return gst_fftflow_check(fftflow_stage_set_number(stage, param->name, number), error);
+}

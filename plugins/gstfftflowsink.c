@@ -1,0 +1,314 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Writes any file that the library does, and puts it in place at EOS. */
+#include <gst/base/gstbasesink.h>
+
+#include "gstfftflowelements.h"
+#include "gstfftflowevents.h"
+#include "gstfftflowmessages.h"
+#include "gstfftflowspeakers.h"
+
+enum {
+    PROP_LOCATION = 1,
+    PROP_RAW,
+    PROP_IQ,
+};
+
+typedef struct {
+    GstBaseSink parent;
+
+    /* Under the object lock. */
+    gchar *location;
+    gchar *raw;
+    gboolean iq;
+
+    fftflow_writer *writer;
+    fftflow_chain *converter; /* where the file cannot hold the stream's sample format */
+    GQueue notices;
+    GstCaps *caps;
+    GstFftflowInfo info;
+    GstFftflowSpeakers speakers;
+    guint64 frames;
+    guint64 signal_length;
+    gboolean is_spoilt;
+} GstFftflowSink;
+
+typedef GstBaseSinkClass GstFftflowSinkClass;
+
+G_DEFINE_TYPE(GstFftflowSink, gst_fftflow_sink, GST_TYPE_BASE_SINK)
+
+static gboolean fail(GstFftflowSink *self, const GError *error)
+{
+    if (!self->is_spoilt)
+        gst_fftflow_post_error(self, error);
+    self->is_spoilt = TRUE;
+    return FALSE;
+}
+
+static gboolean refuse(GstFftflowSink *self, const gchar *cause)
+{
+    g_autoptr(GError) error = g_error_new_literal(GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, cause);
+    return fail(self, error);
+}
+
+/* Posts what the writer has told, and its failure if any. */
+static gboolean report(GstFftflowSink *self, fftflow_status status)
+{
+    g_autoptr(GError) error = NULL;
+    const gboolean ok = gst_fftflow_check(status, &error);
+
+    gst_fftflow_notices_post(&self->notices, self);
+    return ok || fail(self, error);
+}
+
+static gboolean make_converter(GstFftflowSink *self)
+{
+    const fftflow_chain_settings settings = {
+        .input = self->info.stream,
+        .precision = FFTFLOW_F64,
+        .output_format = fftflow_writer_get_stream(self->writer)->format,
+        .device_settings = {.backend = "cpu", .threads = 1},
+    };
+    return settings.output_format == settings.input.format ||
+           report(self, fftflow_chain_new(&settings, NULL, 0, &self->converter));
+}
+
+static gboolean set_caps(GstBaseSink *base, GstCaps *caps)
+{
+    GstFftflowSink *self = (GstFftflowSink *)base;
+    g_autoptr(GError) error = NULL;
+    g_autofree gchar *location = NULL;
+    g_autofree gchar *raw = NULL;
+    gboolean iq = FALSE;
+
+    if (self->caps)
+        return gst_caps_is_equal(caps, self->caps) ||
+               refuse(self, "The stream's format has changed, and a file holds only one");
+    self->caps = gst_caps_ref(caps);
+    g_object_get(self, "location", &location, "raw", &raw, "iq", &iq, NULL);
+    if (!location)
+        return refuse(self, "No file to write: set location");
+    if (!gst_fftflow_info_from_caps(&self->info, caps, iq, &error))
+        return fail(self, error);
+    gst_fftflow_speakers_from_caps(
+        &self->speakers, self->info.channel_mask,
+        gst_fftflow_info_is_sound(&self->info) ? self->info.stream.channels : 0);
+
+    const fftflow_write_settings settings = {.stream = self->info.stream,
+                                             .raw = raw,
+                                             .channel_mask = self->speakers.file_mask,
+                                             .listener =
+                                                 gst_fftflow_notices_listener(&self->notices)};
+    return report(self, fftflow_writer_open(location, &settings, &self->writer)) &&
+           make_converter(self);
+}
+
+static gboolean write_frames(GstFftflowSink *self, const void *data, guint64 frames)
+{
+    if (!self->converter)
+        return report(self, fftflow_writer_write(self->writer, data, frames));
+
+    g_autofree void *converted =
+        g_malloc_n(frames, fftflow_stream_frame_size(fftflow_writer_get_stream(self->writer)));
+    const fftflow_span span = {
+        .input = data, .input_frames = frames, .output = converted, .output_room = frames};
+    uint64_t made = 0;
+    return report(self, fftflow_chain_process(self->converter, &span, &made)) &&
+           report(self, fftflow_writer_write(self->writer, converted, made));
+}
+
+static gboolean write_bytes(GstFftflowSink *self, const guint8 *data, gsize size)
+{
+    const gsize frame_size = fftflow_stream_frame_size(&self->info.stream);
+    g_autofree guint8 *reordered = NULL;
+
+    if (size % frame_size != 0)
+        return refuse(self, "A buffer ends within a frame");
+    if (gst_fftflow_speakers_differ_in_order(&self->speakers)) {
+        data = reordered = g_memdup2(data, size);
+        gst_fftflow_speakers_reorder(&self->speakers, self->info.stream.format, reordered, size,
+                                     TRUE);
+    }
+    self->frames += size / frame_size;
+    return write_frames(self, data, size / frame_size);
+}
+
+static GstFlowReturn render(GstBaseSink *base, GstBuffer *buffer)
+{
+    GstFftflowSink *self = (GstFftflowSink *)base;
+    GstMapInfo map;
+
+    if (self->is_spoilt)
+        return GST_FLOW_ERROR;
+    if (!self->writer)
+        return self->caps ? GST_FLOW_EOS : GST_FLOW_NOT_NEGOTIATED;
+    if (!gst_buffer_map(buffer, &map, GST_MAP_READ)) {
+        refuse(self, "A buffer cannot be mapped");
+        return GST_FLOW_ERROR;
+    }
+
+    const gboolean ok = map.size == 0 || write_bytes(self, map.data, map.size);
+    gst_buffer_unmap(buffer, &map);
+    return ok ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+static gboolean commit(GstFftflowSink *self)
+{
+    fftflow_chain_stats stats = {0};
+
+    if (self->is_spoilt)
+        return TRUE;
+    if (!self->caps)
+        return refuse(self, "The stream ended before it had a format, so no file is written");
+    if (self->converter)
+        fftflow_chain_get_stats(self->converter, &stats);
+    if (stats.clipped > 0)
+        GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                            ("%" G_GUINT64_FORMAT
+                             " samples were clipped, as this kind of file holds integers",
+                             stats.clipped),
+                            (NULL));
+
+    const gboolean ok =
+        !self->writer || report(self, fftflow_writer_commit(self->writer, self->signal_length));
+    g_clear_pointer(&self->writer, fftflow_writer_close);
+    return ok;
+}
+
+static gboolean handle_event(GstBaseSink *base, GstEvent *event)
+{
+    GstFftflowSink *self = (GstFftflowSink *)base;
+
+    if (GST_EVENT_IS_SERIALIZED(event))
+        gst_fftflow_event_parse_signal_ending(
+            event, self->frames * gst_fftflow_info_step(&self->info), &self->signal_length);
+    if (gst_event_has_name(event, GST_FFTFLOW_EVENT_FAILED))
+        self->is_spoilt = TRUE;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
+        self->signal_length = FFTFLOW_UNKNOWN;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && !commit(self)) {
+        gst_event_unref(event);
+        return FALSE;
+    }
+    return GST_BASE_SINK_CLASS(gst_fftflow_sink_parent_class)->event(base, event);
+}
+
+static void forget_file(GstFftflowSink *self)
+{
+    g_clear_pointer(&self->writer, fftflow_writer_close);
+    g_clear_pointer(&self->converter, fftflow_chain_free);
+    gst_clear_caps(&self->caps);
+    gst_fftflow_info_clear(&self->info);
+    self->frames = 0;
+    self->signal_length = FFTFLOW_UNKNOWN;
+    self->is_spoilt = FALSE;
+}
+
+/* GstBaseSink's own stop() comes only on the way to NULL, too late for a second stream. */
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
+{
+    const GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(gst_fftflow_sink_parent_class)->change_state(element, transition);
+
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+        forget_file((GstFftflowSink *)element);
+    return result;
+}
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+    GstFftflowSink *self = (GstFftflowSink *)object;
+
+    GST_OBJECT_LOCK(self);
+    switch (id) {
+    case PROP_LOCATION:
+        g_free(self->location);
+        self->location = g_value_dup_string(value);
+        break;
+    case PROP_RAW:
+        g_free(self->raw);
+        self->raw = g_value_dup_string(value);
+        break;
+    case PROP_IQ:
+        self->iq = g_value_get_boolean(value);
+        break;
+    default:
+        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    }
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    GstFftflowSink *self = (GstFftflowSink *)object;
+
+    GST_OBJECT_LOCK(self);
+    switch (id) {
+    case PROP_LOCATION:
+        g_value_set_string(value, self->location);
+        break;
+    case PROP_RAW:
+        g_value_set_string(value, self->raw);
+        break;
+    case PROP_IQ:
+        g_value_set_boolean(value, self->iq);
+        break;
+    default:
+        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
+    }
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void finalize(GObject *object)
+{
+    GstFftflowSink *self = (GstFftflowSink *)object;
+
+    g_free(self->location);
+    g_free(self->raw);
+    G_OBJECT_CLASS(gst_fftflow_sink_parent_class)->finalize(object);
+}
+
+static void install_properties(GObjectClass *klass)
+{
+    const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
+
+    g_object_class_install_property(
+        klass, PROP_LOCATION,
+        g_param_spec_string(
+            "location", "Location",
+            "The file to write, whose extension gives its kind; - is standard output", NULL,
+            flags));
+    g_object_class_install_property(
+        klass, PROP_RAW,
+        g_param_spec_string("raw", "Raw format",
+                            "Write no header, in this sample format, such as s16le", NULL, flags));
+    g_object_class_install_property(
+        klass, PROP_IQ,
+        g_param_spec_boolean("iq", "IQ", "Read a signal's channel pairs as I and Q", FALSE, flags));
+}
+
+static void gst_fftflow_sink_class_init(GstFftflowSinkClass *klass)
+{
+    static GstStaticPadTemplate pad = GST_STATIC_PAD_TEMPLATE(
+        "sink", GST_PAD_SINK, GST_PAD_ALWAYS,
+        GST_STATIC_CAPS(GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_SPECTRUM_CAPS));
+
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Signal file sink", "Sink/File/Audio",
+        "Writes sound, raw, SigMF, NumPy and CSV files of any channel count", GST_FFTFLOW_AUTHOR);
+    gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &pad);
+    G_OBJECT_CLASS(klass)->set_property = set_property;
+    G_OBJECT_CLASS(klass)->get_property = get_property;
+    G_OBJECT_CLASS(klass)->finalize = finalize;
+    install_properties(G_OBJECT_CLASS(klass));
+    GST_ELEMENT_CLASS(klass)->change_state = change_state;
+    klass->set_caps = set_caps;
+    klass->render = render;
+    klass->event = handle_event;
+}
+
+static void gst_fftflow_sink_init(GstFftflowSink *self)
+{
+    forget_file(self);
+    gst_base_sink_set_sync(GST_BASE_SINK(self), FALSE);
+    gst_base_sink_set_last_sample_enabled(GST_BASE_SINK(self), FALSE);
+}

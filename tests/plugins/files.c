@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* fftflowsrc and fftflowsink. */
+#include "rig.h"
+
+START_TEST(each_kind_of_file_comes_back_as_written)
+{
+    static const struct {
+        const char *name, *writing, *reading;
+        size_t channels;
+        double tolerance;
+    } kinds[] = {
+        {"a.wav", "", "", 1024, 0},
+        {"a.npy", "", "rate=48000", 4096, 0},
+        {"a.csv", "", "rate=48000", 9, 1e-7},
+        {"a.sigmf-data", "", "", 2, 0},
+        {"a.flac", "", "", 2, 1e-6},
+        {"a.bin", "raw=s16be", "raw=s16be rate=48000 channels=100", 100, 1e-4},
+    };
+    const size_t channels = kinds[_i].channels;
+    g_autofree double *x = reference_noise(70 * channels, 1);
+    const char *path = test_temp_path(kinds[_i].name);
+    g_autoptr(Rig) writing = rig_new_pipeline("fftflowsrc location=%s rate=48000 channels=%zu "
+                                              "blocksize=1000 ! fftflowsink location=%s %s",
+                                              write_signal("in.f32", x, 70, channels, RATE),
+                                              channels, path, kinds[_i].writing);
+
+    rig_assert_plays(writing);
+
+    g_autoptr(Rig) rig =
+        rig_new_pipeline("fftflowsrc location=%s %s ! fakesink name=out", path, kinds[_i].reading);
+    rig_assert_plays(rig);
+    rig_assert_values(rig, x, 70 * channels, kinds[_i].tolerance);
+}
+END_TEST
+
+START_TEST(a_stored_spectrum_inverts_to_its_signal)
+{
+    const size_t frames = _i ? 5119 : 5120;
+    g_autofree double *x = reference_noise(frames * 2, 1);
+    const char *path = test_temp_path("s.npy");
+    g_autoptr(Rig) writing = rig_new_pipeline(
+        "fftflowsrc location=%s ! fftflowstft fft-size=1024 hop=512 ! fftflowsink location=%s",
+        write_signal("in.wav", x, frames, 2, RATE), path);
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "fftflowsrc location=%s blocksize=20000 ! fftflowistft ! fakesink name=out", path);
+
+    rig_assert_plays(writing);
+    rig_assert_plays(rig);
+    rig_assert_values(rig, x, frames * 2, F32_ERROR);
+
+    ck_assert(
+        gst_element_seek_simple(rig->top, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 64 * GST_MSECOND));
+    rig_assert_plays(rig);
+    rig_assert_values(rig, x + 3072 * 2, (frames - 3072) * 2, F32_ERROR);
+    rig_assert_perfect(rig, 64 * GST_MSECOND, RATE, 2 * sizeof(float));
+}
+END_TEST
+
+START_TEST(eight_bit_iq_goes_up_as_it_is)
+{
+    const guint8 samples[] = {128, 192, 64, 0};
+    const double y[] = {0, 0.5, -0.5, -1};
+    const char *path = test_temp_path("a.cu8");
+
+    ck_assert(g_file_set_contents(path, (const gchar *)samples, 4, NULL));
+
+    g_autoptr(Rig) rig =
+        rig_new_pipeline("fftflowsrc location=%s rate=2.5 ! fftflowconvolve name=c taps=1 ! "
+                         "audio/x-raw,format=F32LE ! fakesink name=out",
+                         path);
+    gint64 duration = 0;
+    rig_assert_plays(rig);
+    rig_assert_values(rig, y, 4, F32_ERROR);
+    rig_assert_perfect(rig, 0, 2.5, 2 * sizeof(float));
+    ck_assert(gst_structure_has_field(rig_caps(rig), "iq"));
+    ck_assert_uint_eq(rig_stat(rig, "c", "bytes-up"), g_str_equal(test_backend(), "cpu") ? 0 : 4);
+    ck_assert(gst_element_query_duration(rig->top, GST_FORMAT_TIME, &duration));
+    ck_assert_int_eq(duration, 800 * GST_MSECOND);
+}
+END_TEST
+
+static GstPadProbeReturn count_pinned(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
+                                      gpointer user)
+{
+    *(guint *)user += gst_memory_is_type(gst_buffer_peek_memory(info->data, 0), "FftflowMemory");
+    return GST_PAD_PROBE_OK;
+}
+
+START_TEST(the_source_reads_into_pinned_memory)
+{
+    const size_t frames = 7 * 65536;
+    g_autofree double *x = reference_noise(frames * 2, 1);
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "fftflowsrc location=%s ! fftflowconvolve name=c taps=1 ! fakesink name=out",
+        write_signal("in.wav", x, frames, 2, RATE));
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(rig_element(rig, "c"), "sink");
+    guint pinned = 0;
+
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, count_pinned, &pinned, NULL);
+    rig_assert_plays(rig);
+    rig_assert_values(rig, x, frames * 2, F32_ERROR);
+    ck_assert_uint_eq(pinned, 7);
+}
+END_TEST
+
+START_TEST(speakers_keep_their_channels)
+{
+    /* Front left, top front left, top centre: a WAV file has the last two the other way round. */
+    const double x[] = {0.125, 0.25, 0.5};
+    const char *path = test_temp_path("a.wav");
+    g_autoptr(Rig) writing = rig_new_pipeline(
+        "filesrc location=%s ! audio/x-raw,format=F32LE,layout=interleaved,rate=48000,channels=3,"
+        "channel-mask=(bitmask)0x9001 ! fftflowsink location=%s",
+        write_signal("a.f32", x, 1, 3, RATE), path);
+    g_autoptr(Rig) rig = rig_new_pipeline("fftflowsrc location=%s ! fakesink name=out", path);
+    guint64 mask = 0;
+
+    rig_assert_plays(writing);
+    rig_assert_plays(rig);
+    rig_assert_values(rig, x, 3, 0);
+    ck_assert(gst_structure_get(rig_caps(rig), "channel-mask", GST_TYPE_BITMASK, &mask, NULL));
+    ck_assert_uint_eq(mask, 0x9001);
+
+    g_autofree double *stored = read_signal(path, 1, 3);
+    ck_assert_double_eq(stored[1], 0.5);
+}
+END_TEST
+
+START_TEST(a_failure_leaves_the_old_file)
+{
+    const char *path = write_signal("out.wav", (const double[]){0.5}, 1, 1, RATE);
+    const char *table = test_temp_path("bad.csv");
+    g_autoptr(GString) rows = g_string_new(NULL);
+
+    for (int i = 0; i < 200000; i++)
+        g_string_append(rows, "1,2\n");
+    g_string_append(rows, "1,oops\n");
+    ck_assert(g_file_set_contents(table, rows->str, -1, NULL));
+
+    g_autoptr(Rig) rig = rig_new_pipeline("fftflowsrc location=%s rate=100 ! fftflowconvolve "
+                                          "taps=1 ! fftflowsink name=out location=%s",
+                                          table, path);
+    ck_assert_contains(rig_play(rig), "200001");
+    rig_wait_for_bytes(rig, G_MAXUINT64);
+    gst_element_set_state(rig->top, GST_STATE_NULL);
+
+    g_autofree double *old = read_signal(path, 1, 1);
+    ck_assert_double_eq(old[0], 0.5);
+}
+END_TEST
+
+START_TEST(a_bad_location_is_named)
+{
+    static const char *const cases[][2] = {
+        {"fftflowsrc ! fakesink", "location"},
+        {"fftflowsrc location=PATH ! fakesink", "absent"},
+        {"audiotestsrc num-buffers=1 ! fftflowsink", "location"},
+        {"audiotestsrc num-buffers=1 ! fftflowsink location=PATH", "absent"},
+    };
+    g_autoptr(GString) line = g_string_new(cases[_i][0]);
+
+    g_string_replace(line, "PATH", test_temp_path("absent/a.wav"), 0);
+
+    g_autoptr(Rig) rig = rig_new_pipeline("%s", line->str);
+    ck_assert_contains(rig_play(rig), cases[_i][1]);
+}
+END_TEST
+
+START_TEST(real_files_play_to_their_length)
+{
+    static const struct {
+        const char *name, *properties;
+        size_t values;
+    } files[] = {
+        {"audio/music_trumpet.ogg", "", 235201 * 2},
+        {"iq/adsb_1090M_2Msps.cu8", "rate=2000000", 356868 * 2},
+        {"iq/sigmf_logo.sigmf-data", "", 288000 * 2},
+        {"sensor/seismic_tspair.txt", "", 635},
+        {"wav/empty.wav", "", 0},
+    };
+    const char *path = test_data_path(files[_i].name);
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "fftflowsrc location=%s %s ! fftflowstft ! fftflowistft ! fakesink name=out", path,
+        files[_i].properties);
+    size_t count = 0;
+
+    rig_assert_plays(rig);
+    g_free(rig_values(rig, &count));
+    ck_assert_uint_eq(count, files[_i].values);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = rig_suite("files");
+
+    rig_add(suite, each_kind_of_file_comes_back_as_written, 6);
+    rig_add(suite, a_stored_spectrum_inverts_to_its_signal, 2);
+    rig_add(suite, eight_bit_iq_goes_up_as_it_is, 1);
+    rig_add(suite, the_source_reads_into_pinned_memory, 1);
+    rig_add(suite, speakers_keep_their_channels, 1);
+    rig_add(suite, a_failure_leaves_the_old_file, 1);
+    rig_add(suite, a_bad_location_is_named, 4);
+    rig_add(suite, real_files_play_to_their_length, 5);
+    return suite;
+}
