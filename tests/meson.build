@@ -20,5 +20,6 @@ test_env = {'FFTFLOW_TEST_DATA': meson.project_source_root() / '..' / 'shared' /
 
 subdir('lib')
 subdir('io')
+subdir('fuzz')
 subdir('plugins')
 subdir('tools')

@@ -28,6 +28,7 @@ lib_sources += files(
   'text/designers.c',
   'text/dialect.c',
   'text/lines.c',
+  'text/names.c',
   'text/signal_read.c',
   'text/table.c',
   'text/times.c',

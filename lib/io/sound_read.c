@@ -12,6 +12,9 @@
 
 #define PIECE_SAMPLES (16 * FFL_SOUND_MAX_CHANNELS)
 
+#define LOG_SIZE 4096
+#define LEAST_PLACEHOLDER 0x7e000000 /* for a size that the writer did not know */
+
 typedef struct sound_state {
     SNDFILE *file;
     ffl_source *source;
@@ -85,6 +88,37 @@ static int64_t read_some(sound_state *state, const fftflow_stream *stream, void 
     }
 }
 
+/* Most of libsndfile's formats take a short file as it is, and tell only their log. */
+static void report_logged_shortfall(const fftflow_reader *reader)
+{
+    static const char *const sizes[] = {"SSND", "data", "riff", "Data Size"};
+    char log[LOG_SIZE] = "";
+    char *rest = NULL;
+
+    sf_command(((sound_state *)reader->state)->file, SFC_GET_LOG_INFO, log, sizeof log);
+    if (strstr(log, "lacks an end-of-stream") || strstr(log, "without an End-Of-Stream")) {
+        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING, "the file is cut short: its stream has no end");
+        return;
+    }
+    for (char *line = strtok_r(log, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        const char *colon = strchr(line, ':');
+        const char *correction = strstr(line, "(should be ");
+        const long long claimed = colon && correction ? strtoll(colon + 1, NULL, 10) : 0;
+        const long long found = claimed ? strtoll(correction + strlen("(should be "), NULL, 10) : 0;
+
+        for (size_t i = 0; i < FFL_COUNT(sizes) && claimed > found && claimed < LEAST_PLACEHOLDER;
+             i++) {
+            if (strstr(line, sizes[i])) {
+                FFL_READER_NOTIFY(
+                    reader, FFTFLOW_WARNING,
+                    "the file is cut short: its header gives %lld bytes, but it holds %lld",
+                    claimed, found);
+                return;
+            }
+        }
+    }
+}
+
 static void report_early_end(const fftflow_reader *reader, int64_t found)
 {
     const sound_state *state = reader->state;
@@ -94,6 +128,8 @@ static void report_early_end(const fftflow_reader *reader, int64_t found)
     else if (sf_error(state->file) != SF_ERR_NO_ERROR)
         FFL_READER_NOTIFY(reader, FFTFLOW_WARNING, "the file is damaged after frame %lld: %s",
                           (long long)found, sf_strerror(state->file));
+    else
+        report_logged_shortfall(reader);
 }
 
 static fftflow_status read_sound(fftflow_reader *reader, void *data, int64_t room, int64_t *frames)

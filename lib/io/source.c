@@ -191,6 +191,14 @@ fftflow_status ffl_source_skip(ffl_source *source, int64_t size)
     return FFTFLOW_OK;
 }
 
+/* Nothing is ahead. */
+static void put_back(ffl_source *source, const uint8_t *bytes, size_t size)
+{
+    source->ahead = memcpy(source->buffer, bytes, size);
+    source->ahead_size = size;
+    source->position -= (int64_t)size;
+}
+
 fftflow_status ffl_source_read(ffl_source *source, void *data, size_t size, size_t unit,
                                size_t *got)
 {
@@ -204,8 +212,12 @@ fftflow_status ffl_source_read(ffl_source *source, void *data, size_t size, size
     while (*got < size && !source->is_exhausted) {
         size_t more = 0;
 
-        if (*got > 0 && *got % unit == 0 && !ffl_source_is_ready(source))
+        if (*got >= unit && *got % unit <= source->capacity && !ffl_source_is_ready(source)) {
+            const size_t part = *got % unit;
+            *got -= part;
+            put_back(source, (uint8_t *)data + *got, part);
             break;
+        }
         FFL_TRY(fetch(source, (uint8_t *)data + *got, size - *got, &more));
         *got += more;
         source->position += (int64_t)more;

@@ -1,0 +1,22 @@
+io_test_files = static_library(
+  'io-test-files',
+  'files.c',
+  include_directories: public_include,
+  dependencies: test_support_dep,
+)
+
+foreach name : ['numbers', 'output', 'real_files', 'round_trip', 'sensors', 'text', 'wav']
+  test(
+    'io-' + name.replace('_', '-'),
+    executable(
+      name,
+      name + '.c',
+      link_with: io_test_files,
+      dependencies: [test_support_dep, internal_dep],
+    ),
+    env: test_env,
+    protocol: 'tap',
+    suite: 'io',
+    timeout: 300,
+  )
+endforeach

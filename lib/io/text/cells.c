@@ -97,6 +97,17 @@ bool ffl_cells_next(ffl_cells *cells, ffl_cell *cell)
     return true;
 }
 
+int64_t ffl_count_cells(const char *line, char separator, bool is_trimmed)
+{
+    ffl_cells cells = {line, separator};
+    ffl_cell cell;
+    int64_t count = 0;
+
+    for (int64_t i = 1; ffl_cells_next(&cells, &cell); i++)
+        count = cell.size > 0 || !is_trimmed ? i : count;
+    return count;
+}
+
 /* What word processors, spreadsheets and East Asian keyboards put for plain characters. */
 static size_t take_lookalike(const char *at, size_t size, char *plain)
 {

@@ -22,6 +22,9 @@ typedef struct ffl_cells {
 
 bool ffl_cells_next(ffl_cells *cells, ffl_cell *cell);
 
+/* Up to the last one that is not empty, where `is_trimmed`. */
+int64_t ffl_count_cells(const char *line, char separator, bool is_trimmed);
+
 /* Where the line is a comment, what follows its mark; else NULL. */
 const char *ffl_comment_text(const char *line);
 

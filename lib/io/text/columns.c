@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finding what each column of a table is called, and what it is for. */
+/* Finding what each column of a table is for. */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -10,10 +9,9 @@
 
 #define MAX_COLUMNS (1 << 24)
 #define MAX_DESCRIBED_COLUMNS 65536 /* a wider table is nothing but values */
-#define MAX_NAME_SIZE 1024
 
 typedef struct column {
-    char *name;
+    const char *name; /* or NULL */
     int numbers, times, texts;
     int time_parts;
     double first, last;
@@ -21,18 +19,6 @@ typedef struct column {
     bool skips; /* some step is not 1 */
     ffl_cell first_text;
 } column;
-
-/* Up to the last one that is not empty, where `is_trimmed`. */
-static int64_t count_cells(const char *line, char separator, bool is_trimmed)
-{
-    ffl_cells cells = {line, separator};
-    ffl_cell cell;
-    int64_t count = 0;
-
-    for (int64_t i = 1; ffl_cells_next(&cells, &cell); i++)
-        count = cell.size > 0 || !is_trimmed ? i : count;
-    return count;
-}
 
 static void survey_cell(const ffl_table *table, ffl_cell cell, column *seen)
 {
@@ -69,124 +55,6 @@ static void survey(const ffl_table *table, const ffl_sample *sample, column *col
     }
 }
 
-/* Between blanks, "Time (s)" is still one name. */
-static bool next_name(ffl_cells *cells, ffl_cell *name)
-{
-    ffl_cell unit;
-
-    if (!ffl_cells_next(cells, name))
-        return false;
-    if (cells->separator == ' ' && cells->at && (*cells->at == '(' || *cells->at == '[') &&
-        !strchr("([", *name->text) && ffl_cells_next(cells, &unit))
-        name->size = (size_t)(unit.text + unit.size - name->text);
-    return true;
-}
-
-/* Whether the line has a cell for each column that holds something, and no more than there are. */
-static bool could_name(const ffl_table *table, const char *line, int64_t used)
-{
-    ffl_cells cells = {line, table->separator};
-    ffl_cell name;
-    int64_t count = 0;
-    int64_t last_named = 0;
-
-    for (; next_name(&cells, &name); count++)
-        last_named = name.size > 0 ? count + 1 : last_named;
-    return count >= used && last_named <= table->columns;
-}
-
-static bool is_row_of_units(const ffl_table *table, const char *line)
-{
-    ffl_cells cells = {line, table->separator};
-    char text[FFL_MAX_VALUE_SIZE];
-    ffl_cell cell;
-    bool has_unit = false;
-    double unit = 0;
-
-    while (ffl_cells_next(&cells, &cell) && ffl_cell_copy(cell, text)) {
-        if (ffl_name_suggests_time(text, &unit) == FFL_SURELY_TIME)
-            return false;
-        has_unit |= (*text && strchr("-([", *text)) || (unit > 0 && !strchr(text, ' ')) ||
-                    ffl_is_word(text, "v") || ffl_is_word(text, "volt") || ffl_is_word(text, "g");
-    }
-    return has_unit;
-}
-
-/* Undoes doubled quotes, and the apostrophe that keeps a name from being a formula. */
-static char *copy_name(ffl_cell name, ffl_cell unit)
-{
-    char text[2 * MAX_NAME_SIZE + 4];
-    size_t used = 0;
-    size_t i = name.size > 1 && name.text[0] == '\'' && strchr("=+-@." FFL_DIGITS, name.text[1]);
-
-    for (; i < name.size && used < MAX_NAME_SIZE; i++) {
-        text[used++] = name.text[i];
-        i += name.text[i] == '"' && name.text[i + 1] == '"';
-    }
-    text[used] = '\0';
-    if (unit.size > 0 && unit.size < MAX_NAME_SIZE && *unit.text != '-')
-        snprintf(text + used, sizeof text - used, strchr("([", *unit.text) ? " %.*s" : " (%.*s)",
-                 (int)unit.size, unit.text);
-    return strdup(text);
-}
-
-static int64_t previous_line(const ffl_sample *sample, int64_t index, bool takes_comments)
-{
-    while (--index >= 0 && (takes_comments ? ffl_line_is_empty(sample->lines[index])
-                                           : !ffl_line_has_content(sample->lines[index])))
-        continue;
-    return index;
-}
-
-/* numpy.savetxt() puts the names in a comment. Between blanks, any sentence could pass for them. */
-static const char *find_names_in_comment(const ffl_table *table, const ffl_sample *sample,
-                                         int64_t used)
-{
-    const int64_t index = previous_line(sample, table->first_line - 1, true);
-    const char *text = index >= 0 ? ffl_comment_text(sample->lines[index]) : NULL;
-    ffl_cells cells = {text, table->separator};
-    char first[FFL_MAX_VALUE_SIZE];
-    ffl_cell name;
-    double unit;
-
-    if (!text || used < 2 || ffl_starts_like_number(text) || !could_name(table, text, used))
-        return NULL;
-    if (table->separator == ' ' && !(next_name(&cells, &name) && ffl_cell_copy(name, first) &&
-                                     ffl_name_suggests_time(first, &unit)))
-        return NULL;
-    return text;
-}
-
-static fftflow_status find_names(const ffl_table *table, const ffl_sample *sample, column *columns)
-{
-    const int64_t used = count_cells(sample->lines[table->first_line - 1], table->separator, true);
-    const int64_t last = previous_line(sample, table->first_line - 1, false);
-    const int64_t before = previous_line(sample, last, false);
-    ffl_cells names = {NULL, table->separator};
-    ffl_cells units = {NULL, table->separator};
-
-    if (last >= 0 && could_name(table, sample->lines[last], used))
-        names.at = sample->lines[last];
-    else
-        names.at = find_names_in_comment(table, sample, used);
-    if (before >= 0 && is_row_of_units(table, sample->lines[last]) &&
-        count_cells(sample->lines[before], table->separator, true) >= used &&
-        could_name(table, sample->lines[before], used)) {
-        units.at = sample->lines[last];
-        names.at = sample->lines[before];
-    }
-    for (int64_t i = 0; i < table->columns && names.at; i++) {
-        ffl_cell name = {""};
-        ffl_cell unit = {""};
-
-        next_name(&names, &name);
-        ffl_cells_next(&units, &unit);
-        if (!(columns[i].name = copy_name(name, unit)))
-            return FFL_OUT_OF_MEMORY();
-    }
-    return FFTFLOW_OK;
-}
-
 static bool rises(const column *seen)
 {
     return seen->numbers > 1 && !seen->falls_or_stays;
@@ -204,7 +72,33 @@ static bool is_row_number(const ffl_table *table, const column *seen)
     return false;
 }
 
-static ffl_role choose_role(const ffl_table *table, const column *seen, int64_t index)
+/* A column with no name and no values. */
+static ffl_role choose_role_of_gap(const ffl_table *table, const ffl_sample *sample, int64_t index)
+{
+    const char *row = sample->lines[table->first_line - 1];
+
+    if (index >= ffl_count_cells(row, table->separator, true) ||
+        (index == 0 && table->separator == '|'))
+        return FFL_ROLE_NONE;
+    /* In a single row, it is a value that is missing. */
+    if (ffl_sample_previous(sample, sample->count, false) == table->first_line - 1)
+        return FFL_ROLE_VALUE;
+    FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
+                      "line %" PRId64 ": column %" PRId64 " is empty, and is left out",
+                      table->first_line, index + 1);
+    return FFL_ROLE_NONE;
+}
+
+/* Such as 01/02/2024 10:00, whose month is anybody's guess. */
+static bool is_unreadable_time(const column *seen)
+{
+    return seen->texts > 0 && ffl_starts_like_number(seen->first_text.text) &&
+           (memchr(seen->first_text.text, ':', seen->first_text.size) ||
+            ffl_name_suggests_time(seen->name, &(double){0}));
+}
+
+static ffl_role choose_role(const ffl_table *table, const ffl_sample *sample, const column *seen,
+                            int64_t index)
 {
     const bool has_name = seen->name && *seen->name;
     char shown[FFL_SHOWN_SIZE];
@@ -220,9 +114,8 @@ static ffl_role choose_role(const ffl_table *table, const column *seen, int64_t 
     if (seen->numbers > 0 || (seen->texts > 0 && !has_name))
         return FFL_ROLE_VALUE;
     if (!has_name)
-        return FFL_ROLE_NONE;
-    if (seen->texts > 0 && ffl_starts_like_number(seen->first_text.text) &&
-        table->reader->settings.rate == 0 && ffl_name_suggests_time(seen->name, &(double){0}))
+        return choose_role_of_gap(table, sample, index);
+    if (table->reader->settings.rate == 0 && is_unreadable_time(seen))
         return FFL_ROLE_ISO_TIME;
     FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
                       "line %" PRId64 ": column %" PRId64 ", \"%s\", %s, and is left out",
@@ -265,14 +158,21 @@ static int64_t find_seconds(ffl_table *table, const column *columns)
     return 0;
 }
 
-/* A count since 1970 shows its unit by its size. */
-static double guess_time_unit(const ffl_table *table, double first)
+/* A count since 1970 shows its unit by its size, and a spreadsheet's dates are days since 1900. */
+static double guess_time_unit(const ffl_table *table, const column *seen)
 {
-    const double unit = first > 1e17 ? 1e-9 : first > 1e14 ? 1e-6 : first > 1e11 ? 1e-3 : 1;
+    const double first = seen->first;
+    const bool is_in_days =
+        seen->name && ffl_starts_with(seen->name, "date") && first > 1e4 && first < 1e5;
+    const double unit = is_in_days     ? 86400
+                        : first > 1e17 ? 1e-9
+                        : first > 1e14 ? 1e-6
+                        : first > 1e11 ? 1e-3
+                                       : 1;
 
     if (unit != 1)
-        FFL_READER_NOTIFY(table->reader, FFTFLOW_INFO,
-                          "times are taken as steps of %g s since 1970", unit);
+        FFL_READER_NOTIFY(table->reader, FFTFLOW_INFO, "the times are taken to count units of %g s",
+                          unit);
     return unit;
 }
 
@@ -298,44 +198,46 @@ static int64_t find_time(ffl_table *table, const column *columns, int64_t values
     if (found < 0 && values > 1 && (found = find_seconds(table, columns)) >= 0) {
         table->roles[found] = FFL_ROLE_SECONDS;
         if (table->time_unit == 0)
-            table->time_unit = guess_time_unit(table, columns[found].first);
+            table->time_unit = guess_time_unit(table, &columns[found]);
     }
     metadata->time_unit = table->time_unit;
     table->time_columns = found + 1;
     return found;
 }
 
-static fftflow_status keep_names(ffl_table *table, column *columns, int64_t time)
+static fftflow_status keep_names(ffl_table *table, char *names[], int64_t time)
 {
     ffl_metadata *metadata = &table->reader->metadata;
     int64_t count = 0;
 
     if (time >= 0) {
-        const char *name = columns[time].name;
+        const char *name = names[time];
         if (!(metadata->time_name = strdup(name && *name ? name : "time")))
             return FFL_OUT_OF_MEMORY();
     }
-    if (!columns[0].name)
+    if (!names[0])
         return FFTFLOW_OK;
     metadata->column_names = calloc((size_t)table->values + 1, sizeof *metadata->column_names);
     if (!metadata->column_names)
         return FFL_OUT_OF_MEMORY();
     for (int64_t i = 0; i < table->columns; i++) {
         if (table->roles[i] == FFL_ROLE_VALUE) {
-            metadata->column_names[count++] = columns[i].name;
-            columns[i].name = NULL;
+            metadata->column_names[count++] = names[i];
+            names[i] = NULL;
         }
     }
     return FFTFLOW_OK;
 }
 
-static fftflow_status describe(ffl_table *table, const ffl_sample *sample, column *columns)
+static fftflow_status describe(ffl_table *table, const ffl_sample *sample, column *columns,
+                               char *names[])
 {
     survey(table, sample, columns);
-    FFL_TRY(find_names(table, sample, columns));
+    FFL_TRY(ffl_table_find_names(table, sample, names));
     table->values = 0;
     for (int64_t i = 0; i < table->columns; i++) {
-        table->roles[i] = (uint8_t)choose_role(table, &columns[i], i);
+        columns[i].name = names[i];
+        table->roles[i] = (uint8_t)choose_role(table, sample, &columns[i], i);
         table->values += table->roles[i] == FFL_ROLE_VALUE;
     }
 
@@ -343,16 +245,16 @@ static fftflow_status describe(ffl_table *table, const ffl_sample *sample, colum
     table->values -= time >= 0 && table->roles[time] == FFL_ROLE_SECONDS;
     if (table->values == 0)
         return FFL_REFUSE_LINE(&table->lines, table->first_line, "no column holds values");
-    return keep_names(table, columns, time);
+    return keep_names(table, names, time);
 }
 
 fftflow_status ffl_table_find_columns(ffl_table *table, const ffl_sample *sample)
 {
     const char *row = sample->lines[table->first_line - 1];
 
-    table->columns = count_cells(row, table->separator, false);
+    table->columns = ffl_count_cells(row, table->separator, false);
     if (table->columns > MAX_DESCRIBED_COLUMNS)
-        table->columns = count_cells(row, table->separator, true);
+        table->columns = ffl_count_cells(row, table->separator, true);
     if (table->columns < 1 || table->columns > MAX_COLUMNS)
         return FFL_REFUSE_LINE(&table->lines, table->first_line,
                                "it has %" PRId64 " cells, and the limit is %d", table->columns,
@@ -367,12 +269,13 @@ fftflow_status ffl_table_find_columns(ffl_table *table, const ffl_sample *sample
 
     const int64_t count = table->columns;
     column *columns = calloc((size_t)count, sizeof *columns);
-    if (!columns)
-        return FFL_OUT_OF_MEMORY();
+    char **names = calloc((size_t)count, sizeof *names);
+    const fftflow_status status =
+        columns && names ? describe(table, sample, columns, names) : FFL_OUT_OF_MEMORY();
 
-    const fftflow_status status = describe(table, sample, columns);
-    for (int64_t i = 0; i < count; i++)
-        free(columns[i].name);
+    for (int64_t i = 0; names && i < count; i++)
+        free(names[i]);
+    free(names);
     free(columns);
     return status;
 }

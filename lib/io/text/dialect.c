@@ -51,13 +51,6 @@ static int64_t score(const ffl_table *table, const ffl_sample *sample, char sepa
     return sum;
 }
 
-static int64_t previous_content(const ffl_sample *sample, int64_t index)
-{
-    while (--index >= 0 && !ffl_line_has_content(sample->lines[index]))
-        continue;
-    return index;
-}
-
 /* A row has no more words than the rows that are typical; titles and names have more. */
 static int64_t find_first_row(const ffl_table *table, const ffl_sample *sample)
 {
@@ -127,7 +120,7 @@ static bool has_sign_of_fraction(const char *line)
 /* Where every line is one number, but could as well be split at its commas: 1,5. */
 static bool are_commas_separators(const ffl_table *table, const ffl_sample *sample, int64_t first)
 {
-    const int64_t header = previous_content(sample, first);
+    const int64_t header = ffl_sample_previous(sample, first, false);
     const uint64_t channels = table->reader->settings.channels;
     bool is_in_doubt = true;
 
@@ -281,9 +274,9 @@ fftflow_status ffl_table_find_dialect(ffl_table *table, const ffl_sample *sample
         return refuse_all(table, sample);
 
     int64_t spoilt = -1;
-    for (int64_t i = previous_content(sample, first);
+    for (int64_t i = ffl_sample_previous(sample, first, false);
          i + 1 >= table->first_line && is_spoilt_row(table, sample, i, first);
-         i = previous_content(sample, i))
+         i = ffl_sample_previous(sample, i, false))
         spoilt = i;
     if (spoilt >= 0)
         return refuse_text(table, sample, spoilt, table->separator);

@@ -51,6 +51,14 @@ fftflow_status ffl_table_take_sample(ffl_table *table, ffl_sample *sample)
     return FFTFLOW_OK;
 }
 
+int64_t ffl_sample_previous(const ffl_sample *sample, int64_t index, bool takes_comments)
+{
+    while (--index >= 0 && (takes_comments ? ffl_line_is_empty(sample->lines[index])
+                                           : !ffl_line_has_content(sample->lines[index])))
+        continue;
+    return index;
+}
+
 void ffl_sample_clear(ffl_sample *sample)
 {
     for (int64_t i = 0; i < sample->count; i++)
@@ -173,7 +181,7 @@ static fftflow_status parse_time(ffl_table *table, ffl_cells *cells, int64_t col
         ffl_cells_next(cells, &cell);
         if (is_iso ? !ffl_cell_time(cell, time) : parse_number(table, cell, parts) != 1)
             return refuse_cell(table, cell, column,
-                               is_iso ? "a time such as 2024-01-31T12:00:00.5" : "a time");
+                               is_iso ? "an ISO time, such as 2024-01-31T12:00:00" : "a time");
     }
     if (!isfinite(parts[0]))
         return REFUSE(table, "the time is not finite");
@@ -183,12 +191,8 @@ static fftflow_status parse_time(ffl_table *table, ffl_cells *cells, int64_t col
 
 static fftflow_status refuse_ragged(const ffl_table *table, const char *row)
 {
-    ffl_cells cells = {row, table->separator};
-    ffl_cell cell;
-    int64_t count = 0;
+    const int64_t count = ffl_count_cells(row, table->separator, false);
 
-    while (ffl_cells_next(&cells, &cell))
-        count++;
     return REFUSE(table, "it has %" PRId64 " cell%s, but line %" PRId64 " has %" PRId64, count,
                   count == 1 ? "" : "s", table->first_line, table->columns);
 }

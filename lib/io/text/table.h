@@ -50,6 +50,10 @@ bool ffl_line_has_content(const char *line);
 fftflow_status ffl_table_find_dialect(ffl_table *table, const ffl_sample *sample);
 fftflow_status ffl_table_find_columns(ffl_table *table, const ffl_sample *sample);
 
+/* Fills in a name from malloc() for each column, or leaves them all NULL. */
+fftflow_status ffl_table_find_names(const ffl_table *table, const ffl_sample *sample,
+                                    char *found[]);
+
 /* A zeroed table may be cleared. */
 fftflow_status ffl_table_init(ffl_table *table, fftflow_reader *reader);
 void ffl_table_clear(ffl_table *table);
@@ -57,6 +61,9 @@ void ffl_table_clear(ffl_table *table);
 /* Call it once, first. The sample is the caller's to clear, even after a failure. */
 fftflow_status ffl_table_take_sample(ffl_table *table, ffl_sample *sample);
 void ffl_sample_clear(ffl_sample *sample);
+
+/* The index of the last line before `index` that has content, or a comment too; else -1. */
+int64_t ffl_sample_previous(const ffl_sample *sample, int64_t index, bool takes_comments);
 
 /* Goes to the first row. */
 fftflow_status ffl_table_rewind(ffl_table *table);

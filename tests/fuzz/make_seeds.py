@@ -1,0 +1,103 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Writes the fuzzers' first inputs: make_seeds.py FOLDER."""
+
+import json
+import struct
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+SAMPLES = bytes(range(96))
+
+
+def chunk(name: bytes, body: bytes) -> bytes:
+    return name + struct.pack("<I", len(body)) + body + b"\0" * (len(body) % 2)
+
+
+def wav_seeds() -> Iterator[bytes]:
+    tags = chunk(b"LIST", b"INFO" + chunk(b"INAM", b"a title\0") + chunk(b"IART", b"odd"))
+    for tag, width, bits in [(1, 1, 8), (1, 2, 16), (1, 3, 24), (1, 4, 24), (3, 4, 32), (3, 8, 64)]:
+        fields = struct.pack("<HIIHH", 3, 8000, 24000 * width, 3 * width, bits)
+        plain = chunk(b"fmt ", struct.pack("<H", tag) + fields)
+        extension = struct.pack("<HHII12x", 22, bits, 7, tag)
+        extensible = chunk(b"fmt ", b"\xfe\xff" + fields + extension)
+        data = chunk(b"data", SAMPLES)
+        endless = b"data\xff\xff\xff\xff" + SAMPLES
+        sizes = chunk(b"ds64", struct.pack("<QQQI", 200, len(SAMPLES), 4, 0))
+        yield chunk(b"RIFF", b"WAVE" + plain + data + tags)
+        yield chunk(b"RIFF", b"WAVE" + chunk(b"bext", b"notes") + extensible + data)
+        yield b"RIFF\xff\xff\xff\xffWAVE" + plain + endless + tags
+        yield b"RF64\xff\xff\xff\xffWAVE" + sizes + extensible + endless
+
+
+def npy(code: str, shape: tuple[int, ...], by_column: bool) -> bytes:
+    header = repr({"descr": code, "fortran_order": by_column, "shape": shape}).encode() + b"\n"
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + SAMPLES * 2
+
+
+def npy_seeds() -> Iterator[bytes]:
+    for code in ["|u1", "|b1", "<i2", ">u2", "<f2", ">f4", "<i8", "<c8", ">c16"]:
+        for shape in [(), (5,), (4, 3), (2, 2, 3)]:
+            yield b"\0" + npy(code, shape, code.startswith(">"))
+    signal = {"format": "fftflow", "version": 1, "kind": "signal", "shape": [4, 3], "rate": 0.5}
+    yield json.dumps(signal).encode() + b"\0" + npy("<f4", (4, 3), False)
+    spectrum = signal | {
+        "kind": "spectrum",
+        "shape": [2, 2, 3],
+        "iq": False,
+        "mel": False,
+        "values": "complex",
+        "fft_size": 4,
+        "hop": 2,
+        "signal_frames": 3,
+        "channel_mask": 3,
+        "kaiser_beta": 8.6,
+        "custom_window": [0, 0.5, 1, 0.5],
+    }
+    for window in ["custom", "kaiser"]:
+        description = json.dumps(spectrum | {"window": window}).encode()
+        yield description + b"\0" + npy("<c8", (2, 2, 3), False)
+
+
+def sigmf_seeds() -> Iterator[bytes]:
+    for datatype in ["cu8", "ri16_le", "cf32_be", "ru32_le"]:
+        fields = {"core:datatype": datatype, "core:sample_rate": 2e6, "core:num_channels": 2}
+        extras = {"core:dataset": "in.sigmf-data", "core:trailing_bytes": 3, "core:sha512": "0"}
+        captures = [{"core:sample_start": 0, "core:header_bytes": 4}, {"core:sample_start": 9}]
+        yield json.dumps({"global": fields}).encode()
+        yield json.dumps({"global": fields | extras, "captures": captures}).encode()
+
+
+def text_seeds() -> Iterator[bytes]:
+    for text in [
+        "Time (ms),x,y\n0,1.5,2\n10,-1e-3,nan\n20,3,4\n35,5,6\n",
+        'Title;;\r\n"t";"=a ""b""";note\r\ns;V;-\r\n0,0;1.234,5;ok\r\n\r\n0,5;\u22122;\r\n',
+        "Date\tTime\tv\n2024-02-29\t23:59:59.5\t1\n2024-03-01\t0:00:00\t2\n",
+        "# time x\n2024-01-01T00:00:00+01:00  1\n2024-01-01T00:00:01Z  2\n",
+        ",a,timestamp\n0,(1+2j),1700000000000\n1,3 - 4i,1700000000010\n",
+        "# a list\n0.5 -0.25\n0.125 # the end\n",
+        "1,5\r2,25\r",
+        "* Impulse\n2 // Response length\n1E-3 // Sample interval\n* Data start\n1\n2\n",
+        "% Coefficient Format: Hexadecimal\n% Filter Length : 1\nNumerator:\n3fe0000000000000\n",
+        "restype,fir\nntaps,2\ntaps,(1+2j),0.5\n",
+    ]:
+        yield text.encode()
+        yield text.encode() + b"\n"
+        yield text.encode("utf-16")
+
+
+def number_seeds() -> Iterator[bytes]:
+    yield from [b"-0.5", b"1.2345678901234567890e-7", b"9007199254740993", b"4.9e-324", b"1, 2,3"]
+
+
+def main() -> None:
+    for make in [wav_seeds, npy_seeds, sigmf_seeds, text_seeds, number_seeds]:
+        folder = Path(sys.argv[1]) / make.__name__.removesuffix("_seeds")
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, seed in enumerate(make()):
+            (folder / f"seed-{number}").write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main()
