@@ -181,7 +181,7 @@ START_TEST(broadcast_metadata_and_tags_are_kept)
 }
 END_TEST
 
-/* FFmpeg names the channels by its own tables, and sound is only in the one under test. */
+/* FFmpeg names the channels by its own tables, and each of three has its own level. */
 START_TEST(vorbis_keeps_its_speakers)
 {
     static const struct {
@@ -189,11 +189,12 @@ START_TEST(vorbis_keeps_its_speakers)
         size_t channels;
         uint64_t mask;
     } layouts[] = {{"5.1", 6, 0x3f}, {"7.1", 8, 0x63f}, {"6.1", 7, 0x70f}};
+    const double levels[8] = {0, 0, 0.1, 0.4, 0.9};
     const size_t channels = layouts[_i].channels;
     const char *ogg = test_temp_path("in.ogg");
 
     run_program("ffmpeg -v error -f lavfi -i "
-                "'aevalsrc=0|0|0.2*sin(300*t)|0.4*sin(300*t)|0.6*sin(300*t)|0:c=%s:d=0.2' -c:a "
+                "'aevalsrc=0|0|0.1*sin(300*t)|0.4*sin(300*t)|0.9*sin(300*t)|0:c=%s:d=0.2' -c:a "
                 "libvorbis %s",
                 layouts[_i].name, ogg);
 
@@ -205,8 +206,7 @@ START_TEST(vorbis_keeps_its_speakers)
             double power = 0;
             for (size_t i = 2000; i < 6000; i++)
                 power += pow(sample(&files[f], i * channels + channel), 2) / 4000;
-            ck_assert_double_eq_tol(
-                peak, channel >= 2 && channel <= 4 ? 0.2 * (double)(channel - 1) : 0, 0.09);
+            ck_assert_double_eq_tol(sqrt(2 * power), levels[channel], 0.02 + 0.3 * levels[channel]);
         }
     }
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
+#include "io/bytes.h"
 #include "io/system.h"
 
 #define MAX_LINE_SIZE ((size_t)(64 * FFL_MIB))
@@ -127,10 +128,35 @@ static void finish_line_end(ffl_lines *lines)
     }
 }
 
+/* For the short lines of a single column, a call to strcspn() would be most of the work. */
+static bool take_short_line(ffl_lines *lines, const char **line)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    char *text = lines->buffer + lines->start;
+
+    if (lines->end - lines->start < 12 || lines->follows_return || *text & 0x80)
+        return false;
+
+    const uint64_t word = ffl_get_le64((uint8_t *)text);
+    const uint64_t controls = (word - ones * ' ') & ~word & ones * 0x80;
+    char *end = text + (controls ? __builtin_ctzll(controls) / 8 : 8);
+    const size_t end_size = end[0] == '\n' ? 1 : end[0] == '\r' && end[1] == '\n' ? 2 : 0;
+
+    if (end_size == 0)
+        return false;
+    *end = '\0';
+    *line = text;
+    lines->start += (size_t)(end - text) + end_size;
+    lines->number++;
+    return true;
+}
+
 fftflow_status ffl_lines_next(ffl_lines *lines, const char **line)
 {
     size_t length = 0;
 
+    if (take_short_line(lines, line))
+        return FFTFLOW_OK;
     for (;;) {
         finish_line_end(lines);
         length += strcspn(lines->buffer + lines->start + length, "\r\n");

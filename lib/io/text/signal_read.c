@@ -21,7 +21,7 @@ static fftflow_status read_text(fftflow_reader *reader, void *data, int64_t room
     const char *row = NULL;
 
     for (*frames = 0; *frames < room; ++*frames) {
-        status = ffl_table_next_row(table, *frames == 0, &row);
+        status = ffl_table_next_row(table, *frames == 0 || reader->info.is_seekable, &row);
         if (status != FFTFLOW_OK)
             break;
         FFL_TRY(ffl_table_parse_row(table, row, state->row));
@@ -69,7 +69,8 @@ static fftflow_status measure(fftflow_reader *reader, text_state *state)
 
     reader->info.frames = 0;
     while ((status = ffl_table_next_row(table, true, &row)) == FFTFLOW_OK) {
-        FFL_TRY(ffl_table_parse_row(table, row, NULL));
+        if (table->time_columns > 0)
+            FFL_TRY(ffl_table_parse_row(table, row, NULL));
         reader->info.frames++;
     }
     if (status != FFTFLOW_END)

@@ -81,19 +81,23 @@ fftflow_status ffl_table_rewind(ffl_table *table)
 
 bool ffl_line_has_content(const char *line)
 {
-    return ffl_is_digit(*line) || *line == '-' ||
-           !(ffl_line_is_empty(line) || ffl_comment_text(line));
+    /* One test, for "-", ".", and the digits, since the sign is as good as random. */
+    if (*line >= '-' && *line <= '9' && *line != '/')
+        return true;
+    return !ffl_line_is_empty(line) && !ffl_comment_text(line);
 }
 
 fftflow_status ffl_table_next_row(ffl_table *table, bool may_wait, const char **row)
 {
-    do {
+    for (;;) {
         if (!may_wait && !ffl_lines_are_ready(&table->lines))
             return FFTFLOW_AGAIN;
         FFL_TRY(ffl_lines_next(&table->lines, row));
+        if (ffl_line_has_content(*row))
+            break;
         if (!table->empty_line && table->columns == 1 && ffl_line_is_empty(*row))
             table->empty_line = table->lines.number;
-    } while (!ffl_line_has_content(*row));
+    }
 
     if (table->empty_line && !table->has_warned_of_empty_line) {
         table->has_warned_of_empty_line = true;
@@ -152,7 +156,8 @@ fftflow_status ffl_table_parse_value(ffl_table *table, ffl_cell cell, int64_t co
 }
 
 /* Nearly every cell is a plain number and then a separator, and needs nothing else. */
-static inline bool take_plain_number(const ffl_table *table, ffl_cells *cells, double *value)
+static inline bool take_plain_number(const ffl_table *table, ffl_cells *cells, double *value,
+                                     bool is_complex)
 {
     const char *at = cells->at;
 
@@ -161,6 +166,10 @@ static inline bool take_plain_number(const ffl_table *table, ffl_cells *cells, d
     while (*at == ' ')
         at++;
     at = ffl_scan_number(at, table->point, value);
+    if (at && is_complex) {
+        at = *at == '+' || *at == '-' ? ffl_scan_number(at, table->point, value + 1) : NULL;
+        at = at && (*at == 'j' || *at == 'i') ? at + 1 : NULL;
+    }
     if (!at || (*at && *at != table->separator))
         return false;
     while (table->separator == ' ' && *at == ' ' && at[1] == ' ')
@@ -177,7 +186,7 @@ static fftflow_status parse_time(ffl_table *table, ffl_cells *cells, int64_t col
     double parts[2] = {0};
     ffl_cell cell = {""};
 
-    if (is_iso || !take_plain_number(table, cells, parts)) {
+    if (is_iso || !take_plain_number(table, cells, parts, false)) {
         ffl_cells_next(cells, &cell);
         if (is_iso ? !ffl_cell_time(cell, time) : parse_number(table, cell, parts) != 1)
             return refuse_cell(table, cell, column,
@@ -210,7 +219,7 @@ fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *va
         if (!cells.at && role >= FFL_ROLE_VALUE)
             return refuse_ragged(table, row);
         if (role == FFL_ROLE_VALUE && values) {
-            if (table->is_complex || !take_plain_number(table, &cells, values)) {
+            if (!take_plain_number(table, &cells, values, table->is_complex)) {
                 ffl_cells_next(&cells, &cell);
                 FFL_TRY(ffl_table_parse_value(table, cell, column, values));
             }

@@ -23,7 +23,11 @@ static const char *scan_field(const char *at, int digits, int most, int *value)
 
 static const char *scan_mark(const char *at, const char *marks)
 {
-    return at && *at && strchr(marks, *at) ? at + 1 : NULL;
+    for (; at && *marks; marks++) {
+        if (*at == *marks)
+            return at + 1;
+    }
+    return NULL;
 }
 
 static int days_in_month(int year, int month)
