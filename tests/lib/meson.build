@@ -5,7 +5,11 @@ chains_dep = declare_dependency(
 
 foreach name : [
   'convolve',
+  'formats',
+  'live',
+  'resample',
   'stft',
+  'streaming',
 ]
   program = executable('test-' + name, name + '.c', dependencies: chains_dep)
   foreach backend : test_backends
@@ -19,4 +23,15 @@ foreach name : [
       timeout: 600,
     )
   endforeach
+  if name in ['convolve', 'stft']
+    test(
+      name + ' on cuFFT alone',
+      program,
+      env: test_env + {'FFTFLOW_BACKEND': 'cuda', 'FFTFLOW_CUDA_FUSED': '0'},
+      protocol: 'tap',
+      suite: 'cuda',
+      depends: backend_modules,
+      timeout: 600,
+    )
+  endif
 endforeach

@@ -96,7 +96,8 @@ static fftflow_status convolve_reserve(ffl_node *node)
     FFL_TRY(new_convolver(self, &self->first_filter, self->lead, self->removed_delay + self->lead,
                           &self->current));
     ffl_arena_reserve(&self->current->arena, &self->current->input_ring.data, 0);
-    node->in->history = self->history = self->current->history;
+    node->in->history = self->current->history;
+    self->history = self->current->history;
     node->own_bytes = self->current->arena.bytes;
     ffl_convolver_seek(self->current, 0);
     ffl_convolve_measure(self);

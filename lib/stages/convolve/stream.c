@@ -68,7 +68,8 @@ static fftflow_status lengthen_history(ffl_convolve *self)
     self->current->input_ring = in->ring;
     in->ring = longer;
     in->oldest = kept.begin;
-    in->history = self->history = next->history;
+    in->history = next->history;
+    self->history = next->history;
     return FFTFLOW_OK;
 }
 
