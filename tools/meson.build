@@ -19,3 +19,5 @@ manual_files = []
 if meson.can_run_host_binaries()
   subdir('manual')
 endif
+
+subdir('bench')

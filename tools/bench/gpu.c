@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "gpu.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PIECE ((size_t)8 << 20)
+#define COPY_DEFAULT 4
+#define STREAM_NON_BLOCKING 1
+
+static void *find(const char *name)
+{
+    static const char *const sonames[] = {"libcudart.so.13", "libcudart.so.12",
+                                          "libcudart.so.11.0"};
+    static void *runtime;
+
+    for (size_t i = 0; !runtime && i < sizeof sonames / sizeof *sonames; i++)
+        runtime = dlopen(sonames[i], RTLD_LAZY | RTLD_NOLOAD);
+
+    void *function = runtime ? dlsym(runtime, name) : NULL;
+    if (!function) {
+        fprintf(stderr, "fftflow-bench: no CUDA runtime with %s is loaded\n", name);
+        exit(EXIT_FAILURE);
+    }
+    return function;
+}
+
+static void check(int error, const char *name)
+{
+    if (error == 0)
+        return;
+    fprintf(stderr, "fftflow-bench: %s failed with CUDA error %d\n", name, error);
+    exit(EXIT_FAILURE);
+}
+
+#define CUDA(name, parameters, arguments) check(((int(*) parameters)find(#name))arguments, #name)
+
+bool is_gpu(const fftflow_device *device)
+{
+    return strcmp(fftflow_device_get_info(device)->backend, "cuda") == 0;
+}
+
+void *gpu_allocate(size_t size)
+{
+    void *memory = NULL;
+
+    CUDA(cudaMalloc, (void **, size_t), (&memory, size));
+    return memory;
+}
+
+void gpu_free(void *memory)
+{
+    CUDA(cudaFree, (void *), (memory));
+}
+
+void gpu_wait(void)
+{
+    CUDA(cudaDeviceSynchronize, (void), ());
+}
+
+static void start_copy(void *to, const void *from, size_t size, void *stream)
+{
+    CUDA(cudaMemcpyAsync, (void *, const void *, size_t, int, void *),
+         (to, from, size, COPY_DEFAULT, stream));
+}
+
+void gpu_copy(void *to, const void *from, size_t size)
+{
+    start_copy(to, from, size, NULL);
+    gpu_wait();
+}
+
+size_t gpu_free_memory(void)
+{
+    size_t available = 0;
+    size_t total = 0;
+
+    CUDA(cudaMemGetInfo, (size_t *, size_t *), (&available, &total));
+    return available;
+}
+
+double gpu_copy_rate(const void *source, void *sink, size_t size)
+{
+    char *device = gpu_allocate(2 * PIECE);
+    void *streams[2];
+
+    for (int i = 0; i < 2; i++)
+        CUDA(cudaStreamCreateWithFlags, (void **, unsigned), (&streams[i], STREAM_NON_BLOCKING));
+    gpu_copy(device + PIECE, source, size < PIECE ? size : PIECE);
+
+    const double start = seconds_now();
+    for (size_t done = 0; done < size; done += PIECE) {
+        const size_t piece = size - done < PIECE ? size - done : PIECE;
+
+        start_copy(device, (const char *)source + done, piece, streams[0]);
+        if (sink)
+            start_copy((char *)sink + done, device + PIECE, piece, streams[1]);
+    }
+    gpu_wait();
+
+    const double seconds = seconds_now() - start;
+    for (int i = 0; i < 2; i++)
+        CUDA(cudaStreamDestroy, (void *), (streams[i]));
+    gpu_free(device);
+    return (double)size / seconds;
+}

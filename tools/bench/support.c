@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "bench.h"
+
+void require(fftflow_status status)
+{
+    if (status == FFTFLOW_OK)
+        return;
+    fprintf(stderr, "fftflow-bench: %s\n", fftflow_last_error());
+    exit(EXIT_FAILURE);
+}
+
+void *allocate(size_t size)
+{
+    void *memory = malloc(size + 1);
+
+    if (!memory) {
+        fprintf(stderr, "fftflow-bench: out of memory\n");
+        exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+double seconds_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+void add_figure(result *out, const char *name, double value)
+{
+    if (out->count < MOST_FIGURES)
+        out->figures[out->count++] = (figure){name, value};
+}
+
+static int compare(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double quantile(double *values, size_t count, double share)
+{
+    qsort(values, count, sizeof *values, compare);
+    return values[(size_t)((double)(count - 1) * share + 0.5)];
+}
