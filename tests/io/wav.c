@@ -181,7 +181,7 @@ START_TEST(broadcast_metadata_and_tags_are_kept)
 }
 END_TEST
 
-/* FFmpeg names the channels by its own tables, and each of three has its own level. */
+/* FFmpeg names the channels by its own tables, and each is known by its level. */
 START_TEST(vorbis_keeps_its_speakers)
 {
     static const struct {
@@ -189,14 +189,14 @@ START_TEST(vorbis_keeps_its_speakers)
         size_t channels;
         uint64_t mask;
     } layouts[] = {{"5.1", 6, 0x3f}, {"7.1", 8, 0x63f}, {"6.1", 7, 0x70f}};
-    const double levels[8] = {0, 0, 0.1, 0.4, 0.9};
+    const double levels[8] = {0, 0.2, 0.4, 0, 0.6, 0.8};
     const size_t channels = layouts[_i].channels;
     const char *ogg = test_temp_path("in.ogg");
 
     run_program("ffmpeg -v error -f lavfi -i "
-                "'aevalsrc=0|0|0.1*sin(300*t)|0.4*sin(300*t)|0.9*sin(300*t)|0:c=%s:d=0.2' -c:a "
-                "libvorbis %s",
-                layouts[_i].name, ogg);
+                "'aevalsrc=0|0.2*sin(3e3*t)|0.4*sin(4e3*t)|0|0.6*sin(5e3*t)|%s:c=%s:d=0.2' -c:a "
+                "libvorbis -q:a 8 %s",
+                channels > 6 ? "0.8*sin(6e3*t)|0" : "0.8*sin(6e3*t)", layouts[_i].name, ogg);
 
     const contents files[] = {read_file(convert(ogg, "a.wav"), NULL),
                               read_file(through_pipe(convert(ogg, "b.ogg"), 999), NULL)};
@@ -206,7 +206,7 @@ START_TEST(vorbis_keeps_its_speakers)
             double power = 0;
             for (size_t i = 2000; i < 6000; i++)
                 power += pow(sample(&files[f], i * channels + channel), 2) / 4000;
-            ck_assert_double_eq_tol(sqrt(2 * power), levels[channel], 0.02 + 0.3 * levels[channel]);
+            ck_assert_double_eq_tol(sqrt(2 * power), levels[channel], 0.09);
         }
     }
 }
