@@ -48,11 +48,11 @@ static void start_afresh(GstFftflowOutbox *self)
     self->is_flushing = FALSE;
     self->flow = GST_FLOW_OK;
     self->idle_deadline = 0;
-    self->must_ask_allocation = TRUE;
 }
 
 /* The functions from here to the task are called with the lock, and drop it around each call. */
 
+/* Once for each link, and not for new caps: the query waits until every queue has drained. */
 static void ask_allocation(GstFftflowOutbox *self)
 {
     self->must_ask_allocation = FALSE;
@@ -67,6 +67,7 @@ static void ask_allocation(GstFftflowOutbox *self)
 
     g_mutex_lock(&self->lock);
     self->wants_download = !on_device;
+    self->must_ask_allocation |= self->is_flushing;
 }
 
 static void push_buffer(GstFftflowOutbox *self, GstBuffer *buffer)
@@ -101,8 +102,6 @@ static void push_event(GstFftflowOutbox *self, GstEvent *event)
     const gboolean was_taken = gst_pad_push_event(self->pad, gst_event_ref(event));
     g_mutex_lock(&self->lock);
 
-    if (type == GST_EVENT_CAPS)
-        self->must_ask_allocation = TRUE;
     if (type == GST_EVENT_SEGMENT && self->flow == GST_FLOW_EOS)
         self->flow = GST_FLOW_OK;
     /* A flushing pad does not store a sticky event, so the flush must decide its fate. */
@@ -162,6 +161,7 @@ gboolean gst_fftflow_outbox_start(GstFftflowOutbox *self)
     g_mutex_lock(&self->lock);
     discard_all(self);
     start_afresh(self);
+    self->must_ask_allocation = TRUE;
     self->wants_download = FALSE;
     self->is_running = TRUE;
     g_mutex_unlock(&self->lock);

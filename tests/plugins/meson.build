@@ -20,7 +20,7 @@ rig_env = test_env + {
   'G_SLICE': 'always-malloc',
 }
 
-foreach name : ['convolve', 'spectra', 'events', 'changes', 'pipelines', 'files']
+foreach name : ['convolve', 'spectra', 'events', 'changes', 'pipelines', 'files', 'sequences']
   program = executable('test-' + name, name + '.c', link_with: rig, dependencies: rig_deps)
   foreach backend : test_backends
     test(
