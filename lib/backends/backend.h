@@ -54,6 +54,7 @@ typedef struct ffl_plan_spec {
     int64_t size;
     bool iq;
     int64_t batch; /* the transforms in a usual operation; any number works */
+    bool is_whole; /* for FFL_OP_WHOLE alone, which does exactly `batch` of them */
 } ffl_plan_spec;
 
 struct ffl_plan {

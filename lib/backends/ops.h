@@ -6,6 +6,7 @@
 #ifndef FFL_BACKENDS_OPS_H
 #define FFL_BACKENDS_OPS_H
 
+#include "backends/spectrum_ops.h"
 #include "base/stream.h"
 
 typedef struct ffl_plan ffl_plan;
@@ -178,6 +179,11 @@ typedef enum ffl_op_kind {
     FFL_OP_ANALYSE,
     FFL_OP_SYNTHESISE,
     FFL_OP_EDGES,
+    FFL_OP_FEATURES,
+    FFL_OP_MATH,
+    FFL_OP_DENOISE,
+    FFL_OP_WHOLE,
+    FFL_OP_TRANSPOSE,
     FFL_OP_COUNT,
 } ffl_op_kind;
 
@@ -195,6 +201,11 @@ typedef struct ffl_op {
         ffl_analyse_op analyse;
         ffl_synthesise_op synthesise;
         ffl_edges_op edges;
+        ffl_features_op features;
+        ffl_math_op math;
+        ffl_denoise_op denoise;
+        ffl_whole_op whole;
+        ffl_transpose_op transpose;
     };
 } ffl_op;
 

@@ -25,6 +25,7 @@ void fftflow_chain_free(fftflow_chain *chain)
     ffl_pool_close(chain->pool);
     for (int64_t i = 0; i < chain->slot_count; i++) {
         ffl_release(context, FFL_PINNED, chain->slots[i].host);
+        ffl_release(context, FFL_PINNED, chain->slots[i].second_host);
         ffl_release(context, FFL_ON_DEVICE, chain->slots[i].on_device);
         ffl_event_free(chain->slots[i].uploaded);
         ffl_event_free(chain->slots[i].consumed);

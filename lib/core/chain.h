@@ -13,6 +13,7 @@
 
 typedef struct ffl_slot {
     void *host;
+    void *second_host;
     void *on_device;
     ffl_event *uploaded;
     ffl_event *consumed;
@@ -27,6 +28,7 @@ struct fftflow_chain {
     int64_t node_count;
 
     int64_t in_frame_size;
+    int64_t second_frame_size; /* 0 with no second input */
     int64_t out_frame_size;
     bool dithers;
     bool keeps_on_device;
@@ -63,7 +65,8 @@ typedef struct ffl_piece {
     int64_t frames;
     bool is_on_device;
     bool is_last;
-    fftflow_buffer *owner; /* the buffer that `data` is in, if any */
+    fftflow_buffer *owner;          /* the buffer that `data` is in, if any */
+    const struct ffl_piece *second; /* as many frames of the second input, if there is one */
 } ffl_piece;
 
 static inline ffl_link *ffl_chain_last_link(const fftflow_chain *chain)
@@ -80,6 +83,20 @@ int64_t ffl_chain_count(const fftflow_chain *chain, int64_t in_frames, bool has_
 
 /* The most that the output ever trails the input by, where that comes in whole blocks. */
 int64_t ffl_find_block_lag(const fftflow_chain *chain);
+
+/* chain_pair.c */
+
+/* Checks a second input, or NULL, against the nodes, and reserves its memory. */
+fftflow_status ffl_chain_add_second(fftflow_chain *chain, const fftflow_stream *stream);
+fftflow_status ffl_chain_take_second(fftflow_chain *chain, const ffl_piece *piece);
+
+/* chain_stream.c */
+
+/* Refuses input that the chain cannot take now. Also ends any loan of the slot. */
+fftflow_status ffl_chain_check_open(fftflow_chain *chain, bool is_pair);
+fftflow_status ffl_check_buffer(const fftflow_buffer *buffer, int64_t frame_size, uint64_t offset,
+                                uint64_t frames);
+fftflow_status ffl_chain_start_piece(fftflow_chain *chain, const ffl_piece *piece);
 
 /* chain_step.c */
 

@@ -238,6 +238,7 @@ static fftflow_status set_up(fftflow_chain *chain, const fftflow_chain_settings 
     FFL_TRY(attach_device(chain, settings, per_frame));
     FFL_TRY(create_nodes(chain, stages));
     chain->info.slot_frames = (uint64_t)ffl_choose_slot_frames(chain, settings);
+    FFL_TRY(ffl_chain_add_second(chain, settings->second_input));
     FFL_TRY(reserve(chain));
     FFL_TRY(take_memory(chain));
     for (int64_t i = 0; i < chain->node_count; i++) {

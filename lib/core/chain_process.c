@@ -15,11 +15,9 @@ typedef struct transfer {
     int64_t delivered;
 } transfer;
 
-static fftflow_status check_idle(const fftflow_chain *chain)
+static fftflow_status check_idle(fftflow_chain *chain)
 {
-    FFL_TRY(ffl_chain_check(chain));
-    if (chain->is_finishing)
-        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the stream is finished; reset the chain first");
+    FFL_TRY(ffl_chain_check_open(chain, false));
     if (chain->staged > 0 || chain->result_count > 0)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "collect and receive what was sent first");
     return FFTFLOW_OK;

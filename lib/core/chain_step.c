@@ -39,10 +39,16 @@ fftflow_status ffl_chain_claim_slot(fftflow_chain *chain, bool needs_host)
 {
     ffl_slot *slot = &chain->slots[chain->next_slot];
     const int64_t bytes = (int64_t)chain->info.slot_frames * chain->in_frame_size;
+    const int64_t second_bytes = (int64_t)chain->info.slot_frames * chain->second_frame_size;
 
     if (needs_host && !slot->host) {
         FFL_TRY(FFL_CALL(chain->site.context, allocate, FFL_PINNED, bytes, &slot->host));
         chain->slot_pinned_bytes += bytes;
+    }
+    if (needs_host && second_bytes > 0 && !slot->second_host) {
+        FFL_TRY(
+            FFL_CALL(chain->site.context, allocate, FFL_PINNED, second_bytes, &slot->second_host));
+        chain->slot_pinned_bytes += second_bytes;
     }
     if (!chain->is_direct && !slot->on_device) {
         FFL_TRY(FFL_CALL(chain->site.context, allocate, FFL_ON_DEVICE, bytes, &slot->on_device));
@@ -127,6 +133,8 @@ fftflow_status ffl_chain_compute(fftflow_chain *chain, const ffl_piece *piece)
 {
     ffl_link *first = chain->links;
 
+    if (piece->second)
+        FFL_TRY(ffl_chain_take_second(chain, piece->second));
     if (piece->frames > 0)
         FFL_TRY(take_input(chain, piece));
     first->step_begin = first->written;

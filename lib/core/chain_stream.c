@@ -10,7 +10,7 @@ static bool has_room(const fftflow_chain *chain)
     return chain->result_count < (int64_t)chain->info.slots;
 }
 
-static fftflow_status start_piece(fftflow_chain *chain, const ffl_piece *piece)
+fftflow_status ffl_chain_start_piece(fftflow_chain *chain, const ffl_piece *piece)
 {
     fftflow_buffer *result = NULL;
 
@@ -25,7 +25,7 @@ static fftflow_status start_staged(fftflow_chain *chain)
                              .is_last = chain->is_finishing};
 
     chain->staged = 0;
-    return ffl_chain_latch(chain, start_piece(chain, &piece));
+    return ffl_chain_latch(chain, ffl_chain_start_piece(chain, &piece));
 }
 
 /* Starts a piece from memory that is not the slot's. */
@@ -34,7 +34,7 @@ static fftflow_status start_in_place(fftflow_chain *chain, const ffl_piece *piec
     if (!has_room(chain))
         return FFTFLOW_AGAIN;
     FFL_TRY(ffl_chain_latch(chain, ffl_chain_claim_slot(chain, false)));
-    return ffl_chain_latch(chain, start_piece(chain, piece));
+    return ffl_chain_latch(chain, ffl_chain_start_piece(chain, piece));
 }
 
 /* Starts what is due, as far as there is room for its results. */
@@ -50,19 +50,22 @@ static fftflow_status start_due(fftflow_chain *chain)
     return FFTFLOW_OK;
 }
 
-/* Also ends any loan of the slot. */
-static fftflow_status check_open(fftflow_chain *chain)
+fftflow_status ffl_chain_check_open(fftflow_chain *chain, bool is_pair)
 {
     FFL_TRY(ffl_chain_check(chain));
     chain->lent = 0;
     if (chain->is_finishing)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the stream is finished; reset the chain first");
+    if (is_pair != (chain->second_frame_size > 0))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the chain has %s",
+                        is_pair ? "no second input"
+                                : "a second input: use fftflow_chain_send_pair()");
     return FFTFLOW_OK;
 }
 
 fftflow_status fftflow_chain_acquire(fftflow_chain *chain, void **data, uint64_t *frames)
 {
-    FFL_TRY(check_open(chain));
+    FFL_TRY(ffl_chain_check_open(chain, false));
     FFL_TRY(start_due(chain));
     if (chain->staged == (int64_t)chain->info.slot_frames)
         return FFTFLOW_AGAIN;
@@ -121,7 +124,7 @@ fftflow_status fftflow_chain_send(fftflow_chain *chain, const void *data, uint64
                                   uint64_t *taken)
 {
     *taken = 0;
-    FFL_TRY(check_open(chain));
+    FFL_TRY(ffl_chain_check_open(chain, false));
     while (*taken < frames) {
         const char *rest = data ? (const char *)data + *taken * (size_t)chain->in_frame_size : NULL;
         uint64_t some = frames - *taken;
@@ -132,13 +135,13 @@ fftflow_status fftflow_chain_send(fftflow_chain *chain, const void *data, uint64
     return FFTFLOW_OK;
 }
 
-static fftflow_status check_buffer(const fftflow_chain *chain, const fftflow_buffer *buffer,
-                                   uint64_t offset, uint64_t frames)
+fftflow_status ffl_check_buffer(const fftflow_buffer *buffer, int64_t frame_size, uint64_t offset,
+                                uint64_t frames)
 {
-    if (buffer->frame_size != chain->in_frame_size)
+    if (buffer->frame_size != frame_size)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID,
                         "the buffer has frames of %" PRId64 " bytes, and the chain takes %" PRId64,
-                        buffer->frame_size, chain->in_frame_size);
+                        buffer->frame_size, frame_size);
     if (offset > (uint64_t)buffer->frames || frames > (uint64_t)buffer->frames - offset)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID,
                         "%" PRIu64 " frames from %" PRIu64 " are not within the buffer's %" PRId64,
@@ -153,8 +156,8 @@ fftflow_status fftflow_chain_send_buffer(fftflow_chain *chain, fftflow_buffer *b
     const void *data = buffer->on_device ? buffer->on_device : buffer->host;
 
     *taken = 0;
-    FFL_TRY(check_open(chain));
-    FFL_TRY(check_buffer(chain, buffer, offset, frames));
+    FFL_TRY(ffl_chain_check_open(chain, false));
+    FFL_TRY(ffl_check_buffer(buffer, chain->in_frame_size, offset, frames));
     if (buffer->device != chain->info.device) {
         FFL_TRY(fftflow_buffer_map(buffer, &data));
         FFL_TRY(fftflow_chain_send(chain, (const char *)data + offset * frame_size, frames, taken));

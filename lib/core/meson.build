@@ -2,12 +2,16 @@ lib_sources += files(
   'buffer.c',
   'chain.c',
   'chain_new.c',
+  'chain_pair.c',
   'chain_process.c',
   'chain_sizes.c',
   'chain_step.c',
   'chain_stream.c',
+  'deconvolve.c',
   'device.c',
   'modules.c',
   'stage.c',
+  'transform.c',
+  'transform_grid.c',
 )
 lib_deps += cc.find_library('dl', required: false)

@@ -65,6 +65,7 @@ typedef struct ffl_site {
     fftflow_format precision;
     fftflow_pace pace;
     fftflow_listener listener;
+    ffl_link second; /* the frames of the second input that go with this step's */
 } ffl_site;
 
 /* A type's own struct begins with this, and starts as zeros. */
@@ -81,6 +82,7 @@ struct ffl_node {
     _Atomic int64_t tail;
     _Atomic int64_t ringing;
     _Atomic int64_t own_bytes;
+    bool reads_second; /* `create` sets it */
 };
 
 /* What a stage will need, told from its settings before there is a device. */

@@ -4,13 +4,16 @@
 #include "stages/node.h"
 
 extern const ffl_stage_type ffl_convolve_type;
+extern const ffl_stage_type ffl_denoise_type;
 extern const ffl_stage_type ffl_istft_type;
+extern const ffl_stage_type ffl_mask_type;
+extern const ffl_stage_type ffl_math_type;
+extern const ffl_stage_type ffl_mel_type;
 extern const ffl_stage_type ffl_stft_type;
 
 static const ffl_stage_type *const types[] = {
-    &ffl_convolve_type,
-    &ffl_istft_type,
-    &ffl_stft_type,
+    &ffl_convolve_type, &ffl_denoise_type, &ffl_istft_type, &ffl_mask_type,
+    &ffl_math_type,     &ffl_mel_type,     &ffl_stft_type,
 };
 
 const ffl_stage_type *ffl_find_stage_type(const char *name)

@@ -63,7 +63,8 @@ static fftflow_status fill_plan(ffl_cpu_plan *plan, int threads)
 
     plan->scratch_bytes =
         ffl_round_up(2 * spec->size * ffl_format_size(spec->precision), 64) + SCRATCH_SLACK;
-    plan->base.device_bytes = 2 * plan->scratch_bytes * threads;
+    plan->lanes = spec->is_whole ? ffl_min(threads, spec->batch) : threads;
+    plan->base.device_bytes = 2 * plan->scratch_bytes * plan->lanes;
     plan->scratch = ffl_cpu_allocate(plan->base.device_bytes);
     if (!plan->scratch)
         return FFTFLOW_ERROR_MEMORY;

@@ -19,6 +19,7 @@ typedef struct ffl_cpu_plan {
     double (*roots)[2]; /* the square root of each inner node's modulus */
     void *twists;       /* make each leaf cyclic: all the cosines, then all the sines */
 
+    int64_t lanes; /* the workers that have scratch */
     char *scratch;
     int64_t scratch_bytes; /* of each of a worker's two areas */
 } ffl_cpu_plan;

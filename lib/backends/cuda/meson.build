@@ -65,5 +65,7 @@ cuda_sources = [
     'fused_frames.cu',
     'multiply.cu',
     'rings.cu',
+    'spectra.cu',
+    'whole.cu',
   ),
 ]

@@ -6,6 +6,8 @@ static ffl_cuda_launcher *const launchers[FFL_OP_COUNT] = {
     [FFL_OP_UNPACK] = ffl_launch_convert,    [FFL_OP_PACK] = ffl_launch_convert,
     [FFL_OP_PUBLISH] = ffl_launch_publish,   [FFL_OP_MIX] = ffl_launch_mix,
     [FFL_OP_MULTIPLY] = ffl_launch_multiply, [FFL_OP_EDGES] = ffl_launch_edges,
+    [FFL_OP_FEATURES] = ffl_launch_features, [FFL_OP_MATH] = ffl_launch_math,
+    [FFL_OP_DENOISE] = ffl_launch_denoise,   [FFL_OP_TRANSPOSE] = ffl_launch_transpose,
 };
 
 /* An operation that transforms. */
@@ -36,10 +38,8 @@ static transforms transforms_of(const ffl_op *op)
     }
 }
 
-static fftflow_status execute(const transforms *work, cufftHandle handle, void *to)
+static fftflow_status execute(const transforms *work, cufftHandle handle, void *from, void *to)
 {
-    void *from = work->plan->before;
-
     switch (work->plan->type) {
     case CUFFT_C2C:
         return CUFFT_CALL(cufftExecC2C, handle, from, to, work->direction);
@@ -73,12 +73,12 @@ static fftflow_status run_batch(const ffl_op *op, const transforms *work, ffl_ba
     if (op->kind == FFL_OP_ANALYSE && plan->rungs[rung].batch == count) {
         const int64_t first = batch.first_step * work->rows + batch.first_row;
         const int64_t values = 2 * ffl_bin_count(batch.size, batch.iq);
-        return execute(work, plan->rungs[rung].handle,
+        return execute(work, plan->rungs[rung].handle, plan->before,
                        (char *)op->analyse.spectra +
                            first * values * ffl_format_size(op->precision));
     }
     batch.scratch = plan->after ? plan->after : plan->before;
-    FFL_TRY(execute(work, plan->rungs[rung].handle, batch.scratch));
+    FFL_TRY(execute(work, plan->rungs[rung].handle, plan->before, batch.scratch));
     return ffl_cuda_check(ffl_launch_scatter(op, &batch, stream), "a launch");
 }
 
@@ -100,6 +100,20 @@ static fftflow_status run_through_cufft(const ffl_op *op, const transforms *work
     return FFTFLOW_OK;
 }
 
+static fftflow_status run_whole(const ffl_op *op, cudaStream_t stream)
+{
+    const ffl_cuda_plan *plan = (const ffl_cuda_plan *)op->whole.plan;
+    const ffl_plan_spec *spec = &plan->base.spec;
+    const bool is_inverse = spec->transform == FFL_TRANSFORM_SYNTHESISE;
+    const transforms work = {plan, is_inverse ? CUFFT_INVERSE : CUFFT_FORWARD};
+
+    if (is_inverse && !spec->iq)
+        FFL_TRY(
+            ffl_cuda_check(ffl_launch_clear_ends(op, spec->size, spec->batch, stream), "a launch"));
+    FFL_TRY(CUFFT_CALL(cufftSetStream, plan->rungs[0].handle, stream));
+    return execute(&work, plan->rungs[0].handle, op->whole.from, op->whole.to);
+}
+
 fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op)
 {
     cudaStream_t stream = ((ffl_cuda_queue *)queue)->stream;
@@ -107,6 +121,8 @@ fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op)
     FFL_TRY(ffl_cuda_enter(queue->context));
     if (launchers[op->kind])
         return ffl_cuda_check(launchers[op->kind](op, stream), "a launch");
+    if (op->kind == FFL_OP_WHOLE)
+        return run_whole(op, stream);
 
     const transforms work = transforms_of(op);
     const ffl_fused *fused = &work.plan->fused;

@@ -142,9 +142,24 @@ static fftflow_status plan_cufft(ffl_cuda_plan *plan)
     return is_complex ? FFTFLOW_OK : allocate(plan, &plan->after, most * row_bytes);
 }
 
+/* One rung, which works between the operation's own areas. */
+static fftflow_status plan_whole(ffl_cuda_plan *plan)
+{
+    int64_t work_bytes = 0;
+
+    plan->type = choose_type(&plan->base.spec);
+    FFL_TRY(add_rung(plan, plan->base.spec.batch, &work_bytes));
+    if (work_bytes == 0)
+        return FFTFLOW_OK;
+    FFL_TRY(allocate(plan, &plan->work_area, work_bytes));
+    return CUFFT_CALL(cufftSetWorkArea, plan->rungs[0].handle, plan->work_area);
+}
+
 static fftflow_status fill_plan(ffl_cuda_plan *plan)
 {
     FFL_TRY(ffl_cuda_enter(plan->base.context));
+    if (plan->base.spec.is_whole)
+        return plan_whole(plan);
     if (plan->base.spec.transform == FFL_TRANSFORM_BLOCKS)
         FFL_TRY(make_twists(plan, plan->base.spec.size, M_PI / 2));
     FFL_TRY(try_fusing(plan));

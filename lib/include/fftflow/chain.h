@@ -36,7 +36,9 @@ typedef struct fftflow_chain_settings {
     uint64_t expected_streams; /* a hint: how many such streams the device will serve */
     uint64_t slots;            /* pieces in flight, from 2; by default 3 */
     uint64_t slot_frames;      /* input frames in a piece; by default chosen from the job */
-    fftflow_listener listener; /* hears the stages, in fftflow_chain_new() and _update() */
+    fftflow_listener listener; /* hears the stages, for as long as the chain lives */
+    /* A spectrum for "math" to take its operand from, or NULL. See fftflow_chain_send_pair(). */
+    const fftflow_stream *second_input;
     uint64_t reserved[16];
 } fftflow_chain_settings;
 
@@ -118,6 +120,22 @@ FFTFLOW_API fftflow_status fftflow_chain_send(fftflow_chain *chain, const void *
 FFTFLOW_API fftflow_status fftflow_chain_send_buffer(fftflow_chain *chain, fftflow_buffer *buffer,
                                                      uint64_t offset, uint64_t frames,
                                                      uint64_t *taken);
+
+/* Frames from `offset` on, either in a buffer or in host memory. */
+typedef struct fftflow_source {
+    fftflow_buffer *buffer;
+    const void *data;
+    uint64_t offset;
+} fftflow_source;
+
+/*
+ * The one way into a chain that has a second input: starts as many frames of each at once. Results
+ * of other chains on the same device do not leave it, and `data` is copied.
+ */
+FFTFLOW_API fftflow_status fftflow_chain_send_pair(fftflow_chain *chain,
+                                                   const fftflow_source *first,
+                                                   const fftflow_source *second, uint64_t frames,
+                                                   uint64_t *taken);
 
 /* Lends the free part of a slot to be filled in place; commit then says how much of it was. */
 FFTFLOW_API fftflow_status fftflow_chain_acquire(fftflow_chain *chain, void **data,

@@ -11,5 +11,6 @@
 #include <fftflow/io.h>
 #include <fftflow/stage.h>
 #include <fftflow/stream.h>
+#include <fftflow/transform.h>
 
 #endif

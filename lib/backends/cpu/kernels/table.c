@@ -12,4 +12,9 @@ ffl_cpu_kernel *const VARIANT(kernels)[FFL_OP_COUNT] = {
     [FFL_OP_ANALYSE] = VARIANT(analyse),
     [FFL_OP_SYNTHESISE] = VARIANT(synthesise),
     [FFL_OP_EDGES] = VARIANT(edges),
+    [FFL_OP_FEATURES] = VARIANT(features),
+    [FFL_OP_MATH] = VARIANT(math),
+    [FFL_OP_DENOISE] = VARIANT(denoise),
+    [FFL_OP_WHOLE] = VARIANT(whole),
+    [FFL_OP_TRANSPOSE] = VARIANT(transpose),
 };

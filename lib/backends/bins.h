@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * What the operations on spectra do to one bin, shared by the back ends so that they agree. `real`
+ * is as in samples.h. A row is the bins of one channel of one frame.
+ */
+#ifndef FFL_BACKENDS_BINS_H
+#define FFL_BACKENDS_BINS_H
+
+#include <fftflow/complex.h>
+
+#include "backends/samples.h"
+#include "backends/spectrum_ops.h"
+
+/* The type, and the function of <fftflow/complex.h>, for the precision of `real`. */
+#ifdef __CUDACC__
+#include <type_traits>
+#define FFL_COMPLEX std::conditional_t<sizeof(real) == 4, fftflow_complexf, fftflow_complex>
+#define FFL_C(name) fftflow_##name
+#elif FFL_BITS == 32
+#define FFL_COMPLEX fftflow_complexf
+#define FFL_C(name) fftflow_##name##f
+#else
+#define FFL_COMPLEX fftflow_complex
+#define FFL_C(name) fftflow_##name
+#endif
+
+#define FFL_REAL_MIN ((real)(sizeof(real) == 4 ? FLT_MIN : DBL_MIN))
+#define FFL_REAL_MAX ((real)(sizeof(real) == 4 ? FLT_MAX : DBL_MAX))
+
+FFL_GENERIC FFL_COMPLEX ffl_complex(real re, real im)
+{
+    const FFL_COMPLEX z = {re, im};
+    return z;
+}
+
+FFL_GENERIC FFL_COMPLEX ffl_load_bin(const real *row, int64_t bin)
+{
+    return ffl_complex(row[2 * bin], row[2 * bin + 1]);
+}
+
+FFL_GENERIC void ffl_store_bin(real *row, int64_t bin, FFL_COMPLEX z)
+{
+    row[2 * bin] = z.re;
+    row[2 * bin + 1] = z.im;
+}
+
+/* Unlike fmin() and fmax(), these vectorise. They too give the limit for NaN. */
+FFL_GENERIC real ffl_at_most(real value, real limit)
+{
+    return value < limit ? value : limit;
+}
+
+FFL_GENERIC real ffl_at_least(real value, real limit)
+{
+    return value > limit ? value : limit;
+}
+
+/* 10 log10(max(power, 1e-10)), of a power or of a magnitude. */
+FFL_GENERIC real ffl_decibels(real value, bool is_power)
+{
+    const real decibels_per_e = (real)(is_power ? 10 / M_LN10 : 20 / M_LN10);
+
+    return value > (real)(is_power ? 1e-10 : 1e-5)
+               ? decibels_per_e * log(ffl_at_most(value, FFL_REAL_MAX))
+               : -100;
+}
+
+FFL_GENERIC real ffl_bin_feature(fftflow_values values, const real *row, int64_t bin)
+{
+    const FFL_COMPLEX z = ffl_load_bin(row, bin);
+
+    if (values == FFTFLOW_VALUES_POWER)
+        return FFL_C(cnorm)(z);
+    return values == FFTFLOW_VALUES_DB ? ffl_decibels(FFL_C(cabs)(z), false) : FFL_C(cabs)(z);
+}
+
+FFL_GENERIC real ffl_band_feature(fftflow_values values, const real *row, ffl_band band,
+                                  const real *weights)
+{
+    const fftflow_values summed = values == FFTFLOW_VALUES_DB ? FFTFLOW_VALUES_POWER : values;
+    real sum = 0;
+
+    for (int32_t i = 0; i < band.bins; i++)
+        sum += weights[band.first_weight + i] * ffl_bin_feature(summed, row, band.first_bin + i);
+    return values == FFTFLOW_VALUES_DB ? ffl_decibels(sum, true) : sum;
+}
+
+/* sqrt(|z|^2 + floor^2), and never 0. */
+FFL_GENERIC real ffl_floored_magnitude(FFL_COMPLEX z, real floor)
+{
+    return ffl_at_least(FFL_C(cabs)(ffl_complex(FFL_C(cabs)(z), floor)), FFL_REAL_MIN);
+}
+
+/* z conj(w) / (|w|^2 + floor^2), with no square that could overflow or vanish. */
+FFL_GENERIC FFL_COMPLEX ffl_divide_safely(FFL_COMPLEX z, FFL_COMPLEX w, real floor)
+{
+    const real size = ffl_floored_magnitude(w, floor);
+
+    return FFL_C(cdiv_real)(FFL_C(cmul)(z, FFL_C(cdiv_real)(FFL_C(conj)(w), size)), size);
+}
+
+FFL_GENERIC FFL_COMPLEX ffl_log_safely(FFL_COMPLEX z, real floor)
+{
+    const real least = ffl_at_least(floor, FFL_REAL_MIN);
+
+    return FFL_C(cabs)(z) > least ? FFL_C(clog)(z) : ffl_complex((real)log(least), FFL_C(carg)(z));
+}
+
+FFL_GENERIC FFL_COMPLEX ffl_calculate(ffl_operation operation, FFL_COMPLEX z, FFL_COMPLEX w,
+                                      real floor)
+{
+    const real zero = 0;
+
+    switch (operation) {
+    case FFL_ADD:
+        return FFL_C(cadd)(z, w);
+    case FFL_SUBTRACT:
+        return FFL_C(csub)(z, w);
+    case FFL_MULTIPLY:
+        return FFL_C(cmul)(z, w);
+    case FFL_DIVIDE:
+        return ffl_divide_safely(z, w, floor);
+    case FFL_MULTIPLY_CONJUGATE:
+        return FFL_C(cmul)(z, FFL_C(conj)(w));
+    case FFL_SQUARED_DISTANCE:
+        return ffl_complex(FFL_C(cdist2)(z, w), zero);
+    case FFL_CONJUGATE:
+        return FFL_C(conj)(z);
+    case FFL_SQUARE:
+        return FFL_C(csqr)(z);
+    case FFL_INVERSE:
+        return ffl_divide_safely(ffl_complex((real)1, zero), z, floor);
+    case FFL_EXP:
+        return FFL_C(cexp)(z);
+    case FFL_LOG:
+        return ffl_log_safely(z, floor);
+    case FFL_REAL_PART:
+        return ffl_complex(z.re, zero);
+    case FFL_IMAGINARY_PART:
+        return ffl_complex(z.im, zero);
+    case FFL_MAGNITUDE:
+        return ffl_complex(FFL_C(cabs)(z), zero);
+    case FFL_SQUARED_MAGNITUDE:
+        return ffl_complex(FFL_C(cnorm)(z), zero);
+    case FFL_PHASE:
+        /* Adding 0 turns -0 into 0, whose sign would differ from one FFT library to another. */
+        return ffl_complex(FFL_C(carg)(ffl_complex(z.re + zero, z.im + zero)), zero);
+    default:
+        return FFL_C(cdiv_real)(z, ffl_floored_magnitude(z, floor));
+    }
+}
+
+/* The row of the operand that goes with a row of the spectra. */
+FFL_INLINE int64_t ffl_operand_row(const ffl_math_op *op, int64_t row)
+{
+    const ffl_operand *operand = &op->operand;
+    const int64_t frame = row / op->spectra.channels;
+    const int64_t channel = operand->channels == 1 ? 0 : row - frame * op->spectra.channels;
+
+    return ffl_min(operand->first_row + frame, operand->rows - 1) * operand->channels + channel;
+}
+
+/* The bin `step` away, which is -1 or 1. */
+FFL_INLINE int64_t ffl_neighbour(const ffl_denoise_op *op, int64_t bin, int step)
+{
+    const int64_t last = op->spectra.bins - 1;
+
+    if (bin + step >= 0 && bin + step <= last)
+        return bin + step;
+    return op->is_two_sided ? last - bin : bin;
+}
+
+/* A bin's power with its neighbours', so that no bin flickers alone. It is always finite. */
+FFL_GENERIC real ffl_smoothed_power(const real *row, int64_t below, int64_t bin, int64_t above)
+{
+    const real sides =
+        FFL_C(cnorm)(ffl_load_bin(row, below)) + FFL_C(cnorm)(ffl_load_bin(row, above));
+
+    return ffl_at_most(FFL_C(cnorm)(ffl_load_bin(row, bin)) / 2 + sides / 4, FFL_REAL_MAX / 4);
+}
+
+FFL_GENERIC real ffl_power_over_noise(real power, real noise)
+{
+    return ffl_at_most(power / ffl_at_least(noise, FFL_REAL_MIN), (real)1e12);
+}
+
+/*
+ * Follows the noise as far as no signal is likely to be present, after Gerkmann and Hendriks
+ * (2012). Digital silence says nothing of the noise, and leaves everything as it was.
+ */
+FFL_GENERIC void ffl_track_noise(const ffl_denoise_op *op, real power, real *noise, real *presence,
+                                 real *seen)
+{
+    const real usual_snr = 32;
+    /* exp(-x) as (1 + x / 16)^-16, which vectorises. */
+    const real base =
+        1 / (1 + ffl_power_over_noise(power, *noise) * (usual_snr / (1 + usual_snr) / 16));
+    const real fourth = (base * base) * (base * base);
+    const real present = 1 / (1 + (1 + usual_snr) * (fourth * fourth) * (fourth * fourth));
+    const real counts = power > 0 ? (real)1 : (real)0;
+    const real opening = *seen < (real)op->opening_frames ? counts : (real)0;
+
+    *presence += (counts - opening) * (real)op->presence_rate * (present - *presence);
+    *seen += opening;
+
+    /* What is always present is noise that has grown louder. */
+    const real absent = ffl_at_least(1 - present, 3 * (*presence - (real)0.99));
+    const real rate =
+        (counts - opening) * (real)op->noise_rate * absent + opening / ffl_at_least(*seen, (real)1);
+    *noise += rate * (power - *noise);
+}
+
+/*
+ * A Wiener gain from a signal-to-noise ratio that leans on the last frame's (Ephraim and Malah,
+ * 1984), and then again from the result, which takes out that frame of lag (Plapous, 2006).
+ */
+FFL_GENERIC real ffl_denoise_gain(const ffl_denoise_op *op, real power, real noise, real *signal)
+{
+    const real ratio = ffl_power_over_noise(power, noise);
+    const real prior =
+        *signal + (real)op->signal_rate * (ffl_at_least(ratio - 1, (real)0) - *signal);
+    const real first_gain = prior / (1 + prior);
+
+    *signal = first_gain * first_gain * ratio;
+    return ffl_at_least(*signal / (1 + *signal), (real)op->least_gain);
+}
+
+#endif

@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Features, arithmetic and denoising. */
+#include "backends/cuda/device.cuh"
+
+#include "backends/bins.h"
+
+/* A warp takes a row, or of a long row every so many values, so that no thread divides for each. */
+constexpr int WARP = 32;
+constexpr int ROWS_IN_BLOCK = THREADS / WARP;
+constexpr int VALUES_IN_THREAD = 8;
+/* Denoising has one thread for each bin, which small blocks spread over more processors. */
+constexpr int DENOISE_THREADS = 64;
+
+static dim3 row_grid(const ffl_spectra &spectra, int64_t width)
+{
+    return dim3((unsigned)ffl_ceil_div(spectra.frames * spectra.channels, ROWS_IN_BLOCK),
+                (unsigned)ffl_clamp(width / (WARP * VALUES_IN_THREAD), 1, UINT16_MAX));
+}
+
+static __device__ __forceinline__ int64_t own_row()
+{
+    return (int64_t)blockIdx.x * blockDim.y + threadIdx.y;
+}
+
+static __device__ __forceinline__ int first_column()
+{
+    return blockIdx.y * WARP + threadIdx.x;
+}
+
+template <typename real, fftflow_values values>
+static __global__ void features(ffl_features_op op, int width)
+{
+    const int64_t row = own_row();
+
+    if (row >= op.spectra.frames * op.spectra.channels)
+        return;
+
+    const real *from = (const real *)op.spectra.from + 2 * row * op.spectra.bins;
+    real *to = (real *)op.spectra.to + row * width;
+    for (int i = first_column(); i < width; i += gridDim.y * WARP)
+        to[i] = op.band_count
+                    ? ffl_band_feature(values, from, op.bands[i], (const real *)op.weights)
+                    : ffl_bin_feature(values, from, i);
+}
+
+cudaError_t ffl_launch_features(const ffl_op *op, cudaStream_t stream)
+{
+    const ffl_features_op &own = op->features;
+    const int width = (int)(own.band_count ? own.band_count : own.spectra.bins);
+
+    return with_precision(op, [&](auto zero) {
+        using real = decltype(zero);
+        auto kernel = features<real, FFTFLOW_VALUES_DB>;
+
+        if (own.values == FFTFLOW_VALUES_MAGNITUDE)
+            kernel = features<real, FFTFLOW_VALUES_MAGNITUDE>;
+        else if (own.values == FFTFLOW_VALUES_POWER)
+            kernel = features<real, FFTFLOW_VALUES_POWER>;
+        kernel<<<row_grid(own.spectra, width), dim3(WARP, ROWS_IN_BLOCK), 0, stream>>>(own, width);
+    });
+}
+
+/* A mask only multiplies, and gets a kernel with none of the registers that the rest need. */
+template <typename real, bool only_multiplies>
+static __global__ void arithmetic(ffl_math_op op)
+{
+    const int64_t row = own_row();
+    const int bins = (int)op.spectra.bins;
+
+    if (row >= op.spectra.frames * op.spectra.channels)
+        return;
+
+    const real *__restrict__ from = (const real *)op.spectra.from + 2 * row * bins;
+    const real *__restrict__ with =
+        op.operand.values ? (const real *)op.operand.values + 2 * ffl_operand_row(&op, row) * bins
+                          : nullptr;
+    real *__restrict__ to = (real *)op.spectra.to + 2 * row * bins;
+    const FFL_COMPLEX constant = ffl_complex((real)op.constant[0], (real)op.constant[1]);
+    for (int i = first_column(); i < bins; i += gridDim.y * WARP)
+        ffl_store_bin(to, i,
+                      ffl_calculate(only_multiplies ? FFL_MULTIPLY : op.operation,
+                                    ffl_load_bin(from, i), with ? ffl_load_bin(with, i) : constant,
+                                    (real)op.floor));
+}
+
+cudaError_t ffl_launch_math(const ffl_op *op, cudaStream_t stream)
+{
+    const ffl_math_op &own = op->math;
+    const dim3 grid = row_grid(own.spectra, own.spectra.bins);
+
+    return with_precision(op, [&](auto zero) {
+        using real = decltype(zero);
+        auto kernel = arithmetic<real, false>;
+
+        if (own.operation == FFL_MULTIPLY)
+            kernel = arithmetic<real, true>;
+        kernel<<<grid, dim3(WARP, ROWS_IN_BLOCK), 0, stream>>>(own);
+    });
+}
+
+template <typename real>
+static __global__ void denoise(ffl_denoise_op op)
+{
+    const int64_t plane = op.spectra.channels * op.spectra.bins;
+    const int64_t place = thread_index();
+
+    if (place >= plane)
+        return;
+
+    const int64_t bin = place % op.spectra.bins;
+    const int64_t below = ffl_neighbour(&op, bin, -1);
+    const int64_t above = ffl_neighbour(&op, bin, 1);
+    const real *__restrict__ from = (const real *)op.spectra.from + 2 * (place - bin);
+    real *__restrict__ to = (real *)op.spectra.to + 2 * (place - bin);
+    real state[FFL_DENOISE_PLANES];
+
+    for (int i = 0; i < FFL_DENOISE_PLANES; i++)
+        state[i] = ((real *)op.state)[i * plane + place];
+    for (int64_t frame = 0; frame < op.spectra.frames; frame++) {
+        const real *row = from + 2 * frame * plane;
+        const real power = ffl_smoothed_power(row, below, bin, above);
+
+        if (op.tracks_noise)
+            ffl_track_noise(&op, power, &state[FFL_DENOISE_NOISE], &state[FFL_DENOISE_PRESENCE],
+                            &state[FFL_DENOISE_SEEN]);
+
+        const real gain =
+            ffl_denoise_gain(&op, power, state[FFL_DENOISE_NOISE], &state[FFL_DENOISE_SIGNAL]);
+        ffl_store_bin(to + 2 * frame * plane, bin, ffl_load_bin(row, bin) * gain);
+    }
+    for (int i = 0; i < FFL_DENOISE_PLANES; i++)
+        ((real *)op.state)[i * plane + place] = state[i];
+}
+
+cudaError_t ffl_launch_denoise(const ffl_op *op, cudaStream_t stream)
+{
+    const ffl_spectra &spectra = op->denoise.spectra;
+    const unsigned blocks =
+        (unsigned)ffl_ceil_div(spectra.channels * spectra.bins, DENOISE_THREADS);
+
+    return with_precision(op, [&](auto zero) {
+        denoise<decltype(zero)><<<blocks, DENOISE_THREADS, 0, stream>>>(op->denoise);
+    });
+}

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The operations on spectra and on whole signals. They follow the rules of ops.h. */
+#ifndef FFL_BACKENDS_SPECTRUM_OPS_H
+#define FFL_BACKENDS_SPECTRUM_OPS_H
+
+#include "base/stream.h"
+
+/* From complex (frames, channels, bins) into other memory. */
+typedef struct ffl_spectra {
+    const void *from;
+    void *to;
+    int64_t frames;
+    int64_t channels;
+    int64_t bins;
+} ffl_spectra;
+
+/* A weighted sum of neighbouring bins. It may have none. */
+typedef struct ffl_band {
+    int32_t first_bin;
+    int32_t bins;
+    int32_t first_weight;
+} ffl_band;
+
+/* Gives a real number for each band, or where there are no bands for each bin. */
+typedef struct ffl_features_op {
+    ffl_spectra spectra;
+    fftflow_values values;
+    int64_t band_count;
+    const ffl_band *bands;
+    const void *weights;
+} ffl_features_op;
+
+/* What is made of a bin z and an operand w. Those up to FFL_LAST_BINARY use w. */
+typedef enum ffl_operation {
+    FFL_ADD,
+    FFL_SUBTRACT,
+    FFL_MULTIPLY,
+    FFL_DIVIDE,
+    FFL_MULTIPLY_CONJUGATE,
+    FFL_SQUARED_DISTANCE,
+    FFL_CONJUGATE,
+    FFL_SQUARE,
+    FFL_INVERSE,
+    FFL_EXP,
+    FFL_LOG,
+    FFL_REAL_PART,
+    FFL_IMAGINARY_PART,
+    FFL_MAGNITUDE,
+    FFL_SQUARED_MAGNITUDE,
+    FFL_PHASE,
+    FFL_WHITEN,
+    FFL_LAST_BINARY = FFL_SQUARED_DISTANCE,
+} ffl_operation;
+
+/* Complex (rows, channels, bins). One channel serves all, and the last row repeats. */
+typedef struct ffl_operand {
+    const void *values;
+    int64_t rows;
+    int64_t channels;
+    int64_t first_row; /* that of the operation's first frame */
+} ffl_operand;
+
+typedef struct ffl_math_op {
+    ffl_spectra spectra;
+    ffl_operation operation;
+    ffl_operand operand;
+    double constant[2]; /* in place of an operand with no values */
+    double floor;       /* the magnitude at which a divisor counts as small */
+} ffl_math_op;
+
+/* The planes of a denoiser's state, each (channels, bins). */
+enum {
+    FFL_DENOISE_NOISE,    /* its power */
+    FFL_DENOISE_SIGNAL,   /* the last frame's signal power over that */
+    FFL_DENOISE_PRESENCE, /* how much of the time a signal has been there of late */
+    FFL_DENOISE_SEEN,     /* frames that have gone into the first estimate */
+    FFL_DENOISE_PLANES,
+};
+
+/* A rate is the share that each new frame has in a running mean. */
+typedef struct ffl_denoise_op {
+    ffl_spectra spectra;
+    void *state;
+    bool is_two_sided;
+    bool tracks_noise; /* or else its plane stays as it is */
+    double least_gain;
+    double signal_rate;
+    double noise_rate;
+    double presence_rate;
+    double opening_frames; /* this many are taken for noise alone */
+} ffl_denoise_op;
+
+/*
+ * All the rows of a plan that `is_whole`, unscaled, and out of place. An inverse may overwrite
+ * `from`, and one to real numbers ignores the imaginary parts that their spectrum cannot have.
+ */
+typedef struct ffl_whole_op {
+    struct ffl_plan *plan;
+    void *from;
+    void *to;
+} ffl_whole_op;
+
+/* From (planes, rows, columns) to (planes, columns, rows), out of place. */
+typedef struct ffl_transpose_op {
+    const void *from;
+    void *to;
+    bool is_complex;
+    int64_t planes;
+    int64_t rows;
+    int64_t columns;
+} ffl_transpose_op;
+
+#endif
