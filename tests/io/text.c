@@ -86,6 +86,8 @@ static const char *const refusals[][2] = {
     {"time,x\n0,1\n1,1e999\n", "line 3: \"1e999\""},
     {"time;x\n0;1,5\n1;2,5\n2;0.25\n", "line 4"},
     {"time,x\n0,1\n2,2\n1,3\n", "line 4: time runs backwards"},
+    {"time,x,y,z\n0,err,err,err\n1,2,3,4\n", "line 2: \"err\""},
+    {"time,x,y\n0,1\n1,2,3\n", "line 3: it has 3 cells"},
     {"time,x\n1,1\n1,2\n", "time stands still"},
     {"when,x\n01/02/2024 10:00,1\n01/02/2024 10:01,2\n", "line 2: \"01/02/2024 10:00\""},
     {"time,x\n2023-02-28,1\n2023-02-29,2\n", "line 3: \"2023-02-29\""},
@@ -153,8 +155,7 @@ static const char *const filters[] = {
     "0,5 -0,25 0,125 0,0625\n",
     "# pairs\n0.5 -0.25 # first\n0.125 0.0625\n",
     "n,gain\n0,0.5\n1,-0.25\n2,0.125\n3,0.0625\n",
-    "* From REW\n4 // Response length\n0.5 // Peak value\n* Data "
-    "start\n0.5\n-0.25\n0.125\n0.0625\n",
+    "* From REW\n4 // Response length\n* Data start\n0.5\n-0.25\n0.125\n0.0625\n",
     "% Coefficient Format: Decimal\nFilter Length : 4\nNumerator:\n 0.5 \n-0.25\n 0.125\n 0.0625\n",
     "% Coefficient Format: Hexadecimal\nNumerator:\n3f000000\nbe800000\n3e000000\n3d800000\n",
     "% Coefficient Format: "

@@ -263,7 +263,8 @@ static bool is_spoilt_row(const ffl_table *table, const ffl_sample *sample, int6
         return row.texts == 1 && next.numbers + next.times == 1 && is_spoilt_number(name);
     if (row.texts == 1 && ffl_name_suggests_time(name, &unit) && !ffl_starts_like_number(name))
         return false;
-    return 2 * (row.numbers + row.times) >= next.numbers + next.times;
+    return 2 * (row.numbers + row.times) >= next.numbers + next.times ||
+           ffl_starts_like_number(sample->lines[index]);
 }
 
 fftflow_status ffl_table_find_dialect(ffl_table *table, const ffl_sample *sample)

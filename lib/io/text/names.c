@@ -50,6 +50,17 @@ static bool is_row_of_units(const ffl_table *table, const char *line)
     return has_unit;
 }
 
+static bool names_time(const ffl_table *table, const char *line)
+{
+    ffl_cells cells = {line, table->separator};
+    char text[FFL_MAX_VALUE_SIZE];
+    ffl_cell cell;
+
+    return ffl_cells_next(&cells, &cell) && ffl_cell_copy(cell, text) &&
+           ffl_name_suggests_time(text, &(double){0}) == FFL_SURELY_TIME &&
+           ffl_cells_next(&cells, &cell) && !ffl_starts_like_number(cell.text);
+}
+
 /* Undoes doubled quotes, and the apostrophe that keeps a name from being a formula. */
 static char *copy_name(ffl_cell name, ffl_cell unit)
 {
@@ -100,7 +111,9 @@ fftflow_status ffl_table_find_names(const ffl_table *table, const ffl_sample *sa
         names.at = sample->lines[last];
     else
         names.at = find_names_in_comment(table, sample, used);
-    if (before >= 0 && is_row_of_units(table, sample->lines[last]) &&
+    if (before >= 0 &&
+        (is_row_of_units(table, sample->lines[last]) ||
+         (names_time(table, sample->lines[before]) && !names_time(table, sample->lines[last]))) &&
         ffl_count_cells(sample->lines[before], table->separator, true) >= used &&
         could_name(table, sample->lines[before], used)) {
         units.at = sample->lines[last];

@@ -80,8 +80,23 @@ static fftflow_status measure(fftflow_reader *reader, text_state *state)
     return ffl_table_rewind(table);
 }
 
-static fftflow_status find_layout(ffl_table *table, ffl_sample *sample)
+/* A damaged row can hide the time column, and is then the cause to name. */
+static fftflow_status refuse_without_rate(text_state *state, const ffl_sample *sample)
 {
+    ffl_table *table = &state->table;
+
+    for (int64_t line = table->first_line; line <= sample->count; line++) {
+        table->lines.number = line;
+        if (ffl_line_has_content(sample->lines[line - 1]))
+            FFL_TRY(ffl_table_parse_row(table, sample->lines[line - 1], state->row));
+    }
+    return FFL_REFUSE(table->reader,
+                      "the table has no time column to give its sample rate: give it with --rate");
+}
+
+static fftflow_status find_layout(text_state *state, ffl_sample *sample)
+{
+    ffl_table *table = &state->table;
     ffl_metadata *metadata = &table->reader->metadata;
 
     FFL_TRY(ffl_table_take_sample(table, sample));
@@ -91,6 +106,8 @@ static fftflow_status find_layout(ffl_table *table, ffl_sample *sample)
         return FFL_REFUSE_LINE(&table->lines, table->first_line,
                                "it has %" PRId64 " channels, and the limit is %d", table->values,
                                FFTFLOW_MAX_CHANNELS);
+    if (table->time_columns == 0 && table->reader->settings.rate == 0)
+        return refuse_without_rate(state, sample);
     table->lines.number = table->first_line;
     FFL_TRY(ffl_table_parse_row(table, sample->lines[table->first_line - 1], NULL));
     metadata->start_seconds = table->timeline.first.whole;
@@ -110,12 +127,9 @@ fftflow_status ffl_text_open_decoder(fftflow_reader *reader)
     ffl_table *table = &state->table;
     FFL_TRY(ffl_table_init(table, reader));
 
-    const fftflow_status status = find_layout(table, &sample);
+    const fftflow_status status = find_layout(state, &sample);
     ffl_sample_clear(&sample);
     FFL_TRY(status);
-    if (table->time_columns == 0 && reader->settings.rate == 0)
-        return FFL_REFUSE(
-            reader, "the table has no time column to give its sample rate: give it with --rate");
     reader->info.stream.format = FFTFLOW_F64;
     reader->info.stream.channels = (uint64_t)table->values;
     reader->info.stream.iq = table->is_complex;

@@ -193,7 +193,8 @@ ffl_time_hint ffl_name_suggests_time(const char *name, double *unit)
         return has_time ? FFL_MAYBE_TIME : FFL_NOT_TIME;
     if (has_time || (has_short_form && *unit > 0))
         return FFL_SURELY_TIME;
-    return has_short_form || *unit > 0 ? FFL_MAYBE_TIME : FFL_NOT_TIME;
+    /* "min" and "h" alone are more often something else. */
+    return has_short_form || (*unit > 0 && *unit <= 1) ? FFL_MAYBE_TIME : FFL_NOT_TIME;
 }
 
 static double time_between(ffl_time from, ffl_time to)
