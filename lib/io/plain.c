@@ -54,10 +54,11 @@ static int64_t count_before_trailer(const plain_state *state, const ffl_source *
     int64_t count = 0;
 
     for (int64_t at = 0; count < most && at + state->frame_size <= size; at += state->frame_size) {
-        /* A lone last byte that makes a whole frame is a sample, not padding. */
+        const bool is_lone_sample =
+            source->is_exhausted && size - at == 1 && !state->layout.is_padded;
         if (state->layout.is_trailer(source->ahead + at, (size_t)(size - at), (before + at) % 2,
                                      source->is_exhausted) &&
-            !(source->is_exhausted && size - at == 1))
+            !is_lone_sample)
             break;
         count++;
     }

@@ -19,6 +19,7 @@ typedef struct ffl_plain_layout {
     ffl_encoding encoding;
     int64_t frames;               /* as the header says, or FFL_TO_THE_END */
     ffl_trailer_test *is_trailer; /* for samples that run to the end; may be NULL */
+    bool is_padded;               /* an odd count of bytes is sure to be followed by a zero */
     /* The first index runs fastest, over (frames, outer, the rest of a frame). */
     bool is_column_major;
     int64_t outer;

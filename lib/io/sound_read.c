@@ -12,6 +12,7 @@
 
 #define PIECE_SAMPLES (16 * FFL_SOUND_MAX_CHANNELS)
 
+#define OGG_LAST_PAGE 4
 #define LOG_SIZE 4096
 #define LEAST_PLACEHOLDER 0x7e000000 /* for a size that the writer did not know */
 
@@ -20,6 +21,7 @@ typedef struct sound_state {
     ffl_source *source;
     int cause; /* errno, once a read has failed, which libsndfile would take for the end */
     bool has_ended;
+    int64_t slack; /* how far off the length may be, where it is an estimate */
     ffl_speakers speakers;
     int32_t piece[PIECE_SAMPLES];
 } sound_state;
@@ -96,10 +98,6 @@ static void report_logged_shortfall(const fftflow_reader *reader)
     char *rest = NULL;
 
     sf_command(((sound_state *)reader->state)->file, SFC_GET_LOG_INFO, log, sizeof log);
-    if (strstr(log, "lacks an end-of-stream") || strstr(log, "without an End-Of-Stream")) {
-        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING, "the file is cut short: its stream has no end");
-        return;
-    }
     for (char *line = strtok_r(log, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
         const char *colon = strchr(line, ':');
         const char *correction = strstr(line, "(should be ");
@@ -123,7 +121,8 @@ static void report_early_end(const fftflow_reader *reader, int64_t found)
 {
     const sound_state *state = reader->state;
 
-    if (reader->info.frames != FFTFLOW_UNKNOWN && (uint64_t)found < reader->info.frames)
+    if (reader->info.frames != FFTFLOW_UNKNOWN &&
+        (uint64_t)(found + state->slack) < reader->info.frames)
         ffl_reader_warn_truncated(reader, (int64_t)reader->info.frames, found);
     else if (sf_error(state->file) != SF_ERR_NO_ERROR)
         FFL_READER_NOTIFY(reader, FFTFLOW_WARNING, "the file is damaged after frame %lld: %s",
@@ -203,6 +202,22 @@ static fftflow_status keep_tags(ffl_metadata *metadata, SNDFILE *file)
     return FFTFLOW_OK;
 }
 
+/* Ogg has no length in its header, but flags its last page. */
+static fftflow_status check_ogg_end(const fftflow_reader *reader, sound_state *state)
+{
+    const ffl_source *source = reader->source;
+    const int64_t size = ffl_min(source->size, sizeof state->piece); /* the largest page fits */
+    const uint8_t *tail = (const uint8_t *)state->piece;
+
+    FFL_TRY(ffl_source_read_at(source, source->size - size, state->piece, (size_t)size));
+    for (int64_t at = size - 6; at >= 0; at--) {
+        if (memcmp(tail + at, "OggS", 5) == 0 && tail[at + 5] & OGG_LAST_PAGE)
+            return FFTFLOW_OK;
+    }
+    FFL_READER_NOTIFY(reader, FFTFLOW_WARNING, "the file is cut short: its stream has no end");
+    return FFTFLOW_OK;
+}
+
 fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
 {
     SF_VIRTUAL_IO io = {io_size, io_seek, io_read, NULL, io_tell};
@@ -224,5 +239,9 @@ fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
     reader->info.is_compressed = is_compressed(info.format);
     if (info.frames >= 0 && info.frames < SF_COUNT_MAX)
         reader->info.frames = (uint64_t)info.frames;
+    if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG)
+        state->slack = info.frames / 20 + info.samplerate / 10;
+    if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_OGG)
+        FFL_TRY(check_ogg_end(reader, state));
     return keep_tags(&reader->metadata, state->file);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/stream.h"
@@ -12,6 +13,8 @@
 
 /* Vorbis puts a whole call's samples on the stack, so calls stay small. */
 #define PIECE_SAMPLES (16 * FFL_SOUND_MAX_CHANNELS)
+
+#define LOSSY_LIMIT 256.0F
 
 typedef struct container {
     const char *extension;
@@ -49,6 +52,7 @@ typedef struct sound_state {
     ffl_sink *sink; /* NULL once the file is given up */
     int64_t position;
     int64_t max_size;
+    bool is_lossy;
     int cause; /* errno, once a write has failed, which libsndfile does not always pass on */
     ffl_speakers speakers;
     union {
@@ -116,6 +120,15 @@ static void fill_piece(sound_state *state, fftflow_format format, const uint8_t 
     }
 }
 
+/* LAME aborts on NaN and on huge values. */
+static void tame_piece(sound_state *state, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        const float value = state->piece.floats[i];
+        state->piece.floats[i] = isnan(value) ? 0 : fminf(fmaxf(value, -LOSSY_LIMIT), LOSSY_LIMIT);
+    }
+}
+
 static int64_t write_piece(sound_state *state, fftflow_format format, int64_t frames)
 {
     ffl_speakers_reorder(&state->speakers, true, &state->piece, frames,
@@ -138,6 +151,8 @@ static fftflow_status write_sound(fftflow_writer *writer, const void *data, int6
 
         fill_piece(state, format, (const uint8_t *)data + done * values * ffl_format_size(format),
                    (size_t)(count * values));
+        if (state->is_lossy)
+            tame_piece(state, count * values);
         if (write_piece(state, format, count) != count)
             return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: cannot encode: %s", writer->sink->name,
                             sf_strerror(state->file));
@@ -235,6 +250,7 @@ static fftflow_status open_container(fftflow_writer *writer, const container *ki
     FFL_TRY(ffl_sink_spool(writer->sink));
     state->sink = writer->sink;
     state->max_size = kind->max_size;
+    state->is_lossy = kind->format & SF_FORMAT_SUBMASK;
     state->file = ffl_sound_open(&io, SFM_WRITE, &info, state);
     if (!state->file)
         return FFL_REFUSE_OUTPUT(writer, "cannot hold %d channels at %" PRId64 " Hz: %s",

@@ -13,6 +13,7 @@
 #define MAX_CHUNKS 10000
 #define MAX_DATA_SIZE ((int64_t)1 << 56)
 #define ALIGNMENT_EVIDENCE (256 * FFL_KIB)
+#define SOX_PLACEHOLDER 0x7ffff000
 #define WRAP ((int64_t)1 << 32)
 
 typedef struct wav_header {
@@ -21,6 +22,8 @@ typedef struct wav_header {
     uint64_t long_data_size; /* from ds64 */
     int64_t data_start;      /* 0 until it is found */
     int64_t data_size;       /* or FFL_TO_THE_END */
+
+    bool is_padded;
 
     bool has_format;
     bool is_extensible;
@@ -150,7 +153,7 @@ static fftflow_status keep_chunk(fftflow_reader *reader, int64_t position, int64
 static bool is_placeholder(int64_t size, int frame_size)
 {
     static const int64_t placeholders[] = {
-        0x7fff0000 /* GStreamer */, 0x7ffff000 /* SoX */,    0x7fffffff,
+        0x7fff0000 /* GStreamer */, SOX_PLACEHOLDER,         0x7fffffff,
         0x80000000 /* arecord */,   0xffffffff /* FFmpeg */,
     };
 
@@ -181,6 +184,7 @@ static fftflow_status find_data_size(fftflow_reader *reader, wav_header *header,
     header->data_size = size;
     if (is_unfinished || (!is_long && !is_borne_out && is_placeholder(size, header->frame_size))) {
         header->data_size = FFL_TO_THE_END;
+        header->is_padded = size == SOX_PLACEHOLDER;
     } else if (!header->is_rf64 && left - size >= WRAP &&
                header->riff_end % WRAP == source->size % WRAP) {
         header->data_size += (left - size) / WRAP * WRAP;
@@ -309,6 +313,7 @@ fftflow_status ffl_wav_open_decoder(fftflow_reader *reader)
     reader->info.stream.rate = header.rate;
     if (__builtin_popcount(header.mask) <= header.channels && header.mask < 1U << 31)
         reader->info.channel_mask = header.mask;
+    layout.is_padded = header.is_padded;
     if (header.data_size == FFL_TO_THE_END)
         layout.is_trailer = ffl_wav_is_trailer;
     else

@@ -44,5 +44,8 @@ bool ffl_wav_is_trailer(const uint8_t *bytes, size_t size, bool is_odd, bool is_
     /* Samples of an odd size should be followed by a zero, which not every writer gives. */
     const size_t pad = is_odd && size > 0 && bytes[0] == 0;
 
+    /* This runs for each frame on a pipe, and nearly all have no letter or too large a size. */
+    if (size > pad + FFL_CHUNK_HEADER_SIZE && (bytes[pad + 7] != 0 || bytes[pad] < 'A'))
+        return false;
     return is_chain_of_chunks(bytes + pad, size - pad, is_all);
 }

@@ -260,7 +260,8 @@ START_TEST(a_container_says_what_it_cannot_hold)
 }
 END_TEST
 
-static const char *const compressed[] = {"a.flac", "a.aiff", "a.ogg", "a.w64", "a.au", "a.mp3"};
+static const char *const compressed[] = {"a.flac", "a.aiff", "a.ogg", "a.w64",
+                                         "a.au",   "a.mp3",  "a.opus"};
 
 START_TEST(every_kind_tells_of_being_cut_short)
 {
@@ -275,6 +276,25 @@ START_TEST(every_kind_tells_of_being_cut_short)
     const uint64_t frames = read_file(make_file(compressed[_i], bytes, size * 2 / 3), NULL).frames;
     ck_assert(frames > 20000 && frames < 70000);
     ck_assert_contains(warnings, "cut short");
+}
+END_TEST
+
+START_TEST(no_value_upsets_an_encoder)
+{
+    const fftflow_write_settings settings = {{.format = FFTFLOW_F32, .channels = 1, .rate = 48000}};
+    const void *any_bits = noise(FFTFLOW_S32, 20000);
+
+    ck_assert_uint_eq(
+        read_file(write_frames(compressed[_i], &settings, any_bits, 20000), NULL).frames, 20000);
+}
+END_TEST
+
+START_TEST(only_sox_pads_a_pipe)
+{
+    const char *path = make_wav((wav){1, 8, _i ? 0x7ffff000 : 0xffffffff, "abc", 4});
+
+    ck_assert_uint_eq(read_file(path, NULL).frames, _i ? 3 : 4);
+    ck_assert_uint_eq(read_file(through_pipe(path, 1), NULL).frames, _i ? 3 : 4);
 }
 END_TEST
 
@@ -293,5 +313,7 @@ Suite *test_suite(void)
     add_test(suite, libsndfile_reads_what_is_written, 5);
     add_test(suite, a_container_says_what_it_cannot_hold, 1);
     add_test(suite, every_kind_tells_of_being_cut_short, COUNT(compressed));
+    add_test(suite, no_value_upsets_an_encoder, COUNT(compressed));
+    add_test(suite, only_sox_pads_a_pipe, 2);
     return suite;
 }
