@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from support import FFTFLOW, SOURCE, Wav, assert_close, convolved, main, need_program, run
+from support import FFTFLOW, SOURCE, Skip, Wav, assert_close, convolved, main, need_program, run
 
 BUILD = Path(FFTFLOW).parents[1]
 OUTSIDE = SOURCE / "tests/tools/outside"
@@ -39,6 +39,17 @@ def test_the_installed_command_runs_from_anywhere():
     run(command, *call, env=clean_environment())
     expected = convolved(Wav(samples / "in.wav").samples, Wav(samples / "hall.wav").samples)
     assert_close(Wav("out.wav").samples, expected)
+
+
+def test_the_installed_plugin_loads_from_anywhere():
+    need_program("gst-inspect-1.0")
+    plugins = list(installed().rglob("libgstfftflow.so"))
+    if not plugins:
+        raise Skip("the plugin is not built")
+    environment = clean_environment(
+        GST_PLUGIN_SYSTEM_PATH_1_0=str(plugins[0].parent), GST_REGISTRY_1_0="registry.bin"
+    )
+    assert b"fftflowconvolve" in run("gst-inspect-1.0", "fftflow", env=environment).stdout
 
 
 def test_no_installed_file_needs_the_build_tree():
