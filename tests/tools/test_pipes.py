@@ -53,11 +53,11 @@ def test_slow_input_is_passed_on_while_the_pipe_is_open():
     raw = x.astype("<f4").tobytes()
     with start(CONVOLVE, "--block-size 256 --raw f32le --channels 2 --rate 100 - -") as process:
         out = b""
-        # Each piece completes one more block.
-        for first, last in ((0, 2056), (2056, 4096), (4096, 6200)):
+        # The pieces end inside a frame, and each completes one more block.
+        for first, last in ((0, 2051), (2051, 4099), (4099, 6150)):
             process.stdin.write(raw[first:last])
             out += read_exactly(process.stdout, 2048)
-        rest, messages = process.communicate(raw[6200:], TIMEOUT)
+        rest, messages = process.communicate(raw[6150:], TIMEOUT)
     assert process.returncode == 0, messages
     assert_close(np.frombuffer(out + rest, "<f4").reshape(-1, 2), convolved(x, TAPS))
 
