@@ -170,11 +170,8 @@ static gboolean make_chain(GstFftflowFilter *self, Plan *plan, GError **error)
                           error);
     if (ok)
         swap_plan(self, plan);
-
-    GQueue notices = self->notices;
-    g_queue_init(&self->notices);
     g_rec_mutex_unlock(&self->stages_lock);
-    gst_fftflow_notices_post(&notices, self);
+    gst_fftflow_notices_post(&self->notices, self);
     return ok;
 }
 

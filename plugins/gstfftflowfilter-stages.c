@@ -194,12 +194,9 @@ void gst_fftflow_filter_set_stage_property(GObject *object, G_GNUC_UNUSED guint 
     if (!self->stages[0] || is_same_number(self, spec, value) ||
         change_stages(self, spec->name, value, &error))
         keep_value(self, spec->name, value);
-
-    GQueue notices = self->notices;
-    g_queue_init(&self->notices);
     g_rec_mutex_unlock(&self->stages_lock);
 
-    gst_fftflow_notices_post(&notices, self);
+    gst_fftflow_notices_post(&self->notices, self);
     if (error)
         gst_element_message_full(GST_ELEMENT(self), GST_MESSAGE_WARNING, error->domain, error->code,
                                  g_strdup_printf("%s is unchanged: %s", spec->name, error->message),

@@ -56,6 +56,7 @@ void gst_fftflow_filter_watch_stats(GstFftflowFilter *self)
     fftflow_chain_stats stats;
 
     fftflow_chain_get_stats(self->chain, &stats);
+    gst_fftflow_notices_post(&self->notices, self);
     warn_once(self, &stats);
 
     const GstClockTime latency = gst_fftflow_info_to_time(&self->input, stats.latency);

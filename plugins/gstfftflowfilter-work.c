@@ -113,8 +113,7 @@ GstFlowReturn gst_fftflow_filter_feed(GstFftflowFilter *self, GstMemory *memory)
                            memory->size / frame_size);
 
     if (!gst_memory_map(memory, &map, GST_MAP_READ)) {
-        g_autoptr(GError) error = g_error_new_literal(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
-                                                      "cannot map the input");
+        g_autoptr(GError) error = gst_fftflow_memory_map_error(memory);
         return gst_fftflow_filter_fail(self, error);
     }
     const GstFlowReturn flow = send_bytes(self, map.data, map.size);

@@ -127,6 +127,7 @@ static void stop(GstFftflowFilter *self)
 
     gst_fftflow_timeline_flush(&self->timeline);
     gst_fftflow_filter_drop_chain(self);
+    gst_fftflow_notices_post(&self->notices, self);
     gst_fftflow_filter_free_stages(self);
     gst_clear_caps(&self->input_caps);
     gst_clear_object(&self->input_allocator);

@@ -35,6 +35,7 @@ typedef struct {
     GstPad *sinkpad;
     GstPad *srcpad;
     GstFftflowOutbox outbox;
+    GQueue notices;
     gint must_restart; /* atomic: the next input needs a new chain */
 
     /* Under the object lock. */
@@ -53,7 +54,6 @@ typedef struct {
     /* Under stages_lock, which a filter change holds for long. NULL until started. */
     GRecMutex stages_lock;
     fftflow_stage *stages[GST_FFTFLOW_MAX_STAGES];
-    GQueue notices;
 
     /* Written under all three locks, and read under any. */
     fftflow_chain *chain;

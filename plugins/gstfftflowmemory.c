@@ -206,6 +206,14 @@ fftflow_buffer *gst_fftflow_memory_peek(GstMemory *memory, const fftflow_stream 
     return own->is_result || memory->size >= LEAST_PINNED_BYTES ? own->buffer : NULL;
 }
 
+GError *gst_fftflow_memory_map_error(GstMemory *memory)
+{
+    const gboolean is_own = GST_IS_FFTFLOW_ALLOCATOR(memory->allocator);
+
+    return g_error_new(GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED, "cannot map a buffer%s%s",
+                       is_own ? ": " : "", is_own ? fftflow_last_error() : "");
+}
+
 GType gst_fftflow_on_device_api_get_type(void)
 {
     static const gchar *tags[] = {GST_META_TAG_MEMORY_STR, NULL};

@@ -26,6 +26,9 @@ GstMemory *gst_fftflow_allocator_wrap(GstAllocator *allocator, fftflow_buffer *r
 /* The buffer behind `memory` if it holds whole frames of `stream` to send in place, or NULL. */
 fftflow_buffer *gst_fftflow_memory_peek(GstMemory *memory, const fftflow_stream *stream);
 
+/* Says why this thread has just failed to map `memory`. */
+GError *gst_fftflow_memory_map_error(GstMemory *memory);
+
 /*
  * In an allocation query, says that the receiver reads results on the device. It is a meta API
  * because tee keeps those only where every branch agrees.

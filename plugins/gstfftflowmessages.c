@@ -8,6 +8,9 @@ typedef struct {
     gchar *text;
 } Notice;
 
+/* Notices are rare, so one lock serves every queue. */
+G_LOCK_DEFINE_STATIC(notices);
+
 gboolean gst_fftflow_check(fftflow_status status, GError **error)
 {
     const int cause = errno;
@@ -43,7 +46,17 @@ static void keep_notice(void *user, fftflow_level level, const char *message)
     Notice *notice = g_new(Notice, 1);
 
     *notice = (Notice){level, g_strdup(message)};
+    G_LOCK(notices);
     g_queue_push_tail(user, notice);
+    G_UNLOCK(notices);
+}
+
+static Notice *take_notice(GQueue *notices)
+{
+    G_LOCK(notices);
+    Notice *notice = g_queue_pop_head(notices);
+    G_UNLOCK(notices);
+    return notice;
 }
 
 fftflow_listener gst_fftflow_notices_listener(GQueue *notices)
@@ -55,7 +68,7 @@ void gst_fftflow_notices_post(GQueue *notices, gpointer element)
 {
     Notice *notice = NULL;
 
-    while ((notice = g_queue_pop_head(notices))) {
+    while ((notice = take_notice(notices))) {
         /* Of an info message, gst-launch prints only the debug text. */
         if (notice->level == FFTFLOW_INFO)
             GST_ELEMENT_INFO(element, LIBRARY, SETTINGS, ("%s", notice->text),

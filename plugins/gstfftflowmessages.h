@@ -14,7 +14,7 @@ gboolean gst_fftflow_check(fftflow_status status, GError **error);
 
 void gst_fftflow_post_error(gpointer element, const GError *error);
 
-/* Notices wait in a queue, so that no bus handler runs inside the library or under a lock. */
+/* Notices wait in a queue, so that no bus handler runs inside the library. Threads may share it. */
 fftflow_listener gst_fftflow_notices_listener(GQueue *notices);
 void gst_fftflow_notices_post(GQueue *notices, gpointer element);
 

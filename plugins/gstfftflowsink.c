@@ -4,6 +4,7 @@
 
 #include "gstfftflowelements.h"
 #include "gstfftflowevents.h"
+#include "gstfftflowmemory.h"
 #include "gstfftflowmessages.h"
 #include "gstfftflowspeakers.h"
 
@@ -142,7 +143,9 @@ static GstFlowReturn render(GstBaseSink *base, GstBuffer *buffer)
     if (!self->writer)
         return self->caps ? GST_FLOW_EOS : GST_FLOW_NOT_NEGOTIATED;
     if (!gst_buffer_map(buffer, &map, GST_MAP_READ)) {
-        refuse(self, "A buffer cannot be mapped");
+        g_autoptr(GError) error = gst_fftflow_memory_map_error(gst_buffer_peek_memory(buffer, 0));
+
+        fail(self, error);
         return GST_FLOW_ERROR;
     }
 

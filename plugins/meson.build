@@ -46,6 +46,4 @@ bench_pipeline = executable(
   'fftflow-bench-pipeline',
   files('../tools/bench/pipeline.c'),
   dependencies: [fftflow_dep, gst_dep, gst_app_dep, math_dep],
-  install: true,
-  install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )

@@ -35,6 +35,22 @@ foreach name : ['convolve', 'spectra', 'events', 'changes', 'pipelines', 'files'
   endforeach
 endforeach
 
+test(
+  'gst-faults',
+  executable(
+    'test-faults',
+    'faults.c',
+    include_directories: private_include,
+    link_with: rig,
+    dependencies: [rig_deps, dependency('dl')],
+  ),
+  env: rig_env + {'FFTFLOW_BACKEND': 'test', 'FFTFLOW_TEST_MODULE': backend_modules[0].full_path()},
+  depends: [gst_plugin, backend_modules],
+  protocol: 'tap',
+  suite: 'test',
+  timeout: 120,
+)
+
 foreach backend : test_backends
   test(
     'gst-programs',
