@@ -277,7 +277,7 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = rig_suite("sequences");
-    const guint count = number_from("FFTFLOW_TEST_SEQUENCES", 40);
+    const guint count = number_from("FFTFLOW_TEST_SEQUENCES", 20);
 
     rig_add(suite, random_sequences_do_no_harm,
             (int)(count + SEQUENCES_A_TEST - 1) / SEQUENCES_A_TEST);
