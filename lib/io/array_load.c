@@ -52,20 +52,27 @@ static int64_t first_capacity(const fftflow_reader *reader, const table *rows)
     return FIRST_SIZE / rows->row_size + 1;
 }
 
+/* On a pipe, not even one huge row is allocated on a header's word. */
+static fftflow_status await_first_row(fftflow_reader *reader, int64_t frame_size)
+{
+    const size_t least = (size_t)frame_size / sizeof(float); /* a value may be stored as a byte */
+
+    if (reader->source->is_seekable || frame_size <= FIRST_SIZE)
+        return FFTFLOW_OK;
+    FFL_TRY(ffl_source_peek(reader->source, least));
+    return reader->source->ahead_size < least
+               ? FFL_REFUSE(reader, "the file ends within its first row")
+               : FFTFLOW_OK;
+}
+
 static fftflow_status read_rows(fftflow_reader *reader, table *rows)
 {
     const int64_t frame_size = (int64_t)fftflow_stream_frame_size(&reader->info.stream);
     fftflow_status status = FFTFLOW_OK;
 
-    if (rows->row_size > FIRST_SIZE && reader->info.frames != FFTFLOW_UNKNOWN) {
-        /* Not even one such row is allocated on a header's word. */
-        FFL_TRY(ffl_source_peek(reader->source,
-                                reader->source->is_seekable ? 0 : (size_t)frame_size / 4));
-        if (reader->info.frames == 0)
-            return FFTFLOW_OK;
-        if (!reader->source->is_seekable && (int64_t)reader->source->ahead_size < frame_size / 4)
-            return FFL_REFUSE(reader, "the file ends within its first row");
-    }
+    if (reader->info.frames == 0)
+        return FFTFLOW_OK;
+    FFL_TRY(await_first_row(reader, frame_size));
     FFL_TRY(reserve(reader, rows, first_capacity(reader, rows)));
     while (status == FFTFLOW_OK) {
         uint64_t got = 0;

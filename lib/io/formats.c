@@ -16,6 +16,10 @@
 
 #define MAGIC_SIZE 12
 
+static const char *const wav_extensions[] = {"wav", "wave", "bwf", "rf64", NULL};
+static const char *const mpeg_extensions[] = {"mp3", "mp2", "mp1", "mpga", "mpa", NULL};
+static const char *const headerless_extensions[] = {"raw", "pcm", "bin", "iq", NULL};
+
 /* `words` ends with NULL. */
 static bool is_one_of(const char *extension, const char *const words[])
 {
@@ -30,25 +34,31 @@ static bool could_pass_for_mpeg(const ffl_source *source)
     return source->ahead_size >= 2 && source->ahead[0] == 0xff && source->ahead[1] >= 0xe0;
 }
 
+static bool is_table(const ffl_source *source, const char *extension)
+{
+    if (is_one_of(extension, wav_extensions) || is_one_of(extension, headerless_extensions) ||
+        ffl_sound_has_extension(extension))
+        return false;
+    return ffl_text_separator(extension) || ffl_is_text(source->ahead, source->ahead_size);
+}
+
 static fftflow_status open_by_contents(fftflow_reader *reader, const char *extension)
 {
-    static const char *const headerless[] = {"raw", "pcm", "bin", "dat", "iq", NULL};
-    static const char *const mpeg[] = {"mp3", "mp2", "mp1", "mpga", "mpa", NULL};
+    static const char *const spreadsheets[] = {"xlsx", "xls", "ods", NULL};
     const ffl_source *source = reader->source;
 
     if (source->ahead_size == 0)
         return FFL_REFUSE(reader, "the file is empty");
     if (ffl_is_word(extension, "sigmf"))
         return FFL_REFUSE(reader, "a SigMF archive must be unpacked first, with tar");
-    if (ffl_is_word(extension, "xlsx") || ffl_is_word(extension, "xls") ||
-        ffl_is_word(extension, "ods"))
+    if (is_one_of(extension, spreadsheets))
         return FFL_REFUSE(reader, "a spreadsheet must be saved as CSV first");
-    if (ffl_text_separator(extension) ||
-        (ffl_is_text(source->ahead, source->ahead_size) && !is_one_of(extension, mpeg) &&
-         (!is_one_of(extension, headerless) || ffl_is_word(extension, "dat"))))
+    if (ffl_is_word(extension, "npy"))
+        return FFL_REFUSE(reader, "the file does not start as a NumPy array does");
+    if (is_table(source, extension))
         return reader->is_for_array ? ffl_text_load_array(reader) : ffl_text_open_decoder(reader);
-    if (is_one_of(extension, headerless) ||
-        (could_pass_for_mpeg(source) && !is_one_of(extension, mpeg)))
+    if (is_one_of(extension, headerless_extensions) ||
+        (could_pass_for_mpeg(source) && !is_one_of(extension, mpeg_extensions)))
         return FFL_REFUSE(reader, "the file has no header: give its sample format with --raw");
     return ffl_sound_open_decoder(reader);
 }
@@ -93,7 +103,6 @@ static fftflow_status open_for_spectrum(fftflow_writer *writer, const char *path
 fftflow_status ffl_open_encoder(fftflow_writer *writer, const char *path,
                                 const fftflow_write_settings *settings)
 {
-    static const char *const wav[] = {"wav", "wave", "bwf", "rf64", NULL};
     const char *extension = ffl_path_extension(path);
     const ffl_raw_format *raw = ffl_raw_find(extension);
     const bool is_signal = writer->stream.kind == FFTFLOW_SIGNAL;
@@ -111,7 +120,8 @@ fftflow_status ffl_open_encoder(fftflow_writer *writer, const char *path,
         return ffl_raw_open_encoder(writer, raw, settings);
     if (ffl_text_separator(extension))
         return ffl_text_open_encoder(writer, ffl_text_separator(extension), settings);
-    if (is_one_of(extension, wav) || (!writer->sink->target && !ffl_sound_has_extension(extension)))
+    if (is_one_of(extension, wav_extensions) ||
+        (!writer->sink->target && !ffl_sound_has_extension(extension)))
         return ffl_wav_open_encoder(writer, settings, ffl_is_word(extension, "rf64"));
     return ffl_sound_open_encoder(writer, extension, settings);
 }

@@ -230,7 +230,8 @@ fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
     state->source = reader->source;
     state->file = ffl_sound_open(&io, SFM_READ, &info, state);
     if (!state->file)
-        return FFL_REFUSE(reader, "cannot be read as sound: %s", fftflow_last_error());
+        return FFL_REFUSE(reader, "cannot be read as sound (samples with no header need --raw): %s",
+                          fftflow_last_error());
     state->speakers = find_speakers(state->file, &info);
     reader->info.stream.format = ffl_sound_sample_format(info.format);
     reader->info.stream.channels = (uint64_t)info.channels;

@@ -14,6 +14,13 @@
 #define TAGS "LIST\x10\0\0\0INFOINAM\4\0\0\0abc"
 #define GIB ((uint64_t)1 << 30)
 
+/* libvorbis 1.3.7 leaks one table for each 5.1 encoder. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:vorbis_encode_setup_init\n";
+}
+
 typedef struct wav {
     unsigned width, bits; /* of its one channel */
     uint32_t claimed_size;
@@ -137,6 +144,8 @@ START_TEST(a_header_that_makes_no_sense_is_refused)
                     "use all 32");
     ck_assert_fails(try_reading(make_wav((wav){0, 0, 4, "abcd", 4}), NULL), FFTFLOW_ERROR_DATA,
                     "0-bit");
+    ck_assert_fails(try_reading(make_text("page.wav", "<html>404</html>"), NULL),
+                    FFTFLOW_ERROR_DATA, "page.wav: cannot be read as sound");
     ck_assert_fails(try_reading(make_file("x", "\xff\xfb\x90\0\0\0\0\0", 8), NULL),
                     FFTFLOW_ERROR_DATA, "--raw");
 }
@@ -209,6 +218,25 @@ START_TEST(vorbis_keeps_its_speakers)
             ck_assert_double_eq_tol(sqrt(2 * power), levels[channel], 0.09);
         }
     }
+}
+END_TEST
+
+START_TEST(the_centre_is_second_in_vorbis)
+{
+    const fftflow_write_settings settings = {{.format = FFTFLOW_F32, .channels = 6, .rate = 48000}};
+    float(*frames)[6] = lasting(sizeof(float[4000][6]));
+
+    for (int i = 0; i < 4000; i++)
+        frames[i][2] = sinf(0.1F * (float)i);
+
+    const char *path = write_frames("a.ogg", &settings, frames, 4000);
+    const contents ours = read_file(path, NULL);
+    SNDFILE *file = sf_open(path, SFM_READ, &(SF_INFO){0});
+    ck_assert_int_eq(sf_readf_float(file, frames[0], 4000), 4000);
+    sf_close(file);
+    ck_assert_float_eq_tol(frames[2000][1], sinf(200), 0.2);
+    ck_assert_double_eq(sample(&ours, 2000 * 6 + 2), frames[2000][1]);
+    ck_assert_uint_eq(ours.info.channel_mask, 0x3f);
 }
 END_TEST
 
@@ -310,6 +338,7 @@ Suite *test_suite(void)
     add_test(suite, a_header_that_makes_no_sense_is_refused, 1);
     add_test(suite, broadcast_metadata_and_tags_are_kept, 1);
     add_test(suite, vorbis_keeps_its_speakers, 3);
+    add_test(suite, the_centre_is_second_in_vorbis, 1);
     add_test(suite, libsndfile_reads_what_is_written, 5);
     add_test(suite, a_container_says_what_it_cannot_hold, 1);
     add_test(suite, every_kind_tells_of_being_cut_short, COUNT(compressed));
