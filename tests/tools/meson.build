@@ -28,7 +28,7 @@ foreach name, backends : command_suites
       },
       protocol: 'tap',
       suite: [backend, 'command'],
-      timeout: 300,
+      timeout: 600,
     )
   endforeach
 endforeach

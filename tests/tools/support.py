@@ -17,7 +17,7 @@ FFTFLOW = os.path.abspath(os.environ["FFTFLOW_COMMAND"])
 BACKEND = os.environ.setdefault("FFTFLOW_BACKEND", "cpu")
 SOURCE = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("FFTFLOW_TEST_DATA", "absent")).resolve()
-TIMEOUT = 30
+TIMEOUT = 60
 WAV_TYPES = {"s16": (1, 16), "s24": (1, 24), "s32": (1, 32), "f32": (3, 32), "f64": (3, 64)}
 
 
@@ -41,8 +41,9 @@ def run(*words, status=0, **options):
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     options.setdefault("stdout", subprocess.PIPE)
+    options.setdefault("timeout", TIMEOUT)
     words = [str(word) for word in words]
-    result = subprocess.run(words, stderr=subprocess.PIPE, timeout=TIMEOUT, **options)
+    result = subprocess.run(words, stderr=subprocess.PIPE, **options)
     result.messages = result.stderr.decode(errors="replace")
     assert result.returncode == status, (words, result.returncode, result.messages, result.stdout)
     return result

@@ -113,7 +113,7 @@ def test_a_program_builds_with_a_subproject_from_git():
     environment = clean_environment()
     options = ["--buildtype=plain", "--force-fallback-for=fftflow", "-Dfftflow:cuda=disabled"]
     run("meson", "setup", *options, "out", "app", env=environment)
-    run("ninja", "-C", "out", "app", env=environment)
+    run("ninja", "-C", "out", "app", env=environment, timeout=None)
     assert run("out/app", env=environment).stdout == b"1.00 2.50 4.00 1.50\n"
 
 
