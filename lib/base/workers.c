@@ -7,13 +7,19 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
 #include "base/error.h"
 #include "base/util.h"
 
 /* Runs come in bursts, and waking a thread costs more than a short task. */
 #define YIELDS_BEFORE_SLEEP 200
-#define COPY_PIECE (256 * FFL_KIB)
+#define PAGE 4096
+#define STRIDE ((size_t)4 * PAGE)
+#define CACHE_LINE 64
+#define COPY_PIECE (128 * FFL_KIB)
 
 typedef struct worker {
     ffl_workers *pool;
@@ -177,18 +183,45 @@ typedef struct copy_job {
     int64_t size;
 } copy_job;
 
+/* Past the cache: the next to read it is a DMA engine, and reading the old lines first is waste. */
+static void copy_uncached(char *to, const char *from, size_t size)
+{
+    size_t done = 0;
+
+#ifdef __x86_64__
+    done = -(uintptr_t)to % CACHE_LINE < size ? -(uintptr_t)to % CACHE_LINE : 0;
+    memcpy(to, from, done);
+    /* Several pages at once, because the processor looks ahead only within each. */
+    for (; done + STRIDE <= size; done += STRIDE) {
+        for (size_t line = done; line < done + PAGE; line += CACHE_LINE) {
+            for (size_t at = line; at < line + STRIDE; at += PAGE) {
+                for (size_t i = at; i < at + CACHE_LINE; i += sizeof(__m128i))
+                    _mm_stream_si128((__m128i *)(to + i),
+                                     _mm_loadu_si128((const __m128i *)(from + i)));
+            }
+        }
+    }
+    _mm_sfence();
+#endif
+    memcpy(to + done, from + done, size - done);
+}
+
 static void copy_piece(void *context, int64_t piece, int worker_index)
 {
     const copy_job *job = context;
     const int64_t offset = piece * COPY_PIECE;
 
     (void)worker_index;
-    memcpy(job->to + offset, job->from + offset, (size_t)ffl_min(COPY_PIECE, job->size - offset));
+    copy_uncached(job->to + offset, job->from + offset,
+                  (size_t)ffl_min(COPY_PIECE, job->size - offset));
 }
 
 void ffl_workers_copy(ffl_workers *workers, void *to, const void *from, size_t size)
 {
     copy_job job = {to, from, (int64_t)size};
 
-    ffl_workers_run(workers, ffl_ceil_div(job.size, COPY_PIECE), copy_piece, &job);
+    if (job.size < 4 * COPY_PIECE)
+        memcpy(to, from, size);
+    else
+        ffl_workers_run(workers, ffl_ceil_div(job.size, COPY_PIECE), copy_piece, &job);
 }
