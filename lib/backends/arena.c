@@ -43,8 +43,11 @@ fftflow_status ffl_arena_commit(ffl_arena *arena)
     if (arena->is_incomplete)
         return FFL_OUT_OF_MEMORY();
     for (const ffl_arena_piece *piece = arena->pieces; piece; piece = piece->next) {
-        if (piece->bytes > 0)
-            FFL_TRY(FFL_CALL(arena->context, allocate, FFL_ON_DEVICE, piece->bytes, piece->home));
+        if (piece->bytes == 0)
+            continue;
+        FFL_TRY(FFL_CALL(arena->context, allocate, FFL_ON_DEVICE, piece->bytes, piece->home));
+        if (arena->is_live && arena->context->is_host)
+            memset(*piece->home, 0, (size_t)piece->bytes);
     }
     return FFTFLOW_OK;
 }

@@ -6,9 +6,10 @@
 
 #include "backends/backend.h"
 
-/* Starts as {context}. */
+/* Starts with its first two fields set. */
 typedef struct ffl_arena {
     ffl_context *context;
+    bool is_live; /* its user has no time for page faults */
     int64_t bytes;
     struct ffl_arena_piece *pieces;
     bool is_incomplete;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The table that a back end fills in. Arguments are checked above it. Work on a queue runs in
- * order and later, and queues are ordered only by events. Any thread may use a context, a queue or
- * an event; a plan serves one queue at a time.
+ * order and later, and queues are ordered only by events. Any thread may use a context, an event or
+ * a queue that only copies. A queue that runs operations, and a plan, serve one thread at a time.
  */
 #ifndef FFL_BACKENDS_BACKEND_H
 #define FFL_BACKENDS_BACKEND_H
@@ -85,6 +85,8 @@ struct ffl_backend {
     /* One side is device memory, and the other pinned. */
     fftflow_status (*copy)(ffl_queue *queue, void *to, const void *from, int64_t bytes);
     fftflow_status (*run)(ffl_queue *queue, const ffl_op *op);
+    /* A queue may hold operations back until this, or until any call on it but `run`. */
+    fftflow_status (*submit)(ffl_queue *queue);
     fftflow_status (*record)(ffl_queue *queue, ffl_event *event);
     fftflow_status (*await)(ffl_queue *queue, ffl_event *event);
     /* Order the queue after an application's stream, and the stream after the queue. */
@@ -105,6 +107,11 @@ struct ffl_backend {
 /* Calls a function of the table on the context, or on the queue, event or plan, that it takes. */
 #define FFL_CALL(context, function, ...) (context)->backend->function(context, __VA_ARGS__)
 #define FFL_ON(handle, function, ...) (handle)->context->backend->function(handle, __VA_ARGS__)
+
+static inline fftflow_status ffl_queue_submit(ffl_queue *queue)
+{
+    return queue->context->backend->submit(queue);
+}
 
 static inline fftflow_status ffl_queue_sync(ffl_queue *queue)
 {

@@ -65,7 +65,8 @@ typedef struct ffl_piece {
     int64_t frames;
     bool is_on_device;
     bool is_last;
-    fftflow_buffer *owner;          /* the buffer that `data` is in, if any */
+    bool is_awaited;       /* the caller waits for the result, so no event need guard the slot */
+    fftflow_buffer *owner; /* the buffer that `data` is in, if any */
     const struct ffl_piece *second; /* as many frames of the second input, if there is one */
 } ffl_piece;
 

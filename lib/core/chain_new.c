@@ -101,7 +101,8 @@ static fftflow_status attach_device(fftflow_chain *chain, const fftflow_chain_se
     else
         FFL_TRY(ffl_device_open(&settings->device_settings, is_known ? &job : NULL,
                                 &chain->info.device));
-    site->context = site->arena.context = chain->info.device->context;
+    site->context = chain->info.device->context;
+    site->arena = (ffl_arena){site->context, ffl_site_is_live(site)};
     site->workers = chain->info.device->workers;
     chain->is_direct = site->context->is_host || site->pace == FFTFLOW_PACE_CALLBACK;
     FFL_TRY(FFL_CALL(site->context, queue_new, NULL, &chain->upload));

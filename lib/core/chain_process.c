@@ -150,9 +150,9 @@ static fftflow_status run_block(fftflow_chain *chain, const void *input, void *o
     const size_t silent_size = (size_t)(silent * chain->out_frame_size);
     const size_t size = (size_t)((block - silent) * chain->out_frame_size);
     fftflow_buffer *result = chain->block_result;
-    const ffl_piece piece = {chain->slots[chain->next_slot].host, block};
+    const ffl_piece piece = {chain->slots[chain->next_slot].host, block, .is_awaited = true};
 
-    /* The last call waited for a result that came after the slot was read. */
+    FFL_TRY(ffl_chain_claim_slot(chain, true));
     memcpy(chain->slots[chain->next_slot].host, input, (size_t)(block * chain->in_frame_size));
     FFL_TRY(ffl_chain_poll(chain));
     FFL_TRY(ffl_chain_compute(chain, &piece));

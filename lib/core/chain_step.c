@@ -107,7 +107,7 @@ static fftflow_status take_input(fftflow_chain *chain, const ffl_piece *piece)
     if (!piece->is_on_device && !chain->site.context->is_host)
         chain->bytes_up += piece->frames * chain->in_frame_size;
     chain->next_slot = (chain->next_slot + 1) % chain->slot_count;
-    return FFL_ON(queue, record, slot->consumed);
+    return piece->is_awaited ? FFTFLOW_OK : FFL_ON(queue, record, slot->consumed);
 }
 
 static fftflow_status run_node(ffl_node *node)
@@ -162,7 +162,7 @@ fftflow_status ffl_chain_emit(fftflow_chain *chain, int64_t position, int64_t fr
         if (chain->nodes[i]->type->run_ahead)
             FFL_TRY(chain->nodes[i]->type->run_ahead(chain->nodes[i]));
     }
-    return FFTFLOW_OK;
+    return ffl_queue_submit(chain->site.queue);
 }
 
 static bool ends_on_extra_frame(const ffl_link *link)

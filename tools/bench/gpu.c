@@ -35,6 +35,7 @@ static void check(int error, const char *name)
     exit(EXIT_FAILURE);
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): both lists come with their own. */
 #define CUDA(name, parameters, arguments) check(((int(*) parameters)find(#name))arguments, #name)
 
 bool is_gpu(const fftflow_device *device)

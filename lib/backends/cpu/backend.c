@@ -101,7 +101,7 @@ static void cpu_queue_free(ffl_queue *queue)
     free(queue);
 }
 
-static fftflow_status cpu_queue_sync(ffl_queue *queue)
+static fftflow_status cpu_queue_is_done(ffl_queue *queue)
 {
     (void)queue;
     return FFTFLOW_OK;
@@ -163,9 +163,10 @@ const ffl_backend ffl_cpu_backend = {
     .is_pinned = cpu_is_pinned,
     .queue_new = cpu_queue_new,
     .queue_free = cpu_queue_free,
-    .queue_sync = cpu_queue_sync,
+    .queue_sync = cpu_queue_is_done,
     .copy = cpu_copy,
     .run = cpu_run,
+    .submit = cpu_queue_is_done,
     .record = cpu_order_by_event,
     .await = cpu_order_by_event,
     .follow_stream = cpu_order_by_stream,

@@ -54,11 +54,6 @@ static fftflow_status find_device(ffl_cuda_context *context)
     return ffl_cuda_check(ffl_cuda_probe_kernels(), "loading the kernels");
 }
 
-static int64_t tune(const char *name, int64_t value)   // TUNE
-{                                                      // TUNE
-    return getenv(name) ? atoll(getenv(name)) : value; // TUNE
-} // TUNE
-
 static fftflow_status cuda_open(int64_t index, int threads, ffl_context **context)
 {
     const char *fused = getenv("FFTFLOW_CUDA_FUSED");
@@ -68,10 +63,10 @@ static fftflow_status cuda_open(int64_t index, int threads, ffl_context **contex
     if (!made)
         return FFL_OUT_OF_MEMORY();
     made->base.backend = &ffl_module_backend;
-    made->base.tuning = (ffl_tuning){.slot_bytes = tune("T_SLOT", 4) * FFL_MIB,
-                                     .most_slot_bytes = tune("T_MOST", 8) * FFL_MIB,
-                                     .scratch_bytes = tune("T_SCRATCH", 256) * FFL_MIB,
-                                     .best_block = tune("T_BLOCK", 8192),
+    made->base.tuning = (ffl_tuning){.slot_bytes = 8 * FFL_MIB,
+                                     .most_slot_bytes = 8 * FFL_MIB,
+                                     .scratch_bytes = 256 * FFL_MIB,
+                                     .best_block = 8192,
                                      .best_partitions = 8};
     made->index = (int)index;
     made->fuses = !fused || strcmp(fused, "0") != 0;
@@ -144,6 +139,8 @@ static void cuda_queue_free(ffl_queue *queue)
     ffl_cuda_queue *own = (ffl_cuda_queue *)queue;
 
     ffl_cuda_enter_to_free(queue->context);
+    if (own->held.count > 0)
+        ffl_cuda_note(ffl_launch_bundle(&own->held, own->stream));
     if (own->stream) {
         ffl_cuda_note(cudaStreamSynchronize(own->stream));
         ffl_cuda_note(cudaStreamDestroy(own->stream));
@@ -176,33 +173,33 @@ static fftflow_status cuda_queue_new(ffl_context *context, ffl_workers *workers,
 
 static fftflow_status cuda_queue_sync(ffl_queue *queue)
 {
-    FFL_TRY(ffl_cuda_enter(queue->context));
+    FFL_TRY(ffl_cuda_submit(queue));
     return CUDA_CALL(cudaStreamSynchronize, stream_of(queue));
 }
 
 static fftflow_status cuda_copy(ffl_queue *queue, void *to, const void *from, int64_t bytes)
 {
-    FFL_TRY(ffl_cuda_enter(queue->context));
+    FFL_TRY(ffl_cuda_submit(queue));
     return CUDA_CALL(cudaMemcpyAsync, to, from, (size_t)bytes, cudaMemcpyDefault, stream_of(queue));
 }
 
 static fftflow_status cuda_record(ffl_queue *queue, ffl_event *event)
 {
-    FFL_TRY(ffl_cuda_enter(queue->context));
+    FFL_TRY(ffl_cuda_submit(queue));
     return CUDA_CALL(cudaEventRecord, event_of(event), stream_of(queue));
 }
 
 static fftflow_status cuda_await(ffl_queue *queue, ffl_event *event)
 {
-    FFL_TRY(ffl_cuda_enter(queue->context));
+    FFL_TRY(ffl_cuda_submit(queue));
     return CUDA_CALL(cudaStreamWaitEvent, stream_of(queue), event_of(event), 0);
 }
 
-static fftflow_status hand_over(const ffl_queue *queue, cudaStream_t first, cudaStream_t second)
+static fftflow_status hand_over(ffl_queue *queue, cudaStream_t first, cudaStream_t second)
 {
     cudaEvent_t handover = ((const ffl_cuda_queue *)queue)->handover;
 
-    FFL_TRY(ffl_cuda_enter(queue->context));
+    FFL_TRY(ffl_cuda_submit(queue));
     FFL_TRY(CUDA_CALL(cudaEventRecord, handover, first));
     return CUDA_CALL(cudaStreamWaitEvent, second, handover, 0);
 }
@@ -284,6 +281,7 @@ const ffl_backend ffl_module_backend = {
     .queue_sync = cuda_queue_sync,
     .copy = cuda_copy,
     .run = ffl_cuda_run,
+    .submit = ffl_cuda_submit,
     .record = cuda_record,
     .await = cuda_await,
     .follow_stream = cuda_follow_stream,

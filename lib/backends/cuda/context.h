@@ -7,6 +7,7 @@
 #include <cufft.h>
 
 #include "backends/backend.h"
+#include "backends/cuda/launch.h"
 
 typedef struct ffl_cuda_context {
     ffl_context base;
@@ -20,6 +21,7 @@ typedef struct ffl_cuda_queue {
     ffl_queue base;
     cudaStream_t stream;
     cudaEvent_t handover; /* to and from an application's stream */
+    ffl_bundle held;      /* not yet on the stream */
 } ffl_cuda_queue;
 
 /* These turn a result into a status, and on failure set the last error. */
@@ -37,6 +39,9 @@ void ffl_cuda_note(cudaError_t error);
 
 /* As ffl_cuda_enter(), for such a call. */
 void ffl_cuda_enter_to_free(const ffl_context *context);
+
+/* Enters, and launches what the queue holds. Whatever else uses its stream starts with this. */
+fftflow_status ffl_cuda_submit(ffl_queue *queue);
 
 fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op);
 

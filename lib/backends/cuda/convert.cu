@@ -1,175 +1,32 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Between interleaved samples and rings, through a tile that makes both sides coalesce. */
-#include "backends/cuda/device.cuh"
-#include "backends/samples.h"
+#include "backends/cuda/convert.cuh"
 
-constexpr int TILE_VALUES_LOG2 = 11;
-constexpr int TILE_VALUES = 1 << TILE_VALUES_LOG2;
-constexpr int TILE_ROWS = 32;
-constexpr int PER_THREAD = TILE_VALUES / THREADS;
-
-struct tiling {
-    int rows_log2; /* a tile's rows, rounded up to a power of two */
-    int row_tiles;
-    int64_t start; /* the operation's position, within the ring */
-};
-
-/* Where a thread's value lies, in the order of the samples or in that of the ring. */
-struct place {
-    int frame;
-    int row;
-};
-
-struct tile {
-    int rows_log2;
-    int frames_log2;
-    int first_row;
-    int64_t first_frame;
-    int rows;
-    int frames;
-
-    __device__ tile(const ffl_convert_op &op, const tiling &shape)
-        : rows_log2(shape.rows_log2), frames_log2(TILE_VALUES_LOG2 - shape.rows_log2),
-          first_row((int)(blockIdx.x % shape.row_tiles) << rows_log2),
-          first_frame((int64_t)(blockIdx.x / shape.row_tiles) << frames_log2),
-          rows(min((int)op.ring.rows - first_row, 1 << rows_log2)),
-          frames((int)ffl_min(op.frames - first_frame, 1 << frames_log2))
-    {
-    }
-
-    __device__ place by_frame(int turn) const
-    {
-        const int index = turn * THREADS + (int)threadIdx.x;
-        return {index >> rows_log2, index & ((1 << rows_log2) - 1)};
-    }
-
-    __device__ place by_row(int turn) const
-    {
-        const int index = turn * THREADS + (int)threadIdx.x;
-        return {index & ((1 << frames_log2) - 1), index >> frames_log2};
-    }
-
-    __device__ bool holds(place at) const
-    {
-        return at.frame < frames && at.row < rows;
-    }
-
-    /* An odd stride keeps a row's values in different banks. */
-    __device__ int cell(place at) const
-    {
-        return at.frame * ((1 << rows_log2) | 1) + at.row;
-    }
-
-    __device__ int64_t sample(const ffl_convert_op &op, place at) const
-    {
-        return first_frame * op.ring.rows + (at.frame * (int)op.ring.rows + first_row + at.row);
-    }
-
-    template <typename real>
-    __device__ real &in_ring(const ffl_convert_op &op, const tiling &shape, place at) const
-    {
-        const int64_t index = shape.start + first_frame + at.frame;
-        return ((real *)op.ring.data)[(first_row + at.row) * op.ring.capacity + index -
-                                      (index < op.ring.capacity ? 0 : op.ring.capacity)];
-    }
-};
-
-static __device__ void add_to_counter(uint64_t *counter, int count)
-{
-    if (!__any_sync(~0U, count))
-        return;
-    for (int distance = 16; distance > 0; distance /= 2)
-        count += __shfl_down_sync(~0U, count, distance);
-    if (threadIdx.x % 32 == 0)
-        atomicAdd((unsigned long long *)counter, (unsigned long long)count);
-}
-
-template <typename real>
-static __device__ void raise_peak(uint64_t *peak_bits, real peak)
-{
-    for (int distance = 16; distance > 0; distance /= 2)
-        peak = fmax(peak, __shfl_down_sync(~0U, peak, distance));
-    if (threadIdx.x % 32 == 0 && ffl_peak_bits(peak) > *peak_bits)
-        atomicMax((unsigned long long *)peak_bits, (unsigned long long)ffl_peak_bits(peak));
-}
-
-/* FORMAT is the operation's, or FFTFLOW_FORMAT_DEFAULT where the kernel serves any. */
 template <typename real, fftflow_format FORMAT>
 static __global__ void __launch_bounds__(THREADS) unpack(ffl_convert_op op, tiling shape)
 {
-    __shared__ real cells[TILE_VALUES * 3 / 2];
-    const tile own(op, shape);
-    real values[PER_THREAD] = {};
-    int non_finite = 0;
+    __shared__ real cells[TILE_CELLS];
 
-#pragma unroll
-    for (int turn = 0; turn < PER_THREAD; turn++) {
-        if (own.holds(own.by_frame(turn)))
-            ffl_load_sample(op.samples, FORMAT ? FORMAT : op.format,
-                            own.sample(op, own.by_frame(turn)), &values[turn]);
-    }
-#pragma unroll
-    for (int turn = 0; turn < PER_THREAD; turn++) {
-        non_finite += !isfinite(values[turn]);
-        cells[own.cell(own.by_frame(turn))] = isfinite(values[turn]) ? values[turn] : 0;
-    }
-    __syncthreads();
-#pragma unroll
-    for (int turn = 0; turn < PER_THREAD; turn++) {
-        if (own.holds(own.by_row(turn)))
-            own.in_ring<real>(op, shape, own.by_row(turn)) = cells[own.cell(own.by_row(turn))];
-    }
-    add_to_counter(&op.counters->non_finite, non_finite);
+    unpack_tile<real, FORMAT>(op, shape, blockIdx.x, cells);
 }
 
 template <typename real, fftflow_format FORMAT>
 static __global__ void __launch_bounds__(THREADS) pack(ffl_convert_op op, tiling shape)
 {
-    __shared__ real cells[TILE_VALUES * 3 / 2];
-    const tile own(op, shape);
-    real values[PER_THREAD] = {};
-    real peak = 0;
-    int clipped = 0;
+    __shared__ real cells[TILE_CELLS];
 
-#pragma unroll
-    for (int turn = 0; turn < PER_THREAD; turn++) {
-        if (own.holds(own.by_row(turn)))
-            values[turn] = own.in_ring<real>(op, shape, own.by_row(turn));
-    }
-#pragma unroll
-    for (int turn = 0; turn < PER_THREAD; turn++) {
-        peak = fmax(peak, fabs(values[turn]));
-        cells[own.cell(own.by_row(turn))] = values[turn];
-    }
-    __syncthreads();
-#pragma unroll
-    for (int turn = 0; turn < PER_THREAD; turn++) {
-        const place at = own.by_frame(turn);
-        const int64_t index = own.sample(op, at);
-        const bool dithers = !FORMAT && op.dither;
-
-        if (own.holds(at))
-            clipped += ffl_store_sample(
-                op.samples, FORMAT ? FORMAT : op.format, index, cells[own.cell(at)],
-                dithers ? ffl_dither(op.position * op.ring.rows + index) : 0);
-    }
-    add_to_counter(&op.counters->clipped, clipped);
-    raise_peak(&op.counters->peak_bits, peak);
+    pack_tile<real, FORMAT>(op, shape, blockIdx.x, cells);
 }
 
 template <typename real, fftflow_format FORMAT>
 static void launch(const ffl_op *whole, cudaStream_t stream)
 {
     const ffl_convert_op &op = whole->convert;
-    const int tile_rows = (int)ffl_ceil_pow2(ffl_min(op.ring.rows, TILE_ROWS));
-    const tiling shape = {__builtin_ctz(tile_rows), (int)ffl_ceil_div(op.ring.rows, tile_rows),
-                          ffl_modulo(op.position, op.ring.capacity)};
-    const unsigned tiles = shape.row_tiles * ffl_ceil_div(op.frames, TILE_VALUES / tile_rows);
+    const tiling shape = tiling_of(op);
 
     if (whole->kind == FFL_OP_UNPACK)
-        unpack<real, FORMAT><<<tiles, THREADS, 0, stream>>>(op, shape);
+        unpack<real, FORMAT><<<shape.tiles, THREADS, 0, stream>>>(op, shape);
     else
-        pack<real, FORMAT><<<tiles, THREADS, 0, stream>>>(op, shape);
+        pack<real, FORMAT><<<shape.tiles, THREADS, 0, stream>>>(op, shape);
 }
 
 cudaError_t ffl_launch_convert(const ffl_op *op, cudaStream_t stream)
@@ -187,7 +44,7 @@ cudaError_t ffl_launch_convert(const ffl_op *op, cudaStream_t stream)
 
 static __global__ void publish(ffl_publish_op op)
 {
-    *op.to = *op.from;
+    publish_counters(op);
 }
 
 cudaError_t ffl_launch_publish(const ffl_op *op, cudaStream_t stream)

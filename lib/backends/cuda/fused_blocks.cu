@@ -1,65 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Convolution's transforms, from ring to spectrum and back in one kernel each. */
-#include "backends/cuda/fft.cuh"
+#include "backends/cuda/fused_blocks.cuh"
 
 constexpr int LEAST_POINTS = 32;
 constexpr int MOST_POINTS = 8192;
-
-/* The transform that a thread works on. One past the end does the last again, and keeps nothing. */
-template <int N>
-struct block_item {
-    int thread;
-    float2 *cells;
-    bool exists;
-    unsigned row;
-    unsigned block;
-
-    __device__ block_item(unsigned rows, unsigned blocks)
-    {
-        using shape = fft_shape<N>;
-        extern __shared__ float2 shared[];
-        const unsigned within = threadIdx.x / shape::threads;
-        const unsigned item = blockIdx.x * shape::per_block + within;
-
-        thread = threadIdx.x % shape::threads;
-        cells = shared + within * shape::cells;
-        exists = item < rows * blocks;
-        row = min(item, rows * blocks - 1) / blocks;
-        block = min(item, rows * blocks - 1) % blocks;
-    }
-};
 
 template <int N>
 static __global__ void __launch_bounds__(fft_shape<N>::block_threads,
                                          1024 / fft_shape<N>::block_threads)
     block_forward(ffl_block_forward_op op, ffl_fused fused)
 {
-    constexpr int T = fft_shape<N>::threads;
-    const block_item<N> item(op.from.ring.rows, op.blocks);
-    const int64_t start = (op.first_block + item.block - !op.is_filter) * N;
-    const ring_row<float> samples(op.from.ring, item.row, start);
-    const int begin = to_int(op.from.begin - start);
-    const int end = (int)ffl_clamp(op.from.end - start, 0, op.is_filter ? N : 2 * N);
-    float2 points[RADIX];
-
-#pragma unroll
-    for (int j = 0; j < RADIX; j++) {
-        const int n = item.thread + j * T;
-        points[j] = {n >= begin && n < end ? samples[n] : 0,
-                     n + N >= begin && n + N < end ? samples[n + N] : 0};
-    }
-#pragma unroll
-    for (int j = 0; j < RADIX; j++)
-        points[j] = points[j] * __ldg((const float2 *)fused.twists + item.thread + j * T);
-    fft<N>(points, item.thread, item.cells, (const float2 *)fused.twiddles);
-    if (!item.exists)
-        return;
-
-    float2 *bins =
-        (float2 *)op.to.data + ffl_block_offset(&op.to, item.row, op.first_block + item.block);
-#pragma unroll
-    for (int j = 0; j < RADIX; j++)
-        bins[item.thread + j * T] = points[j];
+    forward_blocks<N>(op, fused, blockIdx.x);
 }
 
 template <int N>
@@ -67,31 +17,7 @@ static __global__ void __launch_bounds__(fft_shape<N>::block_threads,
                                          1024 / fft_shape<N>::block_threads)
     block_inverse(ffl_block_inverse_op op, ffl_fused fused)
 {
-    constexpr int T = fft_shape<N>::threads;
-    const block_item<N> item(op.to.rows, op.blocks);
-    const float2 *bins =
-        (const float2 *)op.from.data + (item.row * op.from.capacity + item.block) * op.from.stride;
-    float2 points[RADIX];
-
-#pragma unroll
-    for (int j = 0; j < RADIX; j++)
-        points[j] = swapped(__ldg(bins + item.thread + j * T));
-    fft<N>(points, item.thread, item.cells, (const float2 *)fused.twiddles);
-    if (!item.exists)
-        return;
-
-    const int64_t start = op.position + (int64_t)item.block * N;
-    const ring_row<float> samples(op.to, item.row, start);
-    const int begin = to_int(op.begin - start);
-    const float scale = (float)op.scale;
-#pragma unroll
-    for (int j = 0; j < RADIX; j++) {
-        const int n = item.thread + j * T;
-        const float value =
-            scale * (swapped(points[j]) * conjugate(__ldg((const float2 *)fused.twists + n))).y;
-        if (n >= begin)
-            samples[n] = op.accumulate ? samples[n] + value : value;
-    }
+    inverse_blocks<N>(op, fused, blockIdx.x);
 }
 
 cudaError_t ffl_prepare_fused_blocks(int64_t points, int most_shared_bytes, bool *is_usable)

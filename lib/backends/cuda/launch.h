@@ -63,6 +63,18 @@ cudaError_t ffl_prepare_fused_frames(int64_t points, int most_shared_bytes, bool
 cudaError_t ffl_launch_fused_blocks(const ffl_op *op, const ffl_fused *fused, cudaStream_t stream);
 cudaError_t ffl_launch_fused_frames(const ffl_op *op, const ffl_fused *fused, cudaStream_t stream);
 
+/* Small operations that one launch does in turn, since launching is most of their cost. */
+#define FFL_BUNDLE_OPS 8
+typedef struct ffl_bundle {
+    int count;
+    ffl_op ops[FFL_BUNDLE_OPS];
+    ffl_fused fused[FFL_BUNDLE_OPS];
+} ffl_bundle;
+
+/* `fused` is that of the operation's plan, if it has one. */
+bool ffl_fits_in_bundle(const ffl_op *op, const ffl_fused *fused);
+cudaError_t ffl_launch_bundle(const ffl_bundle *bundle, cudaStream_t stream);
+
 FFTFLOW_END_DECLS
 
 #endif

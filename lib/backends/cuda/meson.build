@@ -60,6 +60,7 @@ cuda_sources = [
   files('backend.c', 'errors.c', 'ops.c', 'plan.c'),
   cuda_objects.process(
     'batches.cu',
+    'bundle.cu',
     'convert.cu',
     'fused_blocks.cu',
     'fused_frames.cu',

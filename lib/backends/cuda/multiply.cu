@@ -1,71 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The sums of products of spectra. A thread has one bin of one output. */
-#include "backends/cuda/device.cuh"
+/* A thread has one bin of one output. */
+#include "backends/cuda/multiply.cuh"
 
 constexpr int BINS = 64;
 /* Blocks that a thread sums at once, so that each value it loads serves that many products. */
 constexpr int TILE = 8;
 constexpr int MOST_WAYS = 8;
-
-template <typename type>
-static __device__ __forceinline__ void add_product(type &sum, type a, type b)
-{
-    sum.x = fma(-a.y, b.y, fma(a.x, b.x, sum.x));
-    sum.y = fma(a.y, b.x, fma(a.x, b.y, sum.y));
-}
-
-/* Walks back through a row of the history, giving zero for blocks that do not count. */
-template <typename real>
-struct history_walk {
-    const cplx<real> *row;
-    int stride;
-    int capacity;
-    int index;
-    int taken;
-    int first; /* the blocks that count, as numbers of steps back */
-    int end;
-
-    __device__ cplx<real> next()
-    {
-        const bool counts = taken >= first && taken < end;
-        const cplx<real> value = counts ? __ldg(row + (int64_t)index * stride) : cplx<real>{};
-
-        taken++;
-        index = (index > 0 ? index : capacity) - 1;
-        return value;
-    }
-};
-
-/* The walk for sums of `count` blocks that end with `newest`, which is at `index`. */
-template <typename real>
-static __device__ history_walk<real> walk_from(const ffl_multiply_op &op, const ffl_path &path,
-                                               int bin, int64_t newest, int index, int count)
-{
-    const ffl_blocks &history = op.history;
-
-    return {(const cplx<real> *)history.data + path.input * history.capacity * history.stride + bin,
-            (int)history.stride,
-            (int)history.capacity,
-            index,
-            0,
-            to_int(newest - (op.first_block + op.blocks - 1)),
-            min(path.partitions + count - 1, to_int(newest - op.oldest_block + 1))};
-}
-
-template <typename real>
-static __device__ const cplx<real> *kernel_of(const ffl_multiply_op &op, const ffl_path &path,
-                                              int bin)
-{
-    return (const cplx<real> *)op.kernels.data +
-           path.kernel * op.kernels.capacity * op.kernels.stride + bin;
-}
-
-template <typename real>
-static __device__ cplx<real> &sum_at(const ffl_multiply_op &op, int block, int bin)
-{
-    return (
-        (cplx<real> *)op.sum.data)[(blockIdx.y * op.sum.capacity + block) * op.sum.stride + bin];
-}
 
 /* Tiles of the same bins are neighbours in the grid, so that they share the L2 cache. */
 template <typename real>
@@ -115,7 +55,7 @@ static __global__ void __launch_bounds__(2 * BINS)
 #pragma unroll
     for (int t = 0; t < TILE; t++) {
         if (first + t < op.blocks)
-            sum_at<real>(op, first + t, bin) = total[t];
+            sum_at<real>(op, blockIdx.y, first + t, bin) = total[t];
     }
 }
 
@@ -127,27 +67,17 @@ static __global__ void __launch_bounds__(BINS *MOST_WAYS)
     __shared__ cplx<real> parts[MOST_WAYS][BINS];
     const int bin = (int)(op.first_bin + blockIdx.x * BINS + threadIdx.x);
     const bool is_in_range = bin < op.first_bin + op.bins;
-    const int end = is_in_range ? op.path_starts[blockIdx.y + 1] : 0;
-    cplx<real> total = {};
+    cplx<real> total = is_in_range
+                           ? sum_paths<real>(op, blockIdx.y, bin, index, threadIdx.y, blockDim.y)
+                           : cplx<real>{};
 
-    for (int i = op.path_starts[blockIdx.y] + (int)threadIdx.y; i < end; i += (int)blockDim.y) {
-        const ffl_path path = op.paths[i];
-        const cplx<real> *kernel = kernel_of<real>(op, path, bin);
-        history_walk<real> walk = walk_from<real>(op, path, bin, op.first_block, index, 1);
-        cplx<real> sum = {};
-
-#pragma unroll 8
-        for (int p = 0; p < walk.end; p++)
-            add_product(sum, __ldg(kernel + p * op.kernels.stride), walk.next());
-        total = total + sum;
-    }
     parts[threadIdx.y][threadIdx.x] = total;
     __syncthreads();
     if (threadIdx.y > 0 || !is_in_range)
         return;
     for (unsigned way = 1; way < blockDim.y; way++)
         total = total + parts[way][threadIdx.x];
-    sum_at<real>(op, 0, bin) = total;
+    sum_at<real>(op, blockIdx.y, 0, bin) = total;
 }
 
 cudaError_t ffl_launch_multiply(const ffl_op *whole, cudaStream_t stream)

@@ -114,18 +114,43 @@ static fftflow_status run_whole(const ffl_op *op, cudaStream_t stream)
     return execute(&work, plan->rungs[0].handle, op->whole.from, op->whole.to);
 }
 
-fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op)
+fftflow_status ffl_cuda_submit(ffl_queue *queue)
 {
-    cudaStream_t stream = ((ffl_cuda_queue *)queue)->stream;
+    ffl_cuda_queue *own = (ffl_cuda_queue *)queue;
 
     FFL_TRY(ffl_cuda_enter(queue->context));
+    if (own->held.count == 0)
+        return FFTFLOW_OK;
+
+    const cudaError_t error = ffl_launch_bundle(&own->held, own->stream);
+    own->held.count = 0;
+    return ffl_cuda_check(error, "a launch");
+}
+
+static fftflow_status hold(ffl_cuda_queue *queue, const ffl_op *op, const ffl_fused *fused)
+{
+    if (queue->held.count == FFL_BUNDLE_OPS)
+        FFL_TRY(ffl_cuda_submit(&queue->base));
+    queue->held.ops[queue->held.count] = *op;
+    queue->held.fused[queue->held.count++] = *fused;
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op)
+{
+    static const ffl_fused no_transform;
+    cudaStream_t stream = ((ffl_cuda_queue *)queue)->stream;
+    const bool is_batched = !launchers[op->kind] && op->kind != FFL_OP_WHOLE;
+    const transforms work = is_batched ? transforms_of(op) : (transforms){0};
+    const ffl_fused *fused = is_batched ? &work.plan->fused : &no_transform;
+
+    if (ffl_fits_in_bundle(op, fused))
+        return hold((ffl_cuda_queue *)queue, op, fused);
+    FFL_TRY(ffl_cuda_submit(queue));
     if (launchers[op->kind])
         return ffl_cuda_check(launchers[op->kind](op, stream), "a launch");
-    if (op->kind == FFL_OP_WHOLE)
+    if (!is_batched)
         return run_whole(op, stream);
-
-    const transforms work = transforms_of(op);
-    const ffl_fused *fused = &work.plan->fused;
     if (!fused->points)
         return run_through_cufft(op, &work, stream);
     return ffl_cuda_check(work.plan->base.spec.transform == FFL_TRANSFORM_BLOCKS

@@ -1,24 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Mixing and scaling the rows of rings. */
-#include "backends/cuda/device.cuh"
+#include "backends/cuda/mix.cuh"
 
 template <typename real>
 static __global__ void mix(ffl_mix_op op)
 {
-    const int64_t frame = thread_index();
-
-    if (frame >= op.frames)
-        return;
-
-    real &to = ring_row<real>(op.to, blockIdx.y, op.position + frame)[0];
-    real value = 0;
-    if (!ffl_ramp_is_zero(op.keep))
-        value = to * (real)(op.keep.start + op.keep.slope * (double)frame);
-    if (!ffl_ramp_is_zero(op.add))
-        value += (real)(op.add.start + op.add.slope * (double)frame) *
-                 source_sample<real>(op.from, blockIdx.y % (unsigned)op.from.ring.rows,
-                                     op.from_position + frame);
-    to = value;
+    if (thread_index() < op.frames)
+        mix_sample<real>(op, blockIdx.y, thread_index());
 }
 
 cudaError_t ffl_launch_mix(const ffl_op *op, cudaStream_t stream)

@@ -137,6 +137,12 @@ static bool test_is_pinned(ffl_context *context, const void *memory, int64_t byt
     return is_pinned;
 }
 
+static fftflow_status test_submit(ffl_queue *queue)
+{
+    (void)queue;
+    return ffl_test_may_fail(FFTFLOW_ERROR_DEVICE, "submitting work");
+}
+
 /* The application's stream is the host itself. */
 static fftflow_status test_follow_stream(ffl_queue *queue, void *stream)
 {
@@ -177,6 +183,7 @@ const ffl_backend ffl_module_backend = {
     .queue_sync = ffl_test_queue_sync,
     .copy = ffl_test_copy,
     .run = ffl_test_run,
+    .submit = test_submit,
     .record = ffl_test_record,
     .await = ffl_test_await,
     .follow_stream = test_follow_stream,

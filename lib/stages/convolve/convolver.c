@@ -65,7 +65,7 @@ fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t
     *convolver = self;
     if (!self)
         return FFL_OUT_OF_MEMORY();
-    self->arena.context = site->context;
+    self->arena = (ffl_arena){site->context, ffl_site_is_live(site)};
     self->lead = lead;
     self->taps = lead + filter->length;
     for (int64_t i = 0; i < filter->route_count; i++)

@@ -83,14 +83,17 @@ static fftflow_status do_jobs(ffl_section *self, const ffl_section_io *io, int64
     return FFTFLOW_OK;
 }
 
-/* The share of `items` that falls to `slices` of a phase. */
+/*
+ * The share of `items` that falls to `slices` of a phase. Rounding to nearest keeps a few large
+ * items away from the phase's ends, where those of every section would meet.
+ */
 static range share(range slices, range phase, int64_t items)
 {
     const int64_t before = ffl_clamp(slices.first - phase.first, 0, phase.count);
     const int64_t after = ffl_clamp(slices.first + slices.count - phase.first, 0, phase.count);
-    const int64_t first = before * items / phase.count;
+    const int64_t first = (before * items + phase.count / 2) / phase.count;
 
-    return (range){first, after * items / phase.count - first};
+    return (range){first, (after * items + phase.count / 2) / phase.count - first};
 }
 
 /* Takes the next job up to slice `end`. Its three phases get a quarter, a half and a quarter. */

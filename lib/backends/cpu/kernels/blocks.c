@@ -5,6 +5,13 @@
 
 /* Keeps the real and the imaginary parts out of each other's cache sets. */
 #define PART_GAP 48
+#define LINE_VALUES (512 / FFL_BITS)
+
+#ifdef __clang__
+#define INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
 
 typedef struct parts {
     real *re;
@@ -23,40 +30,81 @@ static parts working_parts(const ffl_cpu_plan *plan, int worker)
     return (parts){area, area + ffl_round_up(plan->base.spec.size, FFL_BIN_GROUP) + PART_GAP};
 }
 
-/* The remainders modulo X^half - root and X^half + root. `to` may be `from`. */
-static void split(const real *re, const real *im, parts to, int64_t half, const double root[2])
+typedef struct term {
+    real re;
+    real im;
+} term;
+
+FFL_INLINE term root_of(const ffl_cpu_plan *plan, int64_t node)
 {
-    const real c = (real)root[0];
-    const real s = (real)root[1];
-
-#pragma omp simd
-    for (int64_t i = 0; i < half; i++) {
-        const real low_re = re[i];
-        const real low_im = im[i];
-        const real high_re = c * re[half + i] - s * im[half + i];
-        const real high_im = c * im[half + i] + s * re[half + i];
-
-        to.re[i] = low_re + high_re;
-        to.im[i] = low_im + high_im;
-        to.re[half + i] = low_re - high_re;
-        to.im[half + i] = low_im - high_im;
-    }
+    return (term){(real)plan->roots[node][0], (real)plan->roots[node][1]};
 }
 
-static void merge(parts terms, int64_t half, const double root[2])
+FFL_INLINE term load(const real *re, const real *im, int64_t index)
 {
-    const real c = (real)root[0];
-    const real s = (real)root[1];
+    return (term){re[index], im[index]};
+}
 
-#pragma omp simd
-    for (int64_t i = 0; i < half; i++) {
-        const real apart_re = terms.re[i] - terms.re[half + i];
-        const real apart_im = terms.im[i] - terms.im[half + i];
+FFL_INLINE void store(parts to, int64_t index, term value)
+{
+    to.re[index] = value.re;
+    to.im[index] = value.im;
+}
 
-        terms.re[i] += terms.re[half + i];
-        terms.im[i] += terms.im[half + i];
-        terms.re[half + i] = c * apart_re + s * apart_im;
-        terms.im[half + i] = c * apart_im - s * apart_re;
+/* A term of each of the remainders modulo X^half - root and X^half + root. */
+FFL_INLINE void halve(term *low, term *high, term root)
+{
+    const term turned = {root.re * high->re - root.im * high->im,
+                         root.re * high->im + root.im * high->re};
+
+    *high = (term){low->re - turned.re, low->im - turned.im};
+    *low = (term){low->re + turned.re, low->im + turned.im};
+}
+
+/* Undoes that, times 2. */
+FFL_INLINE void join(term *low, term *high, term root)
+{
+    const term apart = {low->re - high->re, low->im - high->im};
+
+    *low = (term){low->re + high->re, low->im + high->im};
+    *high =
+        (term){root.re * apart.re + root.im * apart.im, root.re * apart.im - root.im * apart.re};
+}
+
+/* Splits a node into `ways` parts of `size`, 2 or 4, or with `joins` merges them. `to` may be the
+ * source. */
+FFL_INLINE void pass(const ffl_cpu_plan *plan, int64_t node, int ways, bool joins, const real *re,
+                     const real *im, parts to, int64_t size)
+{
+    const term root = root_of(plan, node);
+    const term low_root = root_of(plan, ways == 4 ? 2 * node : node);
+    const term high_root = root_of(plan, ways == 4 ? 2 * node + 1 : node);
+
+    INDEPENDENT_ITERATIONS
+    for (int64_t i = 0; i < size; i++) {
+        term a = load(re, im, i);
+        term b = load(re, im, i + size);
+
+        if (ways == 4) {
+            term c = load(re, im, i + 2 * size);
+            term d = load(re, im, i + 3 * size);
+
+            if (joins) {
+                join(&a, &b, low_root), join(&c, &d, high_root);
+                join(&a, &c, root), join(&b, &d, root);
+            } else {
+                halve(&a, &c, root), halve(&b, &d, root);
+                halve(&a, &b, low_root), halve(&c, &d, high_root);
+            }
+            store(to, i + 2 * size, c);
+            store(to, i + 3 * size, d);
+        } else if (joins) {
+            join(&a, &b, root);
+        } else {
+            halve(&a, &b, root);
+        }
+        store(to, i, a);
+        store(to, i + size, b);
     }
 }
 
@@ -73,24 +121,33 @@ static void forward(const transform *job, int64_t node, int64_t offset, int64_t 
     const ffl_cpu_plan *plan = job->plan;
 
     if (size > plan->leaf) {
-        const int64_t half = size / 2;
+        const int ways = size > 2 * plan->leaf ? 4 : 2;
+        const int64_t part = size / ways;
         const parts to = parts_from(job->terms, offset);
 
-        split(re, im, to, half, plan->roots[node]);
-        forward(job, 2 * node, offset, half, to.re, to.im);
-        forward(job, 2 * node + 1, offset + half, half, to.re + half, to.im + half);
+        if (ways == 4)
+            pass(plan, node, 4, false, re, im, to, part);
+        else
+            pass(plan, node, 2, false, re, im, to, part);
+        for (int i = 0; i < ways; i++)
+            forward(job, ways * node + i, offset + i * part, part, to.re + i * part,
+                    to.im + i * part);
         return;
     }
 
     const real *c = (const real *)plan->twists + offset;
     const real *s = c + plan->base.spec.size;
     real *leaf = job->leaf;
-#pragma omp simd
+    real *bins = job->bins + 2 * offset;
+    /* Asked for in order, the lines arrive far sooner than at the FFT's scattered writes. */
+    for (int64_t i = 0; i < 2 * size; i += LINE_VALUES)
+        __builtin_prefetch(bins + i, 1, 2);
+    INDEPENDENT_ITERATIONS
     for (int64_t i = 0; i < size; i++) {
         leaf[2 * i] = c[i] * re[i] - s[i] * im[i];
         leaf[2 * i + 1] = c[i] * im[i] + s[i] * re[i];
     }
-    ffl_fft_run(plan->forward, leaf, job->bins + 2 * offset);
+    ffl_fft_run(plan->forward, leaf, bins);
 }
 
 static void inverse(const transform *job, int64_t node, int64_t offset, int64_t size)
@@ -99,9 +156,15 @@ static void inverse(const transform *job, int64_t node, int64_t offset, int64_t 
     const parts to = parts_from(job->terms, offset);
 
     if (size > plan->leaf) {
-        inverse(job, 2 * node, offset, size / 2);
-        inverse(job, 2 * node + 1, offset + size / 2, size / 2);
-        merge(to, size / 2, plan->roots[node]);
+        const int ways = size > 2 * plan->leaf ? 4 : 2;
+        const int64_t part = size / ways;
+
+        for (int i = 0; i < ways; i++)
+            inverse(job, ways * node + i, offset + i * part, part);
+        if (ways == 4)
+            pass(plan, node, 4, true, to.re, to.im, to, part);
+        else
+            pass(plan, node, 2, true, to.re, to.im, to, part);
         return;
     }
 
@@ -109,7 +172,7 @@ static void inverse(const transform *job, int64_t node, int64_t offset, int64_t 
     const real *s = c + plan->base.spec.size;
     const real *leaf = job->leaf;
     ffl_fft_run(plan->inverse, job->bins + 2 * offset, job->leaf);
-#pragma omp simd
+    INDEPENDENT_ITERATIONS
     for (int64_t i = 0; i < size; i++) {
         to.re[i] = c[i] * leaf[2 * i] + s[i] * leaf[2 * i + 1];
         to.im[i] = c[i] * leaf[2 * i + 1] - s[i] * leaf[2 * i];
