@@ -1,1 +1,2 @@
+subdir('cuda_kernel')
 subdir('gstreamer')

@@ -19,6 +19,7 @@ test_backends = ['cpu', 'test', 'cuda']
 test_env = {'FFTFLOW_TEST_DATA': meson.project_source_root() / '..' / 'shared' / 'data'}
 
 subdir('lib')
+subdir('spectra')
 subdir('io')
 subdir('fuzz')
 subdir('plugins')

@@ -24,6 +24,7 @@
 #define FFL_C(name) fftflow_##name
 #endif
 
+#define FFL_BAND_STRETCH 128
 #define FFL_REAL_MIN ((real)(sizeof(real) == 4 ? FLT_MIN : DBL_MIN))
 #define FFL_REAL_MAX ((real)(sizeof(real) == 4 ? FLT_MAX : DBL_MAX))
 
@@ -80,8 +81,16 @@ FFL_GENERIC real ffl_band_feature(fftflow_values values, const real *row, ffl_ba
     const fftflow_values summed = values == FFTFLOW_VALUES_DB ? FFTFLOW_VALUES_POWER : values;
     real sum = 0;
 
-    for (int32_t i = 0; i < band.bins; i++)
-        sum += weights[band.first_weight + i] * ffl_bin_feature(summed, row, band.first_bin + i);
+    /* In stretches, so that a wide band does not gather rounding. */
+    for (int32_t first = 0; first < band.bins; first += FFL_BAND_STRETCH) {
+        const int32_t end = (int32_t)ffl_min(first + FFL_BAND_STRETCH, band.bins);
+        real part = 0;
+
+        for (int32_t i = first; i < end; i++)
+            part +=
+                weights[band.first_weight + i] * ffl_bin_feature(summed, row, band.first_bin + i);
+        sum += part;
+    }
     return values == FFTFLOW_VALUES_DB ? ffl_decibels(sum, true) : sum;
 }
 
@@ -186,39 +195,67 @@ FFL_GENERIC real ffl_power_over_noise(real power, real noise)
 
 /*
  * Follows the noise as far as no signal is likely to be present, after Gerkmann and Hendriks
- * (2012). Digital silence says nothing of the noise, and leaves everything as it was.
+ * (2012). Digital silence says nothing of the noise, and leaves everything as it was. Here and
+ * below, `state` is a bin's place in the first plane, and the planes are `stride` apart.
  */
-FFL_GENERIC void ffl_track_noise(const ffl_denoise_op *op, real power, real *noise, real *presence,
-                                 real *seen)
+FFL_GENERIC void ffl_track_noise(const ffl_denoise_op *op, real power, real *state, int64_t stride)
 {
-    const real usual_snr = 32;
+    const real noise = state[FFL_DENOISE_NOISE * stride];
+    const real seen = state[FFL_DENOISE_SEEN * stride];
+    const real usual_snr = 10;
+    const real evidence =
+        ffl_power_over_noise(power, noise) + 2 * state[FFL_DENOISE_SIGNAL * stride];
     /* exp(-x) as (1 + x / 16)^-16, which vectorises. */
-    const real base =
-        1 / (1 + ffl_power_over_noise(power, *noise) * (usual_snr / (1 + usual_snr) / 16));
+    const real base = 1 / (1 + evidence * (usual_snr / (1 + usual_snr) / 16));
     const real fourth = (base * base) * (base * base);
-    const real present = 1 / (1 + (1 + usual_snr) * (fourth * fourth) * (fourth * fourth));
+    const real odds = (1 + usual_snr) * (fourth * fourth) * (fourth * fourth);
     const real counts = power > 0 ? (real)1 : (real)0;
-    const real opening = *seen < (real)op->opening_frames ? counts : (real)0;
+    const real mean_rate = 1 / (seen + 1);
+    /* A young estimate moves faster. */
+    const real rate = odds / (1 + odds) * ffl_at_least(2 * mean_rate, (real)op->noise_rate);
 
-    *presence += (counts - opening) * (real)op->presence_rate * (present - *presence);
-    *seen += opening;
+    state[FFL_DENOISE_NOISE * stride] =
+        noise + counts * (seen < (real)op->opening_frames ? mean_rate : rate) * (power - noise);
+    state[FFL_DENOISE_SEEN * stride] = seen + counts;
+}
 
-    /* What is always present is noise that has grown louder. */
-    const real absent = ffl_at_least(1 - present, 3 * (*presence - (real)0.99));
-    const real rate =
-        (counts - opening) * (real)op->noise_rate * absent + opening / ffl_at_least(*seen, (real)1);
-    *noise += rate * (power - *noise);
+/*
+ * Noise that has grown louder looks like a signal to the tracker. It shows in a bin whose level
+ * stays above the estimate for a whole watch, and its mean is about 2.5 times that lowest level.
+ */
+FFL_GENERIC void ffl_watch_for_growth(const ffl_denoise_op *op, real power, real *state,
+                                      int64_t stride)
+{
+    const real noise = state[FFL_DENOISE_NOISE * stride];
+    const real watched = state[FFL_DENOISE_WATCHED * stride];
+    const real before = state[FFL_DENOISE_LEVEL * stride];
+    const real level = before + (real)op->level_rate * (power - before);
+    const real lowest_yet = ffl_at_most(level, state[FFL_DENOISE_LOWEST * stride]);
+    const real lowest = watched > 0 ? lowest_yet : level;
+    const real grown = lowest > noise ? (real)2.5 * lowest : noise;
+    const bool ends = watched >= (real)op->watch_frames;
+
+    state[FFL_DENOISE_NOISE * stride] = ends ? grown : noise;
+    state[FFL_DENOISE_WATCHED * stride] = ends ? 0 : watched + 1;
+    state[FFL_DENOISE_LEVEL * stride] = level;
+    state[FFL_DENOISE_LOWEST * stride] = lowest;
 }
 
 /*
  * A Wiener gain from a signal-to-noise ratio that leans on the last frame's (Ephraim and Malah,
- * 1984), and then again from the result, which takes out that frame of lag (Plapous, 2006).
+ * 1984), and then again from the result, which takes out that frame of lag (Plapous, 2006). A rise
+ * in the whole group counts for more than one in the bin alone, which is mostly chance.
  */
-FFL_GENERIC real ffl_denoise_gain(const ffl_denoise_op *op, real power, real noise, real *signal)
+FFL_GENERIC real ffl_denoise_gain(const ffl_denoise_op *op, real power, real group_power,
+                                  real *state, int64_t stride)
 {
-    const real ratio = ffl_power_over_noise(power, noise);
-    const real prior =
-        *signal + (real)op->signal_rate * (ffl_at_least(ratio - 1, (real)0) - *signal);
+    real *signal = &state[FFL_DENOISE_SIGNAL * stride];
+    /* The tracker passes over the peaks of the noise, and so falls a little short. */
+    const real level = state[FFL_DENOISE_NOISE * stride] * (real)(op->tracks_noise ? 1.15 : 1);
+    const real ratio = ffl_power_over_noise(power, level);
+    const real shared = ffl_at_most(ffl_power_over_noise(group_power, level) - 1, ratio);
+    const real news = ffl_at_least(ratio - 1, (real)0) + 3 * ffl_at_least(shared, (real)0);
+    const real prior = *signal + (real)op->signal_rate * (news - *signal);
     const real first_gain = prior / (1 + prior);
 
     *signal = first_gain * first_gain * ratio;

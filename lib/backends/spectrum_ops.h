@@ -68,12 +68,17 @@ typedef struct ffl_math_op {
     double floor;       /* the magnitude at which a divisor counts as small */
 } ffl_math_op;
 
+/* Bins are judged together in groups of this many, from the first on. */
+#define FFL_DENOISE_GROUP 32
+
 /* The planes of a denoiser's state, each (channels, bins). */
 enum {
-    FFL_DENOISE_NOISE,    /* its power */
-    FFL_DENOISE_SIGNAL,   /* the last frame's signal power over that */
-    FFL_DENOISE_PRESENCE, /* how much of the time a signal has been there of late */
-    FFL_DENOISE_SEEN,     /* frames that have gone into the first estimate */
+    FFL_DENOISE_NOISE,   /* its power */
+    FFL_DENOISE_SIGNAL,  /* the last frame's signal power over that */
+    FFL_DENOISE_SEEN,    /* frames that have gone into the estimate */
+    FFL_DENOISE_LEVEL,   /* a running mean of the power */
+    FFL_DENOISE_LOWEST,  /* the least that this has been during the watch */
+    FFL_DENOISE_WATCHED, /* frames of the watch so far */
     FFL_DENOISE_PLANES,
 };
 
@@ -86,7 +91,8 @@ typedef struct ffl_denoise_op {
     double least_gain;
     double signal_rate;
     double noise_rate;
-    double presence_rate;
+    double level_rate;
+    double watch_frames;
     double opening_frames; /* this many are taken for noise alone */
 } ffl_denoise_op;
 

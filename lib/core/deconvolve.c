@@ -1,50 +1,53 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Deconvolution by regularised division of whole spectra, in f64, a channel at a time. The
- * transforms are long enough that what precedes the response, such as the harmonics of a sweep,
- * does not wrap into it.
+ * Deconvolution in f64, a channel at a time. The transforms are long enough that what precedes the
+ * response, such as the harmonics of a sweep, does not wrap into it.
+ *
+ * Regularised division gives a response without the frequencies that the reference lacks, which
+ * rings before time 0. Cutting that off would spoil the reference's own band, so the division is
+ * only the first guess at the least-squares response among those that begin at time 0.
  */
-#include <fftflow/complex.h>
 #include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
-#include "core/transform.h"
+#include "core/toeplitz.h"
 
-/* Shares of the reference's highest power. */
-#define LEAST_EPSILON 1e-24
+/* Shares of the reference's highest power. Below the least, rounding would undo the solver. */
+#define PLAIN_EPSILON 1e-24
+#define LEAST_EPSILON 1e-12
 #define MOST_EPSILON 1e-2
 /* The noise that falls before the response is only a part of it, and its median is low. */
-#define NOISE_MARGIN 8
+#define NOISE_MARGIN 16
 #define NOISE_BINS 4096
-#define TRANSFORMS_PER_CHANNEL 4
+/* The solver stops this far below what regularising costs anyway. */
+#define TOLERANCE 1e-3
+#define USUAL_TRANSFORMS 16
 
 typedef struct deconvolution {
     const fftflow_deconvolve_settings *settings;
     const fftflow_array_info *recording;
     const fftflow_array_info *reference;
-    bool is_complex;
-    int64_t length;
-    int64_t size;
-    int64_t bins;
-    fftflow_device *device;
+    ffl_circle circle;
+    int64_t solved_frames;
     fftflow_array_info response;
     void *taps;
 
-    fftflow_array *sent;  /* the spectrum of the reference, */
-    double sent_peak;     /* which was divided by this, */
-    double highest_power; /* and has this in a bin */
-    fftflow_array *heard; /* likewise the recording */
+    /* The spectra of a channel of each, which was first divided by its peak. */
+    fftflow_array *sent;
+    double sent_peak;
+    double sent_energy;
+    double highest_power;
+    fftflow_array *heard;
     double heard_peak;
-    fftflow_array *estimate;
-} deconvolution;
+    double heard_energy;
 
-static const fftflow_complex *bins_of(const fftflow_array *spectrum)
-{
-    return fftflow_array_get_info(spectrum)->data;
-}
+    fftflow_array *estimate;
+    double *powers;
+    double *solution;
+} deconvolution;
 
 static fftflow_status check_signal(const fftflow_array_info *signal)
 {
@@ -83,18 +86,7 @@ static fftflow_status check(const deconvolution *self)
     return FFTFLOW_OK;
 }
 
-/* The least even size from `least` on whose factors are 2, 3 and 5. */
-static int64_t fast_size(int64_t least)
-{
-    int64_t best = INT64_MAX;
-
-    for (int64_t fives = 2; fives < 5 * least; fives *= 5) {
-        for (int64_t threes = fives; threes < 5 * least; threes *= 3)
-            best = ffl_min(best, threes * ffl_ceil_pow2(ffl_ceil_div(least, threes)));
-    }
-    return best;
-}
-
+/* The longest response that the recording can hold whole. */
 static int64_t default_length(const deconvolution *self)
 {
     const int64_t recorded = (int64_t)self->recording->shape[0];
@@ -108,42 +100,13 @@ static int64_t default_length(const deconvolution *self)
     return recorded > sounding ? recorded - sounding + 1 : recorded;
 }
 
-/* Takes `data`, which may be NULL for want of memory, and replaces `*result`. */
-static fftflow_status transform(const deconvolution *self, void *data, bool inverse,
-                                fftflow_array **result)
-{
-    const fftflow_transform_settings settings = {
-        .inverse = inverse, .half = !self->is_complex, .device = self->device};
-    const fftflow_array_info info = {.format = FFTFLOW_F64,
-                                     .is_complex = inverse || self->is_complex,
-                                     .shape = {(uint64_t)(inverse ? self->bins : self->size)},
-                                     .name = self->recording->name};
-    fftflow_array *input = NULL;
-
-    fftflow_array_unref(*result);
-    *result = NULL;
-    if (!data)
-        return FFL_OUT_OF_MEMORY();
-    FFL_TRY(ffl_array_adopt(&info, data, &input));
-
-    const fftflow_status status = fftflow_transform(&settings, input, result);
-    fftflow_array_unref(input);
-    return status;
-}
-
-static int64_t parts_of(const deconvolution *self)
-{
-    return self->is_complex ? 2 : 1;
-}
-
 /* Of a channel over its peak, so that no power overflows or vanishes. */
-static fftflow_status find_spectrum(const deconvolution *self, const fftflow_array_info *signal,
+static fftflow_status find_spectrum(const ffl_circle *circle, const fftflow_array_info *signal,
                                     int64_t channel, double *peak, fftflow_array **spectrum)
 {
     const int64_t parts = signal->is_complex ? 2 : 1;
     const int64_t width = ffl_array_columns(signal) * parts;
-    const int64_t count = self->size * parts_of(self);
-    double *padded = calloc((size_t)count, sizeof *padded);
+    double *padded = ffl_circle_zeros(circle);
 
     *peak = 0;
     if (!padded)
@@ -151,39 +114,73 @@ static fftflow_status find_spectrum(const deconvolution *self, const fftflow_arr
     for (int64_t frame = 0; frame < (int64_t)signal->shape[0]; frame++) {
         for (int64_t part = 0; part < parts; part++) {
             const double value = ffl_array_value(signal, frame * width + channel * parts + part);
-            padded[frame * parts_of(self) + part] = value;
+            padded[frame * circle->parts + part] = value;
             *peak = fmax(*peak, fabs(value));
         }
     }
-    for (int64_t i = 0; *peak > 0 && i < count; i++)
+    for (int64_t i = 0; *peak > 0 && i < circle->size * circle->parts; i++)
         padded[i] /= *peak;
-    return transform(self, padded, false, spectrum);
+    return ffl_circle_transform(circle, padded, false, spectrum);
+}
+
+/* Near enough the energy of the signal. */
+static double mean_power(const ffl_circle *circle, const fftflow_array *spectrum, double *highest)
+{
+    const fftflow_complex *bins = ffl_bins_of(spectrum);
+    double sum = 0;
+
+    *highest = 0;
+    for (int64_t i = 0; i < circle->bins; i++) {
+        sum += fftflow_cnorm(bins[i]);
+        *highest = fmax(*highest, fftflow_cnorm(bins[i]));
+    }
+    return sum / (double)circle->bins;
 }
 
 static fftflow_status take_reference(deconvolution *self, int64_t channel)
 {
-    FFL_TRY(find_spectrum(self, self->reference, channel, &self->sent_peak, &self->sent));
+    FFL_TRY(find_spectrum(&self->circle, self->reference, channel, &self->sent_peak, &self->sent));
     if (self->sent_peak == 0)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: channel %" PRId64 " of the reference is silent",
                         self->reference->name, channel + 1);
-
-    const fftflow_complex *sent = bins_of(self->sent);
-    self->highest_power = 0;
-    for (int64_t i = 0; i < self->bins; i++)
-        self->highest_power = fmax(self->highest_power, fftflow_cnorm(sent[i]));
+    self->sent_energy = mean_power(&self->circle, self->sent, &self->highest_power);
     return FFTFLOW_OK;
 }
 
-static fftflow_status divide(deconvolution *self, double epsilon)
+static void regularise(deconvolution *self, double epsilon)
 {
-    const fftflow_complex *sent = bins_of(self->sent);
-    const fftflow_complex *heard = bins_of(self->heard);
-    fftflow_complex *ratio = malloc((size_t)self->bins * sizeof *ratio);
+    const fftflow_complex *sent = ffl_bins_of(self->sent);
 
-    for (int64_t i = 0; ratio && i < self->bins; i++)
-        ratio[i] = fftflow_cdiv_real(fftflow_cmul(heard[i], fftflow_conj(sent[i])),
-                                     fftflow_cnorm(sent[i]) + epsilon * self->highest_power);
-    return transform(self, ratio, true, &self->estimate);
+    for (int64_t i = 0; i < self->circle.bins; i++)
+        self->powers[i] = fftflow_cnorm(sent[i]) + epsilon * self->highest_power;
+}
+
+/* Makes the estimate the correlation of the two signals, if need be divided by the powers. */
+static fftflow_status correlate(deconvolution *self, bool divides)
+{
+    const fftflow_complex *sent = ffl_bins_of(self->sent);
+    const fftflow_complex *heard = ffl_bins_of(self->heard);
+    fftflow_complex *bins = ffl_circle_zeros(&self->circle);
+
+    for (int64_t i = 0; bins && i < self->circle.bins; i++)
+        bins[i] = fftflow_cdiv_real(fftflow_cmul(heard[i], fftflow_conj(sent[i])),
+                                    divides ? self->powers[i] : 1);
+    return ffl_circle_transform(&self->circle, bins, true, &self->estimate);
+}
+
+/* Replaces the estimate with the spectrum of its negative times, tapered so that none leaks. */
+static fftflow_status keep_what_is_early(deconvolution *self)
+{
+    const int64_t first = (int64_t)self->recording->shape[0] * self->circle.parts;
+    const int64_t count = self->circle.size * self->circle.parts - first;
+    const double *estimate = ffl_samples_of(self->estimate);
+    double *early = ffl_circle_zeros(&self->circle);
+
+    for (int64_t i = 0; early && i < count; i++) {
+        const double sine = sin(M_PI * ((double)i + 0.5) / (double)count);
+        early[i] = estimate[first + i] * (sine * sine) * (sine * sine);
+    }
+    return ffl_circle_transform(&self->circle, early, false, &self->estimate);
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -197,48 +194,49 @@ static int compare_doubles(const void *a, const void *b)
  */
 static fftflow_status choose_epsilon(deconvolution *self, double *epsilon)
 {
-    const int64_t causal = (int64_t)self->recording->shape[0] * parts_of(self);
-    const int64_t count = self->size * parts_of(self);
-    const int64_t picked = ffl_min(NOISE_BINS, self->bins);
+    const int64_t picked = ffl_min(NOISE_BINS, self->circle.bins);
     double noise[NOISE_BINS];
-    double sent_energy = 0;
-    double heard_energy = DBL_MIN;
 
-    FFL_TRY(divide(self, LEAST_EPSILON));
-
-    const double *estimate = fftflow_array_get_info(self->estimate)->data;
-    double *early = calloc((size_t)count, sizeof *early);
-    if (early)
-        memcpy(early + causal, estimate + causal, (size_t)(count - causal) * sizeof *early);
-    FFL_TRY(transform(self, early, false, &self->estimate));
-
-    const fftflow_complex *sent = bins_of(self->sent);
-    const fftflow_complex *heard = bins_of(self->heard);
+    regularise(self, PLAIN_EPSILON);
+    FFL_TRY(correlate(self, true));
+    FFL_TRY(keep_what_is_early(self));
     for (int64_t i = 0; i < picked; i++) {
-        const int64_t bin = i * self->bins / picked;
-        noise[i] = fftflow_cnorm(fftflow_cmul(bins_of(self->estimate)[bin], sent[bin]));
+        const int64_t bin = i * self->circle.bins / picked;
+        noise[i] = fftflow_cnorm(
+            fftflow_cmul(ffl_bins_of(self->estimate)[bin], ffl_bins_of(self->sent)[bin]));
     }
     qsort(noise, (size_t)picked, sizeof *noise, compare_doubles);
-    for (int64_t i = 0; i < self->bins; i++) {
-        sent_energy += fftflow_cnorm(sent[i]);
-        heard_energy += fftflow_cnorm(heard[i]);
-    }
-    *epsilon = NOISE_MARGIN * noise[picked / 2] / heard_energy * sent_energy / self->highest_power;
-    *epsilon = fmax(LEAST_EPSILON, fmin(*epsilon, MOST_EPSILON));
+
+    const double response_power = self->heard_energy / self->sent_energy;
+    *epsilon =
+        fmin(NOISE_MARGIN * noise[picked / 2] / response_power / self->highest_power, MOST_EPSILON);
     return FFTFLOW_OK;
 }
 
-static void keep_estimate(const deconvolution *self, int64_t channel)
+static fftflow_status solve(deconvolution *self, double epsilon)
 {
-    const double *estimate = fftflow_array_get_info(self->estimate)->data;
-    const int64_t parts = parts_of(self);
+    regularise(self, epsilon);
+    FFL_TRY(correlate(self, true));
+    memcpy(self->solution, ffl_samples_of(self->estimate),
+           (size_t)(self->solved_frames * self->circle.parts) * sizeof(double));
+    FFL_TRY(correlate(self, false));
+
+    const ffl_toeplitz_system system = {&self->circle, self->powers, ffl_samples_of(self->estimate),
+                                        self->solved_frames,
+                                        TOLERANCE * epsilon * self->heard_energy};
+    return ffl_toeplitz_solve(&system, self->solution);
+}
+
+static void keep_solution(const deconvolution *self, int64_t channel)
+{
+    const int64_t parts = self->circle.parts;
     const int64_t width = ffl_array_columns(self->recording) * parts;
     const double most = self->response.format == FFTFLOW_F32 ? FLT_MAX : DBL_MAX;
 
-    for (int64_t i = 0; i < self->length * parts; i++) {
+    for (int64_t i = 0; i < (int64_t)self->response.shape[0] * parts; i++) {
         const int64_t place = i / parts * width + channel * parts + i % parts;
         const double tap =
-            fmax(-most, fmin(estimate[i] * self->heard_peak / self->sent_peak, most));
+            fmax(-most, fmin(self->solution[i] * self->heard_peak / self->sent_peak, most));
 
         if (self->response.format == FFTFLOW_F32)
             ((float *)self->taps)[place] = (float)tap;
@@ -250,55 +248,64 @@ static void keep_estimate(const deconvolution *self, int64_t channel)
 static fftflow_status solve_channel(deconvolution *self, int64_t channel)
 {
     double epsilon = self->settings->epsilon;
+    double highest = 0;
 
     if (channel < ffl_array_columns(self->reference))
         FFL_TRY(take_reference(self, channel));
-    FFL_TRY(find_spectrum(self, self->recording, channel, &self->heard_peak, &self->heard));
-    if (self->heard_peak == 0)
+    FFL_TRY(
+        find_spectrum(&self->circle, self->recording, channel, &self->heard_peak, &self->heard));
+    if (self->heard_peak == 0) {
         ffl_notify(&self->settings->listener, FFTFLOW_WARNING, "%s: channel %" PRId64 " is silent",
                    self->recording->name, channel + 1);
+        return FFTFLOW_OK;
+    }
+    self->heard_energy = mean_power(&self->circle, self->heard, &highest);
     if (epsilon == 0)
         FFL_TRY(choose_epsilon(self, &epsilon));
-    FFL_TRY(divide(self, epsilon));
-    keep_estimate(self, channel);
+    FFL_TRY(solve(self, fmax(epsilon, LEAST_EPSILON)));
+    keep_solution(self, channel);
     return FFTFLOW_OK;
 }
 
 static fftflow_status open_device(deconvolution *self)
 {
     const fftflow_deconvolve_settings *settings = self->settings;
-    const ffl_plan_spec spec = {FFL_TRANSFORM_ANALYSE, FFTFLOW_F64, self->size, self->is_complex,
-                                1};
+    const ffl_plan_spec spec = {FFL_TRANSFORM_ANALYSE, FFTFLOW_F64, self->circle.size,
+                                self->response.is_complex, 1};
     const ffl_job_size one = ffl_transform_job(&spec, &settings->device_settings);
-    const double count = TRANSFORMS_PER_CHANNEL * (double)ffl_array_columns(self->recording) + 1;
+    const double count = USUAL_TRANSFORMS * (double)ffl_array_columns(self->recording);
 
     return ffl_transform_device(settings->device, &settings->device_settings,
                                 (ffl_job_size){count * one.cpu_seconds, count * one.bytes},
-                                &self->device);
+                                &self->circle.device);
 }
 
 static fftflow_status run(deconvolution *self)
 {
     const fftflow_deconvolve_settings *settings = self->settings;
+    const fftflow_array_info *recording = self->recording;
 
     FFL_TRY(check(self));
-    self->is_complex = self->recording->is_complex || self->reference->is_complex;
-    self->length = settings->length ? (int64_t)settings->length : default_length(self);
-    self->size = fast_size((int64_t)(self->recording->shape[0] + self->reference->shape[0]));
-    self->bins = ffl_bin_count(self->size, self->is_complex);
+    /* A shorter answer would bend itself to explain the rest of the recording. */
+    self->solved_frames = ffl_max((int64_t)settings->length, default_length(self));
     self->response = (fftflow_array_info){
         .format = settings->precision ? settings->precision : FFTFLOW_F32,
-        .is_complex = self->is_complex,
-        .shape = {(uint64_t)self->length, self->recording->shape[1]},
-        .rate = fmax(self->recording->rate, self->reference->rate),
+        .is_complex = recording->is_complex || self->reference->is_complex,
+        .shape = {settings->length ? settings->length : (uint64_t)self->solved_frames,
+                  recording->shape[1]},
+        .rate = fmax(recording->rate, self->reference->rate),
         .name = "the response",
     };
+    self->circle = ffl_circle_of(NULL, self->response.is_complex ? 2 : 1,
+                                 (int64_t)(recording->shape[0] + self->reference->shape[0]));
     self->taps = calloc((size_t)ffl_array_values(&self->response),
                         (size_t)ffl_format_size(self->response.format));
-    if (!self->taps)
+    self->powers = calloc((size_t)self->circle.bins, sizeof(double));
+    self->solution = calloc((size_t)(self->solved_frames * self->circle.parts), sizeof(double));
+    if (!self->taps || !self->powers || !self->solution)
         return FFL_OUT_OF_MEMORY();
     FFL_TRY(open_device(self));
-    for (int64_t channel = 0; channel < ffl_array_columns(self->recording); channel++)
+    for (int64_t channel = 0; channel < ffl_array_columns(recording); channel++)
         FFL_TRY(solve_channel(self, channel));
     return FFTFLOW_OK;
 }
@@ -316,7 +323,9 @@ fftflow_status fftflow_deconvolve(const fftflow_deconvolve_settings *settings,
     fftflow_array_unref(self.sent);
     fftflow_array_unref(self.heard);
     fftflow_array_unref(self.estimate);
-    fftflow_device_unref(self.device);
+    fftflow_device_unref(self.circle.device);
+    free(self.powers);
+    free(self.solution);
     if (status == FFTFLOW_OK)
         return ffl_array_adopt(&self.response, self.taps, response);
     free(self.taps);

@@ -11,6 +11,7 @@ lib_sources += files(
   'device.c',
   'modules.c',
   'stage.c',
+  'toeplitz.c',
   'transform.c',
   'transform_grid.c',
 )

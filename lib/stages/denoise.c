@@ -7,15 +7,15 @@
 #include "stages/profile.h"
 #include "stages/spectrum.h"
 
-/*
- * Time constants, tuned on speech with windows of this length. They are counted in windows, since
- * that is how fast a bin can change, whatever the rate.
- */
+/* Times that were tuned on speech, with windows of the first. */
 #define TUNED_WINDOW_SECONDS 0.0464
-#define SIGNAL_SECONDS 0.12
-#define NOISE_SECONDS 0.3
-#define PRESENCE_SECONDS 0.15
+#define SIGNAL_SECONDS 0.25
+#define NOISE_SECONDS 1.5
+#define LEVEL_SECONDS 0.05
+#define WATCH_SECONDS 1.5
 #define OPENING_SECONDS 0.1
+/* Frames are counted in the working precision. */
+#define MOST_FRAMES 0x1p22
 
 enum {
     NOISE,
@@ -26,7 +26,7 @@ static const fftflow_param params[] = {
     [NOISE] = {"noise", "FILE", "A recording of the noise alone; without it, a running estimate",
                FFTFLOW_PARAM_FILE},
     [REDUCTION] = {"reduction", "DB", "The most that any bin is lowered by, in dB",
-                   FFTFLOW_PARAM_REAL, .is_live = true, .maximum = 100, .initial = 24},
+                   FFTFLOW_PARAM_REAL, .is_live = true, .maximum = 100, .initial = 30},
 };
 
 typedef struct denoise {
@@ -129,7 +129,10 @@ static fftflow_status denoise_run(ffl_node *node, int64_t *frames)
 {
     const denoise *self = (const denoise *)node;
     const fftflow_stream *spectrum = &node->in->stream;
+    /* How fast a bin can change goes by the window, whatever the rate. */
     const double hop = TUNED_WINDOW_SECONDS * (double)spectrum->hop / (double)spectrum->fft_size;
+    /* But a short window does not make a held note any more like noise. */
+    const double slow_hop = fmin(hop, (double)spectrum->hop / spectrum->rate);
 
     if (*frames == 0)
         return FFTFLOW_OK;
@@ -140,9 +143,10 @@ static fftflow_status denoise_run(ffl_node *node, int64_t *frames)
                                .tracks_noise = !self->noise,
                                .least_gain = self->least_gain,
                                .signal_rate = -expm1(-hop / SIGNAL_SECONDS),
-                               .noise_rate = -expm1(-hop / NOISE_SECONDS),
-                               .presence_rate = -expm1(-hop / PRESENCE_SECONDS),
-                               .opening_frames = fmin(ceil(OPENING_SECONDS / hop), 0x1p20)});
+                               .noise_rate = -expm1(-slow_hop / NOISE_SECONDS),
+                               .level_rate = -expm1(-hop / LEVEL_SECONDS),
+                               .watch_frames = fmin(ceil(WATCH_SECONDS / slow_hop), MOST_FRAMES),
+                               .opening_frames = fmin(ceil(OPENING_SECONDS / hop), MOST_FRAMES)});
 }
 
 const ffl_stage_type ffl_denoise_type = {

@@ -8,8 +8,6 @@
 constexpr int WARP = 32;
 constexpr int ROWS_IN_BLOCK = THREADS / WARP;
 constexpr int VALUES_IN_THREAD = 8;
-/* Denoising has one thread for each bin, which small blocks spread over more processors. */
-constexpr int DENOISE_THREADS = 64;
 
 static dim3 row_grid(const ffl_spectra &spectra, int64_t width)
 {
@@ -98,47 +96,51 @@ cudaError_t ffl_launch_math(const ffl_op *op, cudaStream_t stream)
     });
 }
 
+/* A block is one warp, which takes a group of one channel's bins through all the frames. */
 template <typename real>
 static __global__ void denoise(ffl_denoise_op op)
 {
-    const int64_t plane = op.spectra.channels * op.spectra.bins;
-    const int64_t place = thread_index();
-
-    if (place >= plane)
-        return;
-
-    const int64_t bin = place % op.spectra.bins;
+    static_assert(FFL_DENOISE_GROUP == WARP);
+    const int64_t bins = op.spectra.bins;
+    const int64_t plane = op.spectra.channels * bins;
+    const int64_t group_size = ffl_min(WARP, bins - (int64_t)blockIdx.x * WARP);
+    /* Lanes past the last bin go along for the sums, and write nothing. */
+    const bool has_bin = thread_index() < bins;
+    const int64_t bin = ffl_min(thread_index(), bins - 1);
     const int64_t below = ffl_neighbour(&op, bin, -1);
     const int64_t above = ffl_neighbour(&op, bin, 1);
-    const real *__restrict__ from = (const real *)op.spectra.from + 2 * (place - bin);
-    real *__restrict__ to = (real *)op.spectra.to + 2 * (place - bin);
+    const real *__restrict__ from = (const real *)op.spectra.from + 2 * bins * blockIdx.y;
+    real *__restrict__ to = (real *)op.spectra.to + 2 * bins * blockIdx.y;
+    real *kept = (real *)op.state + bins * blockIdx.y + bin;
     real state[FFL_DENOISE_PLANES];
 
     for (int i = 0; i < FFL_DENOISE_PLANES; i++)
-        state[i] = ((real *)op.state)[i * plane + place];
+        state[i] = has_bin ? kept[i * plane] : 0;
     for (int64_t frame = 0; frame < op.spectra.frames; frame++) {
         const real *row = from + 2 * frame * plane;
-        const real power = ffl_smoothed_power(row, below, bin, above);
+        const real power = has_bin ? ffl_smoothed_power(row, below, bin, above) : 0;
+        real sum = power;
 
-        if (op.tracks_noise)
-            ffl_track_noise(&op, power, &state[FFL_DENOISE_NOISE], &state[FFL_DENOISE_PRESENCE],
-                            &state[FFL_DENOISE_SEEN]);
+        for (int distance = WARP / 2; distance > 0; distance /= 2)
+            sum += __shfl_xor_sync(~0U, sum, distance);
+        if (op.tracks_noise) {
+            ffl_watch_for_growth(&op, power, state, 1);
+            ffl_track_noise(&op, power, state, 1);
+        }
 
-        const real gain =
-            ffl_denoise_gain(&op, power, state[FFL_DENOISE_NOISE], &state[FFL_DENOISE_SIGNAL]);
-        ffl_store_bin(to + 2 * frame * plane, bin, ffl_load_bin(row, bin) * gain);
+        const real gain = ffl_denoise_gain(&op, power, sum / (real)group_size, state, 1);
+        if (has_bin)
+            ffl_store_bin(to + 2 * frame * plane, bin, ffl_load_bin(row, bin) * gain);
     }
-    for (int i = 0; i < FFL_DENOISE_PLANES; i++)
-        ((real *)op.state)[i * plane + place] = state[i];
+    for (int i = 0; has_bin && i < FFL_DENOISE_PLANES; i++)
+        kept[i * plane] = state[i];
 }
 
 cudaError_t ffl_launch_denoise(const ffl_op *op, cudaStream_t stream)
 {
     const ffl_spectra &spectra = op->denoise.spectra;
-    const unsigned blocks =
-        (unsigned)ffl_ceil_div(spectra.channels * spectra.bins, DENOISE_THREADS);
+    const dim3 grid((unsigned)ffl_ceil_div(spectra.bins, WARP), (unsigned)spectra.channels);
 
-    return with_precision(op, [&](auto zero) {
-        denoise<decltype(zero)><<<blocks, DENOISE_THREADS, 0, stream>>>(op->denoise);
-    });
+    return with_precision(
+        op, [&](auto zero) { denoise<decltype(zero)><<<grid, WARP, 0, stream>>>(op->denoise); });
 }

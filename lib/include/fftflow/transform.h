@@ -37,7 +37,7 @@ typedef struct fftflow_deconvolve_settings {
     uint64_t length;
     /*
      * What is added to the reference's power at each frequency before dividing by it, as a share
-     * of its highest, such as 1e-6. By default it follows the noise in the recording.
+     * of its highest, from 1e-12 up. By default it follows the noise in the recording.
      */
     double epsilon;
     fftflow_format precision; /* of the result: FFTFLOW_F32, the default, or FFTFLOW_F64 */

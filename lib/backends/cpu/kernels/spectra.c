@@ -5,7 +5,7 @@
 #include "backends/bins.h"
 
 /* Bins whose state stays in the first cache while the frames go by. */
-#define DENOISE_STRIP 256
+#define DENOISE_STRIP (8 * FFL_DENOISE_GROUP)
 
 FFL_INLINE void features_row(const ffl_features_op *op, fftflow_values values, int64_t row)
 {
@@ -90,17 +90,28 @@ void VARIANT(math)(const ffl_op *op, ffl_workers *workers)
                   &op->math);
 }
 
+static void average_groups(const real *restrict powers, int64_t bins, real *restrict means)
+{
+    for (int64_t first = 0; first < bins; first += FFL_DENOISE_GROUP) {
+        const int64_t count = ffl_min(FFL_DENOISE_GROUP, bins - first);
+        real sum = 0;
+
+#pragma omp simd reduction(+ : sum)
+        for (int64_t i = 0; i < count; i++)
+            sum += powers[first + i];
+        for (int64_t i = 0; i < FFL_DENOISE_GROUP; i++)
+            means[first + i] = sum / (real)count;
+    }
+}
+
 /* The bins from `first` up to `end` of one channel, through all the frames. */
 static void denoise_strip(const ffl_denoise_op op, int64_t channel, int64_t first, int64_t end)
 {
     const ffl_spectra *spectra = &op.spectra;
     const int64_t plane = spectra->channels * spectra->bins;
-    real *state = (real *)op.state + channel * spectra->bins;
-    real *restrict noise = state + FFL_DENOISE_NOISE * plane;
-    real *restrict signal = state + FFL_DENOISE_SIGNAL * plane;
-    real *restrict presence = state + FFL_DENOISE_PRESENCE * plane;
-    real *restrict seen = state + FFL_DENOISE_SEEN * plane;
+    real *restrict state = (real *)op.state + channel * spectra->bins;
     real powers[DENOISE_STRIP];
+    real group_powers[DENOISE_STRIP];
 
     for (int64_t frame = 0; frame < spectra->frames; frame++) {
         const int64_t offset = 2 * (frame * plane + channel * spectra->bins);
@@ -112,14 +123,20 @@ static void denoise_strip(const ffl_denoise_op op, int64_t channel, int64_t firs
         for (int64_t i = first; i < end; i += ffl_max(1, end - 1 - first))
             powers[i - first] =
                 ffl_smoothed_power(from, ffl_neighbour(&op, i, -1), i, ffl_neighbour(&op, i, 1));
+        average_groups(powers, end - first, group_powers);
         if (op.tracks_noise) {
 #pragma omp simd
-            for (int64_t i = first; i < end; i++)
-                ffl_track_noise(&op, powers[i - first], &noise[i], &presence[i], &seen[i]);
+            for (int64_t i = first; i < end; i++) {
+                ffl_watch_for_growth(&op, powers[i - first], state + i, plane);
+                ffl_track_noise(&op, powers[i - first], state + i, plane);
+            }
         }
+#pragma omp simd
         for (int64_t i = first; i < end; i++) {
-            const real gain = ffl_denoise_gain(&op, powers[i - first], noise[i], &signal[i]);
-            ffl_store_bin(to, i, FFL_C(cmul_real)(ffl_load_bin(from, i), gain));
+            const real gain =
+                ffl_denoise_gain(&op, powers[i - first], group_powers[i - first], state + i, plane);
+            to[2 * i] = from[2 * i] * gain;
+            to[2 * i + 1] = from[2 * i + 1] * gain;
         }
     }
 }
