@@ -147,6 +147,8 @@ START_TEST(a_long_table_streams_and_seeks)
 }
 END_TEST
 
+#define HEX_HEADER "% Coefficient Format: Hexadecimal\nNumerator:\n"
+
 static const char *const filters[] = {
     "0.5\n-0.25\n0.125\n0.0625\n\n",
     "0.5, -0.25, 1.25e-1, 6.25E-02,\n",
@@ -158,9 +160,7 @@ static const char *const filters[] = {
     "* From REW\n4 // Response length\n* Data start\n0.5\n-0.25\n0.125\n0.0625\n",
     "% Coefficient Format: Decimal\nFilter Length : 4\nNumerator:\n 0.5 \n-0.25\n 0.125\n 0.0625\n",
     "% Coefficient Format: Hexadecimal\nNumerator:\n3f000000\nbe800000\n3e000000\n3d800000\n",
-    "% Coefficient Format: "
-    "Hexadecimal\nNumerator:"
-    "\n3fe0000000000000\nbfd0000000000000\n3fc0000000000000\n3fb0000000000000\n",
+    (HEX_HEADER "3fe0000000000000\nbfd0000000000000\n3fc0000000000000\n3fb0000000000000\n"),
     "fs,8000.0\nrestype,fir\nntaps,4\ntaps,0.5,-0.25,0.125,0.0625\ngain,1\n",
 };
 
