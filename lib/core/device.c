@@ -2,6 +2,7 @@
 #include "core/device.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -10,8 +11,10 @@
 #include "backends/cpu/cpu.h"
 
 /* What the GPU costs before it computes, and how fast data reaches it from ordinary memory. */
-#define GPU_START_SECONDS 0.6
-#define GPU_BYTES_A_SECOND 20e9
+#define GPU_START_SECONDS 0.4
+#define GPU_BYTES_A_SECOND 12e9
+/* Threads share cores and memory, so that 16 do the work of about five. */
+#define THREAD_SCALING 0.6
 
 /* Devices with the default thread count share one pool, so that many chains start few threads. */
 static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -72,7 +75,7 @@ static fftflow_status open_best(fftflow_device *device, const fftflow_device_set
 {
     const fftflow_listener *listener = &settings->listener;
 
-    if (job && job->cpu_seconds / ffl_workers_size(device->workers) <
+    if (job && job->cpu_seconds / pow(ffl_workers_size(device->workers), THREAD_SCALING) <
                    GPU_START_SECONDS + job->bytes / GPU_BYTES_A_SECOND) {
         ffl_notify(listener, FFTFLOW_INFO,
                    "using the CPU, which is the faster for a job this size");
