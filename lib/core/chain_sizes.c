@@ -5,7 +5,7 @@
 #include "core/chain.h"
 
 #define LIVE_SLOT_SECONDS 0.05
-#define RESIDENT_SLOT_BYTES (64 * FFL_MIB)
+#define RESIDENT_SLOT_BYTES (128 * FFL_MIB)
 /* What never crosses the bus may be this much larger than a slot. */
 #define INNER_ALLOWANCE 4
 
