@@ -56,14 +56,35 @@ FFL_GENERIC real ffl_at_least(real value, real limit)
     return value > limit ? value : limit;
 }
 
+/* ln of a normal number, to an ulp or two. A loop over logf() does not vectorise, and this does. */
+FFL_INLINE float ffl_quick_log(float value)
+{
+    const int32_t root_of_half = 0x3f3504f3;
+    int32_t bits;
+    float mantissa;
+
+    /* value = mantissa * 2^exponent, with the mantissa from the root of 1/2 to that of 2. */
+    memcpy(&bits, &value, sizeof bits);
+    const int32_t exponent = (bits - root_of_half) >> 23;
+    bits -= exponent * (1 << 23);
+    memcpy(&mantissa, &bits, sizeof mantissa);
+
+    /* The series of 2 artanh(s). */
+    const float s = (mantissa - 1) / (mantissa + 1);
+    const float z = s * s;
+    return (float)exponent * (float)M_LN2 +
+           s * (2 + z * (2 / 3.0F + z * (2 / 5.0F + z * (2 / 7.0F + z * (2 / 9.0F)))));
+}
+
 /* 10 log10(max(power, 1e-10)), of a power or of a magnitude. */
 FFL_GENERIC real ffl_decibels(real value, bool is_power)
 {
     const real decibels_per_e = (real)(is_power ? 10 / M_LN10 : 20 / M_LN10);
+    const real least = (real)(is_power ? 1e-10 : 1e-5);
+    const real kept = ffl_at_most(ffl_at_least(value, least), FFL_REAL_MAX);
+    const real logarithm = sizeof(real) == 4 ? ffl_quick_log((float)kept) : (real)log(kept);
 
-    return value > (real)(is_power ? 1e-10 : 1e-5)
-               ? decibels_per_e * log(ffl_at_most(value, FFL_REAL_MAX))
-               : -100;
+    return value > least ? decibels_per_e * logarithm : -100;
 }
 
 FFL_GENERIC real ffl_bin_feature(fftflow_values values, const real *row, int64_t bin)

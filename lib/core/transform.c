@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "backends/arena.h"
+#include "backends/cpu/cpu.h"
 #include "base/array.h"
 #include "stages/framing.h"
 
@@ -275,7 +276,7 @@ static fftflow_status fetch_output(transform *self)
     FFL_TRY(ffl_queue_sync(self->queue));
     ffl_release(self->device->context, FFL_ON_DEVICE, self->spare);
     self->spare = NULL;
-    self->output.data = malloc((size_t)ffl_grid_bytes(&self->output));
+    self->output.data = ffl_cpu_allocate(ffl_grid_bytes(&self->output));
     if (!self->output.data)
         return FFL_OUT_OF_MEMORY();
     for (int pass = 0; pass < self->axis_count; pass++) {

@@ -25,44 +25,62 @@ typedef struct stretch {
     bool conjugates;
 } stretch;
 
-FFL_INLINE int64_t move(const conversion *job, int64_t from, int64_t to, double scale)
+/* The formats are arguments from here on, so that each pair of them gets loops of its own. */
+FFL_INLINE double load(const void *data, fftflow_format format, int64_t index)
 {
-    const double most = job->to->format == FFTFLOW_F32 ? FLT_MAX : DBL_MAX;
-    double value = 0;
+    return format == FFTFLOW_F32 ? ((const float *)data)[index] : ((const double *)data)[index];
+}
 
-    if (from >= 0)
-        value = job->from->format == FFTFLOW_F32 ? ((const float *)job->from->data)[from]
-                                                 : ((const double *)job->from->data)[from];
-    /* Adding 0 keeps -0 out of the results. */
-    value = value * scale + 0;
-
+/* Returns whether the value did not fit. */
+FFL_INLINE bool store(void *data, fftflow_format format, int64_t index, double value,
+                      bool saturates)
+{
+    const double most = format == FFTFLOW_F32 ? FLT_MAX : DBL_MAX;
     const bool fits = fabs(value) <= most;
+
     if (!fits)
-        value = isnan(value) || (isinf(value) && !job->saturates) ? 0 : copysign(most, value);
-    if (job->to->format == FFTFLOW_F32)
-        ((float *)job->to->data)[to] = (float)value;
+        value = isnan(value) || (isinf(value) && !saturates) ? 0 : copysign(most, value);
+    /* Adding 0 keeps -0 out of the results. */
+    if (format == FFTFLOW_F32)
+        ((float *)data)[index] = (float)(value + 0);
     else
-        ((double *)job->to->data)[to] = value;
+        ((double *)data)[index] = value + 0;
     return !fits;
+}
+
+FFL_INLINE int64_t move(const conversion *job, stretch run, fftflow_format from_format,
+                        fftflow_format to_format)
+{
+    const ffl_grid from = *job->from;
+    const ffl_grid to = *job->to;
+    const double scale = job->scale;
+    const double imaginary_scale = run.conjugates ? -scale : scale;
+    const bool saturates = job->saturates;
+    int64_t non_finite = 0;
+
+    for (int64_t i = 0; i < run.count; i++) {
+        const int64_t source = (run.from + i * run.step) << from.is_complex;
+        const int64_t target = (run.to + i) << to.is_complex;
+        const double real = load(from.data, from_format, source);
+        const double imaginary = from.is_complex ? load(from.data, from_format, source + 1) : 0;
+
+        non_finite += store(to.data, to_format, target, real * scale, saturates);
+        if (to.is_complex)
+            non_finite +=
+                store(to.data, to_format, target + 1, imaginary * imaginary_scale, saturates);
+    }
+    return non_finite;
 }
 
 static int64_t convert_stretch(const conversion *job, stretch run)
 {
-    const int64_t from_parts = job->from->is_complex ? 2 : 1;
-    const int64_t to_parts = job->to->is_complex ? 2 : 1;
-    const double scale = job->scale;
-    int64_t non_finite = 0;
+    const bool to_f32 = job->to->format == FFTFLOW_F32;
 
-    for (int64_t i = 0; i < run.count; i++) {
-        const int64_t from = (run.from + i * run.step) * from_parts;
-        const int64_t to = (run.to + i) * to_parts;
-
-        non_finite += move(job, from, to, scale);
-        if (to_parts == 2)
-            non_finite +=
-                move(job, from_parts == 2 ? from + 1 : -1, to + 1, run.conjugates ? -scale : scale);
-    }
-    return non_finite;
+    if (job->from->format == FFTFLOW_F32)
+        return to_f32 ? move(job, run, FFTFLOW_F32, FFTFLOW_F32)
+                      : move(job, run, FFTFLOW_F32, FFTFLOW_F64);
+    return to_f32 ? move(job, run, FFTFLOW_F64, FFTFLOW_F32)
+                  : move(job, run, FFTFLOW_F64, FFTFLOW_F64);
 }
 
 /* The longest stretch from `element` that stays within one line of the result. */

@@ -17,6 +17,15 @@ if nvcc.found()
 endif
 
 spectra_suites = {
+  'spectra-faults': [
+    executable(
+      'test-spectra-faults',
+      'faults.c',
+      include_directories: private_include,
+      dependencies: [spectra_dep, dependency('dl')],
+    ),
+    ['test'],
+  ],
   'complex': [
     executable(
       'test-complex',
@@ -34,7 +43,7 @@ foreach name : ['deconvolve', 'denoise', 'mask', 'math', 'mel', 'transform']
   spectra_suites += {name: [program, test_backends]}
 endforeach
 
-spectra_env = test_env
+spectra_env = test_env + {'FFTFLOW_TEST_MODULE': backend_modules[0].full_path()}
 spectra_depends = backend_modules
 if nvcc.found()
   spectra_env += {'GATE_SAMPLE': gate_sample.full_path()}

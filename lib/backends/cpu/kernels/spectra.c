@@ -12,9 +12,14 @@ FFL_INLINE void features_row(const ffl_features_op *op, fftflow_values values, i
     const int64_t bins = op->spectra.bins;
     const real *restrict from = (const real *)op->spectra.from + 2 * row * bins;
     real *restrict to = (real *)op->spectra.to + row * (op->band_count ? op->band_count : bins);
+    const bool is_db = values == FFTFLOW_VALUES_DB;
 
+    /* The logarithms get a loop of their own, which vectorises. */
     for (int64_t band = 0; band < op->band_count; band++)
-        to[band] = ffl_band_feature(values, from, op->bands[band], op->weights);
+        to[band] = ffl_band_feature(is_db ? FFTFLOW_VALUES_POWER : values, from, op->bands[band],
+                                    op->weights);
+    for (int64_t band = 0; is_db && band < op->band_count; band++)
+        to[band] = ffl_decibels(to[band], true);
     if (op->band_count == 0) {
         for (int64_t bin = 0; bin < bins; bin++)
             to[bin] = ffl_bin_feature(values, from, bin);
