@@ -22,6 +22,9 @@
 /* The noise that falls before the response is only a part of it, and its median is low. */
 #define NOISE_MARGIN 16
 #define NOISE_BINS 4096
+/* This keeps what a misfit adds to the response under a sixteenth of its energy. */
+#define MISFIT_MARGIN 4
+#define NOTABLE_MISFIT 1e-3
 /* The solver stops this far below what regularising costs anyway. */
 #define TOLERANCE 1e-3
 #define USUAL_TRANSFORMS 16
@@ -188,10 +191,16 @@ static int compare_doubles(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/*
- * Wiener's choice: the power of the noise over that of the response. No room answers before it is
- * asked, so what plain division puts at negative times comes from the noise.
- */
+/* Wiener's choice: the power of the noise over that of the response. */
+static double epsilon_for(const deconvolution *self, double noise_power)
+{
+    const double response_power = self->heard_energy / self->sent_energy;
+
+    return fmax(LEAST_EPSILON,
+                fmin(noise_power / response_power / self->highest_power, MOST_EPSILON));
+}
+
+/* No room answers before it is asked, so what plain division puts at negative times is noise. */
 static fftflow_status choose_epsilon(deconvolution *self, double *epsilon)
 {
     const int64_t picked = ffl_min(NOISE_BINS, self->circle.bins);
@@ -206,10 +215,7 @@ static fftflow_status choose_epsilon(deconvolution *self, double *epsilon)
             fftflow_cmul(ffl_bins_of(self->estimate)[bin], ffl_bins_of(self->sent)[bin]));
     }
     qsort(noise, (size_t)picked, sizeof *noise, compare_doubles);
-
-    const double response_power = self->heard_energy / self->sent_energy;
-    *epsilon =
-        fmin(NOISE_MARGIN * noise[picked / 2] / response_power / self->highest_power, MOST_EPSILON);
+    *epsilon = epsilon_for(self, NOISE_MARGIN * noise[picked / 2]);
     return FFTFLOW_OK;
 }
 
@@ -225,6 +231,49 @@ static fftflow_status solve(deconvolution *self, double epsilon)
                                         self->solved_frames,
                                         TOLERANCE * epsilon * self->heard_energy};
     return ffl_toeplitz_solve(&system, self->solution);
+}
+
+/* The mean power of what the solution leaves unexplained in the recording. */
+static fftflow_status measure_misfit(deconvolution *self, double *misfit)
+{
+    double *padded = ffl_circle_zeros(&self->circle);
+
+    if (padded)
+        memcpy(padded, self->solution,
+               (size_t)(self->solved_frames * self->circle.parts) * sizeof *padded);
+    FFL_TRY(ffl_circle_transform(&self->circle, padded, false, &self->estimate));
+
+    const fftflow_complex *response = ffl_bins_of(self->estimate);
+    const fftflow_complex *sent = ffl_bins_of(self->sent);
+    const fftflow_complex *heard = ffl_bins_of(self->heard);
+    *misfit = 0;
+    for (int64_t i = 0; i < self->circle.bins; i++)
+        *misfit += fftflow_cdist2(fftflow_cmul(response[i], sent[i]), heard[i]);
+    *misfit /= (double)self->circle.bins;
+    return FFTFLOW_OK;
+}
+
+/*
+ * Distortion, or a recording that stops too soon, does not show as noise, and the solver would
+ * chase it with huge values outside the band. So the misfit counts as noise too.
+ */
+static fftflow_status solve_unaided(deconvolution *self, int64_t channel)
+{
+    double epsilon = 0;
+    double misfit = 0;
+
+    FFL_TRY(choose_epsilon(self, &epsilon));
+    FFL_TRY(solve(self, epsilon));
+    FFL_TRY(measure_misfit(self, &misfit));
+    if (misfit > NOTABLE_MISFIT * self->heard_energy)
+        ffl_notify(
+            &self->settings->listener, FFTFLOW_WARNING,
+            "%s: %.2g%% of the energy of channel %" PRId64
+            " is no response to the reference: the recording is noisy, distorted or cut short",
+            self->recording->name, 100 * misfit / self->heard_energy, channel + 1);
+    if (epsilon_for(self, misfit) <= 2 * epsilon)
+        return FFTFLOW_OK;
+    return solve(self, epsilon_for(self, MISFIT_MARGIN * misfit));
 }
 
 static void keep_solution(const deconvolution *self, int64_t channel)
@@ -247,7 +296,7 @@ static void keep_solution(const deconvolution *self, int64_t channel)
 
 static fftflow_status solve_channel(deconvolution *self, int64_t channel)
 {
-    double epsilon = self->settings->epsilon;
+    const double epsilon = self->settings->epsilon;
     double highest = 0;
 
     if (channel < ffl_array_columns(self->reference))
@@ -260,9 +309,7 @@ static fftflow_status solve_channel(deconvolution *self, int64_t channel)
         return FFTFLOW_OK;
     }
     self->heard_energy = mean_power(&self->circle, self->heard, &highest);
-    if (epsilon == 0)
-        FFL_TRY(choose_epsilon(self, &epsilon));
-    FFL_TRY(solve(self, fmax(epsilon, LEAST_EPSILON)));
+    FFL_TRY(epsilon > 0 ? solve(self, fmax(epsilon, LEAST_EPSILON)) : solve_unaided(self, channel));
     keep_solution(self, channel);
     return FFTFLOW_OK;
 }

@@ -118,6 +118,40 @@ START_TEST(holds_noise_down_outside_the_band)
 }
 END_TEST
 
+/* A loudspeaker that distorts, and a recording that stops before the room is quiet. */
+START_TEST(does_not_chase_what_no_response_explains)
+{
+    const values reference = sweep(20, 20000, 500);
+    const values played = sweep(20, 20000, 500);
+    const values taps = room(1);
+
+    for (size_t i = 0; _i == 0 && i < played.frames; i++)
+        played.data[i] += 0.05 * (pow(played.data[i], 2) + pow(played.data[i], 3));
+
+    const values recording = convolved(played, taps, 1);
+    const values out =
+        deconvolved((fftflow_deconvolve_settings){TAPS},
+                    part_of(recording, 0, recording.frames - (_i ? 500 : 0)), reference);
+    ck_assert_double_le(error_in_band(out, taps, 100, 15000), -25);
+    ck_assert_close(out, taps, 0.6);
+    free(out.data), free(recording.data), free(taps.data), free(played.data), free(reference.data);
+}
+END_TEST
+
+START_TEST(warns_of_a_recording_of_something_else)
+{
+    const values reference = noise(3000, 1, 4);
+    const values recording = noise(3100, 1, 5);
+    heard log;
+
+    free(deconvolved((fftflow_deconvolve_settings){.listener = listener_for(&log)}, recording,
+                     reference)
+             .data);
+    ck_assert_contains(log.message, "of channel 1 is no response to the reference");
+    free(recording.data), free(reference.data);
+}
+END_TEST
+
 START_TEST(takes_a_reference_for_each_channel)
 {
     const values reference = noise(3000, 3, 3);
@@ -178,6 +212,8 @@ Suite *test_suite(void)
 
     add_test(suite, recovers_a_room_from_a_clean_recording, COUNT(sweeps));
     add_test(suite, holds_noise_down_outside_the_band, 2);
+    add_test(suite, does_not_chase_what_no_response_explains, 2);
+    add_test(suite, warns_of_a_recording_of_something_else, 1);
     add_test(suite, takes_a_reference_for_each_channel, 2);
     add_test(suite, takes_iq, 1);
     add_test(suite, refuses_what_it_cannot_solve, 1);
