@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "core/device.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
@@ -70,6 +71,16 @@ static fftflow_status open_backend(fftflow_device *device, const char *name, uin
     return FFTFLOW_OK;
 }
 
+/* Loading cuFFT only to learn this would take longer than a short job does. */
+static bool has_nvidia_driver(void)
+{
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+
+    if (driver)
+        dlclose(driver);
+    return driver != NULL;
+}
+
 static fftflow_status open_best(fftflow_device *device, const fftflow_device_settings *settings,
                                 const ffl_job_size *job)
 {
@@ -79,6 +90,8 @@ static fftflow_status open_best(fftflow_device *device, const fftflow_device_set
                    GPU_START_SECONDS + job->bytes / GPU_BYTES_A_SECOND) {
         ffl_notify(listener, FFTFLOW_INFO,
                    "using the CPU, which is the faster for a job this size");
+    } else if (!has_nvidia_driver()) {
+        ffl_notify(listener, FFTFLOW_INFO, "using the CPU: there is no NVIDIA driver");
     } else if (open_backend(device, "cuda", settings->index) == FFTFLOW_OK) {
         ffl_notify(listener, FFTFLOW_INFO, "using the GPU, %s", device->info.name);
         return FFTFLOW_OK;
