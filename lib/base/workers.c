@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/workers.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -43,6 +42,19 @@ struct ffl_workers {
     bool stopping;
     worker workers[];
 };
+
+bool ffl_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t all;
+    sigset_t before;
+
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+
+    const bool has_started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return has_started;
+}
 
 int ffl_core_count(void)
 {
@@ -110,8 +122,6 @@ static void *worker_main(void *argument)
 fftflow_status ffl_workers_new(int size, ffl_workers **workers)
 {
     ffl_workers *pool = calloc(1, sizeof *pool + (size_t)size * sizeof(worker));
-    sigset_t all;
-    sigset_t before;
 
     *workers = pool;
     if (!pool)
@@ -121,17 +131,13 @@ fftflow_status ffl_workers_new(int size, ffl_workers **workers)
     pthread_cond_init(&pool->has_work, NULL);
     pthread_cond_init(&pool->is_done, NULL);
 
-    /* The application's signals are not ours to take. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     /* Where the system grants fewer threads, the pool is only slower. */
     for (pool->size = 1; pool->size < size; pool->size++) {
         worker *next = &pool->workers[pool->size];
         next->pool = pool;
-        if (pthread_create(&next->thread, NULL, worker_main, next) != 0)
+        if (!ffl_thread_start(&next->thread, worker_main, next))
             break;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return FFTFLOW_OK;
 }
 

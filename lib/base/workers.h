@@ -4,6 +4,7 @@
 #define FFL_BASE_WORKERS_H
 
 #include <fftflow/common.h>
+#include <pthread.h>
 
 FFTFLOW_BEGIN_DECLS
 
@@ -13,6 +14,9 @@ typedef struct ffl_workers ffl_workers;
 
 /* `worker` is below the pool's size, and no two tasks of one run use it at once. */
 typedef void ffl_task(void *context, int64_t task, int worker);
+
+/* Starts a thread that takes none of the application's signals, and says whether it could. */
+bool ffl_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* The cores that this process may use, up to FFL_MAX_WORKERS. */
 int ffl_core_count(void);

@@ -4,6 +4,7 @@ lib_sources += files(
   'description.c',
   'encoding.c',
   'formats.c',
+  'head_start.c',
   'json.c',
   'mapped_write.c',
   'metadata.c',

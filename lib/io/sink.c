@@ -14,6 +14,7 @@
 #include "io/mapped_write.h"
 #include "io/system.h"
 
+#define LEAST_HEAD_START (64 * FFL_MIB)
 #define SHARED_WRITE ((size_t)(2 * FFL_MIB)) /* from here on, threads pay */
 #define MAX_LINKS 40
 #define NAME_ATTEMPTS 1000
@@ -187,6 +188,7 @@ void ffl_sink_close(ffl_sink *sink)
 
     if (!sink)
         return;
+    ffl_head_start_stop(sink->head_start);
     if (sink->temporary)
         unlink(sink->temporary);
     ffl_close_quietly(sink->fd);
@@ -213,8 +215,16 @@ fftflow_status ffl_sink_spool(ffl_sink *sink)
     return FFTFLOW_OK;
 }
 
+void ffl_sink_expect(ffl_sink *sink, int64_t size)
+{
+    if (sink->target && size >= LEAST_HEAD_START && ffl_mapped_write_threads(sink->fd) > 1)
+        sink->head_start = ffl_head_start_begin(sink->fd, sink->size, sink->size + size);
+}
+
 fftflow_status ffl_sink_truncate(ffl_sink *sink, int64_t size)
 {
+    ffl_head_start_stop(sink->head_start);
+    sink->head_start = NULL;
     sink->size = size;
     return ftruncate(sink->fd, sink->origin + size) == 0 ? FFTFLOW_OK
                                                          : FFL_FAIL_SYSTEM(sink->name, "write");
@@ -224,11 +234,12 @@ fftflow_status ffl_sink_write_at(ffl_sink *sink, int64_t position, const void *d
 {
     const int64_t offset = sink->is_seekable ? sink->origin + position : -1;
     const bool is_large = sink->target && size >= SHARED_WRITE;
+    const bool has_pages = ffl_head_start_claim(sink->head_start, offset + (int64_t)size);
 
     if (is_large && !sink->workers)
         FFL_TRY(ffl_workers_new(ffl_mapped_write_threads(sink->fd), &sink->workers));
     if (!(is_large && ffl_workers_size(sink->workers) > 1
-              ? ffl_mapped_write(sink->workers, sink->fd, data, size, offset)
+              ? ffl_mapped_write(sink->workers, sink->fd, data, size, offset, has_pages)
               : ffl_write_all(sink->fd, data, size, offset)))
         return FFL_FAIL_SYSTEM(sink->name, "write");
     sink->size = ffl_max(sink->size, position + (int64_t)size);
@@ -256,6 +267,8 @@ static fftflow_status pass_spool_on(const ffl_sink *sink)
 /* Does all that can fail for want of space, so that only a rename is left. */
 static fftflow_status finish(ffl_sink *sink)
 {
+    if (sink->head_start)
+        FFL_TRY(ffl_sink_truncate(sink, sink->size));
     if (sink->spooled_for >= 0)
         FFL_TRY(pass_spool_on(sink));
     else if (sink->is_seekable && !sink->target)

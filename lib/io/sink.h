@@ -8,6 +8,7 @@
 #define FFL_IO_SINK_H
 
 #include "base/workers.h"
+#include "io/head_start.h"
 
 typedef struct ffl_sink {
     char *name; /* for messages */
@@ -20,6 +21,7 @@ typedef struct ffl_sink {
     char *temporary; /* the name that `fd` has for now, or NULL */
     int spooled_for; /* the descriptor that gets a copy at the commit, or -1 */
     ffl_workers *workers;
+    ffl_head_start *head_start;
 } ffl_sink;
 
 fftflow_status ffl_sink_open(const char *path, ffl_sink **sink);
@@ -29,6 +31,9 @@ void ffl_sink_close(ffl_sink *sink);
 
 /* Makes an empty sink seekable: a pipe then gets everything at the commit. */
 fftflow_status ffl_sink_spool(ffl_sink *sink);
+
+/* A hint that about this many more bytes will come. */
+void ffl_sink_expect(ffl_sink *sink, int64_t size);
 
 fftflow_status ffl_sink_write(ffl_sink *sink, const void *data, size_t size);
 

@@ -99,11 +99,17 @@ fftflow_status fftflow_writer_open(const char *path, const fftflow_write_setting
     fftflow_array_ref(stream.custom_window);
 
     const fftflow_status status = ffl_open_encoder(made, path, settings);
-    if (status == FFTFLOW_OK)
-        *writer = made;
-    else
+    if (status != FFTFLOW_OK) {
         fftflow_writer_close(made);
-    return status;
+        return status;
+    }
+
+    const size_t frame_size = fftflow_stream_frame_size(&made->stream);
+    if (made->encoder->write == ffl_writer_put_little_endian &&
+        settings->expected_frames < INT64_MAX / 2 / frame_size)
+        ffl_sink_expect(made->sink, (int64_t)(settings->expected_frames * frame_size));
+    *writer = made;
+    return FFTFLOW_OK;
 }
 
 const fftflow_stream *fftflow_writer_get_stream(const fftflow_writer *writer)
