@@ -6,7 +6,10 @@ static __global__ void __launch_bounds__(THREADS) unpack(ffl_convert_op op, tili
 {
     __shared__ real cells[TILE_CELLS];
 
-    unpack_tile<real, FORMAT>(op, shape, blockIdx.x, cells);
+    if (FORMAT && tile<false>(op, shape, blockIdx.x).is_whole(op, shape))
+        unpack_tile<real, FORMAT, true>(op, shape, blockIdx.x, cells);
+    else
+        unpack_tile<real, FORMAT>(op, shape, blockIdx.x, cells);
 }
 
 template <typename real, fftflow_format FORMAT>
@@ -14,7 +17,10 @@ static __global__ void __launch_bounds__(THREADS) pack(ffl_convert_op op, tiling
 {
     __shared__ real cells[TILE_CELLS];
 
-    pack_tile<real, FORMAT>(op, shape, blockIdx.x, cells);
+    if (FORMAT && tile<false>(op, shape, blockIdx.x).is_whole(op, shape))
+        pack_tile<real, FORMAT, true>(op, shape, blockIdx.x, cells);
+    else
+        pack_tile<real, FORMAT>(op, shape, blockIdx.x, cells);
 }
 
 template <typename real, fftflow_format FORMAT>

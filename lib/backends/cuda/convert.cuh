@@ -8,7 +8,8 @@
 
 constexpr int TILE_VALUES_LOG2 = 11;
 constexpr int TILE_VALUES = 1 << TILE_VALUES_LOG2;
-constexpr int TILE_ROWS = 32;
+constexpr int TILE_ROWS_LOG2 = 5;
+constexpr int TILE_ROWS = 1 << TILE_ROWS_LOG2;
 constexpr int TILE_CELLS = TILE_VALUES * 3 / 2;
 constexpr int PER_THREAD = TILE_VALUES / THREADS;
 
@@ -37,6 +38,8 @@ struct place {
     int row;
 };
 
+/* WHOLE promises a full tile of TILE_ROWS that does not wrap, whose indexing folds to constants. */
+template <bool WHOLE>
 struct tile {
     int rows_log2;
     int frames_log2;
@@ -46,7 +49,8 @@ struct tile {
     int frames;
 
     __device__ tile(const ffl_convert_op &op, const tiling &shape, unsigned number)
-        : rows_log2(shape.rows_log2), frames_log2(TILE_VALUES_LOG2 - shape.rows_log2),
+        : rows_log2(WHOLE ? TILE_ROWS_LOG2 : shape.rows_log2),
+          frames_log2(TILE_VALUES_LOG2 - rows_log2),
           first_row((int)(number % shape.row_tiles) << rows_log2),
           first_frame((int64_t)(number / shape.row_tiles) << frames_log2),
           rows(min((int)op.ring.rows - first_row, 1 << rows_log2)),
@@ -56,19 +60,27 @@ struct tile {
 
     __device__ place by_frame(int turn) const
     {
-        const int index = turn * THREADS + (int)threadIdx.x;
-        return {index >> rows_log2, index & ((1 << rows_log2) - 1)};
+        return {turn * (THREADS >> rows_log2) + (int)(threadIdx.x >> rows_log2),
+                (int)threadIdx.x & ((1 << rows_log2) - 1)};
     }
 
     __device__ place by_row(int turn) const
     {
-        const int index = turn * THREADS + (int)threadIdx.x;
-        return {index & ((1 << frames_log2) - 1), index >> frames_log2};
+        const int mask = (1 << frames_log2) - 1;
+        return {(turn * THREADS & mask) + ((int)threadIdx.x & mask),
+                (turn * THREADS >> frames_log2) + (int)(threadIdx.x >> frames_log2)};
     }
 
     __device__ bool holds(place at) const
     {
-        return at.frame < frames && at.row < rows;
+        return WHOLE || (at.frame < frames && at.row < rows);
+    }
+
+    __device__ bool is_whole(const ffl_convert_op &op, const tiling &shape) const
+    {
+        const int64_t index = shape.start + first_frame;
+        return rows == TILE_ROWS && frames == TILE_VALUES / TILE_ROWS &&
+               (index >= op.ring.capacity || index + frames <= op.ring.capacity);
     }
 
     /* An odd stride keeps a row's values in different banks. */
@@ -86,8 +98,8 @@ struct tile {
     __device__ real &in_ring(const ffl_convert_op &op, const tiling &shape, place at) const
     {
         const int64_t index = shape.start + first_frame + at.frame;
-        return ((real *)op.ring.data)[(first_row + at.row) * op.ring.capacity + index -
-                                      (index < op.ring.capacity ? 0 : op.ring.capacity)];
+        const bool wraps = (WHOLE ? shape.start + first_frame : index) >= op.ring.capacity;
+        return ((real *)op.ring.data)[(first_row + at.row - wraps) * op.ring.capacity + index];
     }
 };
 
@@ -111,11 +123,11 @@ static __device__ void raise_peak(uint64_t *peak_bits, real peak)
 }
 
 /* FORMAT is the operation's, or FFTFLOW_FORMAT_DEFAULT where the kernel serves any. */
-template <typename real, fftflow_format FORMAT>
+template <typename real, fftflow_format FORMAT, bool WHOLE = false>
 static __device__ __forceinline__ void unpack_tile(const ffl_convert_op &op, const tiling &shape,
                                                    unsigned number, real *cells)
 {
-    const tile own(op, shape, number);
+    const tile<WHOLE> own(op, shape, number);
     real values[PER_THREAD] = {};
     int non_finite = 0;
 
@@ -134,16 +146,17 @@ static __device__ __forceinline__ void unpack_tile(const ffl_convert_op &op, con
 #pragma unroll
     for (int turn = 0; turn < PER_THREAD; turn++) {
         if (own.holds(own.by_row(turn)))
-            own.in_ring<real>(op, shape, own.by_row(turn)) = cells[own.cell(own.by_row(turn))];
+            own.template in_ring<real>(op, shape, own.by_row(turn)) =
+                cells[own.cell(own.by_row(turn))];
     }
     add_to_counter(&op.counters->non_finite, non_finite);
 }
 
-template <typename real, fftflow_format FORMAT>
+template <typename real, fftflow_format FORMAT, bool WHOLE = false>
 static __device__ __forceinline__ void pack_tile(const ffl_convert_op &op, const tiling &shape,
                                                  unsigned number, real *cells)
 {
-    const tile own(op, shape, number);
+    const tile<WHOLE> own(op, shape, number);
     real values[PER_THREAD] = {};
     real peak = 0;
     int clipped = 0;
@@ -151,7 +164,7 @@ static __device__ __forceinline__ void pack_tile(const ffl_convert_op &op, const
 #pragma unroll
     for (int turn = 0; turn < PER_THREAD; turn++) {
         if (own.holds(own.by_row(turn)))
-            values[turn] = own.in_ring<real>(op, shape, own.by_row(turn));
+            values[turn] = own.template in_ring<real>(op, shape, own.by_row(turn));
     }
 #pragma unroll
     for (int turn = 0; turn < PER_THREAD; turn++) {

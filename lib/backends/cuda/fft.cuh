@@ -95,7 +95,7 @@ static __device__ __forceinline__ void fft(float2 (&points)[RADIX], int thread, 
         for (int r = 0; r < R; r++) {
             butterfly[r] = points[m + r * BUTTERFLIES];
             if (DONE > 1 && r > 0)
-                butterfly[r] = butterfly[r] * __ldg(twiddles + ffl_twiddle_index(DONE, r, k));
+                butterfly[r] = butterfly[r] * __ldg(twiddles + k + ffl_twiddle_index(DONE, r, 0));
         }
         dft_in_registers(butterfly);
 #pragma unroll
@@ -104,14 +104,17 @@ static __device__ __forceinline__ void fft(float2 (&points)[RADIX], int thread, 
     }
     if constexpr (DONE * R < N) {
         const unsigned k = thread & (DONE - 1);
+        /* Neither sum carries into the next group of 16, so the offsets are constants. */
+        float2 *to = cells + cell_of((thread - k) * RADIX + k);
+        const float2 *from = cells + cell_of(thread);
 
 #pragma unroll
         for (int r = 0; r < RADIX; r++)
-            cells[cell_of((thread - k) * RADIX + k + r * DONE)] = points[r];
+            to[cell_of(r * DONE)] = points[r];
         sync_fft<N>();
 #pragma unroll
         for (int j = 0; j < RADIX; j++)
-            points[j] = cells[cell_of(thread + j * T)];
+            points[j] = from[cell_of(j * T)];
         sync_fft<N>();
         fft<N, DONE * R>(points, thread, cells, twiddles);
     }

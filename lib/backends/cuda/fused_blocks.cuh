@@ -41,11 +41,18 @@ static __device__ __forceinline__ void forward_blocks(const ffl_block_forward_op
     const int end = (int)ffl_clamp(op.from.end - start, 0, op.is_filter ? N : 2 * N);
     float2 points[RADIX];
 
+    if (begin <= 0 && end == 2 * N && samples.until_wrap >= 2 * N) {
 #pragma unroll
-    for (int j = 0; j < RADIX; j++) {
-        const int n = item.thread + j * T;
-        points[j] = {n >= begin && n < end ? samples[n] : 0,
-                     n + N >= begin && n + N < end ? samples[n + N] : 0};
+        for (int j = 0; j < RADIX; j++)
+            points[j] = {samples.start[item.thread + j * T],
+                         samples.start[item.thread + j * T + N]};
+    } else {
+#pragma unroll
+        for (int j = 0; j < RADIX; j++) {
+            const int n = item.thread + j * T;
+            points[j] = {n >= begin && n < end ? samples[n] : 0,
+                         n + N >= begin && n + N < end ? samples[n + N] : 0};
+        }
     }
 #pragma unroll
     for (int j = 0; j < RADIX; j++)
@@ -81,14 +88,23 @@ static __device__ __forceinline__ void inverse_blocks(const ffl_block_inverse_op
     const int64_t start = op.position + (int64_t)item.block * N;
     const ring_row<float> samples(op.to, item.row, start);
     const int begin = to_int(op.begin - start);
-    const float scale = (float)op.scale;
+    float values[RADIX];
+#pragma unroll
+    for (int j = 0; j < RADIX; j++) {
+        const float2 twist = __ldg((const float2 *)fused.twists + item.thread + j * T);
+        values[j] = (float)op.scale * (swapped(points[j]) * conjugate(twist)).y;
+    }
+    if (begin <= 0 && !op.accumulate && samples.until_wrap >= N) {
+#pragma unroll
+        for (int j = 0; j < RADIX; j++)
+            samples.start[item.thread + j * T] = values[j];
+        return;
+    }
 #pragma unroll
     for (int j = 0; j < RADIX; j++) {
         const int n = item.thread + j * T;
-        const float value =
-            scale * (swapped(points[j]) * conjugate(__ldg((const float2 *)fused.twists + n))).y;
         if (n >= begin)
-            samples[n] = op.accumulate ? samples[n] + value : value;
+            samples[n] = op.accumulate ? samples[n] + values[j] : values[j];
     }
 }
 

@@ -7,55 +7,72 @@ constexpr int BINS = 64;
 constexpr int TILE = 8;
 constexpr int MOST_WAYS = 8;
 
-/* Tiles of the same bins are neighbours in the grid, so that they share the L2 cache. */
+/* Adds a path's share to a tile of sums. The tile's last block is at `index` in the history. */
 template <typename real>
-static __global__ void __launch_bounds__(2 * BINS)
-    multiply_tiles(ffl_multiply_op op, unsigned tiles)
+static __device__ __forceinline__ void sum_tile(const ffl_multiply_op &op, ffl_path path, int bin,
+                                                int64_t newest, int index, cplx<real> (&sums)[TILE])
 {
-    const int first = (int)(blockIdx.x % tiles) * TILE;
-    const int bin = (int)(op.first_bin + blockIdx.x / tiles * blockDim.x + threadIdx.x);
+    const cplx<real> *kernel = kernel_of<real>(op, path, bin);
+    history_walk<real> walk = walk_from<real>(op, path, bin, newest, index, TILE);
+    cplx<real> x[2 * TILE - 1];
+
+#pragma unroll
+    for (int j = 0; j < TILE - 1; j++)
+        x[TILE + j] = walk.next();
+    for (int done = 0; done < path.partitions; done += TILE) {
+        cplx<real> h[TILE];
+#pragma unroll
+        for (int j = 0; j < TILE - 1; j++)
+            x[j] = x[TILE + j];
+#pragma unroll
+        for (int p = 0; p < TILE; p++) {
+            x[TILE - 1 + p] = walk.next();
+            h[p] = done + p < path.partitions ? __ldg(kernel + (done + p) * walk.stride)
+                                              : cplx<real>{};
+        }
+#pragma unroll
+        for (int p = 0; p < TILE; p++) {
+#pragma unroll
+            for (int t = 0; t < TILE; t++)
+                add_product(sums[t], h[p], x[TILE - 1 - t + p]);
+        }
+    }
+}
+
+/*
+ * Tiles of the same bins are neighbours in the grid, so that they share the L2 cache. SEVERAL paths
+ * are each summed apart, which rounds less and takes more registers.
+ */
+template <typename real, bool SEVERAL>
+static __global__ void __launch_bounds__(2 * BINS, sizeof(real) == 8 ? 2 : (SEVERAL ? 4 : 6))
+    multiply_tiles(ffl_multiply_op op, int first_index)
+{
+    const int first = (int)blockIdx.x * TILE;
+    const int bin = (int)op.first_bin + (int)(blockIdx.y * blockDim.x + threadIdx.x);
     const int64_t newest = op.first_block + first + TILE - 1;
-    const int index = (int)(newest % op.history.capacity);
+    const int index = (unsigned)(first_index + first + TILE - 1) % (unsigned)op.history.capacity;
+    const int begin = op.path_starts[blockIdx.z];
+    const int end = op.path_starts[blockIdx.z + 1];
     cplx<real> total[TILE] = {};
 
     if (bin >= op.first_bin + op.bins)
         return;
-    for (int i = op.path_starts[blockIdx.y]; i < op.path_starts[blockIdx.y + 1]; i++) {
-        const ffl_path path = op.paths[i];
-        const cplx<real> *kernel = kernel_of<real>(op, path, bin);
-        history_walk<real> walk = walk_from<real>(op, path, bin, newest, index, TILE);
-        cplx<real> x[2 * TILE - 1];
+    if (!SEVERAL && begin < end)
+        sum_tile<real>(op, op.paths[begin], bin, newest, index, total);
+    for (int i = begin; SEVERAL && i < end; i++) {
         cplx<real> sums[TILE] = {};
 
-#pragma unroll
-        for (int j = 0; j < TILE - 1; j++)
-            x[TILE + j] = walk.next();
-        for (int done = 0; done < path.partitions; done += TILE) {
-            cplx<real> h[TILE];
-#pragma unroll
-            for (int j = 0; j < TILE - 1; j++)
-                x[j] = x[TILE + j];
-#pragma unroll
-            for (int p = 0; p < TILE; p++) {
-                x[TILE - 1 + p] = walk.next();
-                h[p] = done + p < path.partitions ? __ldg(kernel + (done + p) * op.kernels.stride)
-                                                  : cplx<real>{};
-            }
-#pragma unroll
-            for (int p = 0; p < TILE; p++) {
-#pragma unroll
-                for (int t = 0; t < TILE; t++)
-                    add_product(sums[t], h[p], x[TILE - 1 - t + p]);
-            }
-        }
+        sum_tile<real>(op, op.paths[i], bin, newest, index, sums);
 #pragma unroll
         for (int t = 0; t < TILE; t++)
             total[t] = total[t] + sums[t];
     }
+
+    cplx<real> *to = &sum_at<real>(op, blockIdx.z, first, bin);
 #pragma unroll
     for (int t = 0; t < TILE; t++) {
-        if (first + t < op.blocks)
-            sum_at<real>(op, blockIdx.y, first + t, bin) = total[t];
+        if (first + t < (int)op.blocks)
+            to[t * (int)op.sum.stride] = total[t];
     }
 }
 
@@ -83,18 +100,18 @@ static __global__ void __launch_bounds__(BINS *MOST_WAYS)
 cudaError_t ffl_launch_multiply(const ffl_op *whole, cudaStream_t stream)
 {
     const ffl_multiply_op &op = whole->multiply;
-    const unsigned tiles = ffl_ceil_div(op.blocks, TILE);
+    const int index = (int)(op.first_block % op.history.capacity);
+    const dim3 bins(ffl_ceil_div(op.bins, BINS), op.outputs);
+    const dim3 ways(BINS, ffl_clamp(op.most_paths, 1, MOST_WAYS));
+    const dim3 tiles(ffl_ceil_div(op.blocks, TILE), ffl_ceil_div(op.bins, 2 * BINS), op.outputs);
 
     return with_precision(whole, [&](auto zero) {
         using real = decltype(zero);
-        if (op.blocks == 1) {
-            const dim3 grid(ffl_ceil_div(op.bins, BINS), op.outputs);
-            const dim3 threads(BINS, ffl_clamp(op.most_paths, 1, MOST_WAYS));
-            multiply_one<real>
-                <<<grid, threads, 0, stream>>>(op, (int)(op.first_block % op.history.capacity));
-        } else {
-            const dim3 grid(tiles * ffl_ceil_div(op.bins, 2 * BINS), op.outputs);
-            multiply_tiles<real><<<grid, 2 * BINS, 0, stream>>>(op, tiles);
-        }
+        if (op.blocks == 1)
+            multiply_one<real><<<bins, ways, 0, stream>>>(op, index);
+        else if (op.most_paths > 1)
+            multiply_tiles<real, true><<<tiles, 2 * BINS, 0, stream>>>(op, index);
+        else
+            multiply_tiles<real, false><<<tiles, 2 * BINS, 0, stream>>>(op, index);
     });
 }

@@ -16,22 +16,21 @@ static __device__ __forceinline__ void add_product(type &sum, type a, type b)
 template <typename real>
 struct history_walk {
     const cplx<real> *row;
-    int stride;
-    int capacity;
-    int index;
+    int stride; /* a row is short enough for these three, in complex values */
+    int length;
+    int offset;
     int taken;
     int first; /* the blocks that count, as numbers of steps back */
     int end;
 
-    /* Not through the read-only cache: in a bundle, the same kernel has written the newest block.
-     */
+    /* Not through the read-only cache: a bundle has just written the newest block. */
     __device__ cplx<real> next()
     {
         const bool counts = taken >= first && taken < end;
-        const cplx<real> value = counts ? row[(int64_t)index * stride] : cplx<real>{};
+        const cplx<real> value = counts ? row[offset] : cplx<real>{};
 
         taken++;
-        index = (index > 0 ? index : capacity) - 1;
+        offset = (offset > 0 ? offset : length) - stride;
         return value;
     }
 };
@@ -45,8 +44,8 @@ static __device__ history_walk<real> walk_from(const ffl_multiply_op &op, const 
 
     return {(const cplx<real> *)history.data + path.input * history.capacity * history.stride + bin,
             (int)history.stride,
-            (int)history.capacity,
-            index,
+            (int)history.capacity * (int)history.stride,
+            index * (int)history.stride,
             0,
             to_int(newest - (op.first_block + op.blocks - 1)),
             min(path.partitions + count - 1, to_int(newest - op.oldest_block + 1))};
