@@ -34,13 +34,14 @@ static __device__ __forceinline__ void sync_fft()
         __syncwarp();
 }
 
-/* Times exp(-2 pi i sixteenths / 16), for a constant below 8. */
+/* Times exp(-2 pi i sixteenths / 16), for a constant below 16. */
 static __device__ __forceinline__ float2 rotate(float2 value, int sixteenths)
 {
     constexpr float C1 = 0.92387953251128674F;
     constexpr float C2 = 0.70710678118654752F;
     constexpr float C3 = 0.38268343236508977F;
-    const float2 turned = sixteenths < 4 ? value : float2{value.y, -value.x};
+    const float2 flipped = sixteenths < 8 ? value : float2{-value.x, -value.y};
+    const float2 turned = sixteenths % 8 < 4 ? flipped : float2{flipped.y, -flipped.x};
 
     switch (sixteenths % 4) {
     case 0:
@@ -86,16 +87,18 @@ static __device__ __forceinline__ void fft(float2 (&points)[RADIX], int thread, 
     constexpr int BUTTERFLIES = RADIX / R;
     constexpr int T = fft_shape<N>::threads;
 
+    /* Only the last pass has several butterflies, whose twiddles differ by sixteenths of a turn. */
 #pragma unroll
     for (int m = 0; m < BUTTERFLIES; m++) {
-        const int k = (thread + m * T) & (DONE - 1);
+        const int k = thread & (DONE - 1);
         float2 butterfly[R];
 
 #pragma unroll
         for (int r = 0; r < R; r++) {
             butterfly[r] = points[m + r * BUTTERFLIES];
             if (DONE > 1 && r > 0)
-                butterfly[r] = butterfly[r] * __ldg(twiddles + k + ffl_twiddle_index(DONE, r, 0));
+                butterfly[r] = rotate(
+                    butterfly[r] * __ldg(twiddles + k + ffl_twiddle_index(DONE, r, 0)), r * m);
         }
         dft_in_registers(butterfly);
 #pragma unroll

@@ -5,6 +5,31 @@
 
 #include "backends/cuda/fft.cuh"
 
+/* The twist of a thread's point j, from that of its first: the whole table would not stay cached.
+ */
+static __device__ __forceinline__ float2 twist_of(float2 first, int j)
+{
+    constexpr float COSINES[RADIX + 1] = {1,
+                                          0.995184727F,
+                                          0.980785280F,
+                                          0.956940336F,
+                                          0.923879533F,
+                                          0.881921264F,
+                                          0.831469612F,
+                                          0.773010453F,
+                                          0.707106781F,
+                                          0.634393284F,
+                                          0.555570233F,
+                                          0.471396737F,
+                                          0.382683432F,
+                                          0.290284677F,
+                                          0.195090322F,
+                                          0.098017140F,
+                                          0};
+
+    return j == 0 ? first : first * float2{COSINES[j], COSINES[RADIX - j]};
+}
+
 /* The transform that a thread works on. One past the end does the last again, and keeps nothing. */
 template <int N>
 struct block_item {
@@ -39,6 +64,7 @@ static __device__ __forceinline__ void forward_blocks(const ffl_block_forward_op
     const ring_row<float> samples(op.from.ring, item.row, start);
     const int begin = to_int(op.from.begin - start);
     const int end = (int)ffl_clamp(op.from.end - start, 0, op.is_filter ? N : 2 * N);
+    const float2 first_twist = __ldg((const float2 *)fused.twists + item.thread);
     float2 points[RADIX];
 
     if (begin <= 0 && end == 2 * N && samples.until_wrap >= 2 * N) {
@@ -56,7 +82,7 @@ static __device__ __forceinline__ void forward_blocks(const ffl_block_forward_op
     }
 #pragma unroll
     for (int j = 0; j < RADIX; j++)
-        points[j] = points[j] * __ldg((const float2 *)fused.twists + item.thread + j * T);
+        points[j] = points[j] * twist_of(first_twist, j);
     fft<N>(points, item.thread, item.cells, (const float2 *)fused.twiddles);
     if (!item.exists)
         return;
@@ -76,6 +102,7 @@ static __device__ __forceinline__ void inverse_blocks(const ffl_block_inverse_op
     const block_item<N> item(op.to.rows, op.blocks, group);
     const float2 *bins =
         (const float2 *)op.from.data + (item.row * op.from.capacity + item.block) * op.from.stride;
+    const float2 first_twist = __ldg((const float2 *)fused.twists + item.thread);
     float2 points[RADIX];
 
 #pragma unroll
@@ -91,7 +118,7 @@ static __device__ __forceinline__ void inverse_blocks(const ffl_block_inverse_op
     float values[RADIX];
 #pragma unroll
     for (int j = 0; j < RADIX; j++) {
-        const float2 twist = __ldg((const float2 *)fused.twists + item.thread + j * T);
+        const float2 twist = twist_of(first_twist, j);
         values[j] = (float)op.scale * (swapped(points[j]) * conjugate(twist)).y;
     }
     if (begin <= 0 && !op.accumulate && samples.until_wrap >= N) {
