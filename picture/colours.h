@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The colour map of spectrograms, shared by the command and the plugin. */
-#pragma once
+#ifndef PICTURE_COLOURS_H
+#define PICTURE_COLOURS_H
 
 #include <stdint.h>
 
@@ -19,3 +20,5 @@ static inline unsigned colours_index(float place)
         return 0;
     return place >= 1 ? COLOUR_COUNT - 1 : (unsigned)(place * (COLOUR_COUNT - 1) + 0.5F);
 }
+
+#endif

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""fftflow stft and istft, on each back end."""
+"""fftflow stft, istft and denoise, on each back end."""
 
 import numpy as np
-from support import Wav, assert_close, data_path, fftflow, main, noise, write_wav
+from support import Wav, assert_close, assert_says, data_path, fftflow, main, noise, write_wav
 
 
 def hann(size):
@@ -64,6 +64,79 @@ def test_speech_there_and_back():
     fftflow("convolve --backend cpu --taps 1 --precision f64", speech, "dry.wav")
     assert np.load("s.npy").shape == (1 + 306_717 // 512, 1, 1025)
     assert_close(Wav("back.wav").samples, Wav("dry.wav").samples)
+
+
+def mel_bank(rate, size, bands, low=0, high=None, htk=False, norm=True):
+    """Triangles as (bins, bands), with the scale inverted by interpolation."""
+    hz = np.linspace(low, high or rate / 2, 2_000_001)
+    slaney = np.where(hz < 1000, hz * 0.015, 15 + 27 * np.log(hz / 1000 + 1e-99) / np.log(6.4))
+    mels = np.log1p(hz / 700) if htk else slaney
+    corners = np.interp(np.linspace(mels[0], mels[-1], bands + 2), mels, hz)
+    threes = np.lib.stride_tricks.sliding_window_view(corners, 3)
+    bins = np.fft.rfftfreq(size, 1 / rate)
+    return np.stack(
+        [np.interp(bins, c, [0, 2 / (c[2] - c[0]) if norm else 1, 0]) for c in threes], axis=1
+    )
+
+
+def test_each_kind_of_value_and_no_extra_frame():
+    x = write_wav("in.wav", noise(5119, 2))
+    power = np.abs(spectra(x, hann(256), 128)) ** 2
+    for kind, expected in (("magnitude", power**0.5), ("power", power), ("db", np.log10(power))):
+        fftflow("stft --fft-size 256 --hop 128 in.wav s.npy --precision f64 --values", kind)
+        assert_close(np.load("s.npy"), expected * (10 if kind == "db" else 1), 1e-12)
+    assert_says(fftflow("istft s.npy back.wav", status=1), "s.npy", "complex")
+    piped = fftflow("stft --fft-size 256 --hop 128 --values power in.wav -").stdout
+    assert_close(np.frombuffer(piped, "<f4").reshape(power.shape), power)
+
+
+def test_mel_bands():
+    x = write_wav("in.wav", noise(16_000, 2), rate=16000)
+    power = np.abs(spectra(x, hann(400), 160, "reflect")) ** 2
+    call = "stft --fft-size 400 --hop 160 --pad reflect in.wav s.npy"
+    fftflow(call, "--mel 80 --values db")
+    assert_close(np.load("s.npy"), 10 * np.log10(power @ mel_bank(16000, 400, 80)))
+    fftflow(call, "--mel 20 --mel-scale htk --mel-norm none --fmin 300 --fmax 3400")
+    assert_close(np.load("s.npy"), power @ mel_bank(16000, 400, 20, 300, 3400, True, False))
+    assert_says(fftflow(call, "--mel 400 --strict", status=1), "no bin reaches")
+
+
+def snr(clean, other):
+    return 20 * np.log10(np.linalg.norm(clean) / np.linalg.norm(other - clean))
+
+
+def assert_denoises(clean, rate):
+    hiss = np.random.default_rng(1).normal(size=(len(clean) + rate, clean.shape[1]))
+    hiss *= clean.std() * 10 ** (-5 / 20)
+    write_wav("in.wav", clean + hiss[rate:], rate=rate)
+    write_wav("noise.wav", hiss[:rate], rate=rate)
+    for sample in ("--noise noise.wav", ""):
+        fftflow("denoise in.wav out.wav", sample)
+        assert snr(clean, Wav("out.wav").samples) >= 5 + 6
+
+
+def test_denoise_gains_6_db_on_notes():
+    time = np.arange(48_001)[:, None] / 16000
+    notes = np.sin(2 * np.pi * time * [440, 700]) * np.maximum(-np.sin(4 * np.pi * time), 0)
+    assert_denoises(0.3 * notes, 16000)
+
+
+def test_denoise_gains_6_db_on_speech():
+    fftflow("convolve --backend cpu --taps 1", data_path("audio/speech_libri_198.ogg"), "dry.wav")
+    assert_denoises(Wav("dry.wav").samples, 22050)
+
+
+def test_denoise_fits_each_rate_and_keeps_the_timing():
+    sizes = {100: 256, 16000: 1024, 48000: 2048}
+    names = [f"{rate}.wav" for rate in sizes]
+    for rate in sizes:
+        x = write_wav(f"{rate}.wav", noise(9001, 2), rate=rate)
+    fftflow("denoise --jobs 1 --out-dir all", *names)
+    for rate, size in sizes.items():
+        fftflow(f"denoise --fft-size {size} {rate}.wav one.wav")
+        assert_close(Wav(f"all/{rate}.wav").samples, Wav("one.wav").samples, 1e-5)
+    fftflow("denoise --reduction 0 48000.wav same.wav")
+    assert_close(Wav("same.wav").samples, x)
 
 
 main(globals())

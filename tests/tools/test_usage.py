@@ -85,6 +85,13 @@ def test_wrong_calls_exit_with_2():
         ("stft --fft-size 64 --hop 65 in.wav s.npy", "hop", "65"),
         ("stft --fft-size 64 --hop 65 --out-dir . in.wav", "hop", "65"),
         ("stft in.wav -", "file"),
+        ("stft --mel 40 --values complex in.wav s.npy", "not complex"),
+        ("stft --values db --fmax 100 in.wav s.npy", "--fmax needs --mel"),
+        ("stft --mel 40 --fmin 200 --fmax 100 in.wav s.npy", "fmin", "fmax"),
+        ("denoise --reduction -3 in.wav out.wav", "reduction"),
+        ("fft in.wav out.wav", "out.wav", ".npy"),
+        ("fft --length 5 in.wav s.npy", "--inverse and --half"),
+        ("deconvolve in.wav out.wav", "--reference"),
         ("devices in.wav", "takes no file"),
     ]
     assert_refused(cases, 2)
@@ -96,6 +103,7 @@ def test_bad_input_exits_with_1_and_names_the_cause():
     write_wav("nan.wav", np.array([[1], [np.nan]]))
     write_wav("three.wav", noise(10, 3))
     Path("junk.wav").write_bytes(bytes(range(256)))
+    np.save("rateless.npy", np.ones(5, complex))
     fftflow("stft --fft-size 64 in.wav lone.npy")
     os.rename("lone.npy.json", "other.json")
     cases = [
@@ -108,6 +116,12 @@ def test_bad_input_exits_with_1_and_names_the_cause():
         ("convolve --taps 1 . out.wav", "directory"),
         ("convolve --taps 1 in.wav absent/out.wav", "absent/out.wav", "No such file"),
         ("convolve --taps 1 --backend cuda in.wav out.wav", "cuda"),
+        ("denoise --noise three.wav in.wav out.wav", "three.wav"),
+        ("fft empty.wav s.npy", "empty.wav", "nothing"),
+        ("fft --backend cuda in.wav s.npy", "cuda"),
+        ("fft --inverse --half rateless.npy out.wav", "rateless.npy", "--rate"),
+        ("deconvolve --reference absent.wav in.wav out.wav", "absent.wav"),
+        ("deconvolve --reference three.wav in.wav out.wav", "three.wav", "3", "2"),
         ("istft in.wav out.wav", "in.wav", "spectr"),
         ("istft lone.npy out.wav", "lone.npy"),
     ]
@@ -253,6 +267,9 @@ def run_examples(commands):
     for name in ("in.wav", "hall.wav"):
         shutil.copy(SOURCE / "samples/inputs" / name, name)
     shutil.copytree(SOURCE / "samples/inputs", "dry")
+    write_wav("noise.wav", noise(5000, 1))
+    write_wav("recorded.wav", convolved(write_wav("sweep.wav", noise(9000, 1)), noise(99, 1)))
+    Path("matrix.csv").write_text("1,2,3\n4,5,6\n")
     Path("in.raw").write_bytes(bytes(1600))
     environment = {
         **NO_GPU,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "failure.h"
 #include "report.h"
 
 /* Takes `--name`, `--name=value` or `--name value`. Gives how many words that was, or 0. */
@@ -93,6 +94,16 @@ static bool has_right_paths(const struct call *call)
     return !call_has(call, "shard");
 }
 
+static bool suits_verb(const struct call *call)
+{
+    struct failure failure = {0};
+
+    if (!call->verb->check || call->verb->check(call, &failure))
+        return true;
+    report_error("%s", failure.message);
+    return false;
+}
+
 exit_status call_parse(struct call *call, const struct verb *verb, int count, char *const *words)
 {
     *call = (struct call){
@@ -105,7 +116,8 @@ exit_status call_parse(struct call *call, const struct verb *verb, int count, ch
         return EXIT_FAILED;
     }
     if (parse_words(call, count, words) &&
-        (call_has(call, "help") || (has_needed_flag(call) && has_right_paths(call))))
+        (call_has(call, "help") ||
+         (has_needed_flag(call) && has_right_paths(call) && suits_verb(call))))
         return EXIT_DONE;
     report_note("see 'fftflow %s --help'", verb->name);
     return EXIT_WRONG_CALL;
@@ -135,6 +147,37 @@ double call_number(const struct call *call, const char *name, double otherwise)
     const char *text = call_text(call, name);
 
     return text ? strtod(text, NULL) : otherwise;
+}
+
+size_t call_choice(const struct call *call, const char *name, size_t otherwise)
+{
+    const char *text = call_text(call, name);
+    struct flag flag;
+
+    if (text && verb_find_flag(call->verb, name, &flag))
+        for (size_t i = 0; flag.choices[i]; i++)
+            if (strcmp(text, flag.choices[i]) == 0)
+                return i;
+    return otherwise;
+}
+
+fftflow_read_settings call_read_settings(const struct call *call, fftflow_listener listener)
+{
+    return (fftflow_read_settings){
+        .raw = call_text(call, "raw"),
+        .rate = call_number(call, "rate", 0),
+        .channels = (uint64_t)call_number(call, "channels", 0),
+        .listener = listener,
+    };
+}
+
+fftflow_device_settings call_device_settings(const struct call *call, fftflow_listener listener)
+{
+    return (fftflow_device_settings){
+        .backend = call_text(call, "backend"),
+        .index = (uint64_t)call_number(call, "device", 0),
+        .listener = listener,
+    };
 }
 
 fftflow_format call_format(const struct call *call, const char *name, fftflow_format otherwise)

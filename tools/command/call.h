@@ -27,5 +27,9 @@ bool call_has(const struct call *call, const char *name);
 const char *call_text(const struct call *call, const char *name);
 double call_number(const struct call *call, const char *name, double otherwise);
 fftflow_format call_format(const struct call *call, const char *name, fftflow_format otherwise);
+size_t call_choice(const struct call *call, const char *name, size_t otherwise);
+
+fftflow_read_settings call_read_settings(const struct call *call, fftflow_listener listener);
+fftflow_device_settings call_device_settings(const struct call *call, fftflow_listener listener);
 
 #endif

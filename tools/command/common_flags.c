@@ -6,22 +6,30 @@ static const char *const backends[] = {"auto", "cuda", "cpu", NULL};
 static const char *const precisions[] = {"f32", "f64", NULL};
 static const char *const formats[] = {"s16", "s24", "s32", "f32", "f64", NULL};
 
-const struct flag_group file_flags = {
-    "Samples and files",
+const struct flag_group input_flags = {
+    "Input",
     (const struct flag[]){
         {"precision", FLAG_CHOICE, "TYPE",
-         "The arithmetic; f32 unless the input is a spectrum in f64", precisions},
-        {"format", FLAG_CHOICE, "TYPE",
-         "The output's samples; those of the arithmetic unless the file cannot hold them", formats},
-        {"dither", FLAG_SWITCH, NULL, "Add TPDF dither to integer output"},
+         "The arithmetic; f32 unless the input is a spectrum in f64, or the verb says otherwise",
+         precisions},
         {"raw", FLAG_TEXT, "FORMAT",
          "Read samples with no header: u8, s8, s16le, s24le, s32le, f32le, f64le, the same with be "
          "for le, or the IQ formats cu8, cs8, cs16 and cf32"},
-        {"out-raw", FLAG_TEXT, "FORMAT", "Write samples with no header, in one of those formats"},
         {"rate", FLAG_REAL, "HZ", "The sample rate of input that does not give one", NULL, 1e-9,
          1e15},
         {"channels", FLAG_INTEGER, "N", "The channels of input that does not give them", NULL, 1,
          FFTFLOW_MAX_CHANNELS},
+        {0},
+    },
+};
+
+const struct flag_group output_flags = {
+    "Output",
+    (const struct flag[]){
+        {"format", FLAG_CHOICE, "TYPE",
+         "The output's samples; those of the arithmetic unless the file cannot hold them", formats},
+        {"dither", FLAG_SWITCH, NULL, "Add TPDF dither to integer output"},
+        {"out-raw", FLAG_TEXT, "FORMAT", "Write samples with no header, in a format of --raw"},
         {0},
     },
 };

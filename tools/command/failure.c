@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 bool failure_set(struct failure *failure, fftflow_status status, const char *format, ...)
 {
@@ -27,6 +28,15 @@ bool failure_check(struct failure *failure, fftflow_status status, const char *s
     if (subject && status != FFTFLOW_ERROR_NO_DEVICE)
         return failure_set(failure, status, "%s: %s", subject, fftflow_last_error());
     return failure_set(failure, status, "%s", fftflow_last_error());
+}
+
+bool failure_refuse_terminal(struct failure *failure, const char *path, int descriptor)
+{
+    if (!path_is_standard(path) || !isatty(descriptor))
+        return true;
+    return failure_set(failure, FFTFLOW_ERROR_INVALID,
+                       "standard %s is a terminal; use a file or a pipe",
+                       descriptor == STDIN_FILENO ? "input" : "output");
 }
 
 exit_status failure_exit_status(const struct failure *failure)

@@ -22,6 +22,9 @@ bool failure_set(struct failure *failure, fftflow_status status, const char *for
  */
 bool failure_check(struct failure *failure, fftflow_status status, const char *subject);
 
+/* Gives false where the path is "-" and that stream is a terminal. */
+bool failure_refuse_terminal(struct failure *failure, const char *path, int descriptor);
+
 exit_status failure_exit_status(const struct failure *failure);
 
 #endif

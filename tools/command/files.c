@@ -56,9 +56,7 @@ static exit_status run_many(struct recipe *recipe, double start)
     snprintf(subject, sizeof subject, "%" PRIu64 " done, %" PRIu64 " skipped, %" PRIu64 " failed",
              tally.done, tally.skipped, tally.failed);
     outcome_print_closing_line(&tally, recipe, subject, report_seconds() - start);
-    if (tally.failed > 0 && tally.wrongly_called == tally.failed + tally.done + tally.skipped)
-        return EXIT_WRONG_CALL;
-    return tally.failed ? EXIT_FAILED : EXIT_DONE;
+    return outcome_exit_status(&tally);
 }
 
 exit_status run_files(const struct call *call)

@@ -13,6 +13,7 @@ typedef enum flag_type {
     FLAG_CHOICE,
     FLAG_INTEGER,
     FLAG_REAL,
+    FLAG_OF_STAGE, /* in a verb's table, stands for the parameter of that name */
 } flag_type;
 
 struct flag {
@@ -34,7 +35,8 @@ struct flag_group {
     const struct flag *flags;
 };
 
-extern const struct flag_group file_flags;
+extern const struct flag_group input_flags;
+extern const struct flag_group output_flags;
 extern const struct flag_group batch_flags;
 extern const struct flag_group device_flags;
 extern const struct flag_group message_flags;

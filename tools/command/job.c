@@ -28,27 +28,24 @@ static bool check_strict(const struct job *job, struct failure *failure)
                        path_input_name(job->input));
 }
 
-static bool refuse_terminal(struct job *job, const char *path, int descriptor)
-{
-    if (!path_is_standard(path) || !isatty(descriptor))
-        return true;
-    return failure_set(&job->failure, FFTFLOW_ERROR_INVALID,
-                       "standard %s is a terminal; use a file or a pipe",
-                       descriptor == STDIN_FILENO ? "input" : "output");
-}
-
 static bool open_reader(struct job *job)
 {
-    const struct call *call = call_of(job);
-    const fftflow_read_settings settings = {
-        .raw = call_text(call, "raw"),
-        .rate = call_number(call, "rate", 0),
-        .channels = (uint64_t)call_number(call, "channels", 0),
-        .listener = {hear, job},
-    };
+    const fftflow_read_settings settings =
+        call_read_settings(call_of(job), (fftflow_listener){hear, job});
 
     return failure_check(&job->failure, fftflow_reader_open(job->input, &settings, &job->reader),
                          NULL);
+}
+
+static bool make_plan(struct job *job)
+{
+    const struct recipe *recipe = job->lane->recipe;
+    const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
+    const fftflow_status status = recipe_plan(recipe, input, &job->plan, &job->result);
+
+    job->result.format =
+        call_format(recipe->call, "format", recipe_precision(recipe, &input->stream));
+    return failure_check(&job->failure, status, path_input_name(job->input));
 }
 
 /* Raw input stays raw where the output has no name of its own to say otherwise. */
@@ -74,6 +71,7 @@ static bool open_writer(struct job *job)
     const struct call *call = call_of(job);
     const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
     fftflow_write_settings settings = {
+        .stream = job->result,
         .format_is_required = call_has(call, "format"),
         .metadata_from = job->reader,
         .listener = {hear, job},
@@ -81,17 +79,15 @@ static bool open_writer(struct job *job)
     fftflow_stream *output = &settings.stream;
     char raw_name[8];
 
-    if (!failure_check(&job->failure, recipe_describe(job->lane->recipe, &input->stream, output),
-                       path_input_name(job->input)))
-        return false;
-    output->format =
-        call_format(call, "format", recipe_precision(job->lane->recipe, &input->stream));
     settings.raw = choose_raw(job, output, raw_name);
     if (output->channels == input->stream.channels)
         settings.channel_mask = input->channel_mask;
     if (output->kind == input->stream.kind && input->frames != FFTFLOW_UNKNOWN)
         settings.expected_frames = input->frames;
-    return failure_check(&job->failure, output_open(&job->writer, job->output, &settings), NULL);
+    if (!failure_check(&job->failure, output_open(&job->writer, job->output, &settings), NULL))
+        return false;
+    job->result.format = job->writer.stream.format;
+    return true;
 }
 
 static bool is_same_stream(const fftflow_stream *a, const fftflow_stream *b)
@@ -99,28 +95,29 @@ static bool is_same_stream(const fftflow_stream *a, const fftflow_stream *b)
     return a->kind == b->kind && a->format == b->format && a->channels == b->channels &&
            a->rate == b->rate && a->iq == b->iq && a->mel == b->mel && a->values == b->values &&
            a->window == b->window && a->bins == b->bins && a->fft_size == b->fft_size &&
-           a->hop == b->hop && a->kaiser_beta == b->kaiser_beta && !a->custom_window &&
-           !b->custom_window;
+           a->hop == b->hop && a->kaiser_beta == b->kaiser_beta;
 }
 
-static fftflow_status prepare_chain(struct lane *lane, const fftflow_file_info *input,
-                                    fftflow_format output_format)
+static fftflow_status prepare_chain(struct job *job, const fftflow_file_info *input)
 {
+    struct lane *lane = job->lane;
     const fftflow_chain_info *old = lane->chain ? fftflow_chain_get_info(lane->chain) : NULL;
 
-    if (old && is_same_stream(&old->input, &input->stream) && old->output.format == output_format &&
+    /* A window that came with an input goes with it, and so cannot be compared. */
+    if (old && !input->stream.custom_window && is_same_stream(&old->input, &input->stream) &&
+        is_same_stream(&old->output, &job->result) &&
         fftflow_chain_reset(lane->chain) == FFTFLOW_OK)
         return FFTFLOW_OK;
     fftflow_chain_free(lane->chain);
     lane->chain = NULL;
-    return recipe_make_chain(lane->recipe, input, output_format, &lane->chain,
+    return recipe_make_chain(lane->recipe, &job->plan, input, job->result.format, &lane->chain,
                              &lane->chain_warnings);
 }
 
 static bool open_chain(struct job *job)
 {
     const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
-    fftflow_status status = prepare_chain(job->lane, input, job->writer.stream.format);
+    fftflow_status status = prepare_chain(job, input);
 
     job->warnings += job->lane->chain_warnings;
     if (status == FFTFLOW_OK && input->stream.kind == FFTFLOW_SPECTRUM &&
@@ -132,9 +129,10 @@ static bool open_chain(struct job *job)
 bool job_open(struct job *job)
 {
     job->start = report_seconds();
-    return refuse_terminal(job, job->input, STDIN_FILENO) &&
-           refuse_terminal(job, job->output, STDOUT_FILENO) && open_reader(job) &&
-           open_writer(job) && open_chain(job) && check_strict(job, &job->failure);
+    return failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
+           failure_refuse_terminal(&job->failure, job->output, STDOUT_FILENO) && open_reader(job) &&
+           make_plan(job) && open_writer(job) && open_chain(job) &&
+           check_strict(job, &job->failure);
 }
 
 /* Warns once while the stream runs, and with the full counts at its end. */
@@ -199,6 +197,7 @@ bool job_run(struct job *job)
 void job_close(struct job *job)
 {
     output_close(&job->writer);
+    plan_clear(&job->plan);
     if (!job->pumped.is_still_reading)
         fftflow_reader_close(job->reader);
     job->reader = NULL;

@@ -23,6 +23,8 @@ struct job {
     bool may_use_threads;
 
     fftflow_reader *reader;
+    struct plan plan;
+    fftflow_stream result; /* what the chain gives */
     struct output writer;
     double start;
     atomic_uint warnings;

@@ -5,6 +5,9 @@
 
 #include "call.h"
 
+/* With room for rounding. */
+#define FULL_SCALE 1.00001
+
 struct phrase {
     char text[160];
 };

@@ -5,6 +5,8 @@ command_dep = declare_dependency(
   link_with: static_library(
     'command',
     files(
+      'array_files.c',
+      'arrays.c',
       'batch.c',
       'call.c',
       'common_flags.c',
@@ -23,7 +25,10 @@ command_dep = declare_dependency(
       'text.c',
       'verb.c',
       'verbs/convolve.c',
+      'verbs/deconvolve.c',
+      'verbs/denoise.c',
       'verbs/devices.c',
+      'verbs/fft.c',
       'verbs/istft.c',
       'verbs/stft.c',
     ),

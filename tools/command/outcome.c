@@ -4,11 +4,6 @@
 #include "level.h"
 #include "report.h"
 
-/* With room for rounding. */
-#define FULL_SCALE 1.00001
-
-static const char *const table_extensions[] = {".csv", ".npy", ".tsv", ".txt", NULL};
-
 static json_t *describe_paths(const char *status, const char *input, const char *output)
 {
     return json_pack("{ss so so}", "status", status, "input", report_json_text(input), "output",
@@ -59,8 +54,7 @@ static void add_success(struct tally *tally, const struct job *job)
         tally->signal_seconds += frames / chain->input.rate;
     if (job->stats.peak > tally->peak)
         tally->peak = job->stats.peak;
-    tally->has_units |=
-        chain->output.kind == FFTFLOW_SPECTRUM || path_has_extension(job->output, table_extensions);
+    tally->has_units |= chain->output.kind == FFTFLOW_SPECTRUM || path_has_units(job->output);
     tally->is_over_scale |= job->stats.peak > FULL_SCALE && (chain->output.format == FFTFLOW_F32 ||
                                                              chain->output.format == FFTFLOW_F64);
     if (call_has(job->lane->recipe->call, "json"))
@@ -84,9 +78,22 @@ void outcome_add_job(struct tally *tally, const struct job *job)
 {
     if (job->failure.status == FFTFLOW_OK)
         add_success(tally, job);
-    else if (!job->failure.is_closed_pipe)
-        add_failure(tally, job->lane->recipe->call, &job->failure,
-                    describe_paths("failed", job->input, job->output));
+    else
+        outcome_add_failed(tally, job->lane->recipe->call, job->input, job->output, &job->failure);
+}
+
+void outcome_add_failed(struct tally *tally, const struct call *call, const char *input,
+                        const char *output, const struct failure *failure)
+{
+    if (!failure->is_closed_pipe)
+        add_failure(tally, call, failure, describe_paths("failed", input, output));
+}
+
+exit_status outcome_exit_status(const struct tally *tally)
+{
+    if (tally->failed > 0 && tally->wrongly_called == tally->failed + tally->done + tally->skipped)
+        return EXIT_WRONG_CALL;
+    return tally->failed ? EXIT_FAILED : EXIT_DONE;
 }
 
 void outcome_add_skipped(struct tally *tally, const struct call *call, const char *input,

@@ -22,8 +22,13 @@ struct tally {
 void outcome_add_job(struct tally *tally, const struct job *job);
 void outcome_add_skipped(struct tally *tally, const struct call *call, const char *input,
                          const char *output);
+void outcome_add_failed(struct tally *tally, const struct call *call, const char *input,
+                        const char *output, const struct failure *failure);
+/* For a failure that belongs to no one input. */
 void outcome_add_failure(struct tally *tally, const struct call *call,
                          const struct failure *failure);
+
+exit_status outcome_exit_status(const struct tally *tally);
 
 void outcome_print_closing_line(const struct tally *tally, const struct recipe *recipe,
                                 const char *subject, double seconds);

@@ -118,3 +118,11 @@ void output_close(struct output *output)
     output->writer = NULL;
     leave(output, FFTFLOW_OK);
 }
+
+fftflow_status output_save_array(const char *path, const fftflow_array *array)
+{
+    const struct output output = {.is_guarded = !path_is_standard(path)};
+
+    enter(&output);
+    return leave(&output, fftflow_array_save(path, array));
+}

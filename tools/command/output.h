@@ -27,4 +27,6 @@ fftflow_status output_write(struct output *output, const void *data, uint64_t fr
 fftflow_status output_commit(struct output *output, uint64_t signal_frames);
 void output_close(struct output *output);
 
+fftflow_status output_save_array(const char *path, const fftflow_array *array);
+
 #endif

@@ -76,23 +76,36 @@ fftflow_format recipe_precision(const struct recipe *recipe, const fftflow_strea
                        input->kind == FFTFLOW_SPECTRUM ? input->format : FFTFLOW_F32);
 }
 
-fftflow_status recipe_describe(const struct recipe *recipe, const fftflow_stream *input,
-                               fftflow_stream *output)
+fftflow_status recipe_plan(const struct recipe *recipe, const fftflow_file_info *input,
+                           struct plan *plan, fftflow_stream *output)
 {
+    const struct call *call = recipe->call;
     fftflow_status status = FFTFLOW_OK;
 
-    *output = *input;
-    for (size_t i = 0; i < recipe->stage_count && status == FFTFLOW_OK; i++) {
+    *plan = (struct plan){.count = recipe->stage_count};
+    for (size_t i = 0; i < plan->count && status == FFTFLOW_OK; i++)
+        status = fftflow_stage_copy(recipe->stages[i], &plan->stages[i]);
+    if (status == FFTFLOW_OK && call->verb->fit)
+        status = call->verb->fit(call, input, plan);
+    *output = input->stream;
+    for (size_t i = 0; i < plan->count && status == FFTFLOW_OK; i++) {
         const fftflow_stream between = *output;
 
-        status = fftflow_stage_describe(recipe->stages[i], &between, output);
+        status = fftflow_stage_describe(plan->stages[i], &between, output);
     }
     return status;
 }
 
-fftflow_status recipe_make_chain(struct recipe *recipe, const fftflow_file_info *input,
-                                 fftflow_format output_format, fftflow_chain **chain,
-                                 unsigned *warnings)
+void plan_clear(struct plan *plan)
+{
+    for (size_t i = 0; i < VERB_MAX_STAGES; i++)
+        fftflow_stage_free(plan->stages[i]);
+    *plan = (struct plan){0};
+}
+
+fftflow_status recipe_make_chain(struct recipe *recipe, const struct plan *plan,
+                                 const fftflow_file_info *input, fftflow_format output_format,
+                                 fftflow_chain **chain, unsigned *warnings)
 {
     const struct call *call = recipe->call;
     struct hearing hearing = {recipe};
@@ -107,17 +120,14 @@ fftflow_status recipe_make_chain(struct recipe *recipe, const fftflow_file_info 
         .output_format = output_format,
         .dither = call_has(call, "dither"),
         .device = recipe->device,
-        .device_settings = {.backend = call_text(call, "backend"),
-                            .index = (uint64_t)call_number(call, "device", 0),
-                            .listener = {hear, &hearing}},
+        .device_settings = call_device_settings(call, (fftflow_listener){hear, &hearing}),
         .expected_frames = recipe->expected_frames,
         .expected_streams = recipe->expected_streams,
         /* Files side by side keep the device busy, and fewer slots are quicker to pin. */
         .slots = recipe->expected_streams > MANY_STREAMS ? 2 : 0,
         .listener = {hear, &hearing},
     };
-    const fftflow_status status =
-        fftflow_chain_new(&settings, recipe->stages, recipe->stage_count, chain);
+    const fftflow_status status = fftflow_chain_new(&settings, plan->stages, plan->count, chain);
 
     if (status == FFTFLOW_OK && !recipe->device)
         recipe->device = fftflow_device_ref(fftflow_chain_get_info(*chain)->device);

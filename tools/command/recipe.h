@@ -35,12 +35,14 @@ void recipe_clear(struct recipe *recipe);
 
 fftflow_format recipe_precision(const struct recipe *recipe, const fftflow_stream *input);
 
-fftflow_status recipe_describe(const struct recipe *recipe, const fftflow_stream *input,
-                               fftflow_stream *output);
+/* Fits the stages to an input, and says what they make of it. Clear the plan in any case. */
+fftflow_status recipe_plan(const struct recipe *recipe, const fftflow_file_info *input,
+                           struct plan *plan, fftflow_stream *output);
+void plan_clear(struct plan *plan);
 
 /* `warnings` gets how many the stages gave. */
-fftflow_status recipe_make_chain(struct recipe *recipe, const fftflow_file_info *input,
-                                 fftflow_format output_format, fftflow_chain **chain,
-                                 unsigned *warnings);
+fftflow_status recipe_make_chain(struct recipe *recipe, const struct plan *plan,
+                                 const fftflow_file_info *input, fftflow_format output_format,
+                                 fftflow_chain **chain, unsigned *warnings);
 
 #endif

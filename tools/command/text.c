@@ -30,6 +30,13 @@ bool path_has_extension(const char *path, const char *const *extensions)
     return false;
 }
 
+bool path_has_units(const char *path)
+{
+    static const char *const extensions[] = {".csv", ".npy", ".tsv", ".txt", NULL};
+
+    return path_has_extension(path, extensions);
+}
+
 const char *path_input_name(const char *path)
 {
     return path_is_standard(path) ? "standard input" : path;

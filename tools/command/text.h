@@ -17,6 +17,9 @@ bool path_is_standard(const char *path);
 /* `extensions` have their dots, and end with NULL. */
 bool path_has_extension(const char *path, const char *const *extensions);
 
+/* Whether the name is of a table or an array, whose values have no full scale. */
+bool path_has_units(const char *path);
+
 /* What messages call an input or an output. */
 const char *path_input_name(const char *path);
 const char *path_output_name(const char *path);

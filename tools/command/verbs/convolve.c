@@ -10,7 +10,7 @@ const struct verb convolve_verb = {
                    "stereo input are true stereo (LL, LR, RL, RR).",
     .takes_files = true,
     .stages = {"convolve"},
-    .groups = {STREAMING_FLAGS},
+    .groups = {FILE_FLAGS},
     .needs_one_of = {"ir", "taps"},
     .examples =
         {

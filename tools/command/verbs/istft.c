@@ -8,7 +8,7 @@ const struct verb istft_verb = {
                    "it. The signal comes back aligned, and with its exact length.",
     .takes_files = true,
     .stages = {"istft"},
-    .groups = {STREAMING_FLAGS},
+    .groups = {FILE_FLAGS},
     .examples =
         {
             {"Go there and back", "fftflow stft in.wav s.npy && fftflow istft s.npy back.wav"},

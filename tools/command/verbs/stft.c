@@ -1,21 +1,85 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "verb.h"
+#include "call.h"
+#include "failure.h"
+
+enum {
+    STFT,
+    MEL
+};
+
+/* As fftflow_values. */
+static const char *const values_names[] = {"complex", "magnitude", "power", "db", NULL};
+
+static fftflow_values values_of(const struct call *call)
+{
+    return (fftflow_values)call_choice(
+        call, "values", call_has(call, "mel") ? FFTFLOW_VALUES_POWER : FFTFLOW_VALUES_COMPLEX);
+}
+
+static bool check_stft(const struct call *call, struct failure *failure)
+{
+    if (call_has(call, "mel") && values_of(call) == FFTFLOW_VALUES_COMPLEX)
+        return failure_set(failure, FFTFLOW_ERROR_INVALID,
+                           "mel bands are not complex; use --values magnitude, power or db");
+    for (size_t i = 0; !call_has(call, "mel") && i < call->setting_count; i++)
+        if (call->settings[i].flag.stage == MEL)
+            return failure_set(failure, FFTFLOW_ERROR_INVALID, "--%s needs --mel",
+                               call->settings[i].flag.name);
+    return true;
+}
+
+static fftflow_status fit_stft(const struct call *call, const fftflow_file_info *input,
+                               struct plan *plan)
+{
+    (void)input;
+    if (values_of(call) == FFTFLOW_VALUES_COMPLEX) {
+        plan->count = MEL;
+        return FFTFLOW_OK;
+    }
+    const fftflow_status status =
+        fftflow_stage_set_text(plan->stages[MEL], "values", values_names[values_of(call)], NULL);
+
+    if (status != FFTFLOW_OK)
+        return status;
+    return fftflow_stage_set_number(plan->stages[MEL], "mel", call_number(call, "mel", 0));
+}
 
 const struct verb stft_verb = {
     .name = "stft",
-    .summary = "Turn a signal into short-time spectra",
+    .summary = "Turn a signal into short-time spectra or mel features",
     .description = "OUT is a NumPy array shaped (frames, channels, bins), and OUT.json beside it "
                    "holds what the inverse needs. Frame k is centred on sample k times the hop, "
-                   "and nothing is scaled, as in librosa.",
+                   "and nothing is scaled, as in librosa. Only complex values can be inverted.",
     .takes_files = true,
-    .stages = {"stft"},
-    .groups = {STREAMING_FLAGS},
+    .stages = {"stft", "mel"},
+    .flags =
+        (const struct flag[]){
+            {"fft-size", FLAG_OF_STAGE},
+            {"hop", FLAG_OF_STAGE},
+            {"window", FLAG_OF_STAGE},
+            {"kaiser-beta", FLAG_OF_STAGE},
+            {"custom-window", FLAG_OF_STAGE},
+            {"pad", FLAG_OF_STAGE},
+            {"values", FLAG_CHOICE, "KIND",
+             "What each bin holds; by default complex, or power with --mel", values_names},
+            {"mel", FLAG_INTEGER, "BANDS", "Sum the bins into this many mel bands", NULL, 1, 65536},
+            {"mel-scale", FLAG_OF_STAGE},
+            {"mel-norm", FLAG_OF_STAGE},
+            {"fmin", FLAG_OF_STAGE},
+            {"fmax", FLAG_OF_STAGE},
+            {0},
+        },
+    .groups = {FILE_FLAGS},
     .examples =
         {
             {"Analyse a recording", "fftflow stft in.wav s.npy"},
             {"Choose the frames and the window",
              "fftflow stft --fft-size 1024 --hop 128 --window blackman in.wav s.npy"},
+            {"Make log-mel features of many files",
+             "fftflow stft --mel 80 --values db --out-dir features dry/*.wav"},
         },
     .extension = ".npy",
     .run = run_files,
+    .check = check_stft,
+    .fit = fit_stft,
 };

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "arrays.h"
+
+static fftflow_status deconvolve(const struct array_job *job, const fftflow_array *recording,
+                                 fftflow_array **response)
+{
+    const struct call *call = job->call;
+    const fftflow_deconvolve_settings settings = {
+        .length = (uint64_t)call_number(call, "length", 0),
+        .epsilon = call_number(call, "epsilon", 0),
+        .precision = call_format(call, "precision", FFTFLOW_FORMAT_DEFAULT),
+        .device = job->device,
+        .device_settings = call_device_settings(call, job->listener),
+        .listener = job->listener,
+    };
+
+    return fftflow_deconvolve(&settings, recording, job->operand, response);
+}
+
+static exit_status run_deconvolve(const struct call *call)
+{
+    return run_arrays(call, &(struct array_work){.compute = deconvolve,
+                                                 .operand = call_text(call, "reference"),
+                                                 .gives_signal = true,
+                                                 .pipes_sound = true});
+}
+
+const struct verb deconvolve_verb = {
+    .name = "deconvolve",
+    .summary = "Recover an impulse response from a recorded sweep",
+    .description = "IN is the recording, begun no later than the sweep and kept up until the room "
+                   "is quiet. OUT is the response with which convolve turns the reference into the "
+                   "recording, with no gain and no shift. Both inputs are held in memory.",
+    .takes_files = true,
+    .flags =
+        (const struct flag[]){
+            {"reference", FLAG_FILE, "FILE",
+             "What was played, in one channel or as many as the recording"},
+            {"length", FLAG_INTEGER, "FRAMES",
+             "The response's length; by default what was recorded after the reference ended", NULL,
+             1, INT32_MAX},
+            {"epsilon", FLAG_REAL, "SHARE",
+             "What is added to the reference's power before dividing by it, as a share of its "
+             "highest, such as 1e-6; by default it follows the noise in the recording",
+             NULL, 0, 1},
+            {0},
+        },
+    .groups = {FILE_FLAGS},
+    .needs_one_of = {"reference"},
+    .examples =
+        {
+            {"Measure a room", "fftflow deconvolve --reference sweep.wav recorded.wav room.wav"},
+            {"Keep the first 8,192 taps",
+             "fftflow deconvolve --reference sweep.wav --length 8192 recorded.wav room.wav"},
+        },
+    .run = run_deconvolve,
+};

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "arrays.h"
+
+static bool check_fft(const struct call *call, struct failure *failure)
+{
+    if (call_has(call, "length") && !(call_has(call, "inverse") && call_has(call, "half")))
+        return failure_set(failure, FFTFLOW_ERROR_INVALID, "--length needs --inverse and --half");
+    return true;
+}
+
+static fftflow_status transform(const struct array_job *job, const fftflow_array *input,
+                                fftflow_array **result)
+{
+    const struct call *call = job->call;
+    const fftflow_transform_settings settings = {
+        .is_2d = call_has(call, "2d"),
+        .inverse = call_has(call, "inverse"),
+        .half = call_has(call, "half"),
+        .length = (uint64_t)call_number(call, "length", 0),
+        .precision = call_format(call, "precision", FFTFLOW_FORMAT_DEFAULT),
+        .device = job->device,
+        .device_settings = call_device_settings(call, job->listener),
+        .listener = job->listener,
+    };
+
+    return fftflow_transform(&settings, input, result);
+}
+
+static exit_status run_fft(const struct call *call)
+{
+    return run_arrays(call, &(struct array_work){.compute = transform,
+                                                 .gives_signal = call_has(call, "inverse")});
+}
+
+const struct verb fft_verb = {
+    .name = "fft",
+    .summary = "Transform a whole signal or matrix, in 1-D or 2-D",
+    .description = "The result equals NumPy's and MATLAB's, at any size. It has the input's shape, "
+                   "and 1-D runs down each column or channel. OUT is .npy, .csv, .tsv or .txt, and "
+                   "for an inverse may be a sound file. Text, f64 and 32-bit integers are computed "
+                   "in f64. The whole input is held in memory.",
+    .takes_files = true,
+    .flags =
+        (const struct flag[]){
+            {"2d", FLAG_SWITCH, NULL, "Transform the rows and the columns"},
+            {"inverse", FLAG_SWITCH, NULL, "Undo the transform, scale included"},
+            {"half", FLAG_SWITCH, NULL,
+             "The signal is real, and its spectrum is the n/2+1 values that are not redundant"},
+            {"length", FLAG_INTEGER, "N",
+             "The signal's n, for --inverse --half; by default it is taken to be even", NULL, 1,
+             INT32_MAX},
+            {0},
+        },
+    .groups = {FILE_FLAGS},
+    .examples =
+        {
+            {"Find the spectrum of each channel", "fftflow fft --half in.wav s.npy"},
+            {"Transform a matrix, and print it", "fftflow fft --2d matrix.csv -"},
+            {"Go there and back",
+             "fftflow fft matrix.csv s.csv && fftflow fft --inverse s.csv back.csv"},
+        },
+    .extension = ".npy",
+    .run = run_fft,
+    .check = check_fft,
+};
