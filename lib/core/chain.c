@@ -75,6 +75,7 @@ void fftflow_chain_get_stats(const fftflow_chain *chain, fftflow_chain_stats *st
 
 fftflow_status fftflow_chain_set_signal_frames(fftflow_chain *chain, uint64_t frames)
 {
+    FFL_TRY(ffl_chain_check(chain));
     if (chain->info.input.kind != FFTFLOW_SPECTRUM)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the chain does not take a spectrum");
     if (chain->is_finishing)
@@ -86,6 +87,7 @@ fftflow_status fftflow_chain_set_signal_frames(fftflow_chain *chain, uint64_t fr
 fftflow_status fftflow_chain_update(fftflow_chain *chain, uint64_t index,
                                     const fftflow_stage *stage)
 {
+    FFL_TRY(ffl_chain_check(chain));
     if (index >= (uint64_t)chain->node_count || chain->nodes[index]->type != stage->type)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "stage %" PRIu64 " of the chain is no %s", index,
                         stage->type->name);

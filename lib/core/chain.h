@@ -55,7 +55,7 @@ struct fftflow_chain {
     _Atomic int64_t slot_device_bytes;
     _Atomic int64_t slot_pinned_bytes;
 
-    fftflow_status failure;
+    _Atomic fftflow_status failure; /* set after its cause, for a thread that updates */
     char failure_cause[FFL_ERROR_SIZE];
 };
 
@@ -73,6 +73,12 @@ typedef struct ffl_piece {
 static inline ffl_link *ffl_chain_last_link(const fftflow_chain *chain)
 {
     return &chain->links[chain->node_count];
+}
+
+/* Whether operations can address samples there. Packed ones are read a byte at a time. */
+static inline bool ffl_is_aligned(const void *samples, fftflow_format format)
+{
+    return format == FFTFLOW_S24 || (uintptr_t)samples % (size_t)ffl_format_size(format) == 0;
 }
 
 /* chain_sizes.c */

@@ -105,6 +105,47 @@ static fftflow_status run_transfer(fftflow_chain *chain, transfer *job)
     return ffl_queue_sync(chain->site.queue);
 }
 
+static fftflow_status check_memory(const fftflow_chain *chain, const fftflow_span *span,
+                                   int64_t needed)
+{
+    const uintptr_t input = (uintptr_t)span->input;
+    const uintptr_t output = (uintptr_t)span->output;
+
+    if (needed > 0 && (uint64_t)needed > span->output_room)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "the output has room for %" PRIu64 " frames, and needs %" PRId64,
+                        span->output_room, needed);
+    if (needed > 0 && span->input_frames > 0 &&
+        output < input + span->input_frames * (uint64_t)chain->in_frame_size &&
+        input < output + (uint64_t)needed * (uint64_t)chain->out_frame_size)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the span's output must not overlap its input");
+    /* A kernel's misaligned access loses the GPU for the whole process. */
+    if (span->on_device && !(ffl_is_aligned(span->input, chain->info.input.format) &&
+                             ffl_is_aligned(span->output, chain->info.output.format)))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "device memory must be aligned for its samples");
+    return FFTFLOW_OK;
+}
+
+/* Host memory that is not pinned, or not aligned, is copied through the chain's own. */
+static transfer plan_transfer(const fftflow_chain *chain, const fftflow_span *span, int64_t needed)
+{
+    ffl_context *context = chain->site.context;
+    const int64_t input_bytes = (int64_t)span->input_frames * chain->in_frame_size;
+
+    if (span->on_device)
+        return (transfer){span, .reads_in_place = true, .writes_in_place = true};
+    return (transfer){
+        span,
+        .reads_in_place = ffl_is_aligned(span->input, chain->info.input.format) &&
+                          FFL_CALL(context, is_pinned, span->input, input_bytes),
+        .writes_in_place =
+            context->is_host && ffl_is_aligned(span->output, chain->info.output.format),
+        .output_is_pinned =
+            !chain->is_direct && needed > 0 &&
+            FFL_CALL(context, is_pinned, span->output, needed * chain->out_frame_size),
+    };
+}
+
 fftflow_status fftflow_chain_process(fftflow_chain *chain, const fftflow_span *span,
                                      uint64_t *output_frames)
 {
@@ -123,20 +164,9 @@ fftflow_status fftflow_chain_process(fftflow_chain *chain, const fftflow_span *s
     const int64_t frames = (int64_t)span->input_frames;
     const int64_t needed = ffl_chain_count(chain, chain->links->written + frames, span->last) -
                            ffl_chain_last_link(chain)->written;
-    if (needed > 0 && (uint64_t)needed > span->output_room)
-        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
-                        "the output has room for %" PRIu64 " frames, and needs %" PRId64,
-                        span->output_room, needed);
+    FFL_TRY(check_memory(chain, span, needed));
 
-    transfer job = {
-        .span = span,
-        .reads_in_place = span->on_device ||
-                          FFL_CALL(context, is_pinned, span->input, frames * chain->in_frame_size),
-        .writes_in_place = span->on_device || context->is_host,
-    };
-    job.output_is_pinned =
-        !job.writes_in_place && !chain->is_direct && needed > 0 &&
-        FFL_CALL(context, is_pinned, span->output, needed * chain->out_frame_size);
+    transfer job = plan_transfer(chain, span, needed);
     FFL_TRY(ffl_chain_latch(chain, run_transfer(chain, &job)));
     *output_frames = (uint64_t)job.written;
     return FFTFLOW_OK;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -6,7 +7,9 @@
 
 fftflow_status ffl_chain_check(const fftflow_chain *chain)
 {
-    return chain->failure ? FFL_FAIL(chain->failure, "%s", chain->failure_cause) : FFTFLOW_OK;
+    const fftflow_status failure = atomic_load(&chain->failure);
+
+    return failure ? FFL_FAIL(failure, "%s", chain->failure_cause) : FFTFLOW_OK;
 }
 
 fftflow_status ffl_chain_sync(fftflow_chain *chain)
@@ -26,9 +29,9 @@ fftflow_status ffl_chain_latch(fftflow_chain *chain, fftflow_status status)
 {
     if (status >= FFTFLOW_OK)
         return status;
-    if (!chain->failure) {
-        chain->failure = status;
+    if (!atomic_load(&chain->failure)) {
         snprintf(chain->failure_cause, sizeof chain->failure_cause, "%s", fftflow_last_error());
+        atomic_store(&chain->failure, status);
         /* Half a step has no event to guard the memory that it uses. */
         (void)ffl_chain_sync(chain);
     }

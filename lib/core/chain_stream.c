@@ -94,10 +94,8 @@ fftflow_status fftflow_chain_commit(fftflow_chain *chain, uint64_t frames)
 /* The CPU is done with a whole piece before the call returns, and so needs no copy of it. */
 static bool can_skip_slot(const fftflow_chain *chain, const void *data, uint64_t frames)
 {
-    const int size = ffl_format_size(chain->info.input.format);
-
     return chain->site.context->is_host && data && chain->staged == 0 &&
-           frames >= chain->info.slot_frames && (size == 3 || (uintptr_t)data % (size_t)size == 0);
+           frames >= chain->info.slot_frames && ffl_is_aligned(data, chain->info.input.format);
 }
 
 static fftflow_status send_some(fftflow_chain *chain, const void *data, uint64_t *frames)

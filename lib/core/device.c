@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "backends/cpu/cpu.h"
 
@@ -21,15 +22,21 @@
 static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
 static ffl_workers *shared_workers;
 static int shared_users;
+static pid_t shared_process;
 
 static fftflow_status take_workers(fftflow_device *device, uint64_t threads)
 {
     fftflow_status status = FFTFLOW_OK;
 
+    device->process = getpid();
     if (threads > 0)
         return ffl_workers_new(threads < FFL_MAX_WORKERS ? (int)threads : FFL_MAX_WORKERS,
                                &device->workers);
     pthread_mutex_lock(&shared_lock);
+    /* After a fork, the pool's threads are the parent's. */
+    if (shared_process != device->process)
+        shared_users = 0;
+    shared_process = device->process;
     if (shared_users == 0)
         status = ffl_workers_new(ffl_core_count(), &shared_workers);
     device->workers = shared_workers;
@@ -41,6 +48,8 @@ static fftflow_status take_workers(fftflow_device *device, uint64_t threads)
 
 static void leave_workers(fftflow_device *device)
 {
+    if (device->process != getpid())
+        return;
     pthread_mutex_lock(&shared_lock);
     const bool is_last_user = !device->shares_workers || --shared_users == 0;
     pthread_mutex_unlock(&shared_lock);

@@ -3,6 +3,7 @@
 #define FFL_CORE_DEVICE_H
 
 #include <fftflow/device.h>
+#include <sys/types.h>
 
 #include "backends/backend.h"
 
@@ -11,6 +12,7 @@ struct fftflow_device {
     ffl_context *context;
     ffl_workers *workers;
     bool shares_workers;
+    pid_t process; /* that the workers run in */
     fftflow_device_info info;
 };
 

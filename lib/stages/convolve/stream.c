@@ -46,6 +46,16 @@ static fftflow_status complete_change(ffl_convolve *self)
     return FFTFLOW_OK;
 }
 
+/* Gives a convolver a ring to release, in place of the one that it had. */
+static void entrust_ring(ffl_convolver *convolver, ffl_ring ring, fftflow_format precision)
+{
+    const ffl_ring *before = &convolver->input_ring;
+
+    convolver->arena.bytes +=
+        (ring.rows * ring.capacity - before->rows * before->capacity) * ffl_format_size(precision);
+    convolver->input_ring = ring;
+}
+
 /* Moves the input into the longer ring that `next` brought. The short one retires with `current`.
  */
 static fftflow_status lengthen_history(ffl_convolve *self)
@@ -64,8 +74,8 @@ static fftflow_status lengthen_history(ffl_convolve *self)
                                 .from_position = kept.begin,
                                 .add = {1}}));
     const ffl_ring longer = next->input_ring;
-    next->input_ring = self->current->input_ring;
-    self->current->input_ring = in->ring;
+    entrust_ring(next, self->current->input_ring, self->node.site->precision);
+    entrust_ring(self->current, in->ring, self->node.site->precision);
     in->ring = longer;
     in->oldest = kept.begin;
     in->history = next->history;
