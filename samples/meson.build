@@ -1,2 +1,3 @@
+subdir('c')
 subdir('cuda_kernel')
 subdir('gstreamer')

@@ -20,6 +20,7 @@ test_env = {'FFTFLOW_TEST_DATA': meson.project_source_root() / '..' / 'shared' /
 
 subdir('lib')
 subdir('spectra')
+subdir('safety')
 subdir('io')
 subdir('fuzz')
 subdir('plugins')
