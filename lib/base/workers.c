@@ -14,7 +14,7 @@
 #include "base/util.h"
 
 /* Runs come in bursts, and waking a thread costs more than a short task. */
-#define YIELDS_BEFORE_SLEEP 200
+#define YIELDS_BEFORE_SLEEP 50
 #define PAGE 4096
 #define STRIDE ((size_t)4 * PAGE)
 #define CACHE_LINE 64

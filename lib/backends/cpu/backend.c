@@ -35,7 +35,7 @@ static fftflow_status cpu_open(int64_t index, int threads, ffl_context **context
         .is_host = true,
         .tuning = {.slot_bytes = ffl_clamp(threads / 2, 1, 4) * FFL_MIB,
                    .most_slot_bytes = 16 * FFL_MIB,
-                   .scratch_bytes = threads * FFL_MIB,
+                   .scratch_bytes = 2 * FFL_MIB * threads,
                    .best_block = 16384,
                    .best_partitions = 4},
     };

@@ -3,6 +3,7 @@
 #ifndef FFL_CUDA_DEVICE_CUH
 #define FFL_CUDA_DEVICE_CUH
 
+#include <fftflow/complex.h>
 #include <type_traits>
 
 #include "backends/cuda/launch.h"
@@ -12,25 +13,25 @@ constexpr int THREADS = 256;
 template <typename real>
 using cplx = std::conditional_t<std::is_same_v<real, float>, float2, double2>;
 
-#define DEFINE_ARITHMETIC(type)                                                                    \
-    static __device__ __forceinline__ type operator+(type a, type b)                               \
+/* The arithmetic of <fftflow/complex.h>, on types whose alignment lets one instruction load them.
+ */
+#define DEFINE_OPERATOR(type, parts, sign)                                                         \
+    static __device__ __forceinline__ type operator sign(type a, type b)                           \
     {                                                                                              \
-        return {a.x + b.x, a.y + b.y};                                                             \
-    }                                                                                              \
-    static __device__ __forceinline__ type operator-(type a, type b)                               \
-    {                                                                                              \
-        return {a.x - b.x, a.y - b.y};                                                             \
-    }                                                                                              \
-    static __device__ __forceinline__ type operator*(type a, type b)                               \
-    {                                                                                              \
-        return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x};                                     \
-    }                                                                                              \
+        const parts result = parts{a.x, a.y} sign parts{b.x, b.y};                                 \
+        return {result.re, result.im};                                                             \
+    }
+#define DEFINE_ARITHMETIC(type, parts)                                                             \
+    DEFINE_OPERATOR(type, parts, +)                                                                \
+    DEFINE_OPERATOR(type, parts, -)                                                                \
+    DEFINE_OPERATOR(type, parts, *)                                                                \
     static __device__ __forceinline__ type conjugate(type a)                                       \
     {                                                                                              \
         return {a.x, -a.y};                                                                        \
     }
-DEFINE_ARITHMETIC(float2)
-DEFINE_ARITHMETIC(double2)
+DEFINE_ARITHMETIC(float2, fftflow_complexf)
+DEFINE_ARITHMETIC(double2, fftflow_complex)
+#undef DEFINE_OPERATOR
 #undef DEFINE_ARITHMETIC
 
 /* Calls `launch` with a zero of the operation's precision, and gives the launch's result. */

@@ -3,9 +3,10 @@
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/plan.h"
 
+#include "backends/bins.h"
+
 /* Keeps the real and the imaginary parts out of each other's cache sets. */
 #define PART_GAP 48
-#define LINE_VALUES (512 / FFL_BITS)
 
 #ifdef __clang__
 #define INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
@@ -30,10 +31,7 @@ static parts working_parts(const ffl_cpu_plan *plan, int worker)
     return (parts){area, area + ffl_round_up(plan->base.spec.size, FFL_BIN_GROUP) + PART_GAP};
 }
 
-typedef struct term {
-    real re;
-    real im;
-} term;
+typedef FFL_COMPLEX term;
 
 FFL_INLINE term root_of(const ffl_cpu_plan *plan, int64_t node)
 {
@@ -54,21 +52,19 @@ FFL_INLINE void store(parts to, int64_t index, term value)
 /* A term of each of the remainders modulo X^half - root and X^half + root. */
 FFL_INLINE void halve(term *low, term *high, term root)
 {
-    const term turned = {root.re * high->re - root.im * high->im,
-                         root.re * high->im + root.im * high->re};
+    const term turned = FFL_C(cmul)(root, *high);
 
-    *high = (term){low->re - turned.re, low->im - turned.im};
-    *low = (term){low->re + turned.re, low->im + turned.im};
+    *high = FFL_C(csub)(*low, turned);
+    *low = FFL_C(cadd)(*low, turned);
 }
 
 /* Undoes that, times 2. */
 FFL_INLINE void join(term *low, term *high, term root)
 {
-    const term apart = {low->re - high->re, low->im - high->im};
+    const term apart = FFL_C(csub)(*low, *high);
 
-    *low = (term){low->re + high->re, low->im + high->im};
-    *high =
-        (term){root.re * apart.re + root.im * apart.im, root.re * apart.im - root.im * apart.re};
+    *low = FFL_C(cadd)(*low, *high);
+    *high = FFL_C(cmul)(FFL_C(conj)(root), apart);
 }
 
 /* Splits a node into `ways` parts of `size`, 2 or 4, or with `joins` merges them. `to` may be the
@@ -138,16 +134,12 @@ static void forward(const transform *job, int64_t node, int64_t offset, int64_t 
     const real *c = (const real *)plan->twists + offset;
     const real *s = c + plan->base.spec.size;
     real *leaf = job->leaf;
-    real *bins = job->bins + 2 * offset;
-    /* Asked for in order, the lines arrive far sooner than at the FFT's scattered writes. */
-    for (int64_t i = 0; i < 2 * size; i += LINE_VALUES)
-        __builtin_prefetch(bins + i, 1, 2);
     INDEPENDENT_ITERATIONS
     for (int64_t i = 0; i < size; i++) {
         leaf[2 * i] = c[i] * re[i] - s[i] * im[i];
         leaf[2 * i + 1] = c[i] * im[i] + s[i] * re[i];
     }
-    ffl_fft_run(plan->forward, leaf, bins);
+    ffl_fft_run(plan->forward, leaf, job->bins + 2 * offset);
 }
 
 static void inverse(const transform *job, int64_t node, int64_t offset, int64_t size)
