@@ -19,6 +19,9 @@ test_backends = ['cpu', 'test', 'cuda']
 test_env = {'FFTFLOW_TEST_DATA': meson.project_source_root() / '..' / 'shared' / 'data'}
 
 subdir('lib')
+if get_option('cpu_fft') == 'kissfft'
+  subdir_done()
+endif
 subdir('spectra')
 subdir('safety')
 subdir('io')

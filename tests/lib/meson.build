@@ -3,6 +3,16 @@ chains_dep = declare_dependency(
   dependencies: [test_support_dep, fftflow_dep, threads_dep],
 )
 
+if get_option('cpu_fft') == 'kissfft'
+  test(
+    'kissfft',
+    executable('test-kissfft', 'kissfft.c', dependencies: chains_dep),
+    env: {'FFTFLOW_BACKEND': 'cpu'},
+    protocol: 'tap',
+  )
+  subdir_done()
+endif
+
 foreach name : [
   'convolve',
   'formats',

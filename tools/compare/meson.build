@@ -15,7 +15,7 @@ if zita_dep.found() and add_languages('cpp', required: false, native: false)
   )
 endif
 
-if check_dep.found()
+if is_variable('python_runner')
   test(
     'compare',
     python_runner,

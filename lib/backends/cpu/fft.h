@@ -20,6 +20,6 @@ fftflow_status ffl_fft_new(ffl_fft_kind kind, fftflow_format precision, int64_t 
 void ffl_fft_free(ffl_fft *fft);
 
 /* Any number of threads may run it at once. FFL_FFT_TO_REAL may overwrite `from`. */
-void ffl_fft_run(const ffl_fft *fft, void *from, void *to);
+void ffl_fft_run(ffl_fft *fft, void *from, void *to);
 
 #endif

@@ -66,7 +66,7 @@ void ffl_fft_free(ffl_fft *fft)
     free(fft);
 }
 
-void ffl_fft_run(const ffl_fft *fft, void *from, void *to)
+void ffl_fft_run(ffl_fft *fft, void *from, void *to)
 {
     if (fft->f32)
         EXECUTE(fftwf, fft->f32, fft->kind, from, to);

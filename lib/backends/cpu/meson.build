@@ -1,9 +1,13 @@
-fftw_deps = [
-  dependency('fftw3'),
-  dependency('fftw3f'),
-  cc.find_library('fftw3_threads'),
-  cc.find_library('fftw3f_threads'),
-]
+if get_option('cpu_fft') == 'fftw'
+  cpu_fft_deps = [
+    dependency('fftw3'),
+    dependency('fftw3f'),
+    cc.find_library('fftw3_threads'),
+    cc.find_library('fftw3f_threads'),
+  ]
+else
+  cpu_fft_deps = [dependency('kissfft-float')]
+endif
 
 instruction_sets = {'plain': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -41,8 +45,7 @@ foreach isa, isa_args : instruction_sets
 endforeach
 
 # What the test back end computes with, too.
-cpu_compute_sources = files('dispatch.c', 'fft_fftw.c', 'memory.c', 'plan.c')
-cpu_fft_deps = fftw_deps
+cpu_compute_sources = files('dispatch.c', 'fft_' + get_option('cpu_fft') + '.c', 'memory.c', 'plan.c')
 
 lib_sources += cpu_compute_sources + files('backend.c')
 lib_deps += cpu_fft_deps
