@@ -22,7 +22,7 @@ const job jobs[] = {
      {"convolve outputs 3 path =40 block-size 48", "convolve taps 1,2,3 tail cut block-size 32"},
      .is_linear = true},
     {BY_BLOCK,
-     {"convolve ir #1100 block-size 32 tail cut"},
+     {"convolve ir #200 block-size 128 tail cut"},
      "convolve ir #1300 crossfade 1",
      .settings = {.pace = FFTFLOW_PACE_CALLBACK},
      .is_linear = true},

@@ -29,6 +29,7 @@ safety_suites = {
   'promises': [[], test_backends],
   'properties': [jobs_sources, ['cpu', 'cuda']],
   'samples': [[], test_backends],
+  'sequences': [[], test_backends],
   'steady': [[jobs_sources, 'heap.c'], test_backends],
 }
 
@@ -73,4 +74,26 @@ test(
   suite: ['test', 'safety'],
   depends: backend_modules,
   timeout: 600,
+)
+
+interface_plugin = have_gstreamer ? [gst_plugin] : []
+describe = executable(
+  'describe',
+  'describe.c',
+  c_args: have_gstreamer ? '-DPLUGIN="@0@"'.format(gst_plugin.full_path()) : [],
+  dependencies: [fftflow_dep, have_gstreamer ? gst_dep : []],
+)
+test(
+  'interface',
+  find_program('env'),
+  args: [meson.current_source_dir() / 'interface.py', libfftflow.full_path(), describe.full_path()],
+  protocol: 'tap',
+  suite: ['cpu', 'safety'],
+  depends: [describe, interface_plugin],
+  timeout: 120,
+)
+run_target(
+  'extend-interface',
+  command: [files('interface.py'), libfftflow, describe, '--extend'],
+  depends: interface_plugin,
 )

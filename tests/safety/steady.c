@@ -4,6 +4,8 @@
 #include "safety/heap.h"
 #include "safety/jobs.h"
 
+/* A sanitizer allocates as each thread starts, which may be late. */
+static const fftflow_device_settings one_thread = {.threads = 1};
 static ffl_test_controls *controls;
 
 /* The test back end queues its work on the heap, and what the GPU's driver does is its own. */
@@ -42,7 +44,7 @@ START_TEST(streams_fades_ends_and_resets_with_no_allocation)
     fftflow_device *device = NULL;
 
     controls = find_controls();
-    ck_assert_ok(fftflow_device_open(NULL, &device));
+    ck_assert_ok(fftflow_device_open(&one_thread, &device));
     for (const job *work = jobs; work < jobs + job_count; work++) {
         const int64_t before = heap_allocations();
 
@@ -76,6 +78,7 @@ START_TEST(a_callback_allocates_nothing_at_any_usual_size)
 
     controls = find_controls();
     settings.pace = FFTFLOW_PACE_CALLBACK;
+    settings.device_settings = one_thread;
     ck_assert_ok(fftflow_stage_set_number(stages[0], "fft-size", 4 * blocks[_i]));
     ck_assert_ok(fftflow_stage_set_number(stages[2], "block-size", blocks[_i]));
     ck_assert_ok(fftflow_chain_new(&settings, stages, COUNT(stages), &chain));
