@@ -8,3 +8,30 @@ colours_dep = declare_dependency(
     pic: true,
   ),
 )
+
+axis_dep = declare_dependency(
+  include_directories: include_directories('.'),
+  link_with: static_library(
+    'axis',
+    'axis.c',
+    dependencies: math_dep,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+)
+
+# The command loads this when it is to draw, and says so where it is missing.
+cairo_dep = dependency('cairo', required: get_option('pictures'))
+png_dep = dependency('libpng', required: get_option('pictures'))
+figure_modules = []
+if cairo_dep.found() and png_dep.found()
+  figure_modules += shared_module(
+    'fftflow-figure',
+    files('figure.c', 'layout.c'),
+    name_prefix: '',
+    dependencies: [axis_dep, cairo_dep, colours_dep, math_dep, png_dep, dependency('zlib')],
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: get_option('libdir') / 'fftflow',
+  )
+endif

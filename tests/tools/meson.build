@@ -9,6 +9,9 @@ command_suites = {
   'outputs': ['cpu'],
   'usage': ['cpu'],
 }
+if figure_modules.length() > 0
+  command_suites += {'pictures': test_backends, 'examples': test_backends}
+endif
 # A program without the sanitizers cannot load a library that has them.
 if get_option('b_sanitize') == 'none' and not meson.is_subproject()
   command_suites += {'install': ['cpu']}
@@ -24,6 +27,7 @@ foreach name, backends : command_suites
       env: test_env + {
         'FFTFLOW_BACKEND': backend,
         'FFTFLOW_COMMAND': fftflow_command.full_path(),
+        'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',
         'NO_TMPFILE_MODULE': no_tmpfile.full_path(),
         'OPENBLAS_NUM_THREADS': '1',
       },

@@ -41,6 +41,13 @@ def test_the_installed_command_runs_from_anywhere():
     assert_close(Wav("out.wav").samples, expected)
 
 
+def test_the_installed_command_draws():
+    if not (BUILD / "picture/fftflow-figure.so").exists():
+        raise Skip("the module that draws is not built")
+    call = ["spectrogram", SOURCE / "samples/inputs/in.wav", "-"]
+    assert run(find("bin/fftflow"), *call, env=clean_environment()).stdout[:4] == b"\x89PNG"
+
+
 def test_the_installed_plugin_loads_from_anywhere():
     need_program("gst-inspect-1.0")
     plugins = list(installed().rglob("libgstfftflow.so"))

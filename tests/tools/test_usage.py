@@ -92,6 +92,13 @@ def test_wrong_calls_exit_with_2():
         ("fft in.wav out.wav", "out.wav", ".npy"),
         ("fft --length 5 in.wav s.npy", "--inverse and --half"),
         ("deconvolve in.wav out.wav", "--reference"),
+        ("spectrogram in.wav out.wav", "out.wav", ".png"),
+        ("spectrogram --select 2-1 in.wav out.png", "--select", "2-1"),
+        ("spectrogram --select 1,,2 in.wav out.png", "--select"),
+        ("spectrogram --select 1-257 in.wav out.png", "256"),
+        ("spectrogram --fmin 9 --fmax 9 in.wav out.png", "--fmin must be below"),
+        ("spectrogram --axis log --fmin 0 in.wav out.png", "above 0"),
+        ("spectrogram --height 20000 in.wav out.png", "24000 rows"),
         ("devices in.wav", "takes no file"),
     ]
     assert_refused(cases, 2)
@@ -122,6 +129,9 @@ def test_bad_input_exits_with_1_and_names_the_cause():
         ("fft --inverse --half rateless.npy out.wav", "rateless.npy", "--rate"),
         ("deconvolve --reference absent.wav in.wav out.wav", "absent.wav"),
         ("deconvolve --reference three.wav in.wav out.wav", "three.wav", "3", "2"),
+        ("spectrogram --select 3 in.wav out.png", "in.wav", "2 channels"),
+        ("spectrogram --fmax 30000 in.wav out.png", "in.wav", "24000 Hz"),
+        ("spectrogram --axis mel --rate 9 rateless.npy out.png", "IQ", "linear"),
         ("istft in.wav out.wav", "in.wav", "spectr"),
         ("istft lone.npy out.wav", "lone.npy"),
     ]
@@ -279,6 +289,8 @@ def run_examples(commands):
         "SLURM_ARRAY_TASK_COUNT": "2",
     }
     for command in commands:
+        if "spectrogram" in command and not (MANUAL / "../../picture/fftflow-figure.so").exists():
+            continue
         run("bash", "-eo", "pipefail", "-c", command, env=environment)
 
 

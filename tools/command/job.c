@@ -2,6 +2,7 @@
 #include "job.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <unistd.h>
 
 #include "level.h"
@@ -37,10 +38,29 @@ static bool open_reader(struct job *job)
                          NULL);
 }
 
+static bool select_channels(struct job *job)
+{
+    const struct call *call = call_of(job);
+    const uint64_t channels = fftflow_reader_get_info(job->reader)->stream.channels;
+    const char *name = path_input_name(job->input);
+    const char *list = call_text(call, "select");
+    char usual[16];
+
+    if (call->verb->draws && !list && channels > PICTURE_USUAL_PANELS) {
+        snprintf(usual, sizeof usual, "1-%d", PICTURE_USUAL_PANELS);
+        list = usual;
+        report_note("%s: drawing channels %s of %" PRIu64 "; --select chooses others", name, list,
+                    channels);
+    }
+    job->picture = (struct picture){call, job->input, &job->selection};
+    return selection_init(&job->selection, job->reader, list, name, &job->failure) &&
+           (!call->verb->draws || picture_check(&job->picture, &job->failure));
+}
+
 static bool make_plan(struct job *job)
 {
     const struct recipe *recipe = job->lane->recipe;
-    const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
+    const fftflow_file_info *input = &job->selection.info;
     const fftflow_status status = recipe_plan(recipe, input, &job->plan, &job->result);
 
     job->result.format =
@@ -90,6 +110,18 @@ static bool open_writer(struct job *job)
     return true;
 }
 
+/* As raw bytes, a picture gets the care that every output has. */
+static bool open_picture(struct job *job)
+{
+    const fftflow_write_settings settings = {
+        .stream = {FFTFLOW_SIGNAL, FFTFLOW_U8, .channels = 1, .rate = 1},
+        .raw = "u8",
+    };
+
+    return picture_open(&job->picture, job->plan.stages[0], &job->result, &job->failure) &&
+           failure_check(&job->failure, output_open(&job->writer, job->output, &settings), NULL);
+}
+
 static bool is_same_stream(const fftflow_stream *a, const fftflow_stream *b)
 {
     return a->kind == b->kind && a->format == b->format && a->channels == b->channels &&
@@ -116,7 +148,7 @@ static fftflow_status prepare_chain(struct job *job, const fftflow_file_info *in
 
 static bool open_chain(struct job *job)
 {
-    const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
+    const fftflow_file_info *input = &job->selection.info;
     fftflow_status status = prepare_chain(job, input);
 
     job->warnings += job->lane->chain_warnings;
@@ -131,7 +163,8 @@ bool job_open(struct job *job)
     job->start = report_seconds();
     return failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
            failure_refuse_terminal(&job->failure, job->output, STDOUT_FILENO) && open_reader(job) &&
-           make_plan(job) && open_writer(job) && open_chain(job) &&
+           select_channels(job) && make_plan(job) &&
+           (call_of(job)->verb->draws ? open_picture(job) : open_writer(job)) && open_chain(job) &&
            check_strict(job, &job->failure);
 }
 
@@ -171,13 +204,34 @@ static bool watch(void *user, uint64_t input_frames, struct failure *failure)
     return check_strict(job, failure);
 }
 
+static fftflow_status take_results(void *user, const void *data, uint64_t frames)
+{
+    struct job *job = user;
+
+    if (!call_of(job)->verb->draws)
+        return output_write(&job->writer, data, frames);
+    cells_add(&job->picture.cells, data, frames);
+    return FFTFLOW_OK;
+}
+
+static bool finish_picture(struct job *job)
+{
+    if (!call_of(job)->verb->draws)
+        return true;
+    const bool ok =
+        picture_write(&job->picture, job->pumped.input_frames, &job->writer, &job->failure);
+
+    job->stats.peak = pow(10, job->picture.peak_db / 20);
+    return ok;
+}
+
 bool job_run(struct job *job)
 {
     const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
     const struct pump_settings settings = {
-        .reader = job->reader,
+        .input = &job->selection,
         .chain = job->lane->chain,
-        .output = &job->writer,
+        .write = take_results,
         .name = path_input_name(job->input),
         .may_use_threads = job->may_use_threads,
         .watch = watch,
@@ -189,7 +243,7 @@ bool job_run(struct job *job)
     warn_of_samples(job, true);
     const uint64_t signal_frames =
         input->stream.kind == FFTFLOW_SIGNAL ? job->pumped.input_frames : input->signal_frames;
-    return check_strict(job, &job->failure) &&
+    return check_strict(job, &job->failure) && finish_picture(job) &&
            failure_check(&job->failure, output_commit(&job->writer, signal_frames), NULL) &&
            check_strict(job, &job->failure);
 }
@@ -198,7 +252,10 @@ void job_close(struct job *job)
 {
     output_close(&job->writer);
     plan_clear(&job->plan);
-    if (!job->pumped.is_still_reading)
+    picture_clear(&job->picture);
+    if (!job->pumped.is_still_reading) {
+        selection_clear(&job->selection);
         fftflow_reader_close(job->reader);
+    }
     job->reader = NULL;
 }

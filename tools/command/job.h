@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "picture.h"
 #include "pump.h"
 #include "recipe.h"
 
@@ -23,8 +24,10 @@ struct job {
     bool may_use_threads;
 
     fftflow_reader *reader;
+    struct selection selection;
     struct plan plan;
-    fftflow_stream result; /* what the chain gives */
+    fftflow_stream result;  /* what the chain gives */
+    struct picture picture; /* where the verb draws */
     struct output writer;
     double start;
     atomic_uint warnings;

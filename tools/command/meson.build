@@ -1,4 +1,5 @@
-command_deps = [fftflow_dep, dependency('jansson'), math_dep, threads_dep]
+command_deps = [fftflow_dep, axis_dep, dependency('jansson'), math_dep, threads_dep]
+command_deps += cc.find_library('dl', required: false)
 
 # The generator of the man page and the completions reads the same tables.
 command_dep = declare_dependency(
@@ -18,9 +19,14 @@ command_dep = declare_dependency(
       'level.c',
       'outcome.c',
       'output.c',
+      'picture.c',
+      'picture_cells.c',
+      'picture_module.c',
+      'picture_view.c',
       'pump.c',
       'recipe.c',
       'report.c',
+      'selection.c',
       'task_list.c',
       'text.c',
       'verb.c',
@@ -30,8 +36,10 @@ command_dep = declare_dependency(
       'verbs/devices.c',
       'verbs/fft.c',
       'verbs/istft.c',
+      'verbs/spectrogram.c',
       'verbs/stft.c',
     ),
+    c_args: '-DINSTALLED_MODULES="@0@/fftflow"'.format(tools_to_libdir),
     dependencies: command_deps,
   ),
   include_directories: include_directories('.'),

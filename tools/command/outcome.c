@@ -47,6 +47,7 @@ static void add_success(struct tally *tally, const struct job *job)
     const fftflow_chain_info *chain = fftflow_chain_get_info(job->lane->chain);
     const double frames = (double)(chain->input.kind == FFTFLOW_SIGNAL ? job->pumped.input_frames
                                                                        : job->pumped.output_frames);
+    const bool draws = job->lane->recipe->call->verb->draws;
 
     tally->done++;
     tally->samples += frames * (double)chain->input.channels;
@@ -54,9 +55,12 @@ static void add_success(struct tally *tally, const struct job *job)
         tally->signal_seconds += frames / chain->input.rate;
     if (job->stats.peak > tally->peak)
         tally->peak = job->stats.peak;
-    tally->has_units |= chain->output.kind == FFTFLOW_SPECTRUM || path_has_units(job->output);
-    tally->is_over_scale |= job->stats.peak > FULL_SCALE && (chain->output.format == FFTFLOW_F32 ||
-                                                             chain->output.format == FFTFLOW_F64);
+    tally->has_units |= draws
+                            ? path_has_units(job->input)
+                            : chain->output.kind == FFTFLOW_SPECTRUM || path_has_units(job->output);
+    tally->is_over_scale |=
+        !draws && job->stats.peak > FULL_SCALE &&
+        (chain->output.format == FFTFLOW_F32 || chain->output.format == FFTFLOW_F64);
     if (call_has(job->lane->recipe->call, "json"))
         report_json(describe_success(job));
 }

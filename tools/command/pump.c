@@ -81,7 +81,7 @@ static bool write_result(struct pump *pump, fftflow_buffer *result)
     const uint64_t frames = fftflow_buffer_get_frames(result);
     const void *data = NULL;
     const bool ok = check_chain(pump, fftflow_buffer_map(result, &data)) &&
-                    check(pump, output_write(pump->settings.output, data, frames), NULL);
+                    check(pump, pump->settings.write(pump->settings.user, data, frames), NULL);
 
     pump->output_frames += ok ? frames : 0;
     fftflow_buffer_unref(result);
@@ -174,7 +174,7 @@ static bool feed_in_place(struct pump *pump)
             continue;
         if (!check_chain(pump, status))
             return false;
-        status = fftflow_reader_read(pump->settings.reader, data, room, &frames);
+        status = selection_read(pump->settings.input, data, room, &frames);
         if (status != FFTFLOW_OK)
             return check(pump, status, NULL) && check_chain(pump, fftflow_chain_commit(chain, 0));
         if (!check_chain(pump, fftflow_chain_commit(chain, frames)) || !count_sent(pump, frames))
@@ -194,8 +194,8 @@ static bool fill_piece(struct pump *pump, fftflow_buffer **piece)
               check_chain(pump, fftflow_buffer_map_writable(*piece, &data));
 
     for (uint64_t filled = 0, frames = 0; ok && filled < size; filled += frames) {
-        const fftflow_status status = fftflow_reader_read(
-            pump->settings.reader, (char *)data + filled * frame_size, size - filled, &frames);
+        const fftflow_status status = selection_read(
+            pump->settings.input, (char *)data + filled * frame_size, size - filled, &frames);
 
         if (!check(pump, status, NULL) || status == FFTFLOW_END)
             return false;
@@ -306,7 +306,7 @@ static bool feed_from_ring(struct pump *pump)
 /* The work is done without a thread that cannot be started. */
 static void start_threads(struct pump *pump)
 {
-    const fftflow_file_info *input = fftflow_reader_get_info(pump->settings.reader);
+    const fftflow_file_info *input = &pump->settings.input->info;
     const bool computes_here = fftflow_device_get_info(pump->info->device)->shares_host_memory;
 
     pump->is_pipe = !input->is_seekable;

@@ -4,14 +4,15 @@
 #define COMMAND_PUMP_H
 
 #include "failure.h"
-#include "output.h"
+#include "selection.h"
 
 struct pump_settings {
-    fftflow_reader *reader;
+    struct selection *input;
     fftflow_chain *chain;
-    struct output *output;
     const char *name;     /* of the input */
     bool may_use_threads; /* to read and write while the chain computes */
+    /* Takes the results in order, on any one thread. */
+    fftflow_status (*write)(void *user, const void *data, uint64_t frames);
     /* Is called after each piece, on the caller's thread, and stops the stream by failing. */
     bool (*watch)(void *user, uint64_t input_frames, struct failure *failure);
     void *user;

@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-extern const struct verb convolve_verb, stft_verb, istft_verb, denoise_verb, fft_verb,
-    deconvolve_verb, devices_verb;
+extern const struct verb convolve_verb, stft_verb, istft_verb, denoise_verb, spectrogram_verb,
+    fft_verb, deconvolve_verb, devices_verb;
 
 const struct verb *const verbs[] = {
-    &convolve_verb, &stft_verb,       &istft_verb,   &denoise_verb,
+    &convolve_verb, &stft_verb,       &istft_verb,   &denoise_verb, &spectrogram_verb,
     &fft_verb,      &deconvolve_verb, &devices_verb, NULL, /* the end */
 };
 

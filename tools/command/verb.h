@@ -37,6 +37,7 @@ struct verb {
     const char *summary;
     const char *description;
     bool takes_files; /* IN OUT */
+    bool draws;       /* OUT is a picture of what the stages give */
 
     /* Each list ends at its first empty entry. */
     const char *stages[VERB_MAX_STAGES + 1];
