@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 import numpy as np
-from picture import Picture
+from pixels import Picture
 from support import assert_says, fftflow, main, noise, wav_bytes, write_wav
 
 SCALE = "--top 0 --range 100"
@@ -57,7 +57,11 @@ def test_iq_has_its_negative_frequencies_below():
 def test_a_burst_lies_at_its_time_in_a_file_and_a_pipe_of_any_length():
     for seconds in (1, 10, 100):
         frames = seconds * 8000
-        x = 0.1 * tone(1000, frames) * (abs(np.arange(frames) - 0.4 * frames) < 0.1 * frames)[:, None]
+        x = (
+            0.1
+            * tone(1000, frames)
+            * (abs(np.arange(frames) - 0.4 * frames) < 0.1 * frames)[:, None]
+        )
         write_wav("in.wav", x, rate=8000)
         raw = x.astype("<f4").tobytes()
         flags = "--width 400 --height 64 --fft-size 64"

@@ -45,6 +45,8 @@ def test_iq_has_two_sides():
     pairs.astype("<f4").tofile("in.cf32")
     fftflow("stft --rate 2e6 --fft-size 64 in.cf32 s.npy")
     assert_close(np.load("s.npy"), spectra(pairs.view(complex), hann(64), 16))
+    fftflow("stft --rate 2e6 --fft-size 64 --mel 0 --values magnitude in.cf32 m.npy")
+    assert_close(np.load("m.npy"), np.abs(spectra(pairs.view(complex), hann(64), 16)))
     fftflow("istft s.npy back.cf32")
     assert_close(np.fromfile("back.cf32", "<f4").reshape(-1, 2), pairs)
 

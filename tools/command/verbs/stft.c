@@ -10,18 +10,23 @@ enum {
 /* As fftflow_values. */
 static const char *const values_names[] = {"complex", "magnitude", "power", "db", NULL};
 
+static bool has_bands(const struct call *call)
+{
+    return call_number(call, "mel", 0) > 0;
+}
+
 static fftflow_values values_of(const struct call *call)
 {
     return (fftflow_values)call_choice(
-        call, "values", call_has(call, "mel") ? FFTFLOW_VALUES_POWER : FFTFLOW_VALUES_COMPLEX);
+        call, "values", has_bands(call) ? FFTFLOW_VALUES_POWER : FFTFLOW_VALUES_COMPLEX);
 }
 
 static bool check_stft(const struct call *call, struct failure *failure)
 {
-    if (call_has(call, "mel") && values_of(call) == FFTFLOW_VALUES_COMPLEX)
+    if (has_bands(call) && values_of(call) == FFTFLOW_VALUES_COMPLEX)
         return failure_set(failure, FFTFLOW_ERROR_INVALID,
                            "mel bands are not complex; use --values magnitude, power or db");
-    for (size_t i = 0; !call_has(call, "mel") && i < call->setting_count; i++)
+    for (size_t i = 0; !has_bands(call) && i < call->setting_count; i++)
         if (call->settings[i].flag.stage == MEL)
             return failure_set(failure, FFTFLOW_ERROR_INVALID, "--%s needs --mel",
                                call->settings[i].flag.name);
@@ -62,7 +67,8 @@ const struct verb stft_verb = {
             {"pad", FLAG_OF_STAGE},
             {"values", FLAG_CHOICE, "KIND",
              "What each bin holds; by default complex, or power with --mel", values_names},
-            {"mel", FLAG_INTEGER, "BANDS", "Sum the bins into this many mel bands", NULL, 1, 65536},
+            {"mel", FLAG_INTEGER, "BANDS", "Sum the bins into this many mel bands; 0 keeps them",
+             NULL, 0, 65536},
             {"mel-scale", FLAG_OF_STAGE},
             {"mel-norm", FLAG_OF_STAGE},
             {"fmin", FLAG_OF_STAGE},
