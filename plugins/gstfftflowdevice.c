@@ -101,7 +101,7 @@ static void offer(GstElement *element, GstFftflowDevice *self)
     gst_element_post_message(element, gst_message_new_have_context(GST_OBJECT(element), context));
 }
 
-GstFftflowDevice *gst_fftflow_device_obtain(GstElement *element, const gchar *backend, gint index)
+static GstFftflowDevice *obtain(GstElement *element, const gchar *backend, gint index)
 {
     GstFftflowDevice *self = from_context(element, backend, index);
 
@@ -129,6 +129,43 @@ GstFftflowDevice *gst_fftflow_device_obtain(GstElement *element, const gchar *ba
     else
         gst_fftflow_post_error(element, error);
     return self;
+}
+
+void gst_fftflow_device_install_properties(GObjectClass *klass, guint backend_id, guint device_id)
+{
+    const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
+
+    g_object_class_install_property(
+        klass, backend_id,
+        g_param_spec_string("backend", "Back end",
+                            "auto, cuda or cpu; by default the pipeline's, or $FFTFLOW_BACKEND",
+                            NULL, flags));
+    g_object_class_install_property(
+        klass, device_id,
+        g_param_spec_int("device", "Device", "Which GPU; -1 is the pipeline's, or the first", -1,
+                         G_MAXINT, -1, flags));
+}
+
+GstFftflowDevice *gst_fftflow_device_obtain(GstElement *element)
+{
+    g_autofree gchar *backend = NULL;
+    gint index = -1;
+
+    g_object_get(element, "backend", &backend, "device", &index, NULL);
+    return obtain(element, backend, index);
+}
+
+gboolean gst_fftflow_device_offer_if_named(GstElement *element)
+{
+    g_autofree gchar *backend = NULL;
+    gint index = -1;
+
+    g_object_get(element, "backend", &backend, "device", &index, NULL);
+    if (!backend && index < 0)
+        return TRUE;
+
+    g_autoptr(GstFftflowDevice) self = obtain(element, backend, index);
+    return self != NULL;
 }
 
 gboolean gst_fftflow_device_answer_query(GstElement *element, GstQuery *query)

@@ -9,11 +9,17 @@
 #define GST_TYPE_FFTFLOW_DEVICE (gst_fftflow_device_get_type())
 G_DECLARE_FINAL_TYPE(GstFftflowDevice, gst_fftflow_device, GST, FFTFLOW_DEVICE, GObject)
 
+/* `backend` and `device`, which the next two read. By default they accept any device. */
+void gst_fftflow_device_install_properties(GObjectClass *klass, guint backend_id, guint device_id);
+
 /*
- * Finds the pipeline's device, or opens one and offers it to the pipeline. A NULL `backend` and a
- * negative `index` accept any. Posts an error and returns NULL on failure.
+ * Finds the pipeline's device, or opens one and offers it to the pipeline. Posts an error and
+ * returns NULL on failure.
  */
-GstFftflowDevice *gst_fftflow_device_obtain(GstElement *element, const gchar *backend, gint index);
+GstFftflowDevice *gst_fftflow_device_obtain(GstElement *element);
+
+/* An element that names its device offers it on the way to READY, so that the others follow it. */
+gboolean gst_fftflow_device_offer_if_named(GstElement *element);
 
 fftflow_device *gst_fftflow_device_get_handle(GstFftflowDevice *self);
 

@@ -7,8 +7,14 @@
 #define GST_FFTFLOW_AUTHOR "The fftflow project"
 
 GType gst_fftflow_convolve_get_type(void);
+GType gst_fftflow_denoise_get_type(void);
 GType gst_fftflow_istft_get_type(void);
+GType gst_fftflow_mask_get_type(void);
+GType gst_fftflow_math_get_type(void);
+GType gst_fftflow_mel_get_type(void);
+GType gst_fftflow_scope_get_type(void);
 GType gst_fftflow_sink_get_type(void);
+GType gst_fftflow_spectrum_get_type(void);
 GType gst_fftflow_src_get_type(void);
 GType gst_fftflow_stft_get_type(void);
 

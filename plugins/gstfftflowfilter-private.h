@@ -11,6 +11,21 @@
 gboolean gst_fftflow_filter_make_stages(GstFftflowFilter *self);
 void gst_fftflow_filter_free_stages(GstFftflowFilter *self);
 
+/* The stages of a chain: the element's own, between an STFT and its inverse where it needs them. */
+typedef struct {
+    fftflow_stage *all[GST_FFTFLOW_MAX_STAGES + 2];
+    guint count;
+    fftflow_stage *stft;
+    fftflow_stage *istft;
+} GstFftflowStageList;
+
+/* Borrows `stages`. Clear the list after a failure too. */
+gboolean gst_fftflow_filter_list_stages(GstFftflowFilter *self, fftflow_stage *const *stages,
+                                        const fftflow_stream *input, GstFftflowStageList *list,
+                                        GError **error);
+void gst_fftflow_stage_list_clear(GstFftflowStageList *list);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstFftflowStageList, gst_fftflow_stage_list_clear)
+
 /* What `stages` make of `input`. `output` may borrow from both. */
 gboolean gst_fftflow_filter_describe(GstFftflowFilter *self, fftflow_stage *const *stages,
                                      const fftflow_stream *input, fftflow_stream *output,
@@ -41,6 +56,8 @@ GstFlowReturn gst_fftflow_filter_fail(GstFftflowFilter *self, const GError *erro
 GstFlowReturn gst_fftflow_filter_finish(GstFftflowFilter *self);
 GstFlowReturn gst_fftflow_filter_reset(GstFftflowFilter *self);
 GstFlowReturn gst_fftflow_filter_feed(GstFftflowFilter *self, GstMemory *memory);
+GstFlowReturn gst_fftflow_filter_feed_pair(GstFftflowFilter *self, GstBuffer *buffer,
+                                           GstBuffer *operand);
 GstFlowReturn gst_fftflow_filter_feed_silence(GstFftflowFilter *self, guint64 frames);
 /* Queues all that the input so far completes. It never waits for the outbox. */
 GstFlowReturn gst_fftflow_filter_collect(GstFftflowFilter *self);
@@ -49,6 +66,11 @@ GstFlowReturn gst_fftflow_filter_set_signal_length(GstFftflowFilter *self, guint
 /* -stream.c: buffers and events. */
 
 GstFlowReturn gst_fftflow_filter_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer);
+/* Describes the second input of the buffers to come. */
+void gst_fftflow_filter_set_operand_caps(GstFftflowFilter *self, GstCaps *caps);
+/* Borrows both, which hold the same number of whole frames. `operand` may be NULL. */
+GstFlowReturn gst_fftflow_filter_chain_pair(GstFftflowFilter *self, GstBuffer *buffer,
+                                            GstBuffer *operand);
 gboolean gst_fftflow_filter_sink_event(GstPad *pad, GstObject *parent, GstEvent *event);
 gboolean gst_fftflow_filter_src_event(GstPad *pad, GstObject *parent, GstEvent *event);
 void gst_fftflow_filter_on_idle(gpointer user);

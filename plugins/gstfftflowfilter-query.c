@@ -3,10 +3,19 @@
 #include "gstfftflowfilter-private.h"
 #include "gstfftflowmemory.h"
 
+/* An element that has the same kind of stream on both sides does not change the kind. */
+static GstCaps *copy_same_kind(GstCaps *own, const GstStructure *other)
+{
+    for (guint i = 0; i < gst_caps_get_size(own); i++)
+        if (gst_structure_has_name(gst_caps_get_structure(own, i), gst_structure_get_name(other)))
+            return gst_caps_copy_nth(own, i);
+    return gst_caps_copy(own);
+}
+
 static void append_narrowed(GstCaps *result, GstCaps *own, const GstStructure *other,
                             const gchar *const *fields)
 {
-    g_autoptr(GstCaps) wish = gst_caps_copy(own);
+    g_autoptr(GstCaps) wish = copy_same_kind(own, other);
 
     for (; *fields; fields++)
         if (gst_structure_has_field(other, *fields))
@@ -110,7 +119,8 @@ static gboolean answer_latency(GstFftflowFilter *self, GstQuery *query)
     GstClockTime least = 0;
     GstClockTime most = 0;
 
-    if (!gst_pad_peer_query(self->sinkpad, query))
+    /* This asks behind every sink pad. */
+    if (!gst_pad_query_default(self->srcpad, GST_OBJECT(self), query))
         return FALSE;
     gst_query_parse_latency(query, &is_live, &least, &most);
 

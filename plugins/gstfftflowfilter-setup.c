@@ -10,6 +10,7 @@ static const fftflow_format formats_by_merit[] = {
 typedef struct {
     GstFftflowInfo input;
     GstFftflowInfo output;
+    GstFftflowInfo operand;
     GstCaps *output_caps;
     GstCaps *peer_caps;
     fftflow_chain_settings settings;
@@ -26,10 +27,12 @@ static void swap_plan(GstFftflowFilter *self, Plan *plan)
     plan->chain = self->chain;
     plan->input = self->input;
     plan->output = self->output;
+    plan->operand = self->operand;
     plan->output_caps = self->output_caps;
     self->chain = old.chain;
     self->input = old.input;
     self->output = old.output;
+    self->operand = old.operand;
     self->output_caps = old.output_caps;
     GST_OBJECT_UNLOCK(self);
     g_atomic_int_set(&self->must_restart, FALSE);
@@ -40,6 +43,7 @@ static void clear_plan(Plan *plan)
     fftflow_chain_free(plan->chain);
     gst_fftflow_info_clear(&plan->input);
     gst_fftflow_info_clear(&plan->output);
+    gst_fftflow_info_clear(&plan->operand);
     gst_clear_caps(&plan->output_caps);
     gst_clear_caps(&plan->peer_caps);
 }
@@ -84,6 +88,7 @@ static void choose_settings(GstFftflowFilter *self, Plan *plan)
     GST_OBJECT_UNLOCK(self);
 
     settings->input = plan->input.stream;
+    settings->second_input = self->operand_caps ? &plan->operand.stream : NULL;
     settings->precision = is_double ? FFTFLOW_F64 : FFTFLOW_F32;
     settings->pace = self->is_live ? FFTFLOW_PACE_LIVE : FFTFLOW_PACE_BULK;
     settings->keep_on_device = true;
@@ -158,7 +163,7 @@ static GstCaps *ask_downstream(GstFftflowFilter *self)
 
 static gboolean make_chain(GstFftflowFilter *self, Plan *plan, GError **error)
 {
-    const guint count = GST_FFTFLOW_FILTER_GET_CLASS(self)->stage_count;
+    g_auto(GstFftflowStageList) list = {0};
 
     choose_settings(self, plan);
     plan->peer_caps = ask_downstream(self);
@@ -166,7 +171,8 @@ static gboolean make_chain(GstFftflowFilter *self, Plan *plan, GError **error)
     g_rec_mutex_lock(&self->stages_lock);
     const gboolean ok =
         choose_output(self, plan, error) &&
-        gst_fftflow_check(fftflow_chain_new(&plan->settings, self->stages, count, &plan->chain),
+        gst_fftflow_filter_list_stages(self, self->stages, &plan->input.stream, &list, error) &&
+        gst_fftflow_check(fftflow_chain_new(&plan->settings, list.all, list.count, &plan->chain),
                           error);
     if (ok)
         swap_plan(self, plan);
@@ -188,8 +194,11 @@ GstFlowReturn gst_fftflow_filter_configure(GstFftflowFilter *self, GstCaps *caps
     announce_rate(self, caps);
 
     g_object_get(self, "iq", &iq, NULL);
-    const gboolean ok = gst_fftflow_info_from_caps(&plan.input, caps, iq, &error) &&
-                        make_chain(self, &plan, &error);
+    const gboolean ok =
+        gst_fftflow_info_from_caps(&plan.input, caps, iq, &error) &&
+        (!self->operand_caps ||
+         gst_fftflow_info_from_caps(&plan.operand, self->operand_caps, iq, &error)) &&
+        make_chain(self, &plan, &error);
     clear_plan(&plan);
     if (!ok)
         return gst_fftflow_filter_fail(self, error);
@@ -199,7 +208,7 @@ GstFlowReturn gst_fftflow_filter_configure(GstFftflowFilter *self, GstCaps *caps
                     (guint)info->block_frames, (guint)info->slot_frames, self->output_caps);
     self->output_allocator = gst_fftflow_allocator_new(info->device, &info->output);
     self->silence = 0;
-    self->output_limit = self->signal_length = FFTFLOW_UNKNOWN;
+    self->output_limit = FFTFLOW_UNKNOWN;
     gst_fftflow_filter_watch_stats(self);
     gst_fftflow_timeline_add_event(&self->timeline, gst_event_new_caps(self->output_caps));
     return GST_FLOW_OK;

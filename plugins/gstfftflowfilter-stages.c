@@ -84,15 +84,56 @@ gboolean gst_fftflow_filter_make_stages(GstFftflowFilter *self)
     return error == NULL;
 }
 
+static gboolean needs_transform(GstFftflowFilter *self, const fftflow_stream *input)
+{
+    return GST_FFTFLOW_FILTER_GET_CLASS(self)->fft_size_for && input->kind == FFTFLOW_SIGNAL;
+}
+
+static gboolean make_transform(GstFftflowStageList *list, guint size, GError **error)
+{
+    return gst_fftflow_check(fftflow_stage_new("stft", &list->stft), error) &&
+           gst_fftflow_check(fftflow_stage_set_number(list->stft, "fft-size", size), error) &&
+           gst_fftflow_check(fftflow_stage_new("istft", &list->istft), error);
+}
+
+gboolean gst_fftflow_filter_list_stages(GstFftflowFilter *self, fftflow_stage *const *stages,
+                                        const fftflow_stream *input, GstFftflowStageList *list,
+                                        GError **error)
+{
+    const GstFftflowFilterClass *klass = GST_FFTFLOW_FILTER_GET_CLASS(self);
+
+    *list = (GstFftflowStageList){0};
+    if (needs_transform(self, input) &&
+        !make_transform(list, klass->fft_size_for(input->rate), error))
+        return FALSE;
+    if (list->stft)
+        list->all[list->count++] = list->stft;
+    for (guint i = 0; i < klass->stage_count; i++)
+        list->all[list->count++] = stages[i];
+    if (list->istft)
+        list->all[list->count++] = list->istft;
+    return TRUE;
+}
+
+void gst_fftflow_stage_list_clear(GstFftflowStageList *list)
+{
+    fftflow_stage_free(list->stft);
+    fftflow_stage_free(list->istft);
+}
+
 gboolean gst_fftflow_filter_describe(GstFftflowFilter *self, fftflow_stage *const *stages,
                                      const fftflow_stream *input, fftflow_stream *output,
                                      GError **error)
 {
+    g_auto(GstFftflowStageList) list = {0};
+
     *output = *input;
-    for (guint i = 0; i < GST_FFTFLOW_FILTER_GET_CLASS(self)->stage_count; i++) {
+    if (!gst_fftflow_filter_list_stages(self, stages, input, &list, error))
+        return FALSE;
+    for (guint i = 0; i < list.count; i++) {
         const fftflow_stream before = *output;
 
-        if (!gst_fftflow_check(fftflow_stage_describe(stages[i], &before, output), error))
+        if (!gst_fftflow_check(fftflow_stage_describe(list.all[i], &before, output), error))
             return FALSE;
     }
     return TRUE;
@@ -103,7 +144,7 @@ static const gchar *const *displaced_by(GstFftflowFilter *self, const gchar *nam
                                         const GValue *value)
 {
     const gchar *const *names = GST_FFTFLOW_FILTER_GET_CLASS(self)->alternatives;
-    return names && g_strv_contains(names, name) && g_value_get_string(value) ? names : NULL;
+    return names && g_strv_contains(names, name) && g_value_peek_pointer(value) ? names : NULL;
 }
 
 static gboolean change_copy(GstFftflowFilter *self, guint index, const fftflow_param *param,
@@ -123,11 +164,12 @@ static gboolean change_chain(GstFftflowFilter *self, guint index, const fftflow_
                              fftflow_stage *const *stages, GError **error)
 {
     const GstFftflowFilterClass *klass = GST_FFTFLOW_FILTER_GET_CLASS(self);
+    const guint place = index + needs_transform(self, &self->input.stream);
     fftflow_stream output;
 
     if (param->is_live && !g_atomic_int_get(&self->must_restart) &&
         !(klass->restarts_for && klass->restarts_for(self, param)))
-        return gst_fftflow_check(fftflow_chain_update(self->chain, index, stages[index]), error);
+        return gst_fftflow_check(fftflow_chain_update(self->chain, place, stages[index]), error);
 
     if (!gst_fftflow_filter_describe(self, stages, &self->input.stream, &output, error))
         return FALSE;
@@ -172,16 +214,18 @@ static void keep_value(GstFftflowFilter *self, const gchar *name, const GValue *
     GST_OBJECT_UNLOCK(self);
 }
 
-/* A file's name may stay while the file changes, so text always counts as new. */
+/* A file's name may stay while the file changes, so only a number can be the same. */
 static gboolean is_same_number(GstFftflowFilter *self, GParamSpec *spec, const GValue *value)
 {
     const GValue *old = g_hash_table_lookup(self->values, spec->name);
 
     if (!old)
         old = g_param_spec_get_default_value(spec);
+    if (G_VALUE_HOLDS_STRING(old) || G_VALUE_HOLDS_BOXED(old))
+        return FALSE;
     if (G_VALUE_HOLDS_DOUBLE(value))
         return g_value_get_double(value) == g_value_get_double(old);
-    return !G_VALUE_HOLDS_STRING(value) && g_param_values_cmp(spec, value, old) == 0;
+    return g_param_values_cmp(spec, value, old) == 0;
 }
 
 void gst_fftflow_filter_set_stage_property(GObject *object, G_GNUC_UNUSED guint id,
@@ -210,6 +254,26 @@ void gst_fftflow_filter_get_stage_property(GObject *object, G_GNUC_UNUSED guint 
 
     GST_OBJECT_LOCK(self);
     const GValue *kept = g_hash_table_lookup(self->values, spec->name);
-    g_value_copy(kept ? kept : g_param_spec_get_default_value(spec), value);
+    g_value_copy(kept && !G_VALUE_HOLDS_BOXED(kept) ? kept : g_param_spec_get_default_value(spec),
+                 value);
     GST_OBJECT_UNLOCK(self);
+}
+
+void gst_fftflow_filter_set_stage_array(GstFftflowFilter *self, const gchar *name,
+                                        fftflow_array *array)
+{
+    g_auto(GValue) value = G_VALUE_INIT;
+
+    g_value_set_boxed(g_value_init(&value, gst_fftflow_array_get_type()), array);
+    gst_fftflow_filter_set_stage_property(
+        G_OBJECT(self), 0, &value, g_object_class_find_property(G_OBJECT_GET_CLASS(self), name));
+}
+
+fftflow_array *gst_fftflow_filter_get_stage_array(GstFftflowFilter *self, const gchar *name)
+{
+    GST_OBJECT_LOCK(self);
+    const GValue *kept = g_hash_table_lookup(self->values, name);
+    fftflow_array *array = kept && G_VALUE_HOLDS_BOXED(kept) ? g_value_dup_boxed(kept) : NULL;
+    GST_OBJECT_UNLOCK(self);
+    return array;
 }

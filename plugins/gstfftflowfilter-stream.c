@@ -50,30 +50,45 @@ static void sync_controls(GstFftflowFilter *self)
     }
 }
 
-static GstFlowReturn feed_whole(GstFftflowFilter *self, GstBuffer *buffer)
+static GstFlowReturn feed_whole(GstFftflowFilter *self, GstBuffer *buffer, GstBuffer *operand)
 {
     GstFlowReturn flow = GST_FLOW_OK;
 
+    if (operand)
+        return gst_fftflow_filter_feed_pair(self, buffer, operand);
     for (guint i = 0; i < gst_buffer_n_memory(buffer) && flow == GST_FLOW_OK; i++)
         flow = gst_fftflow_filter_feed(self, gst_buffer_peek_memory(buffer, i));
     return flow;
 }
 
+/* Up to `count` frames from `first` on. */
+static GstBuffer *share_frames(GstBuffer *buffer, const GstFftflowInfo *info, gsize first,
+                               gsize count)
+{
+    const gsize frame_size = fftflow_stream_frame_size(&info->stream);
+    const gsize left = gst_buffer_get_size(buffer) - first * frame_size;
+
+    return gst_buffer_copy_region(buffer, GST_BUFFER_COPY_MEMORY, first * frame_size,
+                                  MIN(count * frame_size, left));
+}
+
 /* A change applies from the next piece that starts, so each interval is a piece of its own. */
-static GstFlowReturn feed_controlled(GstFftflowFilter *self, GstBuffer *buffer)
+static GstFlowReturn feed_controlled(GstFftflowFilter *self, GstBuffer *buffer, GstBuffer *operand)
 {
     const guint64 frames = gst_fftflow_info_to_samples(&self->input, CONTROL_INTERVAL) /
                            gst_fftflow_info_step(&self->input);
-    const gsize stride = MAX(frames, 1) * fftflow_stream_frame_size(&self->input.stream);
+    const gsize stride = MAX(frames, 1);
+    const gsize frame_size = fftflow_stream_frame_size(&self->input.stream);
     const gsize size = gst_buffer_get_size(buffer);
     GstFlowReturn flow = gst_fftflow_filter_collect(self);
 
-    for (gsize done = 0; done < size && flow == GST_FLOW_OK; done += stride) {
-        g_autoptr(GstBuffer) part =
-            gst_buffer_copy_region(buffer, GST_BUFFER_COPY_MEMORY, done, MIN(stride, size - done));
+    for (gsize done = 0; done * frame_size < size && flow == GST_FLOW_OK; done += stride) {
+        g_autoptr(GstBuffer) part = share_frames(buffer, &self->input, done, stride);
+        g_autoptr(GstBuffer) other =
+            operand ? share_frames(operand, &self->operand, done, stride) : NULL;
 
         sync_controls(self);
-        flow = feed_whole(self, part);
+        flow = feed_whole(self, part, other);
         if (flow == GST_FLOW_OK)
             flow = gst_fftflow_filter_collect(self);
         if (flow == GST_FLOW_OK)
@@ -82,7 +97,7 @@ static GstFlowReturn feed_controlled(GstFftflowFilter *self, GstBuffer *buffer)
     return flow;
 }
 
-static GstFlowReturn take_buffer(GstFftflowFilter *self, GstBuffer *buffer)
+static GstFlowReturn take_buffer(GstFftflowFilter *self, GstBuffer *buffer, GstBuffer *operand)
 {
     if (!can_work(self))
         return self->has_failed ? GST_FLOW_ERROR : GST_FLOW_NOT_NEGOTIATED;
@@ -93,21 +108,37 @@ static GstFlowReturn take_buffer(GstFftflowFilter *self, GstBuffer *buffer)
 
     gst_fftflow_timeline_stamp(&self->timeline, GST_BUFFER_PTS(buffer),
                                GST_BUFFER_IS_DISCONT(buffer));
-    flow = gst_object_has_active_control_bindings(GST_OBJECT(self)) ? feed_controlled(self, buffer)
-                                                                    : feed_whole(self, buffer);
+    flow = gst_object_has_active_control_bindings(GST_OBJECT(self))
+               ? feed_controlled(self, buffer, operand)
+               : feed_whole(self, buffer, operand);
     if (flow == GST_FLOW_OK)
         flow = end_input(self);
     return self->has_failed ? GST_FLOW_ERROR : gst_fftflow_outbox_report_flow(&self->outbox);
 }
 
+void gst_fftflow_filter_set_operand_caps(GstFftflowFilter *self, GstCaps *caps)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->work_lock);
+
+    if (self->operand_caps && gst_caps_is_equal(caps, self->operand_caps))
+        return;
+    gst_caps_replace(&self->operand_caps, caps);
+    g_atomic_int_set(&self->must_restart, TRUE);
+}
+
+GstFlowReturn gst_fftflow_filter_chain_pair(GstFftflowFilter *self, GstBuffer *buffer,
+                                            GstBuffer *operand)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->work_lock);
+    return take_buffer(self, buffer, operand);
+}
+
 GstFlowReturn gst_fftflow_filter_chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent,
                                        GstBuffer *buffer)
 {
-    GstFftflowFilter *self = GST_FFTFLOW_FILTER(parent);
+    const GstFlowReturn flow =
+        gst_fftflow_filter_chain_pair(GST_FFTFLOW_FILTER(parent), buffer, NULL);
 
-    g_mutex_lock(&self->work_lock);
-    const GstFlowReturn flow = take_buffer(self, buffer);
-    g_mutex_unlock(&self->work_lock);
     gst_buffer_unref(buffer);
     return flow;
 }

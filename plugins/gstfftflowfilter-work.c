@@ -121,6 +121,65 @@ GstFlowReturn gst_fftflow_filter_feed(GstFftflowFilter *self, GstMemory *memory)
     return flow;
 }
 
+/* A buffer's frames, where the chain can read them. */
+typedef struct {
+    GstMemory *memory;
+    GstMapInfo map;
+    fftflow_source source;
+} Reading;
+
+static void end_reading(Reading *reading)
+{
+    if (reading->source.data)
+        gst_memory_unmap(reading->memory, &reading->map);
+    g_clear_pointer(&reading->memory, gst_memory_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, end_reading)
+
+static gboolean begin_reading(Reading *reading, GstBuffer *buffer, const fftflow_stream *stream,
+                              GError **error)
+{
+    GstMemory *memory = reading->memory = gst_buffer_get_all_memory(buffer);
+
+    reading->source.buffer = memory ? gst_fftflow_memory_peek(memory, stream) : NULL;
+    if (reading->source.buffer)
+        reading->source.offset = memory->offset / fftflow_stream_frame_size(stream);
+    else if (memory && gst_memory_map(memory, &reading->map, GST_MAP_READ))
+        reading->source.data = reading->map.data;
+    else
+        g_propagate_error(error, gst_fftflow_memory_map_error(gst_buffer_peek_memory(buffer, 0)));
+    return reading->source.buffer || reading->source.data;
+}
+
+GstFlowReturn gst_fftflow_filter_feed_pair(GstFftflowFilter *self, GstBuffer *buffer,
+                                           GstBuffer *operand)
+{
+    guint64 left = gst_buffer_get_size(buffer) / fftflow_stream_frame_size(&self->input.stream);
+    g_autoptr(GError) error = NULL;
+    g_auto(Reading) first = {0};
+    g_auto(Reading) second = {0};
+    GstFlowReturn flow = GST_FLOW_OK;
+
+    if (!begin_reading(&first, buffer, &self->input.stream, &error) ||
+        !begin_reading(&second, operand, &self->operand.stream, &error))
+        return gst_fftflow_filter_fail(self, error);
+
+    while (left > 0 && flow == GST_FLOW_OK) {
+        const guint64 count = MIN(left, fftflow_chain_get_info(self->chain)->slot_frames);
+        uint64_t taken = 0;
+        const fftflow_status status =
+            fftflow_chain_send_pair(self->chain, &first.source, &second.source, count, &taken);
+
+        left -= taken;
+        first.source.offset += taken;
+        second.source.offset += taken;
+        gst_fftflow_timeline_add_input(&self->timeline, taken);
+        flow = status < FFTFLOW_OK ? check(self, status) : receive_all(self, TRUE);
+    }
+    return flow;
+}
+
 GstFlowReturn gst_fftflow_filter_feed_silence(GstFftflowFilter *self, guint64 frames)
 {
     self->silence += frames * gst_fftflow_info_step(&self->input);
@@ -144,18 +203,15 @@ static void announce_length(GstFftflowFilter *self, guint64 samples)
 
 GstFlowReturn gst_fftflow_filter_set_signal_length(GstFftflowFilter *self, guint64 samples)
 {
-    self->signal_length = samples;
+    announce_length(self, samples);
     return check(self, fftflow_chain_set_signal_frames(self->chain, samples));
 }
 
 static GstFlowReturn send_tail(GstFftflowFilter *self)
 {
-    const guint64 length = self->input.stream.kind == FFTFLOW_SIGNAL ? self->timeline.in.position
-                                                                     : self->signal_length;
-
     gst_fftflow_filter_watch_stats(self);
-    if (length != FFTFLOW_UNKNOWN)
-        announce_length(self, length);
+    if (self->input.stream.kind == FFTFLOW_SIGNAL)
+        announce_length(self, self->timeline.in.position);
 
     GstFlowReturn flow = check(self, fftflow_chain_finish(self->chain));
     if (flow == GST_FLOW_OK)
@@ -177,7 +233,7 @@ GstFlowReturn gst_fftflow_filter_reset(GstFftflowFilter *self)
     g_clear_pointer(&self->last_result, fftflow_buffer_unref);
     g_byte_array_set_size(self->partial_frame, 0);
     self->silence = 0;
-    self->output_limit = self->signal_length = FFTFLOW_UNKNOWN;
+    self->output_limit = FFTFLOW_UNKNOWN;
     if (!self->chain || self->has_failed)
         return GST_FLOW_OK;
 

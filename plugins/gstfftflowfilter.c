@@ -78,29 +78,10 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     GST_OBJECT_UNLOCK(self);
 }
 
-static GstFftflowDevice *obtain_device(GstFftflowFilter *self)
-{
-    g_autofree gchar *backend = NULL;
-    gint index = 0;
-
-    g_object_get(self, "backend", &backend, "device", &index, NULL);
-    return gst_fftflow_device_obtain(GST_ELEMENT(self), backend, index);
-}
-
-/* An element that names its device offers it a state early, so that the others follow it. */
-static gboolean offer_named_device(GstFftflowFilter *self)
-{
-    GST_OBJECT_LOCK(self);
-    const gboolean is_named = self->backend || self->device_index >= 0;
-    GST_OBJECT_UNLOCK(self);
-
-    g_autoptr(GstFftflowDevice) device = is_named ? obtain_device(self) : NULL;
-    return !is_named || device;
-}
-
 static gboolean start(GstFftflowFilter *self)
 {
-    GstFftflowDevice *device = gst_fftflow_filter_make_stages(self) ? obtain_device(self) : NULL;
+    GstFftflowDevice *device =
+        gst_fftflow_filter_make_stages(self) ? gst_fftflow_device_obtain(GST_ELEMENT(self)) : NULL;
 
     if (!device)
         return FALSE;
@@ -130,6 +111,7 @@ static void stop(GstFftflowFilter *self)
     gst_fftflow_notices_post(&self->notices, self);
     gst_fftflow_filter_free_stages(self);
     gst_clear_caps(&self->input_caps);
+    gst_clear_caps(&self->operand_caps);
     gst_clear_object(&self->input_allocator);
     g_clear_object(&self->device);
 }
@@ -139,7 +121,7 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     GstFftflowFilter *self = GST_FFTFLOW_FILTER(element);
     GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
 
-    if (transition == GST_STATE_CHANGE_NULL_TO_READY && !offer_named_device(self))
+    if (transition == GST_STATE_CHANGE_NULL_TO_READY && !gst_fftflow_device_offer_if_named(element))
         return result;
     if (transition != GST_STATE_CHANGE_READY_TO_PAUSED || start(self))
         result =
@@ -224,15 +206,7 @@ static void install_properties(GObjectClass *klass)
     };
     const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
 
-    g_object_class_install_property(
-        klass, PROP_BACKEND,
-        g_param_spec_string("backend", "Back end",
-                            "auto, cuda or cpu; by default the pipeline's, or $FFTFLOW_BACKEND",
-                            NULL, flags));
-    g_object_class_install_property(
-        klass, PROP_DEVICE,
-        g_param_spec_int("device", "Device", "Which GPU; -1 is the pipeline's, or the first", -1,
-                         G_MAXINT, -1, flags));
+    gst_fftflow_device_install_properties(klass, PROP_BACKEND, PROP_DEVICE);
     g_object_class_install_property(
         klass, PROP_PRECISION,
         g_param_spec_enum("precision", "Precision", "Precision of the arithmetic",

@@ -59,6 +59,7 @@ typedef struct {
     fftflow_chain *chain;
     GstFftflowInfo input;
     GstFftflowInfo output;
+    GstFftflowInfo operand;
 
     /* Under work_lock. */
     GMutex work_lock;
@@ -66,13 +67,13 @@ typedef struct {
     GstFftflowTimeline timeline;
     GstCaps *input_caps;
     GstCaps *output_caps;
+    GstCaps *operand_caps; /* of a second input, or NULL */
     GstAllocator *input_allocator;
     GstAllocator *output_allocator;
     GByteArray *partial_frame;
     fftflow_buffer *last_result;
-    guint64 silence;       /* samples of gap at the end of the input */
-    guint64 output_limit;  /* the position past which output is dropped */
-    guint64 signal_length; /* behind a spectrum, or FFTFLOW_UNKNOWN */
+    guint64 silence;      /* samples of gap at the end of the input */
+    guint64 output_limit; /* the position past which output is dropped */
     gint announced_rate;
     gboolean is_live;
     gboolean has_failed;
@@ -94,6 +95,9 @@ typedef struct {
 
     /* Whether a change to a live parameter should finish the tail and start anew. Optional. */
     gboolean (*restarts_for)(GstFftflowFilter *self, const fftflow_param *param);
+
+    /* Lets stages for spectra take a signal, between an STFT of this size and its inverse. */
+    guint (*fft_size_for)(gdouble rate);
 } GstFftflowFilterClass;
 
 GType gst_fftflow_filter_get_type(void);
@@ -110,5 +114,11 @@ void gst_fftflow_filter_set_stage_property(GObject *object, guint id, const GVal
                                            GParamSpec *spec);
 void gst_fftflow_filter_get_stage_property(GObject *object, guint id, GValue *value,
                                            GParamSpec *spec);
+
+/* Sets a parameter that would name a file to an array, or clears it with NULL. */
+void gst_fftflow_filter_set_stage_array(GstFftflowFilter *self, const gchar *name,
+                                        fftflow_array *array);
+/* A reference to that array, or NULL. */
+fftflow_array *gst_fftflow_filter_get_stage_array(GstFftflowFilter *self, const gchar *name);
 
 #endif

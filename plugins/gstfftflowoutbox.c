@@ -270,18 +270,23 @@ static gboolean outlives_flush(gpointer item)
            GST_EVENT_TYPE(item) != GST_EVENT_STREAM_GROUP_DONE;
 }
 
+void gst_fftflow_items_flush(GQueue *items)
+{
+    for (guint left = items->length; left > 0; left--) {
+        gpointer item = g_queue_pop_head(items);
+
+        if (outlives_flush(item))
+            g_queue_push_tail(items, item);
+        else
+            gst_mini_object_unref(item);
+    }
+}
+
 void gst_fftflow_outbox_end_flush(GstFftflowOutbox *self)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
 
-    for (guint left = self->items.length; left > 0; left--) {
-        gpointer item = g_queue_pop_head(&self->items);
-
-        if (outlives_flush(item))
-            g_queue_push_tail(&self->items, item);
-        else
-            gst_mini_object_unref(item);
-    }
+    gst_fftflow_items_flush(&self->items);
     self->buffers = 0;
     start_afresh(self);
     g_cond_signal(&self->has_work);

@@ -60,4 +60,7 @@ void gst_fftflow_outbox_wait_until_held(GstFftflowOutbox *self);
 /* Discards all but the sticky events that outlive a flush. */
 void gst_fftflow_outbox_end_flush(GstFftflowOutbox *self);
 
+/* Does the same to any queue of buffers and events. */
+void gst_fftflow_items_flush(GQueue *items);
+
 #endif

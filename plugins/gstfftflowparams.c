@@ -133,6 +133,17 @@ GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_pa
     }
 }
 
+GType gst_fftflow_array_get_type(void)
+{
+    static gsize type;
+
+    if (g_once_init_enter(&type))
+        g_once_init_leave(&type, g_boxed_type_register_static("GstFftflowArray",
+                                                              (GBoxedCopyFunc)fftflow_array_ref,
+                                                              (GBoxedFreeFunc)fftflow_array_unref));
+    return type;
+}
+
 /* GStreamer's users write a list as <1, 2, 3>. */
 static gchar *without_brackets(const gchar *text)
 {
@@ -145,6 +156,9 @@ gboolean gst_fftflow_param_apply(fftflow_stage *stage, const fftflow_param *para
                                  const GValue *value, const fftflow_listener *listener,
                                  GError **error)
 {
+    if (G_VALUE_HOLDS_BOXED(value))
+        return gst_fftflow_check(
+            fftflow_stage_set_array(stage, param->name, g_value_get_boxed(value)), error);
     if (G_VALUE_HOLDS_STRING(value)) {
         g_autofree gchar *text = param->type == FFTFLOW_PARAM_LIST
                                      ? without_brackets(g_value_get_string(value))

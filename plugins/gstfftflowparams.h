@@ -13,4 +13,7 @@ gboolean gst_fftflow_param_apply(fftflow_stage *stage, const fftflow_param *para
                                  const GValue *value, const fftflow_listener *listener,
                                  GError **error);
 
+/* Boxes an fftflow_array, which can be the value of a file's or a list's parameter. */
+GType gst_fftflow_array_get_type(void);
+
 #endif

@@ -263,7 +263,9 @@ void gst_fftflow_timeline_add_gap(GstFftflowTimeline *self, GstEvent *gap)
     const gboolean has_end = GST_CLOCK_TIME_IS_VALID(duration);
     const GstClockTime end = has_end ? start + duration : start;
     const GstClockTime reached = is_signal(&self->out) ? self->end : self->in.anchor.time;
-    const GstClockTime covered = is_forward ? reached : 0;
+    /* A spectrum's last frames lie past its signal's end, and stand for none of the gap. */
+    const gboolean has_signal = is_signal(&self->in) || is_signal(&self->out);
+    const GstClockTime covered = is_forward && has_signal ? reached : 0;
     if (is_forward) {
         self->lag = self->end > end ? self->end - end : 0;
         self->in.anchor.time = MAX(self->in.anchor.time, end);

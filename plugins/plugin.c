@@ -11,8 +11,14 @@ static const struct {
     GType (*get_type)(void);
 } elements[] = {
     {"fftflowconvolve", gst_fftflow_convolve_get_type},
+    {"fftflowdenoise", gst_fftflow_denoise_get_type},
     {"fftflowistft", gst_fftflow_istft_get_type},
+    {"fftflowmask", gst_fftflow_mask_get_type},
+    {"fftflowmath", gst_fftflow_math_get_type},
+    {"fftflowmel", gst_fftflow_mel_get_type},
+    {"fftflowscope", gst_fftflow_scope_get_type},
     {"fftflowsink", gst_fftflow_sink_get_type},
+    {"fftflowspectrum", gst_fftflow_spectrum_get_type},
     {"fftflowsrc", gst_fftflow_src_get_type},
     {"fftflowstft", gst_fftflow_stft_get_type},
 };

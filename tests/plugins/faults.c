@@ -8,6 +8,24 @@
 
 #define FRAMES 500
 
+/* Short blocks take far less memory, which every round has to fill. */
+#define SHORT " low-latency=true "
+
+/* Each gives back its input. A long line fails only every few calls, to stay quick. */
+static const struct {
+    const char *elements;
+    gint64 stride;
+} lines[] = {
+    {"fftflowconvolve taps=1 block-size=64", 1},
+    {"fftflowstft fft-size=64 ! fftflowistft", 1},
+    {"fftflowdenoise reduction=0" SHORT, 1},
+    {"fftflowspectrum bands=9 interval=4000000", 1},
+    {"fftflowstft fft-size=512" SHORT "! fftflowmask points=0,0" SHORT "! fftflowistft" SHORT, 3},
+    {"fftflowstft fft-size=512" SHORT "! tee name=t ! m.operand t. ! fftflowmath real=2" SHORT
+     "! fftflowmath name=m operation=subtract" SHORT "! fftflowistft" SHORT,
+     3},
+};
+
 static ffl_test_controls *find_controls(void)
 {
     void *module = dlopen(g_getenv("FFTFLOW_TEST_MODULE"), RTLD_NOW);
@@ -18,8 +36,6 @@ static ffl_test_controls *find_controls(void)
 
 START_TEST(a_failed_call_gives_an_error_or_does_no_harm)
 {
-    static const char *const elements[] = {"fftflowconvolve taps=1 block-size=64",
-                                           "fftflowstft fft-size=64 ! fftflowistft"};
     ffl_test_controls *controls = find_controls();
     g_autofree double *x = reference_noise(FRAMES, 1);
     const char *in = write_signal("in.wav", x, FRAMES, 1, RATE);
@@ -27,9 +43,9 @@ START_TEST(a_failed_call_gives_an_error_or_does_no_harm)
     guint errors = 0;
 
     /* The last round, in which no call is left to fail, shows that the elements still work. */
-    for (gint64 call = 1; call == 1 || controls->fail_in <= 0; call++) {
+    for (gint64 call = 1; call == 1 || controls->fail_in <= 0; call += lines[_i].stride) {
         Rig *rig = rig_new_pipeline("fftflowsrc location=%s ! %s ! fftflowsink location=%s", in,
-                                    elements[_i], out);
+                                    lines[_i].elements, out);
 
         controls->fail_in = call;
 
@@ -55,6 +71,6 @@ Suite *test_suite(void)
 {
     Suite *suite = rig_suite("faults");
 
-    rig_add(suite, a_failed_call_gives_an_error_or_does_no_harm, 2);
+    rig_add(suite, a_failed_call_gives_an_error_or_does_no_harm, G_N_ELEMENTS(lines));
     return suite;
 }

@@ -8,6 +8,7 @@ rig_deps = [
   gst_dep,
   gst_base_dep,
   gst_app_dep,
+  colours_dep,
   dependency('gstreamer-check-1.0'),
   dependency('gstreamer-controller-1.0'),
 ]
@@ -20,7 +21,20 @@ rig_env = test_env + {
   'G_SLICE': 'always-malloc',
 }
 
-foreach name : ['convolve', 'spectra', 'events', 'changes', 'pipelines', 'files', 'sequences']
+suites = [
+  'convolve',
+  'spectra',
+  'spectral',
+  'math',
+  'spectrum',
+  'scope',
+  'events',
+  'changes',
+  'pipelines',
+  'files',
+  'sequences',
+]
+foreach name : suites
   program = executable('test-' + name, name + '.c', link_with: rig, dependencies: rig_deps)
   foreach backend : test_backends
     test(

@@ -235,16 +235,27 @@ static void check_calm_run(Rig *rig, Source *source)
 static void run_sequence(guint32 seed)
 {
     static const char *const joints[] = {"", "! queue", "! queue max-size-buffers=1", "! tee"};
+    /* Each gives back its spectra. */
+    static const char *const middles[] = {
+        "",
+        "fftflowmask points=0,0 ! fftflowdenoise reduction=0 !",
+        "tee name=u ! queue ! m.operand u. ! fftflowmath real=2 ! fftflowmath name=m "
+        "operation=subtract !",
+    };
+    static const char *const branches[] = {
+        "", "fftflowistft !", "fftflowmel mel=0 !",
+        "fftflowistft ! fftflowspectrum ! fftflowdenoise !",
+        "fftflowistft ! fftflowscope ! video/x-raw,width=8,height=8 !"};
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GRand) source_random = g_rand_new_with_seed(~seed);
     g_autofree double *noise = reference_noise(CALM_FRAMES, seed);
     GstClockTime end = 0;
     g_autoptr(Rig) rig = rig_new_pipeline(
         "fftflowstft name=s fft-size=128 %s ! tee name=t "
-        "t. ! queue max-size-time=0 max-size-buffers=0 ! fftflowistft name=i %s ! "
+        "t. ! queue max-size-time=0 max-size-buffers=0 ! %s fftflowistft name=i %s ! "
         "fftflowconvolve name=c taps=1,1 ! fakesink name=out "
         "t. ! queue ! %s fakesink async=false",
-        joints[seed % 4], joints[seed / 4 % 4], seed / 16 % 2 ? "fftflowistft !" : "");
+        joints[seed % 4], middles[seed % 3], joints[seed / 4 % 4], branches[seed % 5]);
     g_autoptr(GstPad) pad = gst_element_get_static_pad(rig_element(rig, "out"), "sink");
     Source *source = g_object_new(source_get_type(), "name", "source", NULL);
 

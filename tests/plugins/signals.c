@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "signals.h"
 
+#include <math.h>
+
 #include "support/reference.h"
 #include "support/support.h"
 
@@ -56,4 +58,23 @@ double *read_signal(const char *path, size_t frames, size_t channels)
                                                 : ((const double *)info->data)[i];
     fftflow_array_unref(array);
     return values;
+}
+
+double complex *spectra_of(const double *x, size_t frames, size_t size, size_t hop, size_t count)
+{
+    const size_t bins = size / 2 + 1;
+    double complex *spectra = g_new(double complex, count *bins);
+    g_autofree double *windowed = g_new0(double, 2 * size);
+
+    for (size_t frame = 0; frame < count; frame++) {
+        for (size_t n = 0; n < size; n++) {
+            const size_t at = frame * hop + n - size / 2; /* wraps before the start */
+            const double hann = 0.5 - 0.5 * cos(2 * G_PI * (double)n / (double)size);
+
+            windowed[2 * n] = at < frames ? hann * x[at] : 0;
+        }
+        for (size_t bin = 0; bin < bins; bin++)
+            reference_dft_bin(windowed, size, bin, (double *)&spectra[frame * bins + bin]);
+    }
+    return spectra;
 }

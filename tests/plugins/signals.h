@@ -3,10 +3,14 @@
 #ifndef TESTS_PLUGINS_SIGNALS_H
 #define TESTS_PLUGINS_SIGNALS_H
 
+#include <complex.h>
 #include <glib.h>
 
 /* The direct sum, for one channel: frames + taps - 1 values. */
 double *convolved(const double *x, size_t frames, const double *h, size_t taps);
+
+/* The direct STFT of one channel with a Hann window: (count, size / 2 + 1) complex values. */
+double complex *spectra_of(const double *x, size_t frames, size_t size, size_t hop, size_t count);
 
 /* As the `taps` property takes them. */
 gchar *taps_text(const double *h, size_t taps);

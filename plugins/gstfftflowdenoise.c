@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <math.h>
+
+#include "gstfftflowelements.h"
+#include "gstfftflowfilter.h"
+
+#define CAPS GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS
+
+/* Long enough to part a voice's harmonics, and short enough to follow its syllables. */
+#define WINDOW_SECONDS 0.046
+
+typedef GstFftflowFilter GstFftflowDenoise;
+typedef GstFftflowFilterClass GstFftflowDenoiseClass;
+
+G_DEFINE_TYPE(GstFftflowDenoise, gst_fftflow_denoise, GST_TYPE_FFTFLOW_FILTER)
+
+static guint fft_size_for(gdouble rate)
+{
+    const glong power = lround(log2(rate * WINDOW_SECONDS));
+    return 1U << CLAMP(power, 8, 14);
+}
+
+static void gst_fftflow_denoise_class_init(GstFftflowDenoiseClass *klass)
+{
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Noise reduction", "Filter/Effect/Audio",
+        "Removes steady noise from a signal or from spectra", GST_FFTFLOW_AUTHOR);
+    klass->fft_size_for = fft_size_for;
+    gst_fftflow_filter_class_add_pads(klass, CAPS, CAPS);
+    gst_fftflow_filter_class_add_stage(klass, "denoise");
+}
+
+static void gst_fftflow_denoise_init(G_GNUC_UNUSED GstFftflowDenoise *self)
+{
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The last part of fftflowscope: an element that makes video of spectra in dB. */
+#ifndef GST_FFTFLOW_PAINTER_H
+#define GST_FFTFLOW_PAINTER_H
+
+#include <gst/gst.h>
+
+#if G_BYTE_ORDER == G_LITTLE_ENDIAN
+#define GST_FFTFLOW_VIDEO_FORMAT "BGRx"
+#else
+#define GST_FFTFLOW_VIDEO_FORMAT "xRGB"
+#endif
+
+#define GST_FFTFLOW_VIDEO_CAPS                                                                     \
+    "video/x-raw, format = (string) " GST_FFTFLOW_VIDEO_FORMAT ", width = (int) [ 1, 16384 ], "    \
+    "height = (int) [ 1, 16384 ], framerate = (fraction) [ 1/3600, 1000/1 ]"
+
+#define GST_TYPE_FFTFLOW_PAINTER (gst_fftflow_painter_get_type())
+G_DECLARE_FINAL_TYPE(GstFftflowPainter, gst_fftflow_painter, GST, FFTFLOW_PAINTER, GstElement)
+
+/* Installs `top`, `range` and `axis`, numbered from `first_id`. */
+void gst_fftflow_painter_install_properties(GObjectClass *klass, guint first_id);
+
+#endif
