@@ -76,6 +76,11 @@ test(
   timeout: 600,
 )
 
+# A sanitized build has the same interface.
+if get_option('b_sanitize') != 'none'
+  subdir_done()
+endif
+
 interface_plugin = have_gstreamer ? [gst_plugin] : []
 describe = executable(
   'describe',

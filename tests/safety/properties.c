@@ -4,6 +4,8 @@
 
 /* Errors add up over a chain's stages, and both sides of a comparison have them. */
 #define MARGIN 3
+/* A gain that follows the signal, or a division, magnifies its rounding. */
+#define NONLINEAR_MARGIN 30
 
 static fftflow_format precision_of(int round)
 {
@@ -61,7 +63,9 @@ START_TEST(agrees_with_another_back_end)
     const values zeros = silence(own.frames, 1);
 
     ck_assert_double_gt(reference_error(own.data, zeros.data, own.frames), 0.01);
-    ck_assert_close(own, other, MARGIN * tolerance(precision_of(_i)));
+    ck_assert_close(own, other,
+                    (jobs[_i % job_count].is_linear ? MARGIN : NONLINEAR_MARGIN) *
+                        tolerance(precision_of(_i)));
     free(in.data), free(own.data), free(other.data), free(zeros.data);
 }
 END_TEST
