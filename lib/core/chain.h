@@ -116,6 +116,9 @@ fftflow_status ffl_chain_latch(fftflow_chain *chain, fftflow_status status);
 /* Waits until the next slot is free. It then has device memory if need be, and host memory too. */
 fftflow_status ffl_chain_claim_slot(fftflow_chain *chain, bool needs_host);
 
+/* The same for its device memory alone, where it is the upload that waits and not the caller. */
+fftflow_status ffl_chain_queue_for_slot(fftflow_chain *chain);
+
 /* Lets the nodes take the updates that are waiting. */
 fftflow_status ffl_chain_poll(fftflow_chain *chain);
 

@@ -31,7 +31,9 @@ static void *output_at(const fftflow_chain *chain, const transfer *job, int64_t 
 static fftflow_status deliver_oldest(fftflow_chain *chain, transfer *job)
 {
     fftflow_buffer *result = ffl_chain_pop_result(chain);
-    const fftflow_status status = ffl_event_sync(ffl_buffer_last_event(result));
+    /* Between pinned memories the device does all the waiting, so a late host leaves no gap. */
+    const fftflow_status status =
+        job->output_is_pinned ? FFTFLOW_OK : ffl_event_sync(ffl_buffer_last_event(result));
 
     if (status == FFTFLOW_OK && !job->output_is_pinned)
         ffl_workers_copy(chain->site.workers, output_at(chain, job, job->delivered), result->host,
@@ -52,14 +54,14 @@ static fftflow_status next_piece(fftflow_chain *chain, transfer *job, ffl_piece 
         return FFTFLOW_OK;
     piece->data = (const char *)job->span->input + job->read * chain->in_frame_size;
     job->read += piece->frames;
-    if (!piece->is_on_device)
-        FFL_TRY(ffl_chain_claim_slot(chain, !job->reads_in_place));
-    if (!job->reads_in_place) {
-        void *slot = chain->slots[chain->next_slot].host;
-        ffl_workers_copy(chain->site.workers, slot, piece->data,
-                         (size_t)(piece->frames * chain->in_frame_size));
-        piece->data = slot;
-    }
+    if (job->reads_in_place)
+        return piece->is_on_device ? FFTFLOW_OK : ffl_chain_queue_for_slot(chain);
+    FFL_TRY(ffl_chain_claim_slot(chain, true));
+
+    void *slot = chain->slots[chain->next_slot].host;
+    ffl_workers_copy(chain->site.workers, slot, piece->data,
+                     (size_t)(piece->frames * chain->in_frame_size));
+    piece->data = slot;
     return FFTFLOW_OK;
 }
 
@@ -101,8 +103,7 @@ static fftflow_status run_transfer(fftflow_chain *chain, transfer *job)
         return FFL_ON(chain->site.queue, lead_stream, span->cuda_stream);
     while (chain->result_count > 0)
         FFL_TRY(deliver_oldest(chain, job));
-    /* The last pieces may have given no result to wait for. */
-    return ffl_queue_sync(chain->site.queue);
+    return ffl_chain_sync(chain);
 }
 
 static fftflow_status check_memory(const fftflow_chain *chain, const fftflow_span *span,

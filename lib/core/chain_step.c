@@ -38,7 +38,7 @@ fftflow_status ffl_chain_latch(fftflow_chain *chain, fftflow_status status)
     return ffl_chain_check(chain);
 }
 
-fftflow_status ffl_chain_claim_slot(fftflow_chain *chain, bool needs_host)
+static fftflow_status equip_slot(fftflow_chain *chain, bool needs_host)
 {
     ffl_slot *slot = &chain->slots[chain->next_slot];
     const int64_t bytes = (int64_t)chain->info.slot_frames * chain->in_frame_size;
@@ -57,7 +57,19 @@ fftflow_status ffl_chain_claim_slot(fftflow_chain *chain, bool needs_host)
         FFL_TRY(FFL_CALL(chain->site.context, allocate, FFL_ON_DEVICE, bytes, &slot->on_device));
         chain->slot_device_bytes += bytes;
     }
-    return ffl_event_sync(slot->consumed);
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_chain_claim_slot(fftflow_chain *chain, bool needs_host)
+{
+    FFL_TRY(equip_slot(chain, needs_host));
+    return ffl_event_sync(chain->slots[chain->next_slot].consumed);
+}
+
+fftflow_status ffl_chain_queue_for_slot(fftflow_chain *chain)
+{
+    FFL_TRY(equip_slot(chain, false));
+    return FFL_ON(chain->upload, await, chain->slots[chain->next_slot].consumed);
 }
 
 fftflow_status ffl_chain_poll(fftflow_chain *chain)
