@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,6 +41,9 @@ static exit_status run_verb(const struct verb *verb, int count, char *const *wor
     } else if (status == EXIT_DONE) {
         report_set_up(call_has(&call, "quiet"), writes_standard_output(&call) ? stderr : stdout);
         output_catch_signals();
+        /* One chain has few streams, and CUDA starts a tenth sooner with fewer connections. */
+        if (!call_has(&call, "out-dir"))
+            setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", 0);
         status = verb->run(&call);
     }
     call_clear(&call);
