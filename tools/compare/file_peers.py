@@ -127,8 +127,12 @@ def fconvolver(_: Setting, job: Job) -> Call:
     config = job.folder / "fconvolver.conf"
     config.write_text("\n".join(lines) + "\n")
     # -V, vector mode, halves its time. -M costs a second of planning, more than it saves.
+    command: Command = [path, "-V", config, "{}", job.out / "{}"]
+    if work.files > 1:
+        # It refuses a good file about once in a thousand runs, and takes it at the next try.
+        command = ["sh", "-c", '"$@" || "$@"', "sh", *command]
     return Call(
-        for_each_file(job, [path, "-V", config, "{}", job.out / "{}"]),
+        for_each_file(job, command),
         read=lambda output: wav.read(output)[: work.frames],
         tail=False,
         note="tail not checked, as 1.1.0's is wrong",
