@@ -95,6 +95,7 @@ static values sparse_filter(size_t length, uint64_t seed)
 
     for (size_t i = 0; i < dice.frames; i++)
         taps.data[i * (length - 1) / (dice.frames - 1)] = dice.data[i];
+    free(dice.data);
     return taps;
 }
 

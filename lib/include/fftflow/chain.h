@@ -72,7 +72,8 @@ typedef struct fftflow_chain_stats {
 /*
  * One thread at a time may use a chain, except where a function says otherwise. It allocates and
  * plans only when it is made or updated, or when the caller holds more results than it has slots.
- * After FFTFLOW_ERROR_DEVICE every call fails the same way, and the chain can only be freed.
+ * Once the device or an allocation has failed in mid-stream, every call fails the same way, and the
+ * chain can only be freed.
  */
 typedef struct fftflow_chain fftflow_chain;
 
@@ -182,7 +183,8 @@ FFTFLOW_API fftflow_status fftflow_chain_process(fftflow_chain *chain, const fft
 /*
  * For audio callbacks, at FFTFLOW_PACE_CALLBACK: takes `block_frames` and gives the same block,
  * with no allocation, lock or planning. `output` may be `input`. A delay that other calls would
- * remove comes out as leading silence.
+ * remove comes out as leading silence. On the CPU, FFTW allocates for a block size with a large
+ * prime factor.
  */
 FFTFLOW_API fftflow_status fftflow_chain_process_block(fftflow_chain *chain, const void *input,
                                                        void *output);
