@@ -51,7 +51,10 @@ static gint compare_ints(const GValue *a, const GValue *b)
     return (g_value_get_int(a) > g_value_get_int(b)) - (g_value_get_int(a) < g_value_get_int(b));
 }
 
-/* An int to programs, which gst-launch can also read from "auto". */
+/*
+ * An int to programs, which gst-launch can also read from "auto". gst-inspect knows no type that is
+ * derived from int, so the blurb says what it would have.
+ */
 static GType int_or_auto_type(void)
 {
     static GstValueTable table = {0, compare_ints, print_int_or_auto, parse_int_or_auto};
@@ -88,10 +91,11 @@ static GType choice_type(const gchar *stage_type, const fftflow_param *param)
 static GParamSpec *integer_spec(const fftflow_param *param, GParamFlags flags)
 {
     const gint maximum = (gint)MIN(param->maximum, G_MAXINT);
-    g_autofree gchar *blurb = param->allows_auto
-                                  ? g_strdup_printf("%s (integer, %d to %d, or auto, which is -1)",
-                                                    param->help, (gint)param->minimum, maximum)
-                                  : g_strdup(param->help);
+    g_autofree gchar *blurb =
+        param->allows_auto
+            ? g_strdup_printf("%s. Integer. Range: %d - %d, or auto (-1). Default: %d", param->help,
+                              (gint)param->minimum, maximum, (gint)param->initial)
+            : g_strdup(param->help);
     GParamSpecInt *spec =
         g_param_spec_internal(unchecked_spec_type(G_TYPE_PARAM_INT, "GstFftflowParamInt"),
                               param->name, param->name, blurb, flags);

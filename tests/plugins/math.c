@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* fftflowmath, with a constant and with a second stream. */
+#include <gst/controller/controller.h>
+
 #include "rig.h"
 
 #define SIZE 16
@@ -69,6 +71,82 @@ START_TEST(two_streams_are_matched_frame_by_frame)
     }
     ck_assert_uint_eq(rig_stat(rig, "m", "bytes-up"), 0);
     ck_assert_pstr_eq(rig_message(rig, GST_MESSAGE_WARNING, 0), NULL);
+}
+END_TEST
+
+START_TEST(a_controlled_value_keeps_the_streams_in_step)
+{
+    g_autofree double complex *z = noise_spectra(0, LENGTH, 1);
+    g_autofree double complex *w = noise_spectra(0, LENGTH, 2);
+    g_autoptr(Rig) rig = two_files("operation=divide", LENGTH);
+    g_autoptr(GstControlSource) source = gst_interpolation_control_source_new();
+    GstObject *math = GST_OBJECT(rig_element(rig, "m"));
+
+    gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source), 0, 2);
+    gst_object_add_control_binding(
+        math, gst_direct_control_binding_new_absolute(math, "epsilon", source));
+    for (int i = 0; i < VALUES; i++)
+        z[i] *= conj(w[i]) / (pow(cabs(w[i]), 2) + 2);
+    rig_assert_plays(rig);
+    rig_assert_values(rig, (double *)z, 2 * VALUES, F32_ERROR);
+}
+END_TEST
+
+/* Each channel of the input meets the operand's only one, which the app has made. */
+START_TEST(an_operand_can_be_one_channel_in_host_memory)
+{
+    g_autofree double *x = reference_noise(LENGTH, 1);
+    g_autofree double *both = g_new(double, 2 * LENGTH);
+    g_autofree double *gains = g_new0(double, 2 * VALUES);
+    const char *path = test_temp_path("operand.raw");
+
+    for (int i = 0; i < 2 * LENGTH; i++)
+        both[i] = i % 2 ? x[i / 2] : -x[i / 2];
+    for (size_t i = 0; i < VALUES; i++)
+        gains[2 * i] = -1;
+    ck_assert(g_file_set_contents(path, (gchar *)gains, 2 * VALUES * sizeof *gains, NULL));
+
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "fftflowsrc location=%s ! " STFT " ! fftflowmath name=m ! fftflowistft ! fakesink name=out "
+        "filesrc location=%s blocksize=%d ! audio/x-fftflow-spectrum,format=F64LE,rate=48000,"
+        "channels=1,bins=9,values=complex,fft-size=16,hop=4,window=hann ! m.operand",
+        write_signal("a.wav", both, LENGTH, 2, RATE), path, 100 * BINS * 16 + _i);
+    const char *error = rig_play(rig);
+
+    if (_i) {
+        ck_assert_msg(error && strstr(error, "operand does not hold whole frames"), "%s", error);
+        return;
+    }
+    for (int i = 0; i < 2 * LENGTH; i++)
+        both[i] = -both[i];
+    ck_assert_pstr_eq(error, NULL);
+    rig_assert_values(rig, both, 2 * LENGTH, F32_ERROR);
+}
+END_TEST
+
+START_TEST(a_released_pad_brings_back_the_constant)
+{
+    g_autofree double complex *z = noise_spectra(0, LENGTH, 1);
+    g_autoptr(Rig) rig = rig_new_pipeline("fftflowsrc location=%s ! " STFT
+                                          " ! fftflowmath name=m ! fakesink name=out",
+                                          write_noise("a.wav", LENGTH, 1));
+    GstElement *math = rig_element(rig, "m");
+    g_autoptr(GstPad) pad = gst_element_request_pad_simple(math, "operand");
+
+    /* In a running stream the operand then ends, and the product is zero. */
+    if (_i)
+        gst_element_set_state(rig->top, GST_STATE_PAUSED);
+    gst_element_release_request_pad(math, pad);
+    if (_i) {
+        g_autofree double *zeros = g_new0(double, 2 * VALUES);
+
+        rig_assert_plays(rig);
+        rig_assert_values(rig, zeros, 2 * VALUES, 0);
+        gst_element_set_state(rig->top, GST_STATE_READY);
+        rig_forget(rig);
+    }
+    rig_assert_plays(rig);
+    rig_assert_values(rig, (double *)z, 2 * VALUES, F32_ERROR);
 }
 END_TEST
 
@@ -178,6 +256,9 @@ Suite *test_suite(void)
 
     rig_add(suite, a_constant_is_the_operand_without_a_second_pad, 2);
     rig_add(suite, two_streams_are_matched_frame_by_frame, 2);
+    rig_add(suite, a_controlled_value_keeps_the_streams_in_step, 1);
+    rig_add(suite, an_operand_can_be_one_channel_in_host_memory, 2);
+    rig_add(suite, a_released_pad_brings_back_the_constant, 2);
     rig_add(suite, the_input_sets_the_length, 2);
     rig_add(suite, a_seek_moves_both_sources, 2);
     rig_add(suite, both_streams_can_come_from_a_tee, 3);
