@@ -161,7 +161,9 @@ static void add_complex(GstFftflowMeter *self, const gfloat *parts)
 {
     for (gsize i = 0; i < self->values; i++) {
         const gdouble real = parts[2 * i];
-        const gdouble imaginary = parts[2 * i + 1];
+        /* The outer bands are real, but rounding could turn a phase of pi into -pi. */
+        const gsize band = i % self->settings.bands;
+        const gdouble imaginary = band == 0 || band == self->size / 2 ? 0 : parts[2 * i + 1];
         const gdouble level = 10 * log10(real * real + imaginary * imaginary) - GAIN_DB;
 
         self->levels[i] += MAX(level, self->threshold);
