@@ -38,13 +38,14 @@ struct unit {
     double from; /* the least value that it suits */
 };
 
+/* Labels are ASCII, which is all that cairo can draw on a machine with no fonts. */
 static const struct unit time_units[] = {
     {"d", 86400, 432000}, {"h", 3600, 18000}, {"min", 60, 300}, {"s", 1, 1},
-    {"ms", 1e-3, 1e-3},   {"µs", 1e-6, 1e-6}, {"ns", 1e-9, 0},
+    {"ms", 1e-3, 1e-3},   {"us", 1e-6, 1e-6}, {"ns", 1e-9, 0},
 };
 static const struct unit prefixes[] = {
     {"G", 1e9, 1e9}, {"M", 1e6, 1e6},   {"k", 1e3, 1e3},
-    {"", 1, 0.1},    {"m", 1e-3, 1e-4}, {"µ", 1e-6, 0},
+    {"", 1, 0.1},    {"m", 1e-3, 1e-4}, {"u", 1e-6, 0},
 };
 
 static const struct unit *unit_for(const struct unit *units, double value)
@@ -104,7 +105,7 @@ static void draw_number(cairo_t *cairo, double x, double y, alignment align, dou
 {
     char text[48];
 
-    snprintf(text, sizeof text, "%s%.9g%s", value < 0 ? "−" : "", fabs(value), suffix);
+    snprintf(text, sizeof text, "%s%.9g%s", value < 0 ? "-" : "", fabs(value), suffix);
     draw_text(cairo, x, y, align, text);
 }
 

@@ -17,6 +17,8 @@
 #define MOST_ROWS_PER_BIN 5
 /* Frames closer than this part of a window show nothing new. */
 #define MOST_OVERLAP 8
+/* Where the length is unknown: the least at which Hann weighs all samples alike. */
+#define PIPE_OVERLAP 3
 
 #define SCALE_STEP 5
 #define LEAST_RANGE 30
@@ -47,8 +49,8 @@ static uint64_t choose_fft_size(const struct view *view, const fftflow_file_info
 /* Windows overlap by half or more, so that no sample is missed, and fit a column evenly. */
 static void choose_hop(struct view *view, uint64_t frames)
 {
-    const double column =
-        frames == FFTFLOW_UNKNOWN ? (double)view->fft_size / 4 : (double)frames / view->width;
+    const double column = frames == FFTFLOW_UNKNOWN ? (double)view->fft_size / PIPE_OVERLAP
+                                                    : (double)frames / view->width;
     const double hops = fmax(1, ceil(2 * column / (double)view->fft_size));
 
     view->hop = (uint64_t)fmax(ceil((double)view->fft_size / MOST_OVERLAP), column / hops);
