@@ -49,7 +49,9 @@ static double choose_slot_samples(const fftflow_chain *chain)
         samples =
             fmax(samples, (double)node->preferred_step * samples_per_frame(&node->in->stream));
     }
-    return fmin(samples, (double)tuning->most_slot_bytes / width);
+    samples = fmin(samples, (double)tuning->most_slot_bytes / width);
+    /* Such a chain is one of several in a row, whose threads must all wake for each piece. */
+    return chain->keeps_on_device && !chain->site.context->is_host ? 2 * samples : samples;
 }
 
 int64_t ffl_choose_slot_frames(const fftflow_chain *chain, const fftflow_chain_settings *settings)
