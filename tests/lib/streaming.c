@@ -294,7 +294,7 @@ START_TEST(holds_for_random_jobs)
     settings.slots = 1 + roll[5];
     settings.pace = roll[7] == 1 ? FFTFLOW_PACE_LIVE : FFTFLOW_PACE_BULK;
     ck_assert_ok(
-        fftflow_stage_set_number(stage, "block-size", (double)(32 + roll[3] * roll[3] / 700)));
+        fftflow_stage_set_number(stage, "block-size", 32 + floor(pow((double)roll[3], 2) / 700)));
 
     fftflow_chain *chain = chain_of(&settings, stage, stage_of("convolve", "taps 1"));
     const values out = run_in_pieces(chain, in, roll[6], true);
