@@ -74,7 +74,7 @@ START_TEST(is_exact_at_every_block_size)
     char settings[64];
 
     snprintf(settings, sizeof settings, "block-size %zu", block);
-    check_job((job){1, 2500, 2, 70001, 2, settings, is_live ? FFTFLOW_PACE_LIVE : FFTFLOW_PACE_BULK,
+    check_job((job){1, 900, 2, 70001, 2, settings, is_live ? FFTFLOW_PACE_LIVE : FFTFLOW_PACE_BULK,
                     is_live ? block : 0},
               precisions[_i % 3 == 2]);
 }
