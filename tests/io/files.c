@@ -237,11 +237,3 @@ double element(const fftflow_array_info *array, size_t index)
 {
     return sample(&(contents){.info.stream.format = array->format, .data = array->data}, index);
 }
-
-void add_test(Suite *suite, const TTest *test, int count)
-{
-    TCase *own = tcase_create(test->name);
-
-    tcase_add_loop_test(own, test, 0, count);
-    suite_add_tcase(suite, own);
-}

@@ -5,8 +5,6 @@
 
 #include "support/support.h"
 
-#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
-
 /* Each returns the path of `name` in the test's own folder. */
 const char *make_file(const char *name, const void *bytes, size_t size);
 const char *make_text(const char *name, const char *text);
@@ -53,8 +51,5 @@ double sample(const contents *file, size_t index);
 /* Loads with `listener`; the result lasts for the rest of the test. */
 const fftflow_array_info *load_array(const char *path);
 double element(const fftflow_array_info *array, size_t index);
-
-/* Adds a test, or `count` runs of it, under its own name. */
-void add_test(Suite *suite, const TTest *test, int count);
 
 #endif

@@ -3,14 +3,6 @@
 
 #include <stdio.h>
 
-void add_test(Suite *suite, const TTest *test, int rounds)
-{
-    TCase *test_case = tcase_create(test->name);
-
-    tcase_add_loop_test(test_case, test, 0, rounds);
-    suite_add_tcase(suite, test_case);
-}
-
 values noise(size_t frames, size_t width, uint64_t seed)
 {
     return (values){reference_noise(frames * width, seed), frames, width};

@@ -10,11 +10,7 @@
 #include "support/reference.h"
 #include "support/support.h"
 
-#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define RATE 48000
-
-/* Adds a case of the test's name, which runs it with _i from 0 up to `rounds`. */
-void add_test(Suite *suite, const TTest *test, int rounds);
 
 /* Interleaved doubles, to free(). */
 typedef struct values {

@@ -20,6 +20,14 @@ typedef struct kept_path {
 static kept_path *kept_paths;
 static char temp_root[4096];
 
+void add_test(Suite *suite, const TTest *test, int rounds)
+{
+    TCase *test_case = tcase_create(test->name);
+
+    tcase_add_loop_test(test_case, test, 0, rounds);
+    suite_add_tcase(suite, test_case);
+}
+
 void test_skip(const char *reason)
 {
     ck_abort_msg(SKIP_MARK "%s", reason);

@@ -9,7 +9,12 @@
 #include <check.h>
 #include <fftflow/fftflow.h>
 
+#define COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
 Suite *test_suite(void);
+
+/* Adds a case of the test's name, which runs it with _i from 0 up to `rounds`. */
+void add_test(Suite *suite, const TTest *test, int rounds);
 
 /* Ends the running test, and reports it as skipped. */
 _Noreturn void test_skip(const char *reason);
