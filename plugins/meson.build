@@ -54,6 +54,21 @@ meson.add_devenv({'GST_PLUGIN_PATH': gst_plugin_dir})
 
 bench_pipeline = executable(
   'fftflow-bench-pipeline',
-  files('../tools/bench/pipeline.c'),
-  dependencies: [fftflow_dep, gst_dep, gst_app_dep, math_dep],
+  files(
+    '../tools/bench/gpu.c',
+    '../tools/bench/pipeline/live.c',
+    '../tools/bench/pipeline/main.c',
+    '../tools/bench/pipeline/paced_source.c',
+    '../tools/bench/pipeline/signal.c',
+    '../tools/bench/pipeline/throughput.c',
+    '../tools/bench/support.c',
+  ),
+  dependencies: [
+    fftflow_dep,
+    gst_dep,
+    gst_app_dep,
+    gst_base_dep,
+    math_dep,
+    cc.find_library('dl', required: false),
+  ],
 )

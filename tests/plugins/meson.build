@@ -56,7 +56,7 @@ test(
     'faults.c',
     include_directories: private_include,
     link_with: rig,
-    dependencies: [rig_deps, dependency('dl')],
+    dependencies: [rig_deps, cc.find_library('dl', required: false)],
   ),
   env: rig_env + {'FFTFLOW_BACKEND': 'test', 'FFTFLOW_TEST_MODULE': backend_modules[0].full_path()},
   depends: [gst_plugin, backend_modules],

@@ -128,6 +128,16 @@ def test_the_benchmark():
         assert row["error"] < 2e-6
 
 
+def test_the_live_benchmark():
+    row = json.loads(run(BENCH, "--quick", "--seconds", "1", "live").stdout)
+    assert row["ready"]["buffers"] == row["sink"]["buffers"] >= 50
+    assert row["latency_ms"] > row["buffer_ms"] + row["processing_deadline_ms"] + 1024 / 48
+    for place in row["ready"], row["sink"]:
+        assert place["worst_margin_ms"] < row["latency_ms"] - row["buffer_ms"]
+        assert place["worst_margin_ms"] <= 0 if place["late"] else place["worst_margin_ms"] >= 0
+    assert row["error"] < 2e-6
+
+
 def preload_sanitizer():
     """GStreamer's own programs can load a sanitized plugin only after its runtime."""
     libraries = run("ldd", BENCH).stdout.splitlines()
