@@ -80,11 +80,9 @@ static GType choice_type(const gchar *stage_type, const fftflow_param *param)
     if (g_type_from_name(name->str))
         return g_type_from_name(name->str);
 
-    while (param->choices[count])
-        count++;
-    GEnumValue *values = g_new0(GEnumValue, count + 1);
-    for (guint i = 0; i < count; i++)
-        values[i] = (GEnumValue){(gint)i, param->choices[i], param->choices[i]};
+    GEnumValue *values = g_new0(GEnumValue, (gsize)param->maximum + 2);
+    for (gint i = (gint)param->minimum; i <= (gint)param->maximum; i++)
+        values[count++] = (GEnumValue){i, param->choices[i], param->choices[i]};
     return g_enum_register_static(name->str, values);
 }
 

@@ -33,6 +33,7 @@ static fftflow_status check_info(const fftflow_array_info *info)
 {
     double elements = 1;
 
+    FFL_TRY(FFL_CHECK_RESERVED(fftflow_array_info, info));
     if (!ffl_format_is_float(info->format))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "an array must be f32 or f64");
     for (size_t i = 0; i < FFL_COUNT(info->shape); i++)

@@ -26,6 +26,17 @@ void ffl_set_error(const char *format, ...)
     errno = saved_errno;
 }
 
+fftflow_status ffl_check_reserved(const char *type, const uint64_t *reserved, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (reserved[i] != 0)
+            return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                            "the %s was not started from zero, or needs a later fftflow than %s",
+                            type, FFL_VERSION);
+    }
+    return FFTFLOW_OK;
+}
+
 void ffl_notify(const fftflow_listener *listener, fftflow_level level, const char *format, ...)
 {
     char message[FFL_ERROR_SIZE];

@@ -25,6 +25,11 @@ void ffl_set_error(const char *format, ...) FFL_PRINTF(1);
             return tried_;                                                                         \
     } while (0)
 
+/* Stray bits in `reserved` would turn into settings once a later release gives them a meaning. */
+#define FFL_CHECK_RESERVED(type, settings)                                                         \
+    ffl_check_reserved(#type, (settings)->reserved, sizeof((type *)0)->reserved / sizeof(uint64_t))
+fftflow_status ffl_check_reserved(const char *type, const uint64_t *reserved, size_t count);
+
 /* `listener` may be NULL. */
 void ffl_notify(const fftflow_listener *listener, fftflow_level level, const char *format, ...)
     FFL_PRINTF(3);

@@ -107,6 +107,7 @@ static fftflow_status check_spectrum(const fftflow_stream *stream)
 
 fftflow_status ffl_stream_check(const fftflow_stream *stream)
 {
+    FFL_TRY(FFL_CHECK_RESERVED(fftflow_stream, stream));
     if (!fftflow_format_name(stream->format))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the stream has no sample format");
     if (stream->channels < 1 || stream->channels > FFTFLOW_MAX_CHANNELS)

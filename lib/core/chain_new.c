@@ -17,6 +17,7 @@
 
 static fftflow_status check_settings(const fftflow_chain_settings *settings, uint64_t stage_count)
 {
+    FFL_TRY(FFL_CHECK_RESERVED(fftflow_chain_settings, settings));
     FFL_TRY(ffl_stream_check(&settings->input));
     if (settings->precision && !ffl_format_is_float(settings->precision))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the precision must be f32 or f64");

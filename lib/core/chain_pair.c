@@ -112,6 +112,7 @@ static fftflow_status start_pair(fftflow_chain *chain, const fftflow_source *fir
 static fftflow_status check_source(const fftflow_source *source, const char *name,
                                    int64_t frame_size, uint64_t frames)
 {
+    FFL_TRY(FFL_CHECK_RESERVED(fftflow_source, source));
     if (!source->buffer == !source->data)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the %s source needs either a buffer or data", name);
     if (source->buffer)

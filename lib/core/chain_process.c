@@ -154,6 +154,7 @@ fftflow_status fftflow_chain_process(fftflow_chain *chain, const fftflow_span *s
 
     *output_frames = 0;
     FFL_TRY(check_idle(chain));
+    FFL_TRY(FFL_CHECK_RESERVED(fftflow_span, span));
     if (span->input_frames > (uint64_t)(INT64_MAX / 2 / chain->in_frame_size) ||
         (span->input_frames && !span->input) || (span->output_room && !span->output))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the span has frames but no memory for them");

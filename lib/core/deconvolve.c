@@ -68,6 +68,7 @@ static fftflow_status check(const deconvolution *self)
     const fftflow_array_info *reference = self->reference;
     const int64_t channels = ffl_array_columns(reference);
 
+    FFL_TRY(FFL_CHECK_RESERVED(fftflow_deconvolve_settings, self->settings));
     if (self->settings->precision && !ffl_format_is_float(self->settings->precision))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the precision must be f32 or f64");
     if (!(self->settings->epsilon >= 0 && self->settings->epsilon <= 1))
@@ -364,17 +365,20 @@ fftflow_status fftflow_deconvolve(const fftflow_deconvolve_settings *settings,
     static const fftflow_deconvolve_settings defaults = {0};
     deconvolution self = {settings ? settings : &defaults, fftflow_array_get_info(recording),
                           fftflow_array_get_info(reference)};
-    const fftflow_status status = run(&self);
+    fftflow_status status = run(&self);
 
     *response = NULL;
+    if (status == FFTFLOW_OK)
+        status = ffl_array_adopt(&self.response, self.taps, response);
+    else
+        free(self.taps);
+    if (status == FFTFLOW_OK && self.settings->used_device)
+        *self.settings->used_device = fftflow_device_ref(self.circle.device);
     fftflow_array_unref(self.sent);
     fftflow_array_unref(self.heard);
     fftflow_array_unref(self.estimate);
     fftflow_device_unref(self.circle.device);
     free(self.powers);
     free(self.solution);
-    if (status == FFTFLOW_OK)
-        return ffl_array_adopt(&self.response, self.taps, response);
-    free(self.taps);
     return status;
 }

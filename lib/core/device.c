@@ -116,6 +116,7 @@ static fftflow_status open_named(fftflow_device *device, const fftflow_device_se
     static const char *const names[] = {"cpu", "cuda", "test"};
     const char *name = settings->backend ? settings->backend : getenv("FFTFLOW_BACKEND");
 
+    FFL_TRY(FFL_CHECK_RESERVED(fftflow_device_settings, settings));
     if (settings->index > INT32_MAX)
         return FFL_FAIL(FFTFLOW_ERROR_NO_DEVICE, "there is no device %" PRIu64, settings->index);
     if (!name || !*name || strcmp(name, "auto") == 0)

@@ -122,7 +122,7 @@ static fftflow_status parse_choice(const fftflow_param *param, const char *text,
 {
     char list[FFL_ERROR_SIZE / 2] = "";
 
-    for (int i = 0; param->choices[i]; i++) {
+    for (int i = (int)param->minimum; param->choices[i]; i++) {
         const size_t used = strlen(list);
         const char *separator = param->choices[i + 1] ? ", " : " or ";
 
@@ -130,7 +130,7 @@ static fftflow_status parse_choice(const fftflow_param *param, const char *text,
             *value = i;
             return FFTFLOW_OK;
         }
-        snprintf(list + used, sizeof list - used, "%s%s", i ? separator : "", param->choices[i]);
+        snprintf(list + used, sizeof list - used, "%s%s", used ? separator : "", param->choices[i]);
     }
     return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s must be %s, not \"%s\"", param->name, list, text);
 }

@@ -60,6 +60,7 @@ static fftflow_status check(const transform *self)
     const char *name = self->info->name;
     const int64_t bins = self->input.shape[last_axis(self)];
 
+    FFL_TRY(FFL_CHECK_RESERVED(fftflow_transform_settings, settings));
     if (settings->precision && !ffl_format_is_float(settings->precision))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the precision must be f32 or f64");
     if (self->info->shape[0] == 0)
@@ -305,6 +306,20 @@ static fftflow_status run(transform *self)
     return fetch_output(self);
 }
 
+static fftflow_status hand_over(const transform *self, fftflow_array **output)
+{
+    fftflow_array_info info = *self->info;
+
+    info.format = self->output.format;
+    info.is_complex = self->output.is_complex;
+    for (int i = 0; i < 3; i++)
+        info.shape[i] = info.shape[i] ? (uint64_t)self->output.shape[i] : 0;
+    FFL_TRY(ffl_array_adopt(&info, self->output.data, output));
+    if (self->settings->used_device)
+        *self->settings->used_device = fftflow_device_ref(self->device);
+    return FFTFLOW_OK;
+}
+
 static void release(transform *self)
 {
     if (!self->device)
@@ -323,16 +338,11 @@ fftflow_status fftflow_transform(const fftflow_transform_settings *settings,
 {
     static const fftflow_transform_settings defaults = {0};
     transform self = {settings ? settings : &defaults, fftflow_array_get_info(input)};
-    const fftflow_status status = run(&self);
+    fftflow_status status = run(&self);
 
     *output = NULL;
+    if (status == FFTFLOW_OK)
+        status = hand_over(&self, output);
     release(&self);
-    FFL_TRY(status);
-
-    fftflow_array_info info = *self.info;
-    info.format = self.output.format;
-    info.is_complex = self.output.is_complex;
-    for (int i = 0; i < 3; i++)
-        info.shape[i] = info.shape[i] ? (uint64_t)self.output.shape[i] : 0;
-    return ffl_array_adopt(&info, self.output.data, output);
+    return status;
 }

@@ -63,6 +63,7 @@ static fftflow_status open_file(fftflow_reader *reader, const char *path)
 {
     const fftflow_read_settings *settings = &reader->settings;
 
+    FFL_TRY(FFL_CHECK_RESERVED(fftflow_read_settings, settings));
     if (!(settings->rate >= 0) || !isfinite(settings->rate))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the rate must be above 0 Hz, not %g",
                         settings->rate);

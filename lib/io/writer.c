@@ -84,6 +84,7 @@ fftflow_status fftflow_writer_open(const char *path, const fftflow_write_setting
     *writer = NULL;
     if (!path || !settings)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a writer needs a path and settings");
+    FFL_TRY(FFL_CHECK_RESERVED(fftflow_write_settings, settings));
 
     fftflow_stream stream = settings->stream;
     if (stream.format == FFTFLOW_FORMAT_DEFAULT)

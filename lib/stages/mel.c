@@ -21,14 +21,13 @@ enum {
     HIGHEST
 };
 
-/* As fftflow_values, from its second. */
-static const char *const values_names[] = {"magnitude", "power", "db", NULL};
 static const char *const scale_names[] = {"slaney", "htk", NULL};
 static const char *const norm_names[] = {"slaney", "none", NULL};
 
 static const fftflow_param params[] = {
-    [VALUES] = {"values", "KIND", "What each bin or band holds", FFTFLOW_PARAM_CHOICE, .maximum = 2,
-                .initial = 1, .choices = values_names},
+    [VALUES] = {"values", "KIND", "What each bin or band holds", FFTFLOW_PARAM_CHOICE,
+                .minimum = FFTFLOW_VALUES_MAGNITUDE, .maximum = FFTFLOW_VALUES_DB,
+                .initial = FFTFLOW_VALUES_POWER, .choices = ffl_values_names},
     [BANDS] = {"mel", "BANDS", "How many mel bands to sum the bins into; 0 keeps the bins",
                FFTFLOW_PARAM_INTEGER, .maximum = MOST_BANDS, .initial = 128},
     [SCALE] = {"mel-scale", "NAME", "The formula that spaces the bands", FFTFLOW_PARAM_CHOICE,
@@ -84,7 +83,7 @@ static fftflow_status mel_describe(const fftflow_stage *stage, const fftflow_str
                                    fftflow_stream *out)
 {
     FFL_TRY(ffl_require_complex("mel", in));
-    out->values = (fftflow_values)(FFTFLOW_VALUES_MAGNITUDE + (int)stage->numbers[VALUES]);
+    out->values = (fftflow_values)stage->numbers[VALUES];
     if (stage->numbers[BANDS] == 0)
         return FFTFLOW_OK;
     if (in->iq)

@@ -18,7 +18,7 @@ static void describe_stage(const char *type)
             printf("stage %s %s is live\n", type, param->name);
         if (param->allows_auto)
             printf("stage %s %s takes auto\n", type, param->name);
-        for (int choice = 0; param->choices && param->choices[choice]; choice++)
+        for (int choice = (int)param->minimum; param->choices && param->choices[choice]; choice++)
             printf("stage %s %s has %s = %d\n", type, param->name, param->choices[choice], choice);
     }
 }

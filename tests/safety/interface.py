@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Checks that each fact in interface.txt still holds. With --extend, adds the new ones.
 
-Usage: interface.py LIBRARY DESCRIBE [--extend]
+Usage: interface.py LIBRARY DESCRIBE COMMAND [--extend]
 """
 
 import re
@@ -16,6 +16,8 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 INCLUDE = SOURCE / "lib" / "include"
 BASELINE = Path(__file__).with_suffix(".txt")
+# Only the library makes these, so they may grow at their ends.
+OPEN_ENDED = {"fftflow_chain_info", "fftflow_device_info", "fftflow_file_info", "fftflow_param"}
 RANGE = re.compile(r"(.* takes) (\S+) to (\S+)")
 
 
@@ -43,7 +45,8 @@ def layout_questions(headers):
         for value in re.findall(r"FFTFLOW_\w+", body):
             yield f"enum {name} {value} =", value
     for name, body in re.findall(r"typedef struct (\w+) \{(.*?)\}", headers):
-        yield f"struct {name} has size", f"sizeof({name})"
+        if name not in OPEN_ENDED:
+            yield f"struct {name} has size", f"sizeof({name})"
         for field in map(str.strip, body.split(";")[:-1]):
             member = (re.search(r"\(\*(\w+)", field) or re.search(r"(\w+)(\[.*\])?$", field))[1]
             if member != "reserved":
@@ -61,9 +64,17 @@ def layouts(headers):
         return output_of(program).splitlines()
 
 
-def find_facts(library, describe):
+def flags(command):
+    for verb in re.findall(r"^  (\w+)  ", output_of(command, "--help"), flags=re.M):
+        usage = output_of(command, verb, "--help")
+        for flag, placeholder in re.findall(r"^  (--[\w-]+)( [A-Z0-9])?", usage, flags=re.M):
+            yield f"verb {verb} has {flag}{' with a value' if placeholder else ''}"
+
+
+def find_facts(library, describe, command):
     registry = (SOURCE / "lib" / "stages" / "registry.c").read_text()
     facts = output_of(describe, *re.findall(r"&ffl_(\w+)_type", registry)).splitlines()
+    facts += flags(command)
     if shutil.which("nm"):
         facts += functions(read_headers(), library)
     if shutil.which("cc") and struct.calcsize("P") == 8:
@@ -82,8 +93,8 @@ def holds(fact, facts):
     )
 
 
-def main(library, describe, option=None):
-    facts = find_facts(library, describe)
+def main(library, describe, command, option=None):
+    facts = find_facts(library, describe, command)
     baseline = BASELINE.read_text().splitlines()
     if option == "--extend":
         BASELINE.write_text("".join(f"{fact}\n" for fact in sorted({*baseline, *facts})))
@@ -95,7 +106,7 @@ def main(library, describe, option=None):
     for number, kind in enumerate(kinds, 1):
         found = [fact for fact in facts if fact.split()[0] == kind]
         lost = [fact for fact in baseline if fact.split()[0] == kind and not holds(fact, found)]
-        if not found and kind != "stage":
+        if not found and kind not in ("stage", "verb"):
             print(f"ok {number} - each {kind} stays # SKIP this build or machine cannot tell")
             continue
         print(f"{'not ok' if lost else 'ok'} {number} - each {kind} stays")

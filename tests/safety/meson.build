@@ -91,14 +91,14 @@ describe = executable(
 test(
   'interface',
   find_program('env'),
-  args: [meson.current_source_dir() / 'interface.py', libfftflow.full_path(), describe.full_path()],
+  args: [files('interface.py'), libfftflow, describe, fftflow_command],
   protocol: 'tap',
   suite: ['cpu', 'safety'],
-  depends: [describe, interface_plugin],
+  depends: interface_plugin,
   timeout: 120,
 )
 run_target(
   'extend-interface',
-  command: [files('interface.py'), libfftflow, describe, '--extend'],
+  command: [files('interface.py'), libfftflow, describe, fftflow_command, '--extend'],
   depends: interface_plugin,
 )

@@ -49,6 +49,67 @@ START_TEST(refuses_spans_that_overlap_or_are_misaligned_on_the_device)
 }
 END_TEST
 
+#define ck_assert_refuses(call, type)                                                              \
+    ck_assert_fails(call, FFTFLOW_ERROR_INVALID, "the " #type " was")
+
+START_TEST(refuses_what_is_reserved_for_later_releases)
+{
+    static double memory[2];
+    const fftflow_array_info info = {memory, FFTFLOW_F64, .shape = {2}};
+    fftflow_chain_settings settings = settings_for(1, FFTFLOW_F64);
+    fftflow_chain *chain = chain_of(&settings, NULL, NULL), *other = NULL;
+    fftflow_array *array = NULL, *result = NULL;
+    fftflow_device *device = NULL;
+    fftflow_reader *reader = NULL;
+    fftflow_writer *writer = NULL;
+    const char *path = test_temp_path("out.wav");
+    uint64_t frames = 0;
+
+#define SPOILT(type) (&(type){.reserved[COUNT(((type *)0)->reserved) - 1] = 1})
+    ck_assert_ok(fftflow_array_new(&info, &array));
+    ck_assert_refuses(fftflow_array_new(SPOILT(fftflow_array_info), &result), fftflow_array_info);
+    ck_assert_refuses(fftflow_device_open(SPOILT(fftflow_device_settings), &device),
+                      fftflow_device_settings);
+    ck_assert_refuses(fftflow_chain_new(SPOILT(fftflow_chain_settings), NULL, 0, &other),
+                      fftflow_chain_settings);
+    ck_assert_refuses(fftflow_chain_process(chain, SPOILT(fftflow_span), &frames), fftflow_span);
+    ck_assert_refuses(fftflow_reader_open(path, SPOILT(fftflow_read_settings), &reader),
+                      fftflow_read_settings);
+    ck_assert_refuses(fftflow_writer_open(path, SPOILT(fftflow_write_settings), &writer),
+                      fftflow_write_settings);
+    ck_assert_refuses(fftflow_transform(SPOILT(fftflow_transform_settings), array, &result),
+                      fftflow_transform_settings);
+    ck_assert_refuses(
+        fftflow_deconvolve(SPOILT(fftflow_deconvolve_settings), array, array, &result),
+        fftflow_deconvolve_settings);
+    settings.input.reserved[0] = 1;
+    ck_assert_refuses(fftflow_chain_new(&settings, NULL, 0, &other), fftflow_stream);
+    fftflow_array_unref(array);
+    fftflow_chain_free(chain);
+}
+END_TEST
+
+START_TEST(numbers_a_choice_as_its_enum_does)
+{
+    const fftflow_stream signal = settings_for(1, FFTFLOW_F32).input;
+    fftflow_stage *stft = stage_of("stft", ""), *mel = stage_of("mel", "");
+    fftflow_stream spectrum, features;
+
+    ck_assert_ok(fftflow_stage_set_number(stft, "window", FFTFLOW_WINDOW_FLAT_TOP));
+    ck_assert_ok(fftflow_stage_describe(stft, &signal, &spectrum));
+    ck_assert_int_eq(spectrum.window, FFTFLOW_WINDOW_FLAT_TOP);
+    for (fftflow_values kind = FFTFLOW_VALUES_MAGNITUDE; kind <= FFTFLOW_VALUES_DB; kind++) {
+        ck_assert_ok(fftflow_stage_set_number(mel, "values", kind));
+        ck_assert_ok(fftflow_stage_describe(mel, &spectrum, &features));
+        ck_assert_int_eq(features.values, kind);
+    }
+    ck_assert_fails(fftflow_stage_set_text(mel, "values", "complex", NULL), FFTFLOW_ERROR_INVALID,
+                    "must be magnitude, power or db");
+    fftflow_stage_free(stft);
+    fftflow_stage_free(mel);
+}
+END_TEST
+
 static uint64_t bytes_after_change(fftflow_chain *chain, size_t taps)
 {
     const values filter = noise(taps, 1, taps);
@@ -149,6 +210,8 @@ Suite *test_suite(void)
 
     add_test(suite, takes_spans_at_any_address, 4);
     add_test(suite, refuses_spans_that_overlap_or_are_misaligned_on_the_device, 1);
+    add_test(suite, refuses_what_is_reserved_for_later_releases, 1);
+    add_test(suite, numbers_a_choice_as_its_enum_does, 1);
     add_test(suite, counts_the_history_that_a_long_filter_left, 1);
     add_test(suite, threads_share_a_device_and_a_result, 1);
     return suite;

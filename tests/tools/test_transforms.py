@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from support import (
+    BACKEND,
     Wav,
     assert_close,
     assert_says,
@@ -118,6 +119,14 @@ def test_a_sound_file_there_and_back():
     assert_close(np.load("s.npy"), np.fft.rfft(x, axis=0))
     fftflow("fft --half --inverse --length 1009 --format s16 s.npy back.wav")
     assert Wav("back.wav").rate == 8000 and np.array_equal(Wav("back.wav").samples, x)
+
+
+def test_says_which_back_end_auto_chose():
+    write_wav("in.wav", noise(100, 1))
+    for verb in ("fft", "deconvolve --reference in.wav"):
+        [result] = fftflow_json(verb, "--backend auto in.wav out.npy")
+        assert (result["backend"], result["device"]) == ("cpu", 0)
+        assert fftflow_json(verb, "in.wav out.npy")[0]["backend"] == BACKEND
 
 
 def test_many_files_go_on_past_a_ragged_one():

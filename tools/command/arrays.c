@@ -43,18 +43,19 @@ static bool load_operand(struct array_job *job)
 static json_t *describe(const struct array_job *job, const fftflow_array_info *result,
                         double seconds)
 {
+    const fftflow_device_info *device = fftflow_device_get_info(job->used_device);
     json_t *shape = json_array();
 
     for (size_t i = 0; i < 3 && result->shape[i]; i++)
         json_array_append_new(shape, json_integer((json_int_t)result->shape[i]));
-    return json_pack(
-        "{ss so so ss ss ss sf so sb sf sI sI sf}", "status", "done", "input",
-        report_json_text(job->input), "output", report_json_text(job->output), "backend",
-        job->device ? fftflow_device_get_info(job->device)->backend : "auto", "precision",
-        fftflow_format_name(result->format), "format", fftflow_format_name(job->format), "rate",
-        result->rate, "shape", shape, "complex", result->is_complex, "peak", array_peak(result),
-        "clipped", (json_int_t)job->clipped, "warnings", (json_int_t)job->warnings, "seconds",
-        seconds);
+    return json_pack("{ss so so ss sI ss ss sf so sb sf sI sI sf}", "status", "done", "input",
+                     report_json_text(job->input), "output", report_json_text(job->output),
+                     "backend", device->backend, "device", (json_int_t)device->index, "precision",
+                     fftflow_format_name(result->format), "format",
+                     fftflow_format_name(job->format), "rate", result->rate, "shape", shape,
+                     "complex", result->is_complex, "peak", array_peak(result), "clipped",
+                     (json_int_t)job->clipped, "warnings", (json_int_t)job->warnings, "seconds",
+                     seconds);
 }
 
 static void tell_success(const struct array_job *job, const fftflow_array_info *result,
@@ -68,10 +69,9 @@ static void tell_success(const struct array_job *job, const fftflow_array_info *
         return;
     for (size_t i = 0; i < 3 && result->shape[i]; i++)
         text_append(shape, sizeof shape, "%s%" PRIu64, i ? " x " : "", result->shape[i]);
-    report_note("%s: %s %s values in %s: %.3f s%s%s", path_output_name(job->output), shape,
+    report_note("%s: %s %s values in %s: %.3f s on %s", path_output_name(job->output), shape,
                 result->is_complex ? "complex" : "real", fftflow_format_name(job->format), seconds,
-                job->device ? " on " : "",
-                job->device ? fftflow_device_get_info(job->device)->backend : "");
+                fftflow_device_get_info(job->used_device)->backend);
 }
 
 static bool compute(struct array_job *job, fftflow_array **result)
@@ -107,6 +107,8 @@ static void run_task(struct array_job *job, const char *input, const char *outpu
         outcome_add_failed(tally, job->call, input, output, &job->failure);
     }
     fftflow_array_unref(result);
+    fftflow_device_unref(job->used_device);
+    job->used_device = NULL;
 }
 
 static void run_tasks(struct array_job *job, struct tally *tally)

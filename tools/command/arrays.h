@@ -9,7 +9,7 @@
 struct array_job;
 
 struct array_work {
-    fftflow_status (*compute)(const struct array_job *job, const fftflow_array *input,
+    fftflow_status (*compute)(struct array_job *job, const fftflow_array *input,
                               fftflow_array **result);
     const char *operand; /* a file that is loaded once for all inputs, or NULL */
     bool gives_signal;   /* the result may go to a sound file */
@@ -26,6 +26,7 @@ struct array_job {
     /* The rest is about one input. */
     const char *input;
     const char *output;
+    fftflow_device *used_device;
     unsigned warnings;
     fftflow_format format; /* as written */
     uint64_t clipped;

@@ -127,6 +127,7 @@ typedef struct fftflow_source {
     fftflow_buffer *buffer;
     const void *data;
     uint64_t offset;
+    uint64_t reserved[4];
 } fftflow_source;
 
 /*

@@ -3,7 +3,8 @@
  * Status codes and messages, and the rules that hold across the API:
  *
  * - Zero is the default of every field in a settings struct, so start from {0} and name what you
- *   need. `reserved` must stay zero; later releases take new fields from it.
+ *   need. Later releases take new fields from `reserved`, so one that is not zero is refused.
+ * - A struct that only the library makes, such as fftflow_chain_info, may grow at its end.
  * - Enums only grow. Counts are in frames or elements.
  * - Every *_free, *_unref and *_close function accepts NULL.
  */

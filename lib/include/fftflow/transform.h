@@ -25,6 +25,8 @@ typedef struct fftflow_transform_settings {
     fftflow_device *device;
     fftflow_device_settings device_settings;
     fftflow_listener listener; /* hears of values that were not finite, or did not fit */
+    /* If set, a call that succeeds leaves the device that it used here, for the caller to unref. */
+    fftflow_device **used_device;
     uint64_t reserved[8];
 } fftflow_transform_settings;
 
@@ -42,9 +44,11 @@ typedef struct fftflow_deconvolve_settings {
     double epsilon;
     fftflow_format precision; /* of the result: FFTFLOW_F32, the default, or FFTFLOW_F64 */
 
+    /* These are as for a transform. */
     fftflow_device *device;
     fftflow_device_settings device_settings;
     fftflow_listener listener;
+    fftflow_device **used_device;
     uint64_t reserved[8];
 } fftflow_deconvolve_settings;
 

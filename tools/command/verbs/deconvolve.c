@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "arrays.h"
 
-static fftflow_status deconvolve(const struct array_job *job, const fftflow_array *recording,
+static fftflow_status deconvolve(struct array_job *job, const fftflow_array *recording,
                                  fftflow_array **response)
 {
     const struct call *call = job->call;
@@ -12,6 +12,7 @@ static fftflow_status deconvolve(const struct array_job *job, const fftflow_arra
         .device = job->device,
         .device_settings = call_device_settings(call, job->listener),
         .listener = job->listener,
+        .used_device = &job->used_device,
     };
 
     return fftflow_deconvolve(&settings, recording, job->operand, response);

@@ -8,7 +8,7 @@ static bool check_fft(const struct call *call, struct failure *failure)
     return true;
 }
 
-static fftflow_status transform(const struct array_job *job, const fftflow_array *input,
+static fftflow_status transform(struct array_job *job, const fftflow_array *input,
                                 fftflow_array **result)
 {
     const struct call *call = job->call;
@@ -21,6 +21,7 @@ static fftflow_status transform(const struct array_job *job, const fftflow_array
         .device = job->device,
         .device_settings = call_device_settings(call, job->listener),
         .listener = job->listener,
+        .used_device = &job->used_device,
     };
 
     return fftflow_transform(&settings, input, result);

@@ -42,7 +42,7 @@ static fftflow_status fit_stft(const struct call *call, const fftflow_file_info 
         return FFTFLOW_OK;
     }
     const fftflow_status status =
-        fftflow_stage_set_text(plan->stages[MEL], "values", values_names[values_of(call)], NULL);
+        fftflow_stage_set_number(plan->stages[MEL], "values", values_of(call));
 
     if (status != FFTFLOW_OK)
         return status;
