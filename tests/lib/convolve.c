@@ -64,8 +64,8 @@ START_TEST(takes_every_shape)
     check_job(shapes[_i / 2], precisions[_i % 2]);
 }
 
-static const size_t block_sizes[] = {32,  33,   64,   128,  256,   441,  480,
-                                     512, 2048, 4096, 8192, 16384, 40000};
+static const size_t block_sizes[] = {32,  33,   64,   128,  256,  441,   480,
+                                     512, 1024, 2048, 4096, 8192, 16384, 40000};
 
 START_TEST(is_exact_at_every_block_size)
 {

@@ -11,10 +11,11 @@ START_TEST(convolves)
     const values in = noise(5000, 3, 1);
     const values taps = noise(4097, 3, 2);
     const values expected = convolved(in, taps, 0);
-    const fftflow_chain_settings settings = settings_for(3, FFTFLOW_F32);
+    const fftflow_format precision = _i == 0 ? FFTFLOW_F64 : FFTFLOW_F32;
+    const fftflow_chain_settings settings = settings_for(3, precision);
     const values out = run_once(chain_of(&settings, convolve_stage(taps, blocks[_i]), NULL), in);
 
-    ck_assert_close(out, expected, 1e-6);
+    ck_assert_close(out, expected, tolerance(precision));
     free(out.data), free(expected.data), free(taps.data), free(in.data);
 }
 

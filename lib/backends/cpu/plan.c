@@ -9,29 +9,40 @@
 #define LARGEST_LEAF 1024
 #define SCRATCH_SLACK 1024
 
+static fftflow_status new_phasors(const ffl_cpu_plan *plan, int64_t count, ffl_phasors *table)
+{
+    const int64_t bytes = count * ffl_format_size(plan->base.spec.precision);
+
+    table->cosines = ffl_cpu_allocate(2 * bytes);
+    if (!table->cosines)
+        return FFTFLOW_ERROR_MEMORY;
+    table->sines = (char *)table->cosines + bytes;
+    return FFTFLOW_OK;
+}
+
+static void set_phasor(const ffl_cpu_plan *plan, ffl_phasors table, int64_t index, double angle)
+{
+    if (plan->base.spec.precision == FFTFLOW_F32) {
+        ((float *)table.cosines)[index] = (float)cos(angle);
+        ((float *)table.sines)[index] = (float)sin(angle);
+    } else {
+        ((double *)table.cosines)[index] = cos(angle);
+        ((double *)table.sines)[index] = sin(angle);
+    }
+}
+
 /* Node `node` has `size` terms from `offset`, modulo X^size - exp(i * angle). */
 static void fill_tables(ffl_cpu_plan *plan, int64_t node, int64_t offset, int64_t size,
                         double angle)
 {
-    const int64_t sines = plan->base.spec.size;
-
-    if (size > plan->leaf) {
-        plan->roots[node][0] = cos(angle / 2);
-        plan->roots[node][1] = sin(angle / 2);
+    if (plan->twists.cosines && size == plan->leaf) {
+        for (int64_t i = 0; i < size; i++)
+            set_phasor(plan, plan->twists, offset + i, angle * (double)i / (double)size);
+    } else if (size > 1) {
+        set_phasor(plan, plan->roots, node, angle / 2);
         fill_tables(plan, 2 * node, offset, size / 2, angle / 2);
         fill_tables(plan, 2 * node + 1, offset + size / 2, size / 2,
                     angle / 2 + (angle > 0 ? -M_PI : M_PI));
-        return;
-    }
-    for (int64_t i = 0; i < size; i++) {
-        const double twist = angle * (double)i / (double)size;
-        if (plan->base.spec.precision == FFTFLOW_F32) {
-            ((float *)plan->twists)[offset + i] = (float)cos(twist);
-            ((float *)plan->twists)[sines + offset + i] = (float)sin(twist);
-        } else {
-            ((double *)plan->twists)[offset + i] = cos(twist);
-            ((double *)plan->twists)[sines + offset + i] = sin(twist);
-        }
     }
 }
 
@@ -48,13 +59,16 @@ static fftflow_status plan_blocks(ffl_cpu_plan *plan)
     plan->leaf = spec->size;
     while (plan->leaf > LARGEST_LEAF && plan->leaf / 2 % FFL_BIN_GROUP == 0 && plan->leaf % 2 == 0)
         plan->leaf /= 2;
-    plan->roots = calloc((size_t)(spec->size / plan->leaf), sizeof *plan->roots);
-    plan->twists = ffl_cpu_allocate(2 * spec->size * ffl_format_size(spec->precision));
-    if (!plan->roots || !plan->twists)
-        return FFL_OUT_OF_MEMORY();
+    if (spec->size == ffl_ceil_pow2(spec->size)) {
+        FFL_TRY(new_phasors(plan, spec->size, &plan->roots));
+    } else {
+        FFL_TRY(new_phasors(plan, spec->size / plan->leaf, &plan->roots));
+        FFL_TRY(new_phasors(plan, spec->size, &plan->twists));
+        FFL_TRY(new_fft(plan, FFL_FFT_FORWARD, plan->leaf, &plan->forward));
+        FFL_TRY(new_fft(plan, FFL_FFT_INVERSE, plan->leaf, &plan->inverse));
+    }
     fill_tables(plan, 1, 0, spec->size, M_PI / 2);
-    FFL_TRY(new_fft(plan, FFL_FFT_FORWARD, plan->leaf, &plan->forward));
-    return new_fft(plan, FFL_FFT_INVERSE, plan->leaf, &plan->inverse);
+    return FFTFLOW_OK;
 }
 
 static fftflow_status fill_plan(ffl_cpu_plan *plan, int threads)
@@ -99,8 +113,8 @@ void ffl_cpu_plan_free(ffl_plan *plan)
 
     ffl_fft_free(own->forward);
     ffl_fft_free(own->inverse);
-    free(own->roots);
-    free(own->twists);
+    free(own->roots.cosines);
+    free(own->twists.cosines);
     free(own->scratch);
     free(own);
 }

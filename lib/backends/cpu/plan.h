@@ -5,19 +5,25 @@
 #include "backends/backend.h"
 #include "backends/cpu/fft.h"
 
+/* In the plan's precision. One allocation holds both. */
+typedef struct ffl_phasors {
+    void *cosines;
+    void *sines;
+} ffl_phasors;
+
 typedef struct ffl_cpu_plan {
     ffl_plan base;
     ffl_fft *forward;
     ffl_fft *inverse;
 
     /*
-     * A block's polynomial is halved until its remainders have `leaf` terms, since the FFT library
-     * is twice as fast within the first cache. Node 1 is the whole, and n has the halves 2n, 2n
-     * + 1.
+     * A block's polynomial is halved until its remainders have `leaf` terms, which fit the first
+     * cache. The FFT library transforms those, unless they are a power of two: halving them to the
+     * end sorts nothing, and so is faster. Node 1 is the whole, and n has the halves 2n and 2n + 1.
      */
     int64_t leaf;
-    double (*roots)[2]; /* the square root of each inner node's modulus */
-    void *twists;       /* make each leaf cyclic: all the cosines, then all the sines */
+    ffl_phasors roots;  /* the square root of the modulus of each node that is halved */
+    ffl_phasors twists; /* make each leaf cyclic, for the library */
 
     int64_t lanes; /* the workers that have scratch */
     char *scratch;

@@ -1,173 +1,150 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The transforms of convolution. plan.h tells how a block is halved. */
-#include "backends/cpu/kernels/kernels.h"
-#include "backends/cpu/plan.h"
-
-#include "backends/bins.h"
+#include "backends/cpu/kernels/halving.h"
 
 /* Keeps the real and the imaginary parts out of each other's cache sets. */
 #define PART_GAP 48
 
-#ifdef __clang__
-#define INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
-#endif
-
-typedef struct parts {
-    real *re;
-    real *im;
-} parts;
-
-static parts parts_from(parts whole, int64_t offset)
-{
-    return (parts){whole.re + offset, whole.im + offset};
-}
-
-static parts working_parts(const ffl_cpu_plan *plan, int worker)
-{
-    real *area = ffl_cpu_scratch(plan, worker, 0);
-
-    return (parts){area, area + ffl_round_up(plan->base.spec.size, FFL_BIN_GROUP) + PART_GAP};
-}
-
-typedef FFL_COMPLEX term;
-
-FFL_INLINE term root_of(const ffl_cpu_plan *plan, int64_t node)
-{
-    return (term){(real)plan->roots[node][0], (real)plan->roots[node][1]};
-}
-
-FFL_INLINE term load(const real *re, const real *im, int64_t index)
-{
-    return (term){re[index], im[index]};
-}
-
-FFL_INLINE void store(parts to, int64_t index, term value)
-{
-    to.re[index] = value.re;
-    to.im[index] = value.im;
-}
-
-/* A term of each of the remainders modulo X^half - root and X^half + root. */
-FFL_INLINE void halve(term *low, term *high, term root)
-{
-    const term turned = FFL_C(cmul)(root, *high);
-
-    *high = FFL_C(csub)(*low, turned);
-    *low = FFL_C(cadd)(*low, turned);
-}
-
-/* Undoes that, times 2. */
-FFL_INLINE void join(term *low, term *high, term root)
-{
-    const term apart = FFL_C(csub)(*low, *high);
-
-    *low = FFL_C(cadd)(*low, *high);
-    *high = FFL_C(cmul)(FFL_C(conj)(root), apart);
-}
-
-/* Splits a node into `ways` parts of `size`, 2 or 4, or with `joins` merges them. `to` may be the
- * source. */
-FFL_INLINE void pass(const ffl_cpu_plan *plan, int64_t node, int ways, bool joins, const real *re,
-                     const real *im, parts to, int64_t size)
-{
-    const term root = root_of(plan, node);
-    const term low_root = root_of(plan, ways == 4 ? 2 * node : node);
-    const term high_root = root_of(plan, ways == 4 ? 2 * node + 1 : node);
-
-    INDEPENDENT_ITERATIONS
-    for (int64_t i = 0; i < size; i++) {
-        term a = load(re, im, i);
-        term b = load(re, im, i + size);
-
-        if (ways == 4) {
-            term c = load(re, im, i + 2 * size);
-            term d = load(re, im, i + 3 * size);
-
-            if (joins) {
-                join(&a, &b, low_root), join(&c, &d, high_root);
-                join(&a, &c, root), join(&b, &d, root);
-            } else {
-                halve(&a, &c, root), halve(&b, &d, root);
-                halve(&a, &b, low_root), halve(&c, &d, high_root);
-            }
-            store(to, i + 2 * size, c);
-            store(to, i + 3 * size, d);
-        } else if (joins) {
-            join(&a, &b, root);
-        } else {
-            halve(&a, &b, root);
-        }
-        store(to, i, a);
-        store(to, i + size, b);
-    }
-}
-
 typedef struct transform {
     const ffl_cpu_plan *plan;
+    parts roots;
     parts terms;
     real *leaf;
     real *bins;
 } transform;
 
-static void forward(const transform *job, int64_t node, int64_t offset, int64_t size,
-                    const real *re, const real *im)
+static transform transform_of(const ffl_cpu_plan *plan, int worker)
 {
-    const ffl_cpu_plan *plan = job->plan;
+    real *area = ffl_cpu_scratch(plan, worker, 0);
 
-    if (size > plan->leaf) {
-        const int ways = size > 2 * plan->leaf ? 4 : 2;
-        const int64_t part = size / ways;
-        const parts to = parts_from(job->terms, offset);
+    return (transform){
+        plan,
+        {plan->roots.cosines, plan->roots.sines},
+        {area, area + ffl_round_up(plan->base.spec.size, FFL_BIN_GROUP) + PART_GAP},
+        ffl_cpu_scratch(plan, worker, 1),
+    };
+}
 
-        if (ways == 4)
-            pass(plan, node, 4, false, re, im, to, part);
-        else
-            pass(plan, node, 2, false, re, im, to, part);
-        for (int i = 0; i < ways; i++)
-            forward(job, ways * node + i, offset + i * part, part, to.re + i * part,
-                    to.im + i * part);
-        return;
-    }
+static parts twists_from(const ffl_cpu_plan *plan, int64_t offset)
+{
+    return parts_from((parts){plan->twists.cosines, plan->twists.sines}, offset);
+}
 
-    const real *c = (const real *)plan->twists + offset;
-    const real *s = c + plan->base.spec.size;
+static void forward_through_library(const transform *job, int64_t offset, parts from)
+{
+    const parts twists = twists_from(job->plan, offset);
     real *leaf = job->leaf;
-    INDEPENDENT_ITERATIONS
-    for (int64_t i = 0; i < size; i++) {
-        leaf[2 * i] = c[i] * re[i] - s[i] * im[i];
-        leaf[2 * i + 1] = c[i] * im[i] + s[i] * re[i];
+
+#pragma omp simd
+    for (int64_t i = 0; i < job->plan->leaf; i++) {
+        leaf[2 * i] = twists.re[i] * from.re[i] - twists.im[i] * from.im[i];
+        leaf[2 * i + 1] = twists.re[i] * from.im[i] + twists.im[i] * from.re[i];
     }
-    ffl_fft_run(plan->forward, leaf, job->bins + 2 * offset);
+    ffl_fft_run(job->plan->forward, leaf, job->bins + 2 * offset);
+}
+
+static void inverse_through_library(const transform *job, int64_t offset, parts to)
+{
+    const parts twists = twists_from(job->plan, offset);
+    const real *leaf = job->leaf;
+
+    ffl_fft_run(job->plan->inverse, job->bins + 2 * offset, job->leaf);
+#pragma omp simd
+    for (int64_t i = 0; i < job->plan->leaf; i++) {
+        to.re[i] = twists.re[i] * leaf[2 * i] + twists.im[i] * leaf[2 * i + 1];
+        to.im[i] = twists.re[i] * leaf[2 * i + 1] - twists.im[i] * leaf[2 * i];
+    }
+}
+
+/* In two where four would not end at `smallest`: now, while the loops are still long. */
+static int ways_to_split(int64_t size, int64_t smallest)
+{
+    return __builtin_ctzll((uint64_t)(size / smallest)) % 2 ? 2 : 4;
+}
+
+/* One pass over `count` nodes in a row, each of `ways` parts of `size`. */
+FFL_INLINE void passes(parts roots, int64_t first, int64_t count, int ways, bool joins, parts from,
+                       parts to, int64_t size)
+{
+    for (int64_t i = 0, at = 0; i < count; i++, at += ways * size) {
+        if (ways == 4)
+            pass(roots, first + i, 4, joins, parts_from(from, at), parts_from(to, at), size);
+        else
+            pass(roots, first + i, 2, joins, parts_from(from, at), parts_from(to, at), size);
+    }
+}
+
+static void forward_by_halving(const transform *job, int64_t node, int64_t offset, parts from)
+{
+    const parts roots = job->roots;
+    const parts own = parts_from(job->terms, offset);
+    vector *bins = (vector *)(job->bins + 2 * offset);
+    int64_t count = 1;
+
+    for (int64_t size = job->plan->leaf; size > SMALL_NODE; from = own) {
+        const int ways = ways_to_split(size, SMALL_NODE);
+
+        size /= ways;
+        passes(roots, node * count, count, ways, false, from, own, size);
+        count *= ways;
+    }
+    for (int64_t i = 0; i < count; i++)
+        small_node_to_bins(roots, node * count + i, parts_from(from, i * SMALL_NODE),
+                           bins + i * (2 * SMALL_NODE / LANES));
+}
+
+static void inverse_by_joining(const transform *job, int64_t node, int64_t offset, parts to)
+{
+    const parts roots = job->roots;
+    const vector *bins = (const vector *)(job->bins + 2 * offset);
+    int64_t count = job->plan->leaf / SMALL_NODE;
+
+    for (int64_t i = 0; i < count; i++)
+        small_node_from_bins(roots, node * count + i, bins + i * (2 * SMALL_NODE / LANES),
+                             parts_from(to, i * SMALL_NODE));
+    for (int64_t size = SMALL_NODE; count > 1;) {
+        const int ways = count > 2 ? 4 : 2;
+
+        count /= ways;
+        passes(roots, node * count, count, ways, true, to, to, size);
+        size *= ways;
+    }
+}
+
+/* Depth first, so that each part is finished while it is in the cache. */
+static void forward(const transform *job, int64_t node, int64_t offset, int64_t size, parts from)
+{
+    const parts own = parts_from(job->terms, offset);
+
+    if (size > job->plan->leaf) {
+        const int ways = size > 2 * job->plan->leaf ? 4 : 2;
+        const int64_t part = size / ways;
+
+        passes(job->roots, node, 1, ways, false, from, own, part);
+        for (int i = 0; i < ways; i++)
+            forward(job, ways * node + i, offset + i * part, part, parts_from(own, i * part));
+    } else if (job->plan->forward) {
+        forward_through_library(job, offset, from);
+    } else {
+        forward_by_halving(job, node, offset, from);
+    }
 }
 
 static void inverse(const transform *job, int64_t node, int64_t offset, int64_t size)
 {
-    const ffl_cpu_plan *plan = job->plan;
-    const parts to = parts_from(job->terms, offset);
+    const parts own = parts_from(job->terms, offset);
 
-    if (size > plan->leaf) {
-        const int ways = size > 2 * plan->leaf ? 4 : 2;
+    if (size > job->plan->leaf) {
+        const int ways = size > 2 * job->plan->leaf ? 4 : 2;
         const int64_t part = size / ways;
 
         for (int i = 0; i < ways; i++)
             inverse(job, ways * node + i, offset + i * part, part);
-        if (ways == 4)
-            pass(plan, node, 4, true, to.re, to.im, to, part);
-        else
-            pass(plan, node, 2, true, to.re, to.im, to, part);
-        return;
-    }
-
-    const real *c = (const real *)plan->twists + offset;
-    const real *s = c + plan->base.spec.size;
-    const real *leaf = job->leaf;
-    ffl_fft_run(plan->inverse, job->bins + 2 * offset, job->leaf);
-    INDEPENDENT_ITERATIONS
-    for (int64_t i = 0; i < size; i++) {
-        to.re[i] = c[i] * leaf[2 * i] + s[i] * leaf[2 * i + 1];
-        to.im[i] = c[i] * leaf[2 * i + 1] - s[i] * leaf[2 * i];
+        passes(job->roots, node, 1, ways, true, own, own, part);
+    } else if (job->plan->inverse) {
+        inverse_through_library(job, offset, own);
+    } else {
+        inverse_by_joining(job, node, offset, own);
     }
 }
 
@@ -177,7 +154,7 @@ static void forward_range(const void *data, int64_t first, int64_t end, int work
     const ffl_block_forward_op *op = data;
     const ffl_cpu_plan *plan = (const ffl_cpu_plan *)op->plan;
     const int64_t size = plan->base.spec.size;
-    transform job = {plan, working_parts(plan, worker), ffl_cpu_scratch(plan, worker, 1)};
+    transform job = transform_of(plan, worker);
 
     for (int64_t item = first; item < end; item++) {
         const int64_t row = item / op->blocks;
@@ -188,7 +165,7 @@ static void forward_range(const void *data, int64_t first, int64_t end, int work
                                        size, job.terms.im);
 
         job.bins = (real *)op->to.data + 2 * ffl_block_offset(&op->to, row, block);
-        forward(&job, 1, 0, size, re, im);
+        forward(&job, 1, 0, size, (parts){(real *)re, (real *)im});
     }
 }
 
@@ -224,7 +201,7 @@ static void inverse_range(const void *data, int64_t first, int64_t end, int work
     const ffl_block_inverse_op *op = data;
     const ffl_cpu_plan *plan = (const ffl_cpu_plan *)op->plan;
     const int64_t size = plan->base.spec.size;
-    transform job = {plan, working_parts(plan, worker), ffl_cpu_scratch(plan, worker, 1)};
+    transform job = transform_of(plan, worker);
 
     for (int64_t item = first; item < end; item++) {
         const int64_t row = item / op->blocks;

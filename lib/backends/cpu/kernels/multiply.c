@@ -2,34 +2,9 @@
 /* The sums of products of spectra that convolution spends its time between transforms on. */
 #include <string.h>
 
-#include "backends/cpu/kernels/kernels.h"
+#include "backends/cpu/kernels/vectors.h"
 
-#ifdef __AVX2__
-#define LANES (256 / FFL_BITS)
-#else
-#define LANES (128 / FFL_BITS)
-#endif
-
-/* Each value with its neighbour; and the even lanes of two vectors, or the odd ones, in turn. */
-#if LANES == 8
-#define SWAPPED 1, 0, 3, 2, 5, 4, 7, 6
-#define EVENS 0, 8, 2, 10, 4, 12, 6, 14
-#define ODDS 1, 9, 3, 11, 5, 13, 7, 15
-#define SIGNS -1, 1, -1, 1, -1, 1, -1, 1
-#elif LANES == 4
-#define SWAPPED 1, 0, 3, 2
-#define EVENS 0, 4, 2, 6
-#define ODDS 1, 5, 3, 7
-#define SIGNS -1, 1, -1, 1
-#else
-#define SWAPPED 1, 0
-#define EVENS 0, 2
-#define ODDS 1, 3
-#define SIGNS -1, 1
-#endif
-
-typedef real vector __attribute__((vector_size(LANES * sizeof(real)), may_alias));
-typedef real_bits vector_indices __attribute__((vector_size(sizeof(vector))));
+#define SIGN(lane, k) ((lane) & (k) ? 1 : -1)
 
 /* Sums in flight, to hide the latency of an addition: of four blocks, or of four vectors of one. */
 #define SUMS 4
@@ -65,15 +40,15 @@ FFL_INLINE void multiply_strip(const strip *job, bool across_blocks)
                 const vector x =
                     across_blocks ? job->history[SUMS - 1 - i + p][at] : job->history[p][at + i];
                 straight[i] += x * h;
-                crossed[i] += x * SHUFFLE(vector_indices, h, h, SWAPPED);
+                crossed[i] += x * PICK(h, h, SWAPPED_RUNS, 1);
             }
         }
 #pragma GCC unroll 4
         for (int i = 0; i < SUMS; i++) {
             vector *to = job->sum + at + (across_blocks ? i * job->stride : i);
             const vector product =
-                SHUFFLE(vector_indices, straight[i], crossed[i], EVENS) +
-                SHUFFLE(vector_indices, straight[i], crossed[i], ODDS) * (vector){SIGNS};
+                PICK(straight[i], crossed[i], EVEN_RUNS, 1) +
+                PICK(straight[i], crossed[i], ODD_RUNS, 1) * (vector){EACH_LANE(SIGN, 1)};
             if (job->accumulates)
                 *to += product;
             else
