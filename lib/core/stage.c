@@ -11,65 +11,6 @@
 #include "io/number.h"
 #include "stages/node.h"
 
-const fftflow_param *fftflow_stage_param(const char *type, uint64_t index)
-{
-    const ffl_stage_type *found = ffl_find_stage_type(type);
-
-    return found && index < (uint64_t)found->param_count ? &found->params[index] : NULL;
-}
-
-fftflow_status fftflow_stage_new(const char *type, fftflow_stage **stage)
-{
-    const ffl_stage_type *found = ffl_find_stage_type(type);
-
-    *stage = NULL;
-    if (!found)
-        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "there is no stage \"%s\"", type ? type : "");
-    *stage = calloc(1, sizeof **stage);
-    if (!*stage)
-        return FFL_OUT_OF_MEMORY();
-    (*stage)->type = found;
-    for (int i = 0; i < found->param_count; i++)
-        (*stage)->numbers[i] = found->params[i].initial;
-    return FFTFLOW_OK;
-}
-
-fftflow_status fftflow_stage_copy(const fftflow_stage *stage, fftflow_stage **copy)
-{
-    fftflow_stage *made = malloc(sizeof *made);
-    ffl_path_setting *paths = calloc((size_t)stage->path_count + 1, sizeof *paths);
-
-    *copy = NULL;
-    if (!made || !paths) {
-        free(made);
-        free(paths);
-        return FFL_OUT_OF_MEMORY();
-    }
-    *made = *stage;
-    made->paths = paths;
-    made->path_room = stage->path_count;
-    for (int i = 0; i < FFL_MAX_PARAMS; i++)
-        fftflow_array_ref(made->arrays[i]);
-    for (int64_t i = 0; i < stage->path_count; i++) {
-        paths[i] = stage->paths[i];
-        fftflow_array_ref(paths[i].taps);
-    }
-    *copy = made;
-    return FFTFLOW_OK;
-}
-
-void fftflow_stage_free(fftflow_stage *stage)
-{
-    if (!stage)
-        return;
-    for (int i = 0; i < FFL_MAX_PARAMS; i++)
-        fftflow_array_unref(stage->arrays[i]);
-    for (int64_t i = 0; i < stage->path_count; i++)
-        fftflow_array_unref(stage->paths[i].taps);
-    free(stage->paths);
-    free(stage);
-}
-
 static fftflow_status find_param(const fftflow_stage *stage, const char *name, int *index)
 {
     for (*index = 0; name && *index < stage->type->param_count; ++*index) {

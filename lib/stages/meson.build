@@ -18,6 +18,7 @@ lib_sources += files(
   'mel.c',
   'profile.c',
   'registry.c',
+  'stage.c',
   'stft.c',
 )
 lib_deps += dependency('soxr')

@@ -76,10 +76,18 @@ test(
   timeout: 600,
 )
 
-# A sanitized build has the same interface.
+# A sanitized build has the same layers and interface.
 if get_option('b_sanitize') != 'none'
   subdir_done()
 endif
+
+test(
+  'layers',
+  find_program('env'),
+  args: files('layers.py'),
+  protocol: 'tap',
+  suite: ['cpu', 'safety'],
+)
 
 interface_plugin = have_gstreamer ? [gst_plugin] : []
 describe = executable(
