@@ -7,6 +7,7 @@ command_suites = {
   'transforms': test_backends,
   'pipes': test_backends,
   'outputs': ['cpu'],
+  'setup': ['cpu'],
   'usage': ['cpu'],
 }
 if figure_modules.length() > 0
