@@ -36,11 +36,10 @@ bool picture_check(const struct picture *picture, struct failure *failure)
 }
 
 /* The first bin of a constant signal is the sum of the window, whichever that is. */
-static fftflow_status sum_window(fftflow_stage *stft, uint64_t size, double *values, double *sum)
+static fftflow_status sum_window(fftflow_stage *stft, uint64_t size, float *values, double *sum)
 {
     const fftflow_chain_settings settings = {
-        .input = {FFTFLOW_SIGNAL, FFTFLOW_F64, .channels = 1, .rate = 1},
-        .precision = FFTFLOW_F64,
+        .input = {FFTFLOW_SIGNAL, FFTFLOW_F32, .channels = 1, .rate = 1},
         .device_settings = {.backend = "cpu", .threads = 1},
         .expected_frames = size,
     };
@@ -64,7 +63,7 @@ static bool find_reference(struct picture *picture, const fftflow_stage *stft,
                            const fftflow_stream *spectrum, struct failure *failure)
 {
     /* The signal, and then two frames of its spectrum. */
-    double *values = calloc(3 * spectrum->fft_size + 4, sizeof *values);
+    float *values = calloc(3 * spectrum->fft_size + 4, sizeof *values);
     fftflow_stage *copy = NULL;
     double sum = 0;
 
