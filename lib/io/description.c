@@ -18,11 +18,6 @@
 
 static const char *const kind_names[] = {"signal", "spectrum", NULL};
 
-static fftflow_status refuse_field(const char *path, const char *key)
-{
-    return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: \"%s\" is missing or has a wrong value", path, key);
-}
-
 /* Leaves `value` as it is where the key is absent or null. */
 static fftflow_status get_count(const char *path, const json_t *root, const char *key,
                                 uint64_t *value)
@@ -32,7 +27,7 @@ static fftflow_status get_count(const char *path, const json_t *root, const char
     if (!field || json_is_null(field))
         return FFTFLOW_OK;
     if (!json_is_integer(field) || json_integer_value(field) < 0)
-        return refuse_field(path, key);
+        return FFL_JSON_REFUSE(path, key);
     *value = (uint64_t)json_integer_value(field);
     return FFTFLOW_OK;
 }
@@ -43,7 +38,8 @@ static fftflow_status get_number(const char *path, const json_t *root, const cha
     const json_t *field = json_object_get(root, key);
 
     *value = json_number_value(field);
-    return (field && !json_is_number(field)) || *value < 0 ? refuse_field(path, key) : FFTFLOW_OK;
+    return (field && !json_is_number(field)) || *value < 0 ? FFL_JSON_REFUSE(path, key)
+                                                           : FFTFLOW_OK;
 }
 
 static fftflow_status get_flag(const char *path, const json_t *root, const char *key, bool *value)
@@ -51,7 +47,7 @@ static fftflow_status get_flag(const char *path, const json_t *root, const char 
     const json_t *field = json_object_get(root, key);
 
     *value = json_is_true(field);
-    return field && !json_is_boolean(field) ? refuse_field(path, key) : FFTFLOW_OK;
+    return field && !json_is_boolean(field) ? FFL_JSON_REFUSE(path, key) : FFTFLOW_OK;
 }
 
 static fftflow_status get_choice(const char *path, const json_t *root, const char *key,
@@ -63,7 +59,7 @@ static fftflow_status get_choice(const char *path, const json_t *root, const cha
         if (strcmp(name, names[*choice]) == 0)
             return FFTFLOW_OK;
     }
-    return refuse_field(path, key);
+    return FFL_JSON_REFUSE(path, key);
 }
 
 static fftflow_status get_shape(const char *path, const json_t *root, ffl_description *description)
@@ -71,12 +67,12 @@ static fftflow_status get_shape(const char *path, const json_t *root, ffl_descri
     const json_t *shape = json_object_get(root, "shape");
 
     if (json_array_size(shape) < 1 || json_array_size(shape) > FFL_NPY_MAX_RANK)
-        return refuse_field(path, "shape");
+        return FFL_JSON_REFUSE(path, "shape");
     description->rank = (int)json_array_size(shape);
     for (int i = 0; i < description->rank; i++) {
         const json_t *size = json_array_get(shape, (size_t)i);
         if (!json_is_integer(size))
-            return refuse_field(path, "shape");
+            return FFL_JSON_REFUSE(path, "shape");
         description->shape[i] = json_integer_value(size);
     }
     return FFTFLOW_OK;
@@ -89,10 +85,10 @@ static fftflow_status get_window(const char *path, const json_t *root, fftflow_a
     const fftflow_array_info info = {.format = FFTFLOW_F64, .shape = {count}, .name = path};
 
     if (count == 0)
-        return refuse_field(path, "custom_window");
+        return FFL_JSON_REFUSE(path, "custom_window");
     for (size_t i = 0; i < count; i++) {
         if (!json_is_number(json_array_get(list, i)))
-            return refuse_field(path, "custom_window");
+            return FFL_JSON_REFUSE(path, "custom_window");
     }
 
     double *values = malloc(count * sizeof *values);
@@ -130,7 +126,7 @@ static fftflow_status parse(const char *path, const json_t *root, ffl_descriptio
     if (!format || strcmp(format, FORMAT_NAME) != 0)
         return FFTFLOW_OK;
     if (version < 1)
-        return refuse_field(path, "version");
+        return FFL_JSON_REFUSE(path, "version");
     if (version > FORMAT_VERSION)
         return FFL_FAIL(FFTFLOW_ERROR_DATA,
                         "%s: format version %lld needs a later fftflow; this one reads version %d",
@@ -181,17 +177,11 @@ fftflow_status ffl_description_open_sink(const char *array_path, ffl_sink **sink
     return status;
 }
 
-/* Takes `value`, which is NULL where memory ran out. */
-static bool set(json_t *root, const char *key, json_t *value)
-{
-    return json_object_set_new(root, key, value) == 0;
-}
-
 static bool set_window(json_t *root, const fftflow_array *window)
 {
     const fftflow_array_info *info = fftflow_array_get_info(window);
     json_t *list = json_array();
-    bool ok = set(root, "custom_window", list);
+    bool ok = ffl_json_set(root, "custom_window", list);
 
     for (int64_t i = 0; ok && i < (int64_t)info->shape[0]; i++)
         ok = json_array_append_new(list, json_real(ffl_array_value(info, i))) == 0;
@@ -203,22 +193,22 @@ static bool set_spectrum(json_t *root, const ffl_description *description)
     const fftflow_stream *stream = &description->stream;
     const uint64_t length = description->signal_frames;
 
-    return set(root, "signal_frames",
-               length > INT64_MAX ? json_null() : json_integer((json_int_t)length)) &&
-           set(root, "values", json_string(fftflow_values_name(stream->values))) &&
-           set(root, "mel", json_boolean(stream->mel)) &&
-           set(root, "fft_size", json_integer((json_int_t)stream->fft_size)) &&
-           set(root, "hop", json_integer((json_int_t)stream->hop)) &&
-           set(root, "window", json_string(fftflow_window_name(stream->window))) &&
+    return ffl_json_set(root, "signal_frames",
+                        length > INT64_MAX ? json_null() : json_integer((json_int_t)length)) &&
+           ffl_json_set(root, "values", json_string(fftflow_values_name(stream->values))) &&
+           ffl_json_set(root, "mel", json_boolean(stream->mel)) &&
+           ffl_json_set(root, "fft_size", json_integer((json_int_t)stream->fft_size)) &&
+           ffl_json_set(root, "hop", json_integer((json_int_t)stream->hop)) &&
+           ffl_json_set(root, "window", json_string(fftflow_window_name(stream->window))) &&
            (stream->window != FFTFLOW_WINDOW_KAISER ||
-            set(root, "kaiser_beta", ffl_json_number(stream->kaiser_beta))) &&
+            ffl_json_set(root, "kaiser_beta", ffl_json_number(stream->kaiser_beta))) &&
            (stream->window != FFTFLOW_WINDOW_CUSTOM || set_window(root, stream->custom_window));
 }
 
 static bool set_shape(json_t *root, const ffl_description *description)
 {
     json_t *list = json_array();
-    bool ok = set(root, "shape", list);
+    bool ok = ffl_json_set(root, "shape", list);
 
     for (int i = 0; ok && i < description->rank; i++)
         ok = json_array_append_new(list, json_integer(description->shape[i])) == 0;
@@ -230,14 +220,15 @@ fftflow_status ffl_description_write(ffl_sink *sink, const ffl_description *desc
     const fftflow_stream *stream = &description->stream;
     const json_int_t mask = (json_int_t)(description->channel_mask & UINT32_MAX);
     json_t *root = json_object();
-    const bool ok = root && set(root, "format", json_string(FORMAT_NAME)) &&
-                    set(root, "version", json_integer(FORMAT_VERSION)) &&
-                    set(root, "kind", json_string(kind_names[stream->kind])) &&
-                    set_shape(root, description) &&
-                    (stream->rate == 0 || set(root, "rate", ffl_json_number(stream->rate))) &&
-                    set(root, "iq", json_boolean(stream->iq)) &&
-                    (mask == 0 || set(root, "channel_mask", json_integer(mask))) &&
-                    (stream->kind != FFTFLOW_SPECTRUM || set_spectrum(root, description));
+    const bool ok =
+        root && ffl_json_set(root, "format", json_string(FORMAT_NAME)) &&
+        ffl_json_set(root, "version", json_integer(FORMAT_VERSION)) &&
+        ffl_json_set(root, "kind", json_string(kind_names[stream->kind])) &&
+        set_shape(root, description) &&
+        (stream->rate == 0 || ffl_json_set(root, "rate", ffl_json_number(stream->rate))) &&
+        ffl_json_set(root, "iq", json_boolean(stream->iq)) &&
+        (mask == 0 || ffl_json_set(root, "channel_mask", json_integer(mask))) &&
+        (stream->kind != FFTFLOW_SPECTRUM || set_spectrum(root, description));
     const fftflow_status status = ok ? ffl_json_write(sink, root) : FFL_OUT_OF_MEMORY();
 
     json_decref(root);

@@ -13,11 +13,6 @@ int ffl_encoding_size(const ffl_encoding *encoding)
     return encoding->storage == FFL_STORED_BOOL ? 1 : ffl_format_size(encoding->format);
 }
 
-bool ffl_encoding_needs_swap(const ffl_encoding *encoding)
-{
-    return encoding->is_big_endian != FFL_HOST_IS_BIG_ENDIAN && ffl_encoding_size(encoding) > 1;
-}
-
 /* The data need not be aligned, and changes its type in place, so all access is by memcpy(). */
 #define MAP_BACKWARDS(from_type, to_type, expression)                                              \
     for (size_t i = count; i-- > 0;) {                                                             \
@@ -62,7 +57,7 @@ static float from_half(uint16_t bits)
 
 void ffl_encoding_decode(const ffl_encoding *encoding, void *data, size_t count)
 {
-    if (ffl_encoding_needs_swap(encoding))
+    if (encoding->is_big_endian != FFL_HOST_IS_BIG_ENDIAN)
         ffl_swap_bytes(data, count, ffl_encoding_size(encoding));
     switch (encoding->storage) {
     case FFL_STORED_AS_IS:

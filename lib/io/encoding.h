@@ -27,8 +27,6 @@ typedef struct ffl_encoding {
 /* The bytes of one real number in the file: never more than in memory. */
 int ffl_encoding_size(const ffl_encoding *encoding);
 
-bool ffl_encoding_needs_swap(const ffl_encoding *encoding);
-
 /* Turns `count` real numbers, as the file has them, into the encoding's format, in place. */
 void ffl_encoding_decode(const ffl_encoding *encoding, void *data, size_t count);
 

@@ -53,11 +53,6 @@ static bool parse_type(const char *name, ffl_encoding *encoding)
     return false;
 }
 
-static fftflow_status refuse_field(const char *path, const char *key)
-{
-    return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: \"%s\" is missing or has a wrong value", path, key);
-}
-
 /* Leaves `value` as it is where the key is absent. */
 static fftflow_status get_count(const char *path, const json_t *object, const char *key,
                                 int64_t least, int64_t most, int64_t *value)
@@ -69,7 +64,7 @@ static fftflow_status get_count(const char *path, const json_t *object, const ch
         return FFTFLOW_OK;
     if (!json_is_number(field) || number < (double)least || number > (double)most ||
         number != (double)(int64_t)number)
-        return refuse_field(path, key);
+        return FFL_JSON_REFUSE(path, key);
     *value = (int64_t)number;
     return FFTFLOW_OK;
 }
@@ -92,7 +87,7 @@ static fftflow_status open_samples(fftflow_reader *reader, const char *path, con
     const char *slash = strrchr(path, '/');
 
     if (dataset && (strchr(dataset, '/') || ffl_path_is_standard(dataset)))
-        return refuse_field(path, "core:dataset");
+        return FFL_JSON_REFUSE(path, "core:dataset");
 
     char *data_path = dataset
                           ? ffl_path_with_ending(path, strlen(slash ? slash + 1 : path), dataset)
@@ -115,9 +110,9 @@ static fftflow_status open_described(fftflow_reader *reader, const char *path)
     const json_t *global = json_object_get(reader->metadata.sigmf, "global");
     const json_t *rate = json_object_get(global, "core:sample_rate");
     if (!parse_type(json_string_value(json_object_get(global, "core:datatype")), &layout.encoding))
-        return refuse_field(path, "core:datatype");
+        return FFL_JSON_REFUSE(path, "core:datatype");
     if (rate && json_number_value(rate) <= 0)
-        return refuse_field(path, "core:sample_rate");
+        return FFL_JSON_REFUSE(path, "core:sample_rate");
     FFL_TRY(get_count(path, global, "core:num_channels", 1, FFTFLOW_MAX_CHANNELS, &channels));
     FFL_TRY(get_count(path, global, "core:trailing_bytes", 0, INT32_MAX, &trailer_size));
     FFL_TRY(
@@ -144,15 +139,10 @@ fftflow_status ffl_sigmf_open_decoder(fftflow_reader *reader, const char *path)
     return status;
 }
 
-static bool set(json_t *object, const char *key, json_t *value)
-{
-    return json_object_set_new(object, key, value) == 0;
-}
-
 static bool set_default(json_t *object, const char *key, json_t *value)
 {
     if (!json_object_get(object, key))
-        return set(object, key, value);
+        return ffl_json_set(object, key, value);
     json_decref(value);
     return true;
 }
@@ -180,9 +170,9 @@ static bool describe(json_t *root, const fftflow_stream *stream)
         index++;
     snprintf(type, sizeof type, "%c%s%s", stream->iq ? 'c' : 'r', types[index].name,
              ffl_format_size(stream->format) > 1 ? "_le" : "");
-    return set(global, "core:datatype", json_string(type)) &&
-           set(global, "core:sample_rate", ffl_json_number(stream->rate)) &&
-           set(global, "core:num_channels", json_integer((json_int_t)stream->channels)) &&
+    return ffl_json_set(global, "core:datatype", json_string(type)) &&
+           ffl_json_set(global, "core:sample_rate", ffl_json_number(stream->rate)) &&
+           ffl_json_set(global, "core:num_channels", json_integer((json_int_t)stream->channels)) &&
            set_default(global, "core:version", json_string("1.2.0"));
 }
 

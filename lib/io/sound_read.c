@@ -175,13 +175,6 @@ static void free_sound(void *opaque)
 
 static const ffl_decoder sound_decoder = {read_sound, seek_sound, free_sound};
 
-static bool is_compressed(int format)
-{
-    const int samples = format & SF_FORMAT_SUBMASK;
-
-    return (format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC || samples > SF_FORMAT_DOUBLE;
-}
-
 static ffl_speakers find_speakers(SNDFILE *file, const SF_INFO *info)
 {
     int map[FFL_MAX_SPEAKERS];
@@ -237,7 +230,6 @@ fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
     reader->info.stream.channels = (uint64_t)info.channels;
     reader->info.stream.rate = info.samplerate;
     reader->info.channel_mask = state->speakers.mask;
-    reader->info.is_compressed = is_compressed(info.format);
     if (info.frames >= 0 && info.frames < SF_COUNT_MAX)
         reader->info.frames = (uint64_t)info.frames;
     if ((info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG)

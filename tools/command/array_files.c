@@ -14,7 +14,7 @@
 
 static const char *const npy_extension[] = {".npy", NULL};
 
-uint64_t array_columns(const fftflow_array_info *info)
+static uint64_t array_columns(const fftflow_array_info *info)
 {
     return (info->shape[1] ? info->shape[1] : 1) * (info->shape[2] ? info->shape[2] : 1);
 }

@@ -10,7 +10,6 @@ bool array_check_output(struct array_job *job);
 bool array_check_strict(struct array_job *job);
 bool array_save(struct array_job *job, const fftflow_array *result);
 
-uint64_t array_columns(const fftflow_array_info *info);
 double array_peak(const fftflow_array_info *info);
 
 #endif

@@ -21,7 +21,6 @@ typedef struct fftflow_file_info {
     uint64_t signal_frames; /* the length of the signal behind a spectrum, or FFTFLOW_UNKNOWN */
     uint64_t channel_mask;  /* speakers, as in WAVE_FORMAT_EXTENSIBLE; 0 for none */
     const char *raw;        /* the sample format where the file has no header, else NULL */
-    bool is_compressed;
     bool is_seekable;
 } fftflow_file_info;
 
