@@ -36,6 +36,8 @@ libfftflow = shared_library(
   'fftflow',
   link_whole: lib_internal,
   dependencies: lib_deps,
+  # FFTW keeps the hooks that make its planner thread-safe, and the application may plan later.
+  link_args: '-Wl,-z,nodelete',
   version: meson.project_version(),
   install: true,
 )

@@ -105,6 +105,13 @@ def test_a_program_builds_through_pkg_config():
     assert result.stdout == b"1.00 2.50 4.00 1.50\n"
 
 
+def test_a_host_can_still_plan_with_fftw_after_unloading_the_library():
+    need_program("cc")
+    include = find("include/fftflow").parent
+    run("cc", "-I", include, OUTSIDE / "unload.c", "-o", "host", "-lfftw3f", "-ldl")
+    run("./host", find("libfftflow.so"), env=clean_environment())
+
+
 def test_a_program_builds_with_a_subproject_from_git():
     for name in ("cc", "git", "meson", "ninja"):
         need_program(name)
