@@ -8,7 +8,20 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from support import FFTFLOW, SOURCE, Skip, Wav, assert_close, convolved, main, need_program, run
+import numpy as np
+from support import (
+    FFTFLOW,
+    SOURCE,
+    Skip,
+    Wav,
+    assert_close,
+    convolved,
+    main,
+    need_program,
+    noise,
+    run,
+    write_wav,
+)
 
 BUILD = Path(FFTFLOW).parents[1]
 OUTSIDE = SOURCE / "tests/tools/outside"
@@ -48,15 +61,41 @@ def test_the_installed_command_draws():
     assert run(find("bin/fftflow"), *call, env=clean_environment()).stdout[:4] == b"\x89PNG"
 
 
-def test_the_installed_plugin_loads_from_anywhere():
+def plugin_folder():
     need_program("gst-inspect-1.0")
     plugins = list(installed().rglob("libgstfftflow.so"))
     if not plugins:
         raise Skip("the plugin is not built")
+    return str(plugins[0].parent)
+
+
+def test_the_installed_plugin_loads_from_anywhere():
     environment = clean_environment(
-        GST_PLUGIN_SYSTEM_PATH_1_0=str(plugins[0].parent), GST_REGISTRY_1_0="registry.bin"
+        GST_PLUGIN_SYSTEM_PATH_1_0=plugin_folder(), GST_REGISTRY_1_0="registry.bin"
     )
     assert b"fftflowconvolve" in run("gst-inspect-1.0", "fftflow", env=environment).stdout
+
+
+def test_the_examples_of_the_readme_and_of_the_elements_run():
+    environment = clean_environment(
+        GST_PLUGIN_PATH=plugin_folder(),
+        GST_REGISTRY_1_0="registry.bin",
+        PATH=f"{find('bin/fftflow').parent}:{os.environ['PATH']}",
+    )
+    for name in ("in.wav", "hall.wav"):
+        shutil.copy(SOURCE / "samples/inputs" / name, name)
+    for name in ("hiss.wav", "played.wav", "recorded.wav"):
+        write_wav(name, noise(5000, 1))
+    for name in ("array.bin", "capture.cu8"):
+        Path(name).write_bytes(bytes(20480))
+    np.save("bank.npy", noise(3, 1024))
+    pages = "".join((SOURCE / page).read_text() for page in ("README.md", "docs/elements.md"))
+    code = "".join(re.findall(r"^```sh\n(.*?)^```", pages, re.MULTILINE | re.DOTALL))
+    lines = re.findall(r"^(?:fftflow|gst-launch-1.0) .*", code.replace("\\\n", ""), re.MULTILINE)
+    assert len(lines) >= 10
+    for line in lines:
+        if "autoaudiosrc" not in line:
+            run("bash", "-c", line, env=environment)
 
 
 def test_no_installed_file_needs_the_build_tree():
