@@ -11,8 +11,13 @@ rig_deps = [
   colours_dep,
   dependency('gstreamer-check-1.0'),
   dependency('gstreamer-controller-1.0'),
+  cc.find_library('dl', required: false),
 ]
-rig = static_library('test-rig', files('rig.c', 'signals.c'), dependencies: rig_deps)
+rig_sources = files('rig.c', 'signals.c', 'suite.c')
+if get_option('b_sanitize') == 'thread'
+  rig_sources += files('tsan.c')
+endif
+rig = static_library('test-rig', rig_sources, dependencies: rig_deps)
 
 # The suites load the plugin themselves, since GStreamer's scanner cannot load a sanitized one.
 rig_env = test_env + {
@@ -56,7 +61,7 @@ test(
     'faults.c',
     include_directories: private_include,
     link_with: rig,
-    dependencies: [rig_deps, cc.find_library('dl', required: false)],
+    dependencies: rig_deps,
   ),
   env: rig_env + {'FFTFLOW_BACKEND': 'test', 'FFTFLOW_TEST_MODULE': backend_modules[0].full_path()},
   depends: [gst_plugin, backend_modules],
