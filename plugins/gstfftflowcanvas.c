@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#define MEL_CORNER_HZ 700.0
-
 gboolean gst_fftflow_canvas_resize(GstFftflowCanvas *self, guint width, guint height)
 {
     if (self->pixels && width == self->width && height == self->height)
@@ -37,25 +35,18 @@ void gst_fftflow_canvas_clear(GstFftflowCanvas *self)
     *self = (GstFftflowCanvas){0};
 }
 
-/* The bin, with a fraction, at a share of the height. A log axis starts at bin 1. */
-static gdouble bin_at(const fftflow_stream *spectrum, GstFftflowAxis axis, gdouble share)
-{
-    const gdouble last = (gdouble)spectrum->bins - 1;
-    const gdouble corner = MEL_CORNER_HZ / spectrum->rate * (gdouble)spectrum->fft_size;
-
-    if (spectrum->iq || axis == GST_FFTFLOW_AXIS_LINEAR)
-        return share * last;
-    if (axis == GST_FFTFLOW_AXIS_LOG)
-        return pow(last, share);
-    return corner * expm1(share * log1p(last / corner));
-}
-
 void gst_fftflow_canvas_lay_out(GstFftflowCanvas *self, const fftflow_stream *spectrum,
-                                GstFftflowAxis axis)
+                                axis_kind kind)
 {
+    const gdouble bin_hz = spectrum->rate / (gdouble)spectrum->fft_size;
+    struct axis axis = {spectrum->iq ? AXIS_LINEAR : kind, 0,
+                        (gdouble)(spectrum->bins - 1) * bin_hz};
+
+    if (axis.kind == AXIS_LOG)
+        axis.low = bin_hz;
     self->loudest = g_renew(gfloat, self->loudest, spectrum->bins);
     for (guint row = 0; row < self->height; row++)
-        self->edges[row] = (guint)lround(bin_at(spectrum, axis, (gdouble)row / self->height));
+        self->edges[row] = (guint)lround(axis_value(&axis, (gdouble)row / self->height) / bin_hz);
     self->edges[self->height] = (guint)spectrum->bins;
 }
 

@@ -3,15 +3,10 @@
 #ifndef GST_FFTFLOW_CANVAS_H
 #define GST_FFTFLOW_CANVAS_H
 
+#include <axis.h>
 #include <colours.h>
 
 #include "gstfftflowinfo.h"
-
-typedef enum {
-    GST_FFTFLOW_AXIS_LINEAR,
-    GST_FFTFLOW_AXIS_LOG,
-    GST_FFTFLOW_AXIS_MEL,
-} GstFftflowAxis;
 
 typedef struct {
     guint width;
@@ -30,7 +25,7 @@ void gst_fftflow_canvas_clear(GstFftflowCanvas *self);
 
 /* Needed before drawing, after a new size or a new kind of spectrum. IQ is always linear. */
 void gst_fftflow_canvas_lay_out(GstFftflowCanvas *self, const fftflow_stream *spectrum,
-                                GstFftflowAxis axis);
+                                axis_kind kind);
 
 /* Draws a frame of dB, with colours from `top` down by `range`. A full-scale tone has 0 dB. */
 void gst_fftflow_canvas_add(GstFftflowCanvas *self, const fftflow_stream *spectrum,

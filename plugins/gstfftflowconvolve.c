@@ -65,7 +65,7 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
         set_kernel(object, g_value_get_boxed(value));
         break;
     case PROP_LATENCY:
-        g_object_set(object, "remove-delay", (gint)MIN(g_value_get_uint64(value), G_MAXINT), NULL);
+        g_object_set_property(object, "remove-delay", value);
         break;
     case PROP_DRAIN_ON_CHANGES:
         g_atomic_int_set(&((GstFftflowConvolve *)object)->drains_on_changes,
@@ -78,7 +78,7 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
-    gint delay = 0;
+    g_autofree gchar *delay = NULL;
 
     switch (id) {
     case PROP_KERNEL:
@@ -86,7 +86,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
         break;
     case PROP_LATENCY:
         g_object_get(object, "remove-delay", &delay, NULL);
-        g_value_set_uint64(value, (guint64)MAX(delay, 0));
+        g_value_set_uint64(value, delay ? (guint64)MAX(g_ascii_strtod(delay, NULL), 0) : 0);
         break;
     case PROP_DRAIN_ON_CHANGES:
         g_value_set_boolean(value,
@@ -110,18 +110,19 @@ static gboolean restarts_for(GstFftflowFilter *filter, const fftflow_param *para
 
 static void install_properties(GObjectClass *klass)
 {
-    const GParamFlags fixed = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS;
-    const GParamFlags flags = fixed | GST_PARAM_MUTABLE_PLAYING;
+    const GParamFlags flags = GST_FFTFLOW_PARAM_PLAYING;
 
     g_object_class_install_property(
         klass, PROP_KERNEL,
         g_param_spec_value_array(
             "kernel", "Kernel", "The same as taps, as an array",
-            g_param_spec_double("tap", "Tap", "One tap", -INFINITY, INFINITY, 0, fixed), flags));
-    g_object_class_install_property(klass, PROP_LATENCY,
-                                    g_param_spec_uint64("latency", "Latency",
-                                                        "The same as remove-delay", 0, G_MAXUINT64,
-                                                        0, flags));
+            g_param_spec_double("tap", "Tap", "One tap", -INFINITY, INFINITY, 0, GST_FFTFLOW_PARAM),
+            flags));
+    g_object_class_install_property(
+        klass, PROP_LATENCY,
+        g_param_spec_uint64("latency", "Latency",
+                            "The same as remove-delay, as a number; 0 where that is auto", 0,
+                            G_MAXUINT64, 0, flags));
     g_object_class_install_property(
         klass, PROP_DRAIN_ON_CHANGES,
         g_param_spec_boolean(
@@ -129,20 +130,25 @@ static void install_properties(GObjectClass *klass)
             "Finish the old filter and start the new one afresh, with no crossfade", FALSE, flags));
 }
 
+static const GstFftflowDescription description = {
+    .name = "FFT convolution",
+    .kind = "Filter/Effect/Audio",
+    .summary = "Convolves a signal with a filter, or a matrix of filters",
+    .sink_caps = GST_FFTFLOW_SIGNAL_CAPS,
+    .src_caps = GST_FFTFLOW_SIGNAL_CAPS,
+};
+
 static void gst_fftflow_convolve_class_init(GstFftflowConvolveClass *klass)
 {
     static const gchar *const filter_sources[] = {"ir", "taps", NULL};
 
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "FFT convolution", "Filter/Effect/Audio",
-        "Convolves a signal with a filter, or a matrix of filters", GST_FFTFLOW_AUTHOR);
+    gst_fftflow_class_describe(klass, &description);
     G_OBJECT_CLASS(klass)->set_property = set_property;
     G_OBJECT_CLASS(klass)->get_property = get_property;
     klass->alternatives = filter_sources;
     klass->rate_changed = rate_changed;
     klass->restarts_for = restarts_for;
-    gst_fftflow_filter_class_add_pads(klass, GST_FFTFLOW_SIGNAL_CAPS, GST_FFTFLOW_SIGNAL_CAPS);
-    gst_fftflow_filter_class_add_stage(klass, "convolve");
+    gst_fftflow_filter_class_set_stage(klass, "convolve");
     install_properties(G_OBJECT_CLASS(klass));
     rate_changed_signal = g_signal_new("rate-changed", G_TYPE_FROM_CLASS(klass), G_SIGNAL_RUN_LAST,
                                        0, NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_INT);

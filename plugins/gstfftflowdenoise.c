@@ -20,14 +20,19 @@ static guint fft_size_for(gdouble rate)
     return 1U << CLAMP(power, 8, 14);
 }
 
+static const GstFftflowDescription description = {
+    .name = "Noise reduction",
+    .kind = "Filter/Effect/Audio",
+    .summary = "Removes steady noise from a signal or from spectra",
+    .sink_caps = CAPS,
+    .src_caps = CAPS,
+};
+
 static void gst_fftflow_denoise_class_init(GstFftflowDenoiseClass *klass)
 {
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Noise reduction", "Filter/Effect/Audio",
-        "Removes steady noise from a signal or from spectra", GST_FFTFLOW_AUTHOR);
+    gst_fftflow_class_describe(klass, &description);
     klass->fft_size_for = fft_size_for;
-    gst_fftflow_filter_class_add_pads(klass, CAPS, CAPS);
-    gst_fftflow_filter_class_add_stage(klass, "denoise");
+    gst_fftflow_filter_class_set_stage(klass, "denoise");
 }
 
 static void gst_fftflow_denoise_init(G_GNUC_UNUSED GstFftflowDenoise *self)

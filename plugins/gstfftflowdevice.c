@@ -131,21 +131,6 @@ static GstFftflowDevice *obtain(GstElement *element, const gchar *backend, gint 
     return self;
 }
 
-void gst_fftflow_device_install_properties(GObjectClass *klass, guint backend_id, guint device_id)
-{
-    const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
-
-    g_object_class_install_property(
-        klass, backend_id,
-        g_param_spec_string("backend", "Back end",
-                            "auto, cuda or cpu; by default the pipeline's, or $FFTFLOW_BACKEND",
-                            NULL, flags));
-    g_object_class_install_property(
-        klass, device_id,
-        g_param_spec_int("device", "Device", "Which GPU; -1 is the pipeline's, or the first", -1,
-                         G_MAXINT, -1, flags));
-}
-
 GstFftflowDevice *gst_fftflow_device_obtain(GstElement *element)
 {
     g_autofree gchar *backend = NULL;

@@ -9,12 +9,9 @@
 #define GST_TYPE_FFTFLOW_DEVICE (gst_fftflow_device_get_type())
 G_DECLARE_FINAL_TYPE(GstFftflowDevice, gst_fftflow_device, GST, FFTFLOW_DEVICE, GObject)
 
-/* `backend` and `device`, which the next two read. By default they accept any device. */
-void gst_fftflow_device_install_properties(GObjectClass *klass, guint backend_id, guint device_id);
-
 /*
- * Finds the pipeline's device, or opens one and offers it to the pipeline. Posts an error and
- * returns NULL on failure.
+ * Finds the pipeline's device if it suits the element's `backend` and `device`, or else opens one
+ * and offers it to the pipeline. Posts an error and returns NULL on failure.
  */
 GstFftflowDevice *gst_fftflow_device_obtain(GstElement *element);
 

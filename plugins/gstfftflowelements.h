@@ -4,8 +4,6 @@
 
 #include <gst/gst.h>
 
-#define GST_FFTFLOW_AUTHOR "The fftflow project"
-
 GType gst_fftflow_convolve_get_type(void);
 GType gst_fftflow_denoise_get_type(void);
 GType gst_fftflow_istft_get_type(void);

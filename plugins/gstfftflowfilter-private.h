@@ -6,34 +6,15 @@
 #include "gstfftflowfilter.h"
 #include "gstfftflowmessages.h"
 
-/* -stages.c: the stages behind the properties. */
+#define GST_FFTFLOW_FILTER_FIELD(name) offsetof(GstFftflowFilter, name)
 
-gboolean gst_fftflow_filter_make_stages(GstFftflowFilter *self);
-void gst_fftflow_filter_free_stages(GstFftflowFilter *self);
+/* -stage.c: the stage behind the properties. */
 
-/* The stages of a chain: the element's own, between an STFT and its inverse where it needs them. */
-typedef struct {
-    fftflow_stage *all[GST_FFTFLOW_MAX_STAGES + 2];
-    guint count;
-    fftflow_stage *stft;
-    fftflow_stage *istft;
-} GstFftflowStageList;
-
-/* Borrows `stages`. Clear the list after a failure too. */
-gboolean gst_fftflow_filter_list_stages(GstFftflowFilter *self, fftflow_stage *const *stages,
-                                        const fftflow_stream *input, GstFftflowStageList *list,
-                                        GError **error);
-void gst_fftflow_stage_list_clear(GstFftflowStageList *list);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstFftflowStageList, gst_fftflow_stage_list_clear)
-
-/* What `stages` make of `input`. `output` may borrow from both. */
-gboolean gst_fftflow_filter_describe(GstFftflowFilter *self, fftflow_stage *const *stages,
-                                     const fftflow_stream *input, fftflow_stream *output,
-                                     GError **error);
+gboolean gst_fftflow_filter_make_stage(GstFftflowFilter *self);
+void gst_fftflow_filter_free_stage(GstFftflowFilter *self);
 
 /* -stats.c: what the chain has counted, and its latency. */
 
-/* Needs the object lock. */
 GstStructure *gst_fftflow_filter_get_stats(GstFftflowFilter *self);
 /* A reset clears a chain's counts of samples, but not those of bytes. `chain` may be NULL. */
 void gst_fftflow_filter_add_stats(fftflow_chain_stats *totals, const fftflow_chain *chain,
@@ -41,7 +22,16 @@ void gst_fftflow_filter_add_stats(fftflow_chain_stats *totals, const fftflow_cha
 /* Posts what has changed. Needs the work lock and a chain. */
 void gst_fftflow_filter_watch_stats(GstFftflowFilter *self);
 
-/* -setup.c: from caps to a chain. All need the work lock. */
+/* -setup.c: from caps to a chain. All but the first three need the work lock. */
+
+gboolean gst_fftflow_filter_read_caps(GstFftflowFilter *self, const GstCaps *caps,
+                                      GstFftflowInfo *info, GError **error);
+/* Whether its stage runs between an STFT and the inverse. */
+gboolean gst_fftflow_filter_needs_transform(GstFftflowFilter *self, const fftflow_stream *input);
+/* What the element would make of `input` with this stage. `output` may borrow from both. */
+gboolean gst_fftflow_filter_describe(GstFftflowFilter *self, fftflow_stage *stage,
+                                     const fftflow_stream *input, fftflow_stream *output,
+                                     GError **error);
 
 /* Finishes the old chain's tail, and makes a chain for `caps`. */
 GstFlowReturn gst_fftflow_filter_configure(GstFftflowFilter *self, GstCaps *caps);

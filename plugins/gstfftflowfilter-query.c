@@ -68,12 +68,10 @@ static gboolean answer_allocation(GstFftflowFilter *self, GstQuery *query)
 {
     GstCaps *caps = NULL;
     GstFftflowInfo info;
-    gboolean iq = FALSE;
 
     /* An app may ask before its caps have come this way. */
     gst_query_parse_allocation(query, &caps, NULL);
-    g_object_get(self, "iq", &iq, NULL);
-    if (!caps || !gst_caps_is_fixed(caps) || !gst_fftflow_info_from_caps(&info, caps, iq, NULL))
+    if (!caps || !gst_caps_is_fixed(caps) || !gst_fftflow_filter_read_caps(self, caps, &info, NULL))
         return FALSE;
 
     g_mutex_lock(&self->work_lock);

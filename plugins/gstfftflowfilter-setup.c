@@ -17,7 +17,70 @@ typedef struct {
     fftflow_chain *chain;
 } Plan;
 
-/* Needs the stages' lock. The old chain and infos end up in `plan`. */
+/* The stages of a chain: the element's own, between an STFT and its inverse where it needs them. */
+typedef struct {
+    fftflow_stage *all[3];
+    guint count;
+} StageList;
+
+static void clear_stage_list(StageList *list)
+{
+    if (list->count > 1) {
+        fftflow_stage_free(list->all[0]);
+        fftflow_stage_free(list->all[2]);
+    }
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StageList, clear_stage_list)
+
+gboolean gst_fftflow_filter_read_caps(GstFftflowFilter *self, const GstCaps *caps,
+                                      GstFftflowInfo *info, GError **error)
+{
+    GST_OBJECT_LOCK(self);
+    const gboolean iq = self->iq;
+    GST_OBJECT_UNLOCK(self);
+    return gst_fftflow_info_from_caps(info, caps, iq, error);
+}
+
+gboolean gst_fftflow_filter_needs_transform(GstFftflowFilter *self, const fftflow_stream *input)
+{
+    return GST_FFTFLOW_FILTER_GET_CLASS(self)->fft_size_for && input->kind == FFTFLOW_SIGNAL;
+}
+
+/* Borrows `stage`. Clear the list after a failure too. */
+static gboolean list_stages(GstFftflowFilter *self, fftflow_stage *stage,
+                            const fftflow_stream *input, StageList *list, GError **error)
+{
+    *list = (StageList){{stage}, 1};
+    if (!gst_fftflow_filter_needs_transform(self, input))
+        return TRUE;
+
+    const guint size = GST_FFTFLOW_FILTER_GET_CLASS(self)->fft_size_for(input->rate);
+    *list = (StageList){{NULL, stage, NULL}, 3};
+    return gst_fftflow_check(fftflow_stage_new("stft", &list->all[0]), error) &&
+           gst_fftflow_check(fftflow_stage_set_number(list->all[0], "fft-size", size), error) &&
+           gst_fftflow_check(fftflow_stage_new("istft", &list->all[2]), error);
+}
+
+gboolean gst_fftflow_filter_describe(GstFftflowFilter *self, fftflow_stage *stage,
+                                     const fftflow_stream *input, fftflow_stream *output,
+                                     GError **error)
+{
+    g_auto(StageList) list = {0};
+
+    *output = *input;
+    if (!list_stages(self, stage, input, &list, error))
+        return FALSE;
+    for (guint i = 0; i < list.count; i++) {
+        const fftflow_stream before = *output;
+
+        if (!gst_fftflow_check(fftflow_stage_describe(list.all[i], &before, output), error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Needs the stage's lock. The old chain and infos end up in `plan`. */
 static void swap_plan(GstFftflowFilter *self, Plan *plan)
 {
     const Plan old = *plan;
@@ -55,9 +118,9 @@ void gst_fftflow_filter_drop_chain(GstFftflowFilter *self)
     g_clear_pointer(&self->last_result, fftflow_buffer_unref);
     gst_clear_object(&self->output_allocator);
     g_byte_array_set_size(self->partial_frame, 0);
-    g_rec_mutex_lock(&self->stages_lock);
+    g_rec_mutex_lock(&self->stage_lock);
     swap_plan(self, &none);
-    g_rec_mutex_unlock(&self->stages_lock);
+    g_rec_mutex_unlock(&self->stage_lock);
     clear_plan(&none);
 }
 
@@ -117,7 +180,7 @@ static gboolean choose_output(GstFftflowFilter *self, Plan *plan, GError **error
     const GstFftflowInfo *input = &plan->input;
     fftflow_stream stream;
 
-    if (!gst_fftflow_filter_describe(self, self->stages, &input->stream, &stream, error))
+    if (!gst_fftflow_filter_describe(self, self->stage, &input->stream, &stream, error))
         return FALSE;
     gst_fftflow_info_from_stream(&plan->output, &stream, input->rate_n, input->rate_d);
     plan->output.has_channel_mask = input->has_channel_mask && stream.iq == input->stream.iq &&
@@ -163,20 +226,20 @@ static GstCaps *ask_downstream(GstFftflowFilter *self)
 
 static gboolean make_chain(GstFftflowFilter *self, Plan *plan, GError **error)
 {
-    g_auto(GstFftflowStageList) list = {0};
+    g_auto(StageList) list = {0};
 
     choose_settings(self, plan);
     plan->peer_caps = ask_downstream(self);
 
-    g_rec_mutex_lock(&self->stages_lock);
+    g_rec_mutex_lock(&self->stage_lock);
     const gboolean ok =
         choose_output(self, plan, error) &&
-        gst_fftflow_filter_list_stages(self, self->stages, &plan->input.stream, &list, error) &&
+        list_stages(self, self->stage, &plan->input.stream, &list, error) &&
         gst_fftflow_check(fftflow_chain_new(&plan->settings, list.all, list.count, &plan->chain),
                           error);
     if (ok)
         swap_plan(self, plan);
-    g_rec_mutex_unlock(&self->stages_lock);
+    g_rec_mutex_unlock(&self->stage_lock);
     gst_fftflow_notices_post(&self->notices, self);
     return ok;
 }
@@ -184,7 +247,6 @@ static gboolean make_chain(GstFftflowFilter *self, Plan *plan, GError **error)
 GstFlowReturn gst_fftflow_filter_configure(GstFftflowFilter *self, GstCaps *caps)
 {
     g_autoptr(GError) error = NULL;
-    gboolean iq = FALSE;
     Plan plan = {0};
 
     /* A flush cuts the tail short, but these caps outlive it. */
@@ -193,11 +255,10 @@ GstFlowReturn gst_fftflow_filter_configure(GstFftflowFilter *self, GstCaps *caps
     gst_caps_replace(&self->input_caps, caps);
     announce_rate(self, caps);
 
-    g_object_get(self, "iq", &iq, NULL);
     const gboolean ok =
-        gst_fftflow_info_from_caps(&plan.input, caps, iq, &error) &&
+        gst_fftflow_filter_read_caps(self, caps, &plan.input, &error) &&
         (!self->operand_caps ||
-         gst_fftflow_info_from_caps(&plan.operand, self->operand_caps, iq, &error)) &&
+         gst_fftflow_filter_read_caps(self, self->operand_caps, &plan.operand, &error)) &&
         make_chain(self, &plan, &error);
     clear_plan(&plan);
     if (!ok)

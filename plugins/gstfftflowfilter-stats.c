@@ -20,12 +20,15 @@ void gst_fftflow_filter_add_stats(fftflow_chain_stats *totals, const fftflow_cha
 
 GstStructure *gst_fftflow_filter_get_stats(GstFftflowFilter *self)
 {
+    GST_OBJECT_LOCK(self);
+    const gchar *backend = self->used_backend;
     fftflow_chain_stats totals = self->totals;
-
     gst_fftflow_filter_add_stats(&totals, self->chain, TRUE);
+    GST_OBJECT_UNLOCK(self);
+
     /* clang-format off */
     return gst_structure_new("fftflow-stats",
-        "backend", G_TYPE_STRING, self->used_backend,
+        "backend", G_TYPE_STRING, backend,
         "bytes-up", G_TYPE_UINT64, totals.bytes_up,
         "bytes-down", G_TYPE_UINT64, totals.bytes_down,
         "clipped", G_TYPE_UINT64, totals.clipped,

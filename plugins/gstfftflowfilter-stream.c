@@ -44,9 +44,9 @@ static void sync_controls(GstFftflowFilter *self)
                                    gst_fftflow_timeline_input_time(&self->timeline));
 
     /* While another thread prepares a filter, the values lag rather than the stream. */
-    if (GST_CLOCK_TIME_IS_VALID(time) && g_rec_mutex_trylock(&self->stages_lock)) {
+    if (GST_CLOCK_TIME_IS_VALID(time) && g_rec_mutex_trylock(&self->stage_lock)) {
         gst_object_sync_values(GST_OBJECT(self), time);
-        g_rec_mutex_unlock(&self->stages_lock);
+        g_rec_mutex_unlock(&self->stage_lock);
     }
 }
 

@@ -2,6 +2,7 @@
 /* Driving the chain: input in, results to the timeline. */
 #include "gstfftflowevents.h"
 #include "gstfftflowfilter-private.h"
+#include "gstfftflowframes.h"
 #include "gstfftflowmemory.h"
 
 GstFlowReturn gst_fftflow_filter_fail(GstFftflowFilter *self, const GError *error)
@@ -81,24 +82,9 @@ static GstFlowReturn send_frames(GstFftflowFilter *self, fftflow_buffer *buffer,
     return flow;
 }
 
-/* A byte stream, such as a file behind plain caps, may be cut anywhere. */
-static GstFlowReturn send_bytes(GstFftflowFilter *self, const guint8 *data, gsize size)
+static GstFlowReturn send_from_host(gpointer self, const guint8 *data, guint64 frames)
 {
-    const gsize frame_size = fftflow_stream_frame_size(&self->input.stream);
-    GByteArray *partial = self->partial_frame;
-    const gsize head = partial->len > 0 ? MIN(size, frame_size - partial->len) : 0;
-    const gsize rest = (size - head) % frame_size;
-    GstFlowReturn flow = GST_FLOW_OK;
-
-    g_byte_array_append(partial, data, (guint)head);
-    if (partial->len == frame_size) {
-        flow = send_frames(self, NULL, 0, partial->data, 1);
-        g_byte_array_set_size(partial, 0);
-    }
-    if (flow == GST_FLOW_OK)
-        flow = send_frames(self, NULL, 0, data + head, (size - head) / frame_size);
-    g_byte_array_append(partial, data + size - rest, (guint)rest);
-    return flow;
+    return send_frames(self, NULL, 0, data, frames);
 }
 
 GstFlowReturn gst_fftflow_filter_feed(GstFftflowFilter *self, GstMemory *memory)
@@ -116,7 +102,8 @@ GstFlowReturn gst_fftflow_filter_feed(GstFftflowFilter *self, GstMemory *memory)
         g_autoptr(GError) error = gst_fftflow_memory_map_error(memory);
         return gst_fftflow_filter_fail(self, error);
     }
-    const GstFlowReturn flow = send_bytes(self, map.data, map.size);
+    const GstFlowReturn flow = gst_fftflow_frames_cut(self->partial_frame, &self->input.stream,
+                                                      &map, send_from_host, self);
     gst_memory_unmap(memory, &map);
     return flow;
 }
@@ -252,11 +239,7 @@ GstFlowReturn gst_fftflow_filter_finish(GstFftflowFilter *self)
 {
     GstFlowReturn flow = GST_FLOW_OK;
 
-    if (self->partial_frame->len > 0)
-        GST_ELEMENT_WARNING(
-            self, STREAM, FORMAT,
-            ("The input ends within a frame, whose %u bytes are dropped", self->partial_frame->len),
-            (NULL));
+    gst_fftflow_frames_end(self->partial_frame, self);
     if (self->timeline.in.position > 0 && !self->has_failed)
         flow = send_tail(self);
     gst_fftflow_timeline_restart(&self->timeline);

@@ -3,85 +3,23 @@
 #include "gstfftflowfilter-private.h"
 
 enum {
-    PROP_BACKEND = 1,
-    PROP_DEVICE,
-    PROP_PRECISION,
-    PROP_IQ,
-    PROP_DITHER,
-    PROP_LOW_LATENCY,
-    PROP_STATS,
+    PROP_STATS = 1,
 };
 
 G_DEFINE_ABSTRACT_TYPE(GstFftflowFilter, gst_fftflow_filter, GST_TYPE_ELEMENT)
 
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-    GstFftflowFilter *self = GST_FFTFLOW_FILTER(object);
-
-    GST_OBJECT_LOCK(self);
-    switch (id) {
-    case PROP_BACKEND:
-        g_free(self->backend);
-        self->backend = g_value_dup_string(value);
-        break;
-    case PROP_DEVICE:
-        self->device_index = g_value_get_int(value);
-        break;
-    case PROP_PRECISION:
-        self->precision = g_value_get_enum(value);
-        break;
-    case PROP_IQ:
-        self->iq = g_value_get_boolean(value);
-        break;
-    case PROP_DITHER:
-        self->dither = g_value_get_boolean(value);
-        break;
-    case PROP_LOW_LATENCY:
-        self->low_latency = g_value_get_boolean(value);
-        break;
-    default:
-        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-    }
-    GST_OBJECT_UNLOCK(self);
-}
-
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
-    GstFftflowFilter *self = GST_FFTFLOW_FILTER(object);
-
-    GST_OBJECT_LOCK(self);
-    switch (id) {
-    case PROP_BACKEND:
-        g_value_set_string(value, self->backend);
-        break;
-    case PROP_DEVICE:
-        g_value_set_int(value, self->device_index);
-        break;
-    case PROP_PRECISION:
-        g_value_set_enum(value, (gint)self->precision);
-        break;
-    case PROP_IQ:
-        g_value_set_boolean(value, self->iq);
-        break;
-    case PROP_DITHER:
-        g_value_set_boolean(value, self->dither);
-        break;
-    case PROP_LOW_LATENCY:
-        g_value_set_boolean(value, self->low_latency);
-        break;
-    case PROP_STATS:
-        g_value_take_boxed(value, gst_fftflow_filter_get_stats(self));
-        break;
-    default:
-        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-    }
-    GST_OBJECT_UNLOCK(self);
+    if (id == PROP_STATS)
+        g_value_take_boxed(value, gst_fftflow_filter_get_stats(GST_FFTFLOW_FILTER(object)));
+    else
+        gst_fftflow_get_field(object, id, value, spec);
 }
 
 static gboolean start(GstFftflowFilter *self)
 {
     GstFftflowDevice *device =
-        gst_fftflow_filter_make_stages(self) ? gst_fftflow_device_obtain(GST_ELEMENT(self)) : NULL;
+        gst_fftflow_filter_make_stage(self) ? gst_fftflow_device_obtain(GST_ELEMENT(self)) : NULL;
 
     if (!device)
         return FALSE;
@@ -109,7 +47,7 @@ static void stop(GstFftflowFilter *self)
     gst_fftflow_timeline_flush(&self->timeline);
     gst_fftflow_filter_drop_chain(self);
     gst_fftflow_notices_post(&self->notices, self);
-    gst_fftflow_filter_free_stages(self);
+    gst_fftflow_filter_free_stage(self);
     gst_clear_caps(&self->input_caps);
     gst_clear_caps(&self->operand_caps);
     gst_clear_object(&self->input_allocator);
@@ -177,7 +115,7 @@ static void finalize(GObject *object)
     g_hash_table_unref(self->values);
     g_free(self->backend);
     g_mutex_clear(&self->work_lock);
-    g_rec_mutex_clear(&self->stages_lock);
+    g_rec_mutex_clear(&self->stage_lock);
     G_OBJECT_CLASS(gst_fftflow_filter_parent_class)->finalize(object);
 }
 
@@ -190,8 +128,7 @@ static void free_value(gpointer value)
 static void gst_fftflow_filter_init(GstFftflowFilter *self)
 {
     g_mutex_init(&self->work_lock);
-    g_rec_mutex_init(&self->stages_lock);
-    self->device_index = -1;
+    g_rec_mutex_init(&self->stage_lock);
     self->values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_value);
     self->partial_frame = g_byte_array_new();
 }
@@ -204,26 +141,18 @@ static void install_properties(GObjectClass *klass)
         {GST_FFTFLOW_PRECISION_F64, "Double precision", "f64"},
         {0, NULL, NULL},
     };
-    const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
+    const GType precision = g_enum_register_static("GstFftflowPrecision", precisions);
 
-    gst_fftflow_device_install_properties(klass, PROP_BACKEND, PROP_DEVICE);
-    g_object_class_install_property(
-        klass, PROP_PRECISION,
-        g_param_spec_enum("precision", "Precision", "Precision of the arithmetic",
-                          g_enum_register_static("GstFftflowPrecision", precisions),
-                          GST_FFTFLOW_PRECISION_AUTO, flags));
-    g_object_class_install_property(
-        klass, PROP_IQ,
-        g_param_spec_boolean("iq", "IQ", "Read a signal's channel pairs as I and Q", FALSE, flags));
-    g_object_class_install_property(klass, PROP_DITHER,
-                                    g_param_spec_boolean("dither", "Dither",
-                                                         "Add TPDF dither to integer output", FALSE,
-                                                         flags));
-    g_object_class_install_property(
-        klass, PROP_LOW_LATENCY,
-        g_param_spec_boolean("low-latency", "Low latency",
-                             "Work in short blocks even where the source is not live", FALSE,
-                             flags));
+    gst_fftflow_class_add_field(klass, GST_FFTFLOW_FILTER_FIELD(backend),
+                                gst_fftflow_backend_spec_new());
+    gst_fftflow_class_add_field(klass, GST_FFTFLOW_FILTER_FIELD(device_index),
+                                gst_fftflow_device_spec_new());
+    gst_fftflow_class_add_field(klass, GST_FFTFLOW_FILTER_FIELD(low_latency),
+                                gst_fftflow_low_latency_spec_new());
+    gst_fftflow_class_add_field(
+        klass, GST_FFTFLOW_FILTER_FIELD(precision),
+        g_param_spec_enum("precision", "Precision", "Precision of the arithmetic", precision,
+                          GST_FFTFLOW_PRECISION_AUTO, GST_FFTFLOW_PARAM_READY));
     g_object_class_install_property(
         klass, PROP_STATS,
         g_param_spec_boxed("stats", "Statistics",
@@ -235,28 +164,10 @@ static void gst_fftflow_filter_class_init(GstFftflowFilterClass *klass)
 {
     GObjectClass *object_class = G_OBJECT_CLASS(klass);
 
-    object_class->set_property = set_property;
     object_class->get_property = get_property;
     object_class->constructed = constructed;
     object_class->finalize = finalize;
     GST_ELEMENT_CLASS(klass)->change_state = change_state;
     install_properties(object_class);
     gst_type_mark_as_plugin_api(GST_TYPE_FFTFLOW_FILTER, 0);
-}
-
-static void add_pad(GstFftflowFilterClass *klass, const gchar *name, GstPadDirection direction,
-                    const gchar *text)
-{
-    g_autoptr(GstCaps) caps = gst_caps_from_string(text);
-
-    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-    gst_element_class_add_pad_template(GST_ELEMENT_CLASS(klass),
-                                       gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
-}
-
-void gst_fftflow_filter_class_add_pads(GstFftflowFilterClass *klass, const gchar *sink_caps,
-                                       const gchar *src_caps)
-{
-    add_pad(klass, "sink", GST_PAD_SINK, sink_caps);
-    add_pad(klass, "src", GST_PAD_SRC, src_caps);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The base of every element that runs a chain. A subclass adds pad templates called "sink" and
- * "src", for signals or spectra, and its stages.
+ * "src", for signals or spectra, and its stage.
  *
  * The streaming thread sends input to the chain and queues each result while it is still being
  * computed; the source pad's task pushes them. So transfers overlap, and nothing waits for the
@@ -10,10 +10,9 @@
 #ifndef GST_FFTFLOW_FILTER_H
 #define GST_FFTFLOW_FILTER_H
 
+#include "gstfftflowclass.h"
 #include "gstfftflowdevice.h"
 #include "gstfftflowtimeline.h"
-
-#define GST_FFTFLOW_MAX_STAGES 4
 
 #define GST_TYPE_FFTFLOW_FILTER (gst_fftflow_filter_get_type())
 #define GST_FFTFLOW_FILTER(object)                                                                 \
@@ -29,7 +28,7 @@ typedef enum {
     GST_FFTFLOW_PRECISION_F64,
 } GstFftflowPrecision;
 
-/* The locks are taken in this order: work, stages, object. */
+/* The locks are taken in this order: work, stage, object. */
 typedef struct {
     GstElement parent;
     GstPad *sinkpad;
@@ -45,15 +44,15 @@ typedef struct {
     gboolean iq;
     gboolean dither;
     gboolean low_latency;
-    GHashTable *values;         /* the stages' properties that were set, by name */
+    GHashTable *values;         /* the stage's properties that were set, by name */
     fftflow_chain_stats totals; /* what the chain no longer counts */
     const gchar *used_backend;
     GstClockTime latency;
     GstClockTime tail;
 
-    /* Under stages_lock, which a filter change holds for long. NULL until started. */
-    GRecMutex stages_lock;
-    fftflow_stage *stages[GST_FFTFLOW_MAX_STAGES];
+    /* Under stage_lock, which a filter change holds for long. NULL until started. */
+    GRecMutex stage_lock;
+    fftflow_stage *stage;
 
     /* Written under all three locks, and read under any. */
     fftflow_chain *chain;
@@ -84,8 +83,7 @@ typedef struct {
 typedef struct {
     GstElementClass parent;
 
-    const gchar *stage_types[GST_FFTFLOW_MAX_STAGES];
-    guint stage_count;
+    const gchar *stage_type;
 
     /* Text properties, ending with NULL, of which only the one set last holds. Optional. */
     const gchar *const *alternatives;
@@ -96,20 +94,18 @@ typedef struct {
     /* Whether a change to a live parameter should finish the tail and start anew. Optional. */
     gboolean (*restarts_for)(GstFftflowFilter *self, const fftflow_param *param);
 
-    /* Lets stages for spectra take a signal, between an STFT of this size and its inverse. */
+    /* Lets a stage for spectra take a signal, between an STFT of this size and its inverse. */
     guint (*fft_size_for)(gdouble rate);
 } GstFftflowFilterClass;
 
 GType gst_fftflow_filter_get_type(void);
 
-void gst_fftflow_filter_class_add_pads(GstFftflowFilterClass *klass, const gchar *sink_caps,
-                                       const gchar *src_caps);
-
 /*
- * Appends a stage, with a property for each of its parameters. A subclass with properties of its
- * own numbers them from 1, and passes those that it does not know to the two functions below.
+ * Names the stage of a class that has its pads. Each parameter becomes a property, and a side that
+ * takes or gives a signal adds `iq` or `dither`. A subclass with properties of its own numbers them
+ * from 1, and passes those that it does not know to the two functions below.
  */
-void gst_fftflow_filter_class_add_stage(GstFftflowFilterClass *klass, const gchar *type);
+void gst_fftflow_filter_class_set_stage(GstFftflowFilterClass *klass, const gchar *type);
 void gst_fftflow_filter_set_stage_property(GObject *object, guint id, const GValue *value,
                                            GParamSpec *spec);
 void gst_fftflow_filter_get_stage_property(GObject *object, guint id, GValue *value,

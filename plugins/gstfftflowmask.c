@@ -62,26 +62,30 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
         gst_fftflow_filter_get_stage_property(object, id, value, spec);
 }
 
+static const GstFftflowDescription description = {
+    .name = "Spectral mask",
+    .kind = "Filter/Effect/Audio",
+    .summary = "Multiplies spectra by gains",
+    .sink_caps = GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS,
+    .src_caps = GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS,
+};
+
 static void gst_fftflow_mask_class_init(GstFftflowMaskClass *klass)
 {
     static const gchar *const gain_sources[] = {"points", "mask", NULL};
-    const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS;
 
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Spectral mask",
-                                          "Filter/Effect/Audio", "Multiplies spectra by gains",
-                                          GST_FFTFLOW_AUTHOR);
+    gst_fftflow_class_describe(klass, &description);
     G_OBJECT_CLASS(klass)->set_property = set_property;
     G_OBJECT_CLASS(klass)->get_property = get_property;
     klass->alternatives = gain_sources;
-    gst_fftflow_filter_class_add_pads(klass, GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS,
-                                      GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS);
-    gst_fftflow_filter_class_add_stage(klass, "mask");
+    gst_fftflow_filter_class_set_stage(klass, "mask");
     g_object_class_install_property(
         G_OBJECT_CLASS(klass), PROP_GAINS,
-        gst_param_spec_array(
-            "gains", "Gains", "A factor for each bin, in place of points or a mask's file",
-            g_param_spec_double("gain", "Gain", "One factor", -G_MAXDOUBLE, G_MAXDOUBLE, 1, flags),
-            flags | GST_PARAM_MUTABLE_PLAYING));
+        gst_param_spec_array("gains", "Gains",
+                             "A factor for each bin, in place of points or a mask's file",
+                             g_param_spec_double("gain", "Gain", "One factor", -G_MAXDOUBLE,
+                                                 G_MAXDOUBLE, 1, GST_FFTFLOW_PARAM),
+                             GST_FFTFLOW_PARAM_PLAYING));
 }
 
 static void gst_fftflow_mask_init(G_GNUC_UNUSED GstFftflowMask *self)

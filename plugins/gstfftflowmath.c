@@ -126,22 +126,26 @@ static void finalize(GObject *object)
     G_OBJECT_CLASS(gst_fftflow_math_parent_class)->finalize(object);
 }
 
+static const GstFftflowDescription description = {
+    .name = "Complex arithmetic",
+    .kind = "Filter/Effect/Audio",
+    .summary = "Combines spectra with a constant or with a second stream",
+    .sink_caps = GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS,
+    .src_caps = GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS,
+};
+
 static void gst_fftflow_math_class_init(GstFftflowMathClass *klass)
 {
     GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
 
-    gst_element_class_set_static_metadata(
-        element_class, "Complex arithmetic", "Filter/Effect/Audio",
-        "Combines spectra with a constant or with a second stream", GST_FFTFLOW_AUTHOR);
     G_OBJECT_CLASS(klass)->constructed = constructed;
     G_OBJECT_CLASS(klass)->finalize = finalize;
     element_class->request_new_pad = request_new_pad;
     element_class->release_pad = release_pad;
     /* A link that names no pad tries only the first template once the sink pad is taken. */
     gst_element_class_add_static_pad_template(element_class, &operand_template);
-    gst_fftflow_filter_class_add_pads(klass, GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS,
-                                      GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS);
-    gst_fftflow_filter_class_add_stage(klass, "math");
+    gst_fftflow_class_describe(klass, &description);
+    gst_fftflow_filter_class_set_stage(klass, "math");
 }
 
 static void gst_fftflow_math_init(GstFftflowMath *self)

@@ -214,6 +214,14 @@ GError *gst_fftflow_memory_map_error(GstMemory *memory)
                        is_own ? ": " : "", is_own ? fftflow_last_error() : "");
 }
 
+gboolean gst_fftflow_buffer_map_readable(GstBuffer *buffer, GstMapInfo *map, GError **error)
+{
+    if (gst_buffer_map(buffer, map, GST_MAP_READ))
+        return TRUE;
+    g_propagate_error(error, gst_fftflow_memory_map_error(gst_buffer_peek_memory(buffer, 0)));
+    return FALSE;
+}
+
 GType gst_fftflow_on_device_api_get_type(void)
 {
     static const gchar *tags[] = {GST_META_TAG_MEMORY_STR, NULL};

@@ -29,6 +29,8 @@ fftflow_buffer *gst_fftflow_memory_peek(GstMemory *memory, const fftflow_stream 
 /* Says why this thread has just failed to map `memory`. */
 GError *gst_fftflow_memory_map_error(GstMemory *memory);
 
+gboolean gst_fftflow_buffer_map_readable(GstBuffer *buffer, GstMapInfo *map, GError **error);
+
 /*
  * In an allocation query, says that the receiver reads results on the device. It is a meta API
  * because tee keeps those only where every branch agrees.

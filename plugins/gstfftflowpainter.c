@@ -2,23 +2,18 @@
 #include "gstfftflowpainter.h"
 
 #include "gstfftflowcanvas.h"
-#include "gstfftflowelements.h"
+#include "gstfftflowclass.h"
 #include "gstfftflowmemory.h"
 #include "gstfftflowmessages.h"
 
 #define DEFAULT_WIDTH 640
 #define DEFAULT_HEIGHT 360
 #define DEFAULT_FRAME_RATE 30
-#define DEFAULT_RANGE 100
 
 #define LEVEL_CAPS                                                                                 \
     GST_FFTFLOW_SPECTRUM_TYPE ", format = (string) " GST_AUDIO_NE(F32) ", values = (string) db"
 
-enum {
-    PROP_TOP = 1,
-    PROP_RANGE,
-    PROP_AXIS,
-};
+#define FIELD(name) offsetof(GstFftflowPainter, name)
 
 /* A picture shows the spectra up to its own end. */
 struct _GstFftflowPainter {
@@ -29,7 +24,7 @@ struct _GstFftflowPainter {
     /* Under the object lock. */
     gdouble top;
     gdouble range;
-    GstFftflowAxis axis;
+    axis_kind axis;
     GstClockTime latency;
 
     /* The streaming thread's. */
@@ -44,35 +39,6 @@ struct _GstFftflowPainter {
 };
 
 G_DEFINE_TYPE(GstFftflowPainter, gst_fftflow_painter, GST_TYPE_ELEMENT)
-
-static void set_property(GObject *object, guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
-{
-    GstFftflowPainter *self = GST_FFTFLOW_PAINTER(object);
-
-    GST_OBJECT_LOCK(self);
-    if (id == PROP_TOP)
-        self->top = g_value_get_double(value);
-    else if (id == PROP_RANGE)
-        self->range = g_value_get_double(value);
-    else
-        self->axis = g_value_get_enum(value);
-    GST_OBJECT_UNLOCK(self);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
-{
-    GstFftflowPainter *self = GST_FFTFLOW_PAINTER(object);
-
-    GST_OBJECT_LOCK(self);
-    if (id == PROP_TOP)
-        g_value_set_double(value, self->top);
-    else if (id == PROP_RANGE)
-        g_value_set_double(value, self->range);
-    else
-        g_value_set_enum(value, (gint)self->axis);
-    GST_OBJECT_UNLOCK(self);
-}
 
 /* Of the picture that is this many after the last one pushed; 0 is the next. */
 static GstClockTime time_of(const GstFftflowPainter *self, guint ahead)
@@ -186,6 +152,7 @@ static GstFlowReturn paint(GstFftflowPainter *self, const GstMapInfo *map, GstCl
 static GstFlowReturn take_buffer(GstFftflowPainter *self, GstBuffer *buffer)
 {
     GstFlowReturn flow = GST_FLOW_OK;
+    g_autoptr(GError) error = NULL;
     GstMapInfo map;
 
     if (gst_pad_check_reconfigure(self->srcpad) && !negotiate(self)) {
@@ -197,8 +164,7 @@ static GstFlowReturn take_buffer(GstFftflowPainter *self, GstBuffer *buffer)
     if (flow != GST_FLOW_OK)
         return flow;
 
-    if (!gst_buffer_map(buffer, &map, GST_MAP_READ)) {
-        g_autoptr(GError) error = gst_fftflow_memory_map_error(gst_buffer_peek_memory(buffer, 0));
+    if (!gst_fftflow_buffer_map_readable(buffer, &map, &error)) {
         gst_fftflow_post_error(self, error);
         return GST_FLOW_ERROR;
     }
@@ -301,9 +267,9 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
 static GType axis_type(void)
 {
     static const GEnumValue axes[] = {
-        {GST_FFTFLOW_AXIS_LINEAR, "Equal steps in Hz", "linear"},
-        {GST_FFTFLOW_AXIS_LOG, "Equal steps in octaves", "log"},
-        {GST_FFTFLOW_AXIS_MEL, "Equal steps in mels", "mel"},
+        {AXIS_LINEAR, "Equal steps in Hz", "linear"},
+        {AXIS_LOG, "Equal steps in octaves", "log"},
+        {AXIS_MEL, "Equal steps in mels", "mel"},
         {0, NULL, NULL},
     };
     static gsize type;
@@ -313,54 +279,55 @@ static GType axis_type(void)
     return type;
 }
 
-void gst_fftflow_painter_install_properties(GObjectClass *klass, guint first_id)
+GParamSpec *gst_fftflow_top_spec_new(void)
 {
-    const GParamFlags flags =
-        G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
-
-    g_object_class_install_property(
-        klass, first_id,
-        g_param_spec_double("top", "Top", "The dB of the brightest colour; a full-scale tone has 0",
-                            -1000, 1000, 0, flags));
-    g_object_class_install_property(klass, first_id + 1,
-                                    g_param_spec_double("range", "Range",
-                                                        "How many dB the colours span", 1, 1000,
-                                                        DEFAULT_RANGE, flags));
-    g_object_class_install_property(klass, first_id + 2,
-                                    g_param_spec_enum("axis", "Axis", "The frequency axis",
-                                                      axis_type(), GST_FFTFLOW_AXIS_LINEAR, flags));
+    return g_param_spec_double("top", "Top",
+                               "The dB of the brightest colour; a full-scale tone has 0", -1000,
+                               1000, 0, GST_FFTFLOW_PARAM_PLAYING);
 }
 
-static GstStaticPadTemplate sink_template =
-    GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(LEVEL_CAPS));
-static GstStaticPadTemplate src_template = GST_STATIC_PAD_TEMPLATE(
-    "src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_FFTFLOW_VIDEO_CAPS));
+GParamSpec *gst_fftflow_range_spec_new(void)
+{
+    return g_param_spec_double("range", "Range", "How many dB the colours span", 1, 1000, 100,
+                               GST_FFTFLOW_PARAM_PLAYING);
+}
+
+GParamSpec *gst_fftflow_axis_spec_new(void)
+{
+    return g_param_spec_enum("axis", "Axis", "The frequency axis", axis_type(), AXIS_LINEAR,
+                             GST_FFTFLOW_PARAM_PLAYING);
+}
+
+static const GstFftflowDescription description = {
+    .name = "Spectrogram painter",
+    .kind = "Visualization",
+    .summary = "Makes video of spectra in dB",
+    .sink_caps = LEVEL_CAPS,
+    .src_caps = GST_FFTFLOW_VIDEO_CAPS,
+};
 
 static void gst_fftflow_painter_class_init(GstFftflowPainterClass *klass)
 {
-    GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
-
-    gst_element_class_set_static_metadata(element_class, "Spectrogram painter", "Visualization",
-                                          "Makes video of spectra in dB", GST_FFTFLOW_AUTHOR);
-    gst_element_class_add_static_pad_template(element_class, &sink_template);
-    gst_element_class_add_static_pad_template(element_class, &src_template);
-    G_OBJECT_CLASS(klass)->set_property = set_property;
-    G_OBJECT_CLASS(klass)->get_property = get_property;
-    element_class->change_state = change_state;
-    gst_fftflow_painter_install_properties(G_OBJECT_CLASS(klass), PROP_TOP);
+    gst_fftflow_class_describe(klass, &description);
+    gst_fftflow_class_add_field(klass, FIELD(top), gst_fftflow_top_spec_new());
+    gst_fftflow_class_add_field(klass, FIELD(range), gst_fftflow_range_spec_new());
+    gst_fftflow_class_add_field(klass, FIELD(axis), gst_fftflow_axis_spec_new());
+    GST_ELEMENT_CLASS(klass)->change_state = change_state;
 }
 
 static void gst_fftflow_painter_init(GstFftflowPainter *self)
 {
-    self->range = DEFAULT_RANGE;
+    GstElement *element = GST_ELEMENT(self);
+
     forget_stream(self);
 
-    self->sinkpad = gst_pad_new_from_static_template(&sink_template, "sink");
+    self->sinkpad =
+        gst_pad_new_from_template(gst_element_get_pad_template(element, "sink"), "sink");
     gst_pad_set_chain_function(self->sinkpad, chain);
     gst_pad_set_event_function(self->sinkpad, sink_event);
-    gst_element_add_pad(GST_ELEMENT(self), self->sinkpad);
+    gst_element_add_pad(element, self->sinkpad);
 
-    self->srcpad = gst_pad_new_from_static_template(&src_template, "src");
+    self->srcpad = gst_pad_new_from_template(gst_element_get_pad_template(element, "src"), "src");
     gst_pad_set_query_function(self->srcpad, src_query);
-    gst_element_add_pad(GST_ELEMENT(self), self->srcpad);
+    gst_element_add_pad(element, self->srcpad);
 }

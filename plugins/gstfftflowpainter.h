@@ -18,7 +18,9 @@
 #define GST_TYPE_FFTFLOW_PAINTER (gst_fftflow_painter_get_type())
 G_DECLARE_FINAL_TYPE(GstFftflowPainter, gst_fftflow_painter, GST, FFTFLOW_PAINTER, GstElement)
 
-/* Installs `top`, `range` and `axis`, numbered from `first_id`. */
-void gst_fftflow_painter_install_properties(GObjectClass *klass, guint first_id);
+/* Its properties, which the scope has too. */
+GParamSpec *gst_fftflow_top_spec_new(void);
+GParamSpec *gst_fftflow_range_spec_new(void);
+GParamSpec *gst_fftflow_axis_spec_new(void);
 
 #endif

@@ -29,47 +29,12 @@ static GType unchecked_spec_type(GType parent, const gchar *name)
                                          query.instance_size, NULL, 0);
 }
 
-static gboolean parse_int_or_auto(GValue *value, const gchar *text)
-{
-    gint64 number = FFTFLOW_AUTO;
-
-    if (!g_str_equal(text, "auto") &&
-        !g_ascii_string_to_signed(text, 10, G_MININT, G_MAXINT, &number, NULL))
-        return FALSE;
-    g_value_set_int(value, (gint)number);
-    return TRUE;
-}
-
-static gchar *print_int_or_auto(const GValue *value)
-{
-    const gint number = g_value_get_int(value);
-    return number == FFTFLOW_AUTO ? g_strdup("auto") : g_strdup_printf("%d", number);
-}
-
-static gint compare_ints(const GValue *a, const GValue *b)
-{
-    return (g_value_get_int(a) > g_value_get_int(b)) - (g_value_get_int(a) < g_value_get_int(b));
-}
-
-/*
- * An int to programs, which gst-launch can also read from "auto". gst-inspect knows no type that is
- * derived from int, so the blurb says what it would have.
- */
-static GType int_or_auto_type(void)
-{
-    static GstValueTable table = {0, compare_ints, print_int_or_auto, parse_int_or_auto};
-
-    if (!table.type) {
-        table.type = g_type_register_static(G_TYPE_INT, "GstFftflowIntOrAuto", &(GTypeInfo){0}, 0);
-        gst_value_register(&table);
-    }
-    return table.type;
-}
-
 /* The type and its values last as long as the process. */
 static GType choice_type(const gchar *stage_type, const fftflow_param *param)
 {
-    g_autofree gchar *words = g_strdup_printf("%s-%s", stage_type, param->name);
+    g_autofree gchar *words = g_str_has_prefix(param->name, stage_type)
+                                  ? g_strdup(param->name)
+                                  : g_strdup_printf("%s-%s", stage_type, param->name);
     g_autoptr(GString) name = g_string_new("GstFftflow");
     guint count = 0;
 
@@ -86,23 +51,27 @@ static GType choice_type(const gchar *stage_type, const fftflow_param *param)
     return g_enum_register_static(name->str, values);
 }
 
+/* Only text can be both a number and "auto", to gst-launch, gst-inspect and bindings alike. */
+static GParamSpec *number_or_auto_spec(const fftflow_param *param, GParamFlags flags)
+{
+    g_autofree gchar *blurb = g_strdup_printf("%s. A number from %.15g to %.15g, or auto",
+                                              param->help, param->minimum, param->maximum);
+    gchar initial[G_ASCII_DTOSTR_BUF_SIZE] = "auto";
+
+    if (param->initial != FFTFLOW_AUTO)
+        g_ascii_dtostr(initial, sizeof initial, param->initial);
+    return g_param_spec_string(param->name, param->name, blurb, initial, flags);
+}
+
 static GParamSpec *integer_spec(const fftflow_param *param, GParamFlags flags)
 {
-    const gint maximum = (gint)MIN(param->maximum, G_MAXINT);
-    g_autofree gchar *blurb =
-        param->allows_auto
-            ? g_strdup_printf("%s. Integer. Range: %d - %d, or auto (-1). Default: %d", param->help,
-                              (gint)param->minimum, maximum, (gint)param->initial)
-            : g_strdup(param->help);
     GParamSpecInt *spec =
         g_param_spec_internal(unchecked_spec_type(G_TYPE_PARAM_INT, "GstFftflowParamInt"),
-                              param->name, param->name, blurb, flags);
+                              param->name, param->name, param->help, flags);
 
-    spec->minimum = param->allows_auto ? FFTFLOW_AUTO : (gint)param->minimum;
-    spec->maximum = maximum;
+    spec->minimum = (gint)param->minimum;
+    spec->maximum = (gint)MIN(param->maximum, G_MAXINT);
     spec->default_value = (gint)param->initial;
-    if (param->allows_auto)
-        G_PARAM_SPEC(spec)->value_type = int_or_auto_type();
     return G_PARAM_SPEC(spec);
 }
 
@@ -112,16 +81,28 @@ static GParamSpec *real_spec(const fftflow_param *param, GParamFlags flags)
         unchecked_spec_type(G_TYPE_PARAM_DOUBLE, "GstFftflowParamDouble"), param->name, param->name,
         param->help, flags | (param->is_live ? GST_PARAM_CONTROLLABLE : 0));
 
-    spec->minimum = param->allows_auto ? MIN(FFTFLOW_AUTO, param->minimum) : param->minimum;
+    spec->minimum = param->minimum;
     spec->maximum = param->maximum;
     spec->default_value = param->initial;
     return G_PARAM_SPEC(spec);
+}
+
+const fftflow_param *gst_fftflow_param_find(const gchar *stage_type, const gchar *name)
+{
+    const fftflow_param *param = NULL;
+
+    for (guint i = 0; (param = fftflow_stage_param(stage_type, i)); i++)
+        if (g_str_equal(param->name, name))
+            break;
+    return param;
 }
 
 GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_param *param)
 {
     const GParamFlags flags = G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING;
 
+    if (param->allows_auto)
+        return number_or_auto_spec(param, flags);
     switch (param->type) {
     case FFTFLOW_PARAM_INTEGER:
         return integer_spec(param, flags);
@@ -133,6 +114,11 @@ GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_pa
     default:
         return g_param_spec_string(param->name, param->name, param->help, NULL, flags);
     }
+}
+
+gboolean gst_fftflow_param_spec_is_number(GParamSpec *spec)
+{
+    return !G_IS_PARAM_SPEC_STRING(spec) || G_PARAM_SPEC_STRING(spec)->default_value;
 }
 
 GType gst_fftflow_array_get_type(void)

@@ -6,7 +6,13 @@
 #include <fftflow/fftflow.h>
 #include <gst/gst.h>
 
+/* NULL if that type of stage has none of this name. */
+const fftflow_param *gst_fftflow_param_find(const gchar *stage_type, const gchar *name);
+
 GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_param *param);
+
+/* Whether such a property stands for a number or a choice, and not for an array. */
+gboolean gst_fftflow_param_spec_is_number(GParamSpec *spec);
 
 /* Gives a stage the value of such a property. This loads a file, if it names one. */
 gboolean gst_fftflow_param_apply(fftflow_stage *stage, const fftflow_param *param,

@@ -1,21 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A scrolling spectrogram: a bin of fftflowstft, fftflowmel and a painter. */
-#include "gstfftflowdevice.h"
+#include "gstfftflowclass.h"
 #include "gstfftflowelements.h"
 #include "gstfftflowinfo.h"
 #include "gstfftflowpainter.h"
 #include "gstfftflowparams.h"
-
-enum {
-    PROP_TOP = 1,
-    PROP_RANGE,
-    PROP_AXIS,
-    PROP_BACKEND,
-    PROP_DEVICE,
-    PROP_IQ,
-    PROP_LOW_LATENCY,
-    PROP_FIRST_OF_STFT,
-};
 
 typedef struct {
     GstBin parent;
@@ -28,60 +17,60 @@ typedef GstBinClass GstFftflowScopeClass;
 
 G_DEFINE_TYPE(GstFftflowScope, gst_fftflow_scope, GST_TYPE_BIN)
 
-static GObject *owner_of(GObject *object, guint id)
+static gboolean has_property(GstElement *child, const GParamSpec *spec)
+{
+    return g_object_class_find_property(G_OBJECT_GET_CLASS(child), spec->name) != NULL;
+}
+
+static void set_property(GObject *object, G_GNUC_UNUSED guint id, const GValue *value,
+                         GParamSpec *spec)
 {
     GstFftflowScope *self = (GstFftflowScope *)object;
-    return G_OBJECT(id <= PROP_AXIS ? self->painter : self->stft);
+    GstElement *children[] = {self->stft, self->levels, self->painter};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(children); i++)
+        if (has_property(children[i], spec))
+            g_object_set_property(G_OBJECT(children[i]), spec->name, value);
 }
 
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+static void get_property(GObject *object, G_GNUC_UNUSED guint id, GValue *value, GParamSpec *spec)
 {
-    g_object_set_property(owner_of(object, id), spec->name, value);
-    if (id == PROP_BACKEND || id == PROP_DEVICE || id == PROP_LOW_LATENCY)
-        g_object_set_property(G_OBJECT(((GstFftflowScope *)object)->levels), spec->name, value);
+    GstFftflowScope *self = (GstFftflowScope *)object;
+    GstElement *owner = has_property(self->stft, spec) ? self->stft : self->painter;
+
+    g_object_get_property(G_OBJECT(owner), spec->name, value);
 }
 
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+static GParamSpec *stft_spec_new(const gchar *name)
 {
-    g_object_get_property(owner_of(object, id), spec->name, value);
+    return gst_fftflow_param_spec_new("stft", gst_fftflow_param_find("stft", name));
 }
 
 static void install_properties(GObjectClass *klass)
 {
-    const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
-    const fftflow_param *param = NULL;
+    GParamSpec *specs[] = {
+        gst_fftflow_backend_spec_new(), gst_fftflow_device_spec_new(),
+        gst_fftflow_iq_spec_new(),      gst_fftflow_low_latency_spec_new(),
+        stft_spec_new("fft-size"),      stft_spec_new("hop"),
+        gst_fftflow_top_spec_new(),     gst_fftflow_range_spec_new(),
+        gst_fftflow_axis_spec_new(),
+    };
 
-    gst_fftflow_painter_install_properties(klass, PROP_TOP);
-    gst_fftflow_device_install_properties(klass, PROP_BACKEND, PROP_DEVICE);
-    g_object_class_install_property(
-        klass, PROP_IQ,
-        g_param_spec_boolean("iq", "IQ", "Read channel pairs as I and Q", FALSE, flags));
-    g_object_class_install_property(
-        klass, PROP_LOW_LATENCY,
-        g_param_spec_boolean("low-latency", "Low latency",
-                             "Work in short blocks even where the source is not live", FALSE,
-                             flags));
-    for (guint i = 0; (param = fftflow_stage_param("stft", i)); i++)
-        if (g_str_equal(param->name, "fft-size") || g_str_equal(param->name, "hop"))
-            g_object_class_install_property(klass, PROP_FIRST_OF_STFT + i,
-                                            gst_fftflow_param_spec_new("stft", param));
+    for (guint i = 0; i < G_N_ELEMENTS(specs); i++)
+        g_object_class_install_property(klass, i + 1, specs[i]);
 }
+
+static const GstFftflowDescription description = {
+    .name = "Spectrogram",
+    .kind = "Visualization",
+    .summary = "Draws a signal's spectrogram as scrolling video",
+    .sink_caps = GST_FFTFLOW_SIGNAL_CAPS,
+    .src_caps = GST_FFTFLOW_VIDEO_CAPS,
+};
 
 static void gst_fftflow_scope_class_init(GstFftflowScopeClass *klass)
 {
-    static GstStaticPadTemplate pads[] = {
-        GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS,
-                                GST_STATIC_CAPS(GST_FFTFLOW_SIGNAL_CAPS)),
-        GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS,
-                                GST_STATIC_CAPS(GST_FFTFLOW_VIDEO_CAPS)),
-    };
-    GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
-
-    gst_element_class_set_static_metadata(element_class, "Spectrogram", "Visualization",
-                                          "Draws a signal's spectrogram as scrolling video",
-                                          GST_FFTFLOW_AUTHOR);
-    gst_element_class_add_static_pad_template(element_class, &pads[0]);
-    gst_element_class_add_static_pad_template(element_class, &pads[1]);
+    gst_fftflow_class_describe(klass, &description);
     G_OBJECT_CLASS(klass)->set_property = set_property;
     G_OBJECT_CLASS(klass)->get_property = get_property;
     install_properties(G_OBJECT_CLASS(klass));

@@ -2,17 +2,15 @@
 /* Writes any file that the library does, and puts it in place at EOS. */
 #include <gst/base/gstbasesink.h>
 
+#include "gstfftflowclass.h"
 #include "gstfftflowelements.h"
 #include "gstfftflowevents.h"
+#include "gstfftflowframes.h"
 #include "gstfftflowmemory.h"
 #include "gstfftflowmessages.h"
 #include "gstfftflowspeakers.h"
 
-enum {
-    PROP_LOCATION = 1,
-    PROP_RAW,
-    PROP_IQ,
-};
+#define FIELD(name) offsetof(GstFftflowSink, name)
 
 typedef struct {
     GstBaseSink parent;
@@ -28,6 +26,7 @@ typedef struct {
     GstCaps *caps;
     GstFftflowInfo info;
     GstFftflowSpeakers speakers;
+    GByteArray *partial_frame;
     guint64 frames;
     guint64 signal_length;
     gboolean is_spoilt;
@@ -117,41 +116,40 @@ static gboolean write_frames(GstFftflowSink *self, const void *data, guint64 fra
            report(self, fftflow_writer_write(self->writer, converted, made));
 }
 
-static gboolean write_bytes(GstFftflowSink *self, const guint8 *data, gsize size)
+static GstFlowReturn take_frames(gpointer user, const guint8 *data, guint64 frames)
 {
-    const gsize frame_size = fftflow_stream_frame_size(&self->info.stream);
+    GstFftflowSink *self = user;
+    const gsize size = frames * fftflow_stream_frame_size(&self->info.stream);
     g_autofree guint8 *reordered = NULL;
 
-    if (size % frame_size != 0)
-        return refuse(self, "A buffer ends within a frame");
     if (gst_fftflow_speakers_differ_in_order(&self->speakers)) {
         data = reordered = g_memdup2(data, size);
         gst_fftflow_speakers_reorder(&self->speakers, self->info.stream.format, reordered, size,
                                      TRUE);
     }
-    self->frames += size / frame_size;
-    return write_frames(self, data, size / frame_size);
+    self->frames += frames;
+    return write_frames(self, data, frames) ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
 static GstFlowReturn render(GstBaseSink *base, GstBuffer *buffer)
 {
     GstFftflowSink *self = (GstFftflowSink *)base;
+    g_autoptr(GError) error = NULL;
     GstMapInfo map;
 
     if (self->is_spoilt)
         return GST_FLOW_ERROR;
     if (!self->writer)
         return self->caps ? GST_FLOW_EOS : GST_FLOW_NOT_NEGOTIATED;
-    if (!gst_buffer_map(buffer, &map, GST_MAP_READ)) {
-        g_autoptr(GError) error = gst_fftflow_memory_map_error(gst_buffer_peek_memory(buffer, 0));
-
+    if (!gst_fftflow_buffer_map_readable(buffer, &map, &error)) {
         fail(self, error);
         return GST_FLOW_ERROR;
     }
 
-    const gboolean ok = map.size == 0 || write_bytes(self, map.data, map.size);
+    const GstFlowReturn flow =
+        gst_fftflow_frames_cut(self->partial_frame, &self->info.stream, &map, take_frames, self);
     gst_buffer_unmap(buffer, &map);
-    return ok ? GST_FLOW_OK : GST_FLOW_ERROR;
+    return flow;
 }
 
 static gboolean commit(GstFftflowSink *self)
@@ -162,6 +160,7 @@ static gboolean commit(GstFftflowSink *self)
         return TRUE;
     if (!self->caps)
         return refuse(self, "The stream ended before it had a format, so no file is written");
+    gst_fftflow_frames_end(self->partial_frame, self);
     if (self->converter)
         fftflow_chain_get_stats(self->converter, &stats);
     if (stats.clipped > 0)
@@ -186,8 +185,10 @@ static gboolean handle_event(GstBaseSink *base, GstEvent *event)
             event, self->frames * gst_fftflow_info_step(&self->info), &self->signal_length);
     if (gst_event_has_name(event, GST_FFTFLOW_EVENT_FAILED))
         self->is_spoilt = TRUE;
-    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
         self->signal_length = FFTFLOW_UNKNOWN;
+        g_byte_array_set_size(self->partial_frame, 0);
+    }
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && !commit(self)) {
         gst_event_unref(event);
         return FALSE;
@@ -201,6 +202,7 @@ static void forget_file(GstFftflowSink *self)
     g_clear_pointer(&self->converter, fftflow_chain_free);
     gst_clear_caps(&self->caps);
     gst_fftflow_info_clear(&self->info);
+    g_byte_array_set_size(self->partial_frame, 0);
     self->frames = 0;
     self->signal_length = FFTFLOW_UNKNOWN;
     self->is_spoilt = FALSE;
@@ -217,90 +219,43 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
     return result;
 }
 
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-    GstFftflowSink *self = (GstFftflowSink *)object;
-
-    GST_OBJECT_LOCK(self);
-    switch (id) {
-    case PROP_LOCATION:
-        g_free(self->location);
-        self->location = g_value_dup_string(value);
-        break;
-    case PROP_RAW:
-        g_free(self->raw);
-        self->raw = g_value_dup_string(value);
-        break;
-    case PROP_IQ:
-        self->iq = g_value_get_boolean(value);
-        break;
-    default:
-        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-    }
-    GST_OBJECT_UNLOCK(self);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-    GstFftflowSink *self = (GstFftflowSink *)object;
-
-    GST_OBJECT_LOCK(self);
-    switch (id) {
-    case PROP_LOCATION:
-        g_value_set_string(value, self->location);
-        break;
-    case PROP_RAW:
-        g_value_set_string(value, self->raw);
-        break;
-    case PROP_IQ:
-        g_value_set_boolean(value, self->iq);
-        break;
-    default:
-        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-    }
-    GST_OBJECT_UNLOCK(self);
-}
-
 static void finalize(GObject *object)
 {
     GstFftflowSink *self = (GstFftflowSink *)object;
 
     g_free(self->location);
     g_free(self->raw);
+    g_byte_array_unref(self->partial_frame);
     G_OBJECT_CLASS(gst_fftflow_sink_parent_class)->finalize(object);
 }
 
 static void install_properties(GObjectClass *klass)
 {
-    const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
+    const GParamFlags flags = GST_FFTFLOW_PARAM_READY;
 
-    g_object_class_install_property(
-        klass, PROP_LOCATION,
+    gst_fftflow_class_add_field(
+        klass, FIELD(location),
         g_param_spec_string(
             "location", "Location",
             "The file to write, whose extension gives its kind; - is standard output", NULL,
             flags));
-    g_object_class_install_property(
-        klass, PROP_RAW,
+    gst_fftflow_class_add_field(
+        klass, FIELD(raw),
         g_param_spec_string("raw", "Raw format",
                             "Write no header, in this sample format, such as s16le", NULL, flags));
-    g_object_class_install_property(
-        klass, PROP_IQ,
-        g_param_spec_boolean("iq", "IQ", "Read a signal's channel pairs as I and Q", FALSE, flags));
+    gst_fftflow_class_add_field(klass, FIELD(iq), gst_fftflow_iq_spec_new());
 }
+
+static const GstFftflowDescription description = {
+    .name = "Signal file sink",
+    .kind = "Sink/File/Audio",
+    .summary = "Writes sound, raw, SigMF, NumPy and CSV files of any channel count",
+    .sink_caps = GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_SPECTRUM_CAPS,
+};
 
 static void gst_fftflow_sink_class_init(GstFftflowSinkClass *klass)
 {
-    static GstStaticPadTemplate pad = GST_STATIC_PAD_TEMPLATE(
-        "sink", GST_PAD_SINK, GST_PAD_ALWAYS,
-        GST_STATIC_CAPS(GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_SPECTRUM_CAPS));
-
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Signal file sink", "Sink/File/Audio",
-        "Writes sound, raw, SigMF, NumPy and CSV files of any channel count", GST_FFTFLOW_AUTHOR);
-    gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &pad);
-    G_OBJECT_CLASS(klass)->set_property = set_property;
-    G_OBJECT_CLASS(klass)->get_property = get_property;
+    gst_fftflow_class_describe(klass, &description);
     G_OBJECT_CLASS(klass)->finalize = finalize;
     install_properties(G_OBJECT_CLASS(klass));
     GST_ELEMENT_CLASS(klass)->change_state = change_state;
@@ -311,6 +266,7 @@ static void gst_fftflow_sink_class_init(GstFftflowSinkClass *klass)
 
 static void gst_fftflow_sink_init(GstFftflowSink *self)
 {
+    self->partial_frame = g_byte_array_new();
     forget_file(self);
     gst_base_sink_set_sync(GST_BASE_SINK(self), FALSE);
     gst_base_sink_set_last_sample_enabled(GST_BASE_SINK(self), FALSE);

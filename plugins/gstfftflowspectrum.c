@@ -2,25 +2,16 @@
 /* Passes audio through, and posts the messages of GStreamer's spectrum element. */
 #include <gst/base/gstbasetransform.h>
 
+#include "gstfftflowclass.h"
 #include "gstfftflowdevice.h"
 #include "gstfftflowelements.h"
 #include "gstfftflowevents.h"
+#include "gstfftflowframes.h"
 #include "gstfftflowmemory.h"
 #include "gstfftflowmessages.h"
 #include "gstfftflowmeter.h"
 
-enum {
-    PROP_BACKEND = 1,
-    PROP_DEVICE,
-    PROP_BANDS,
-    PROP_INTERVAL,
-    PROP_MULTI_CHANNEL,
-    PROP_MESSAGE_PHASE,
-    PROP_MESSAGE_MAGNITUDE,
-    PROP_POST_MESSAGES,
-    PROP_THRESHOLD,
-    PROP_COUNT,
-};
+#define FIELD(name) offsetof(GstFftflowSpectrum, name)
 
 typedef struct {
     GstFftflowMeterSettings meter;
@@ -31,7 +22,11 @@ typedef struct {
 
 typedef struct {
     GstBaseTransform parent;
-    GValue values[PROP_COUNT]; /* under the object lock */
+
+    /* Under the object lock. */
+    gchar *backend;
+    gint device_index;
+    Settings wanted;
 
     /* The streaming thread's. */
     Settings settings;
@@ -46,35 +41,14 @@ typedef GstBaseTransformClass GstFftflowSpectrumClass;
 
 G_DEFINE_TYPE(GstFftflowSpectrum, gst_fftflow_spectrum, GST_TYPE_BASE_TRANSFORM)
 
-static void set_property(GObject *object, guint id, const GValue *value,
-                         G_GNUC_UNUSED GParamSpec *spec)
-{
-    GST_OBJECT_LOCK(object);
-    g_value_copy(value, &((GstFftflowSpectrum *)object)->values[id]);
-    GST_OBJECT_UNLOCK(object);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec)
-{
-    GST_OBJECT_LOCK(object);
-    g_value_copy(&((GstFftflowSpectrum *)object)->values[id], value);
-    GST_OBJECT_UNLOCK(object);
-}
-
 /* Drops a meter that they outdate. */
 static void read_settings(GstFftflowSpectrum *self)
 {
     const GstFftflowMeterSettings old = self->settings.meter;
-    GstFftflowMeterSettings *meter = &self->settings.meter;
+    const GstFftflowMeterSettings *meter = &self->settings.meter;
 
     GST_OBJECT_LOCK(self);
-    meter->bands = g_value_get_uint(&self->values[PROP_BANDS]);
-    meter->interval = g_value_get_uint64(&self->values[PROP_INTERVAL]);
-    meter->is_multi_channel = g_value_get_boolean(&self->values[PROP_MULTI_CHANNEL]);
-    meter->wants_phase = g_value_get_boolean(&self->values[PROP_MESSAGE_PHASE]);
-    self->settings.wants_magnitude = g_value_get_boolean(&self->values[PROP_MESSAGE_MAGNITUDE]);
-    self->settings.posts_messages = g_value_get_boolean(&self->values[PROP_POST_MESSAGES]);
-    self->settings.threshold = g_value_get_int(&self->values[PROP_THRESHOLD]);
+    self->settings = self->wanted;
     GST_OBJECT_UNLOCK(self);
 
     if (meter->bands != old.bands || meter->interval != old.interval ||
@@ -152,37 +126,29 @@ static gboolean end_interval(GstFftflowSpectrum *self, GError **error)
     return TRUE;
 }
 
-static gboolean measure_frames(GstFftflowSpectrum *self, const guint8 *data, guint64 frames,
-                               GError **error)
+static GstFlowReturn fail(GstFftflowSpectrum *self, const GError *error)
 {
+    gst_fftflow_post_error(self, error);
+    gst_pad_push_event(self->parent.srcpad, gst_fftflow_event_new(GST_FFTFLOW_EVENT_FAILED));
+    return GST_FLOW_ERROR;
+}
+
+static GstFlowReturn measure_frames(gpointer user, const guint8 *data, guint64 frames)
+{
+    GstFftflowSpectrum *self = user;
+    g_autoptr(GError) error = NULL;
+
     while (frames > 0) {
         const guint64 wanted = gst_fftflow_meter_frames_wanted(self->meter);
         const guint64 count = MIN(frames, wanted);
 
-        if (!gst_fftflow_meter_add(self->meter, data, count, self->settings.threshold, error) ||
-            (count == wanted && !end_interval(self, error)))
-            return FALSE;
+        if (!gst_fftflow_meter_add(self->meter, data, count, self->settings.threshold, &error) ||
+            (count == wanted && !end_interval(self, &error)))
+            return fail(self, error);
         data += count * fftflow_stream_frame_size(&self->input.stream);
         frames -= count;
     }
-    return TRUE;
-}
-
-/* A byte stream, such as a file behind plain caps, may be cut anywhere. */
-static gboolean measure_bytes(GstFftflowSpectrum *self, const guint8 *data, gsize size,
-                              GError **error)
-{
-    const gsize frame_size = fftflow_stream_frame_size(&self->input.stream);
-    GByteArray *held = self->partial_frame;
-
-    if (held->len == 0 && size % frame_size == 0)
-        return measure_frames(self, data, size / frame_size, error);
-
-    g_byte_array_append(held, data, (guint)size);
-    const gsize frames = held->len / frame_size;
-    const gboolean ok = measure_frames(self, held->data, frames, error);
-    g_byte_array_remove_range(held, 0, (guint)(frames * frame_size));
-    return ok;
+    return GST_FLOW_OK;
 }
 
 static gboolean prepare_meter(GstFftflowSpectrum *self, gboolean is_discont, GError **error)
@@ -200,36 +166,24 @@ static gboolean prepare_meter(GstFftflowSpectrum *self, gboolean is_discont, GEr
     return self->meter != NULL;
 }
 
-static gboolean measure_buffer(GstFftflowSpectrum *self, GstBuffer *buffer, GError **error)
-{
-    GstMapInfo map;
-
-    if (!prepare_meter(self, GST_BUFFER_IS_DISCONT(buffer), error))
-        return FALSE;
-    if (gst_fftflow_meter_is_between_intervals(self->meter))
-        self->interval_start = GST_BUFFER_PTS(buffer);
-    if (!gst_buffer_map(buffer, &map, GST_MAP_READ)) {
-        g_propagate_error(error, gst_fftflow_memory_map_error(gst_buffer_peek_memory(buffer, 0)));
-        return FALSE;
-    }
-
-    const gboolean ok = measure_bytes(self, map.data, map.size, error);
-    gst_buffer_unmap(buffer, &map);
-    return ok;
-}
-
 static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer)
 {
     GstFftflowSpectrum *self = (GstFftflowSpectrum *)base;
     g_autoptr(GError) error = NULL;
+    GstMapInfo map;
 
     if (self->input.rate_n == 0)
         return GST_FLOW_NOT_NEGOTIATED;
-    if (measure_buffer(self, buffer, &error))
-        return GST_FLOW_OK;
-    gst_fftflow_post_error(self, error);
-    gst_pad_push_event(base->srcpad, gst_fftflow_event_new(GST_FFTFLOW_EVENT_FAILED));
-    return GST_FLOW_ERROR;
+    if (!prepare_meter(self, GST_BUFFER_IS_DISCONT(buffer), &error) ||
+        !gst_fftflow_buffer_map_readable(buffer, &map, &error))
+        return fail(self, error);
+    if (gst_fftflow_meter_is_between_intervals(self->meter))
+        self->interval_start = GST_BUFFER_PTS(buffer);
+
+    const GstFlowReturn flow = gst_fftflow_frames_cut(self->partial_frame, &self->input.stream,
+                                                      &map, measure_frames, self);
+    gst_buffer_unmap(buffer, &map);
+    return flow;
 }
 
 static void forget_stream(GstFftflowSpectrum *self)
@@ -291,62 +245,60 @@ static void finalize(GObject *object)
 {
     GstFftflowSpectrum *self = (GstFftflowSpectrum *)object;
 
-    for (guint id = 1; id < PROP_COUNT; id++)
-        g_value_unset(&self->values[id]);
+    g_free(self->backend);
     g_byte_array_unref(self->partial_frame);
     G_OBJECT_CLASS(gst_fftflow_spectrum_parent_class)->finalize(object);
 }
 
-static GParamSpec *specs[PROP_COUNT];
-
 static void install_properties(GObjectClass *klass)
 {
-    const GParamFlags flags =
-        G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_PLAYING;
+    const GParamFlags flags = GST_FFTFLOW_PARAM_PLAYING;
 
-    gst_fftflow_device_install_properties(klass, PROP_BACKEND, PROP_DEVICE);
-    specs[PROP_BACKEND] = g_object_class_find_property(klass, "backend");
-    specs[PROP_DEVICE] = g_object_class_find_property(klass, "device");
-    specs[PROP_BANDS] = g_param_spec_uint(
-        "bands", "Bands", "How many bands, from 0 Hz to half the rate", 2, 1U << 30, 128, flags);
-    specs[PROP_INTERVAL] =
-        g_param_spec_uint64("interval", "Interval", "Nanoseconds that each message covers", 1,
-                            G_MAXUINT64, 100 * GST_MSECOND, flags);
-    specs[PROP_MULTI_CHANNEL] = g_param_spec_boolean(
-        "multi-channel", "Multi-channel", "Measure each channel, and not their mean", FALSE, flags);
-    specs[PROP_MESSAGE_PHASE] = g_param_spec_boolean(
-        "message-phase", "Message phase", "Put each band's phase in the messages", FALSE, flags);
-    specs[PROP_MESSAGE_MAGNITUDE] =
-        g_param_spec_boolean("message-magnitude", "Message magnitude",
-                             "Put each band's level in the messages", TRUE, flags);
-    specs[PROP_POST_MESSAGES] = g_param_spec_boolean(
-        "post-messages", "Post messages", "Post a message for each interval", TRUE, flags);
-    specs[PROP_THRESHOLD] =
-        g_param_spec_int("threshold", "Threshold", "The dB that lower levels are raised to",
-                         G_MININT, 0, -60, flags);
-    for (guint id = PROP_BANDS; id < PROP_COUNT; id++)
-        g_object_class_install_property(klass, id, specs[id]);
+    gst_fftflow_class_add_field(klass, FIELD(backend), gst_fftflow_backend_spec_new());
+    gst_fftflow_class_add_field(klass, FIELD(device_index), gst_fftflow_device_spec_new());
+    gst_fftflow_class_add_field(klass, FIELD(wanted.meter.bands),
+                                g_param_spec_uint("bands", "Bands",
+                                                  "How many bands, from 0 Hz to half the rate", 2,
+                                                  1U << 30, 128, flags));
+    gst_fftflow_class_add_field(klass, FIELD(wanted.meter.interval),
+                                g_param_spec_uint64("interval", "Interval",
+                                                    "Nanoseconds that each message covers", 1,
+                                                    G_MAXUINT64, 100 * GST_MSECOND, flags));
+    gst_fftflow_class_add_field(klass, FIELD(wanted.meter.is_multi_channel),
+                                g_param_spec_boolean("multi-channel", "Multi-channel",
+                                                     "Measure each channel, and not their mean",
+                                                     FALSE, flags));
+    gst_fftflow_class_add_field(klass, FIELD(wanted.meter.wants_phase),
+                                g_param_spec_boolean("message-phase", "Message phase",
+                                                     "Put each band's phase in the messages", FALSE,
+                                                     flags));
+    gst_fftflow_class_add_field(klass, FIELD(wanted.wants_magnitude),
+                                g_param_spec_boolean("message-magnitude", "Message magnitude",
+                                                     "Put each band's level in the messages", TRUE,
+                                                     flags));
+    gst_fftflow_class_add_field(klass, FIELD(wanted.posts_messages),
+                                g_param_spec_boolean("post-messages", "Post messages",
+                                                     "Post a message for each interval", TRUE,
+                                                     flags));
+    gst_fftflow_class_add_field(klass, FIELD(wanted.threshold),
+                                g_param_spec_int("threshold", "Threshold",
+                                                 "The dB that lower levels are raised to", G_MININT,
+                                                 0, -60, flags));
 }
+
+static const GstFftflowDescription description = {
+    .name = "Spectrum meter",
+    .kind = "Filter/Analyzer/Audio",
+    .summary = "Posts the level of each band on the bus",
+    .sink_caps = GST_FFTFLOW_SIGNAL_CAPS,
+    .src_caps = GST_FFTFLOW_SIGNAL_CAPS,
+};
 
 static void gst_fftflow_spectrum_class_init(GstFftflowSpectrumClass *klass)
 {
-    static GstStaticPadTemplate pads[] = {
-        GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS,
-                                GST_STATIC_CAPS(GST_FFTFLOW_SIGNAL_CAPS)),
-        GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS,
-                                GST_STATIC_CAPS(GST_FFTFLOW_SIGNAL_CAPS)),
-    };
-    GstElementClass *element_class = GST_ELEMENT_CLASS(klass);
-
-    gst_element_class_set_static_metadata(element_class, "Spectrum meter", "Filter/Analyzer/Audio",
-                                          "Posts the level of each band on the bus",
-                                          GST_FFTFLOW_AUTHOR);
-    gst_element_class_add_static_pad_template(element_class, &pads[0]);
-    gst_element_class_add_static_pad_template(element_class, &pads[1]);
-    G_OBJECT_CLASS(klass)->set_property = set_property;
-    G_OBJECT_CLASS(klass)->get_property = get_property;
+    gst_fftflow_class_describe(klass, &description);
     G_OBJECT_CLASS(klass)->finalize = finalize;
-    element_class->change_state = change_state;
+    GST_ELEMENT_CLASS(klass)->change_state = change_state;
     klass->passthrough_on_same_caps = TRUE;
     klass->start = start;
     klass->stop = stop;
@@ -358,8 +310,5 @@ static void gst_fftflow_spectrum_class_init(GstFftflowSpectrumClass *klass)
 
 static void gst_fftflow_spectrum_init(GstFftflowSpectrum *self)
 {
-    for (guint id = 1; id < PROP_COUNT; id++)
-        g_param_value_set_default(specs[id],
-                                  g_value_init(&self->values[id], specs[id]->value_type));
     self->partial_frame = g_byte_array_new();
 }

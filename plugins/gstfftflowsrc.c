@@ -2,17 +2,13 @@
 /* Reads any file that the library does, straight into downstream's pinned memory. */
 #include <gst/base/gstbasesrc.h>
 
+#include "gstfftflowclass.h"
 #include "gstfftflowelements.h"
 #include "gstfftflowevents.h"
 #include "gstfftflowmessages.h"
 #include "gstfftflowspeakers.h"
 
-enum {
-    PROP_LOCATION = 1,
-    PROP_RAW,
-    PROP_RATE,
-    PROP_CHANNELS,
-};
+#define FIELD(name) offsetof(GstFftflowSrc, name)
 
 typedef struct {
     GstBaseSrc parent;
@@ -264,56 +260,6 @@ static GstFlowReturn create(GstBaseSrc *base, G_GNUC_UNUSED guint64 offset, guin
     return GST_FLOW_OK;
 }
 
-static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
-{
-    GstFftflowSrc *self = (GstFftflowSrc *)object;
-
-    GST_OBJECT_LOCK(self);
-    switch (id) {
-    case PROP_LOCATION:
-        g_free(self->location);
-        self->location = g_value_dup_string(value);
-        break;
-    case PROP_RAW:
-        g_free(self->raw);
-        self->raw = g_value_dup_string(value);
-        break;
-    case PROP_RATE:
-        self->rate = g_value_get_double(value);
-        break;
-    case PROP_CHANNELS:
-        self->channels = g_value_get_int(value);
-        break;
-    default:
-        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-    }
-    GST_OBJECT_UNLOCK(self);
-}
-
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-    GstFftflowSrc *self = (GstFftflowSrc *)object;
-
-    GST_OBJECT_LOCK(self);
-    switch (id) {
-    case PROP_LOCATION:
-        g_value_set_string(value, self->location);
-        break;
-    case PROP_RAW:
-        g_value_set_string(value, self->raw);
-        break;
-    case PROP_RATE:
-        g_value_set_double(value, self->rate);
-        break;
-    case PROP_CHANNELS:
-        g_value_set_int(value, self->channels);
-        break;
-    default:
-        G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-    }
-    GST_OBJECT_UNLOCK(self);
-}
-
 static void finalize(GObject *object)
 {
     GstFftflowSrc *self = (GstFftflowSrc *)object;
@@ -325,39 +271,37 @@ static void finalize(GObject *object)
 
 static void install_properties(GObjectClass *klass)
 {
-    const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_MUTABLE_READY;
+    const GParamFlags flags = GST_FFTFLOW_PARAM_READY;
 
-    g_object_class_install_property(klass, PROP_LOCATION,
-                                    g_param_spec_string("location", "Location",
-                                                        "The file to read; - is standard input",
-                                                        NULL, flags));
-    g_object_class_install_property(
-        klass, PROP_RAW,
+    gst_fftflow_class_add_field(klass, FIELD(location),
+                                g_param_spec_string("location", "Location",
+                                                    "The file to read; - is standard input", NULL,
+                                                    flags));
+    gst_fftflow_class_add_field(
+        klass, FIELD(raw),
         g_param_spec_string("raw", "Raw format",
                             "The sample format of a file with no header, such as s16le", NULL,
                             flags));
-    g_object_class_install_property(klass, PROP_RATE,
-                                    g_param_spec_double("rate", "Rate",
-                                                        "In Hz, for a file that does not say", 0,
-                                                        G_MAXDOUBLE, 0, flags));
-    g_object_class_install_property(klass, PROP_CHANNELS,
-                                    g_param_spec_int("channels", "Channels",
-                                                     "For a file that does not say", 0, G_MAXINT, 0,
-                                                     flags));
+    gst_fftflow_class_add_field(klass, FIELD(rate),
+                                g_param_spec_double("rate", "Rate",
+                                                    "In Hz, for a file that does not say", 0,
+                                                    G_MAXDOUBLE, 0, flags));
+    gst_fftflow_class_add_field(klass, FIELD(channels),
+                                g_param_spec_int("channels", "Channels",
+                                                 "For a file that does not say", 0, G_MAXINT, 0,
+                                                 flags));
 }
+
+static const GstFftflowDescription description = {
+    .name = "Signal file source",
+    .kind = "Source/File/Audio",
+    .summary = "Reads sound, raw, SigMF, NumPy and CSV files of any channel count",
+    .src_caps = GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_SPECTRUM_CAPS,
+};
 
 static void gst_fftflow_src_class_init(GstFftflowSrcClass *klass)
 {
-    static GstStaticPadTemplate pad = GST_STATIC_PAD_TEMPLATE(
-        "src", GST_PAD_SRC, GST_PAD_ALWAYS,
-        GST_STATIC_CAPS(GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_SPECTRUM_CAPS));
-
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Signal file source", "Source/File/Audio",
-        "Reads sound, raw, SigMF, NumPy and CSV files of any channel count", GST_FFTFLOW_AUTHOR);
-    gst_element_class_add_static_pad_template(GST_ELEMENT_CLASS(klass), &pad);
-    G_OBJECT_CLASS(klass)->set_property = set_property;
-    G_OBJECT_CLASS(klass)->get_property = get_property;
+    gst_fftflow_class_describe(klass, &description);
     G_OBJECT_CLASS(klass)->finalize = finalize;
     install_properties(G_OBJECT_CLASS(klass));
     klass->start = start;

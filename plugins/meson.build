@@ -8,20 +8,25 @@ if not have_gstreamer
   subdir_done()
 endif
 
+# Apps go by this field, and FFTW puts all that links it under the GPL.
+gst_license = get_option('cpu_fft') == 'fftw' ? 'GPL' : 'LGPL'
+
 gst_plugin = shared_module(
   'gstfftflow',
   files(
     'gstfftflowcanvas.c',
+    'gstfftflowclass.c',
     'gstfftflowconvolve.c',
     'gstfftflowdenoise.c',
     'gstfftflowdevice.c',
     'gstfftflowfilter-query.c',
     'gstfftflowfilter-setup.c',
-    'gstfftflowfilter-stages.c',
+    'gstfftflowfilter-stage.c',
     'gstfftflowfilter-stats.c',
     'gstfftflowfilter-stream.c',
     'gstfftflowfilter-work.c',
     'gstfftflowfilter.c',
+    'gstfftflowframes.c',
     'gstfftflowinfo.c',
     'gstfftflowistft.c',
     'gstfftflowmask.c',
@@ -43,7 +48,8 @@ gst_plugin = shared_module(
     'gstfftflowtimeline.c',
     'plugin.c',
   ),
-  dependencies: [fftflow_dep, gst_dep, gst_base_dep, gst_audio_dep, colours_dep, math_dep],
+  c_args: '-DGST_FFTFLOW_LICENSE="@0@"'.format(gst_license),
+  dependencies: [fftflow_dep, gst_dep, gst_base_dep, gst_audio_dep, axis_dep, colours_dep, math_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0',

@@ -34,4 +34,4 @@ static gboolean plugin_init(GstPlugin *plugin)
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, fftflow,
                   "FFT convolution and STFT on the GPU or the CPU", plugin_init, FFL_VERSION,
-                  "LGPL", PACKAGE, "Unknown package origin")
+                  GST_FFTFLOW_LICENSE, PACKAGE, "Unknown package origin")

@@ -235,6 +235,29 @@ START_TEST(a_kernel_from_rate_changed_is_not_faded)
 }
 END_TEST
 
+START_TEST(the_same_delay_again_starts_nothing_afresh)
+{
+    const double x[] = {1, 1};
+    const double y[] = {3, 3, 3, 2};
+    g_autoptr(Rig) rig = rig_new(TRUE, "fftflowconvolve name=c taps=1,2 remove-delay=1");
+    g_autofree gchar *delay = NULL;
+    guint64 latency = 0;
+
+    rig_start(rig, RATE, 1);
+    rig_push(rig, x, 2, 2);
+    g_object_set(rig_element(rig, "c"), "latency", (guint64)1, "remove-delay", "1", NULL);
+    g_object_set(rig_element(rig, "c"), "remove-delay", "soon", NULL);
+    rig_push(rig, x, 2, 2);
+    rig_finish(rig);
+    rig_assert_values(rig, y, 4, F32_ERROR);
+    ck_assert_contains(rig_message(rig, GST_MESSAGE_WARNING, 0), "remove-delay is unchanged");
+
+    g_object_get(rig_element(rig, "c"), "remove-delay", &delay, "latency", &latency, NULL);
+    ck_assert_str_eq(delay, "1");
+    ck_assert_uint_eq(latency, 1);
+}
+END_TEST
+
 START_TEST(drain_on_changes_finishes_the_old_filter)
 {
     const double x[] = {1, 1};
@@ -261,6 +284,7 @@ Suite *test_suite(void)
     rig_add(suite, gain_and_mix_follow_a_controller, 2);
     rig_add(suite, it_stands_in_for_audiofirfilter, 4);
     rig_add(suite, a_kernel_from_rate_changed_is_not_faded, 1);
+    rig_add(suite, the_same_delay_again_starts_nothing_afresh, 1);
     rig_add(suite, drain_on_changes_finishes_the_old_filter, 2);
     return suite;
 }

@@ -251,7 +251,7 @@ START_TEST(every_parameter_is_a_property)
 
         ck_assert_ptr_nonnull(spec);
         ck_assert_contains(g_param_spec_get_blurb(spec), param->help);
-        if (param->type != FFTFLOW_PARAM_INTEGER)
+        if (param->type != FFTFLOW_PARAM_INTEGER || param->allows_auto)
             continue;
         g_object_get(element, param->name, &number, NULL);
         ck_assert_int_eq(number, param->initial);

@@ -126,6 +126,24 @@ START_TEST(speakers_keep_their_channels)
 }
 END_TEST
 
+START_TEST(the_sink_takes_buffers_that_end_within_a_frame)
+{
+    /* Read as three channels, the values leave one over. */
+    g_autofree double *x = reference_noise(301, 1);
+    const char *path = test_temp_path("a.wav");
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "filesrc location=%s blocksize=%d ! audio/x-raw,format=F32LE,layout=interleaved,"
+        "rate=48000,channels=3 ! fftflowsink location=%s",
+        write_signal("a.f32", x, 301, 1, RATE), _i ? 5 : 100, path);
+
+    rig_assert_plays(rig);
+    ck_assert_contains(rig_message(rig, GST_MESSAGE_WARNING, 0), "4 bytes are dropped");
+
+    g_autofree double *y = read_signal(path, 100, 3);
+    ck_assert_double_eq(reference_error(y, x, 300), 0);
+}
+END_TEST
+
 START_TEST(a_failure_leaves_the_old_file)
 {
     const char *path = write_signal("out.wav", (const double[]){0.5}, 1, 1, RATE);
@@ -199,6 +217,7 @@ Suite *test_suite(void)
     rig_add(suite, eight_bit_iq_goes_up_as_it_is, 1);
     rig_add(suite, the_source_reads_into_pinned_memory, 1);
     rig_add(suite, speakers_keep_their_channels, 1);
+    rig_add(suite, the_sink_takes_buffers_that_end_within_a_frame, 2);
     rig_add(suite, a_failure_leaves_the_old_file, 1);
     rig_add(suite, a_bad_location_is_named, 4);
     rig_add(suite, real_files_play_to_their_length, 5);

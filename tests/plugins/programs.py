@@ -5,6 +5,7 @@
 import json
 import os
 import pathlib
+import re
 import shutil
 import struct
 import subprocess
@@ -81,6 +82,13 @@ def test_a_missing_filter_fails():
     result = launch("audiotestsrc num-buffers=1 ! fftflowconvolve ir=no.wav ! fakesink", False)
     assert result.returncode != 0
     assert "no.wav" in result.stderr
+
+
+def test_gst_inspect_knows_the_type_of_every_property():
+    elements = re.findall(r"^  (fftflow\w+):", run("gst-inspect-1.0", "fftflow").stdout, re.M)
+    assert len(elements) == 11
+    for element in elements:
+        assert "Unknown type" not in run("gst-inspect-1.0", element).stdout
 
 
 def test_the_microphone_sample():

@@ -10,6 +10,7 @@
 #define SEQUENCES_A_TEST 10
 #define ACTIONS 14
 #define CALM_FRAMES 3000
+#define LONG_TAPS 2500
 #define PATIENCE (60 * GST_SECOND)
 
 /* A seekable source of noise. While it is wild, it also sends gaps, jumps, tags and new caps. */
@@ -146,12 +147,23 @@ static GstPadProbeReturn check_order(GstPad *pad, GstPadProbeInfo *info, gpointe
     return GST_PAD_PROBE_OK;
 }
 
+/* In short blocks it has several sections. */
+static gchar *long_filter(void)
+{
+    GString *taps = g_string_new("1");
+
+    for (int i = 0; i < LONG_TAPS; i++)
+        g_string_append(taps, ",1e-3");
+    return g_string_free(taps, FALSE);
+}
+
 static void change_property(Rig *rig, GRand *random)
 {
     static const char *const changes[][3] = {
         {"c", "taps", "1"},
         {"c", "taps", "0.5,0.25,-0.5"},
         {"c", "taps", "bad"},
+        {"c", "taps", NULL},
         {"c", "gain", "-6"},
         {"c", "gain", "0"},
         {"c", "mix", "0.5"},
@@ -165,12 +177,21 @@ static void change_property(Rig *rig, GRand *random)
         {"s", "fft-size", "250"},
         {"s", "low-latency", "true"},
         {"s", "window", "hamming"},
+        {"mask", "points", "100,0,200,0"},
+        {"denoise", "reduction", "10"},
+        {"meter", "bands", "33"},
+        {"meter", "threshold", "-90"},
+        {"meter", "message-phase", "true"},
+        {"scope", "axis", "log"},
+        {"scope", "fft-size", "128"},
     };
     const char *const *change = changes[g_rand_int_range(random, 0, G_N_ELEMENTS(changes))];
+    g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(rig->top), change[0]);
+    g_autofree gchar *value = change[2] ? g_strdup(change[2]) : long_filter();
 
     /* Before the start, a bad value is rightly an error. */
-    if (!g_str_equal(change[2], "bad") || GST_STATE_TARGET(rig->top) >= GST_STATE_PAUSED)
-        gst_util_set_object_arg(G_OBJECT(rig_element(rig, change[0])), change[1], change[2]);
+    if (element && (!g_str_equal(value, "bad") || GST_STATE_TARGET(rig->top) >= GST_STATE_PAUSED))
+        gst_util_set_object_arg(G_OBJECT(element), change[1], value);
 }
 
 static void settle(Rig *rig)
@@ -208,6 +229,7 @@ static void act(Rig *rig, GRand *random)
     } else {
         rig_stat(rig, "i", "bytes-down");
         gst_element_query_duration(rig->top, GST_FORMAT_TIME, NULL);
+        gst_bin_recalculate_latency(GST_BIN(rig->top));
         g_usleep(amount * 2);
     }
 }
@@ -222,7 +244,7 @@ static void check_calm_run(Rig *rig, Source *source)
     settle(rig);
     /* A new block size makes a new chain, so no fade is left over. */
     g_object_set(rig_element(rig, "c"), "taps", "0.5,-0.25,0.125", "gain", 0.0, "mix", 1.0,
-                 "remove-delay", 0, "tail", 0, "block-size", 128, NULL);
+                 "remove-delay", "0", "tail", 0, "block-size", 128, NULL);
     g_atomic_int_set(&source->is_wild, FALSE);
     ck_assert(
         gst_element_seek_simple(GST_ELEMENT(source), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0));
@@ -238,14 +260,14 @@ static void run_sequence(guint32 seed)
     /* Each gives back its spectra. */
     static const char *const middles[] = {
         "",
-        "fftflowmask points=0,0 ! fftflowdenoise reduction=0 !",
+        "fftflowmask name=mask points=0,0 ! fftflowdenoise reduction=0 !",
         "tee name=u ! queue ! m.operand u. ! fftflowmath real=2 ! fftflowmath name=m "
         "operation=subtract !",
     };
     static const char *const branches[] = {
         "", "fftflowistft !", "fftflowmel mel=0 !",
-        "fftflowistft ! fftflowspectrum ! fftflowdenoise !",
-        "fftflowistft ! fftflowscope ! video/x-raw,width=8,height=8 !"};
+        "fftflowistft ! fftflowspectrum name=meter ! fftflowdenoise name=denoise !",
+        "fftflowistft ! fftflowscope name=scope ! video/x-raw,width=8,height=8 !"};
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GRand) source_random = g_rand_new_with_seed(~seed);
     g_autofree double *noise = reference_noise(CALM_FRAMES, seed);
