@@ -22,7 +22,7 @@ spectra_suites = {
       'test-spectra-faults',
       'faults.c',
       include_directories: private_include,
-      dependencies: [spectra_dep, dependency('dl')],
+      dependencies: [spectra_dep, cc.find_library('dl', required: false)],
     ),
     ['test'],
   ],
