@@ -254,6 +254,23 @@ static void check_calm_run(Rig *rig, Source *source)
     rig_assert_values(rig, y, CALM_FRAMES + 2, F32_ERROR);
 }
 
+static void shorten_blocks(const GValue *item, G_GNUC_UNUSED gpointer user)
+{
+    GObject *element = g_value_get_object(item);
+
+    if (g_object_class_find_property(G_OBJECT_GET_CLASS(element), "low-latency"))
+        g_object_set(element, "low-latency", TRUE, NULL);
+}
+
+/* Works as behind a live source. */
+static void shorten_all_blocks(Rig *rig)
+{
+    GstIterator *elements = gst_bin_iterate_elements(GST_BIN(rig->top));
+
+    gst_iterator_foreach(elements, shorten_blocks, NULL);
+    gst_iterator_free(elements);
+}
+
 static void run_sequence(guint32 seed)
 {
     static const char *const joints[] = {"", "! queue", "! queue max-size-buffers=1", "! tee"};
@@ -287,6 +304,8 @@ static void run_sequence(guint32 seed)
     gst_bin_add(GST_BIN(rig->top), GST_ELEMENT(source));
     ck_assert(gst_element_link(GST_ELEMENT(source), rig_element(rig, "s")));
     gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, check_order, &end, NULL);
+    if (seed % 7 < 4)
+        shorten_all_blocks(rig);
 
     gst_element_set_state(rig->top, GST_STATE_PLAYING);
     for (int i = 0; i < ACTIONS; i++)
