@@ -5,5 +5,7 @@
 #   playbin.sh URI IR
 #
 # $SINK names another element to play with.
-exec gst-launch-1.0 playbin uri="$1" audio-sink="${SINK:-autoaudiosink}" \
-    audio-filter="fftflowconvolve ir=$2 remove-delay=auto tail=cut low-latency=true"
+
+# The line is parsed twice, so a path with spaces needs quotes within quotes.
+filter="fftflowconvolve ir=\\\"$2\\\" remove-delay=auto tail=cut low-latency=true"
+exec gst-launch-1.0 playbin uri="$1" audio-sink="${SINK:-autoaudiosink}" audio-filter="\"$filter\""

@@ -108,8 +108,8 @@ def test_the_microphone_sample():
 def test_the_playbin_sample():
     if run("gst-inspect-1.0", "--exists", "playbin", check=False).returncode != 0:
         raise Skip("no playbin")
-    write("ir.wav", 1, [0, 0, 16384])
-    sample("playbin.sh", pathlib.Path("in.wav").resolve().as_uri(), "ir.wav")
+    write("my room.wav", 1, [0, 0, 16384])
+    sample("playbin.sh", pathlib.Path("in.wav").resolve().as_uri(), "my room.wav")
     assert read_raw("h") == [value // 2 for value in CLICK]
 
 
