@@ -3,32 +3,7 @@
 #ifndef FFL_CUDA_FUSED_BLOCKS_CUH
 #define FFL_CUDA_FUSED_BLOCKS_CUH
 
-#include "backends/cuda/fft.cuh"
-
-/* The twist of a thread's point j, from that of its first: the whole table would not stay cached.
- */
-static __device__ __forceinline__ float2 twist_of(float2 first, int j)
-{
-    constexpr float COSINES[RADIX + 1] = {1,
-                                          0.995184727F,
-                                          0.980785280F,
-                                          0.956940336F,
-                                          0.923879533F,
-                                          0.881921264F,
-                                          0.831469612F,
-                                          0.773010453F,
-                                          0.707106781F,
-                                          0.634393284F,
-                                          0.555570233F,
-                                          0.471396737F,
-                                          0.382683432F,
-                                          0.290284677F,
-                                          0.195090322F,
-                                          0.098017140F,
-                                          0};
-
-    return j == 0 ? first : first * float2{COSINES[j], COSINES[RADIX - j]};
-}
+#include "backends/cuda/block_fft.cuh"
 
 /* The transform that a thread works on. One past the end does the last again, and keeps nothing. */
 template <int N>
@@ -54,6 +29,21 @@ struct block_item {
     }
 };
 
+/* Brings a later group's new samples into the L2 cache, a line for each thread that it takes. */
+template <int N>
+static __device__ __forceinline__ void prefetch_samples(const ffl_block_forward_op &op,
+                                                        unsigned group)
+{
+    constexpr int LINE = 128 / sizeof(float);
+    const block_item<N> item(op.from.ring.rows, op.blocks, group);
+
+    if (!item.exists || item.thread >= N / LINE)
+        return;
+
+    const ring_row<float> samples(op.from.ring, item.row, (op.first_block + item.block) * N);
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(&samples[item.thread * LINE]));
+}
+
 template <int N>
 static __device__ __forceinline__ void forward_blocks(const ffl_block_forward_op &op,
                                                       const ffl_fused &fused, unsigned group)
@@ -64,14 +54,13 @@ static __device__ __forceinline__ void forward_blocks(const ffl_block_forward_op
     const ring_row<float> samples(op.from.ring, item.row, start);
     const int begin = to_int(op.from.begin - start);
     const int end = (int)ffl_clamp(op.from.end - start, 0, op.is_filter ? N : 2 * N);
-    const float2 first_twist = __ldg((const float2 *)fused.twists + item.thread);
     float2 points[RADIX];
 
     if (begin <= 0 && end == 2 * N && samples.until_wrap >= 2 * N) {
 #pragma unroll
         for (int j = 0; j < RADIX; j++)
-            points[j] = {samples.start[item.thread + j * T],
-                         samples.start[item.thread + j * T + N]};
+            points[j] = {__ldcg(samples.start + item.thread + j * T),
+                         __ldcg(samples.start + item.thread + j * T + N)};
     } else {
 #pragma unroll
         for (int j = 0; j < RADIX; j++) {
@@ -80,18 +69,19 @@ static __device__ __forceinline__ void forward_blocks(const ffl_block_forward_op
                          n + N >= begin && n + N < end ? samples[n + N] : 0};
         }
     }
-#pragma unroll
-    for (int j = 0; j < RADIX; j++)
-        points[j] = points[j] * twist_of(first_twist, j);
-    fft<N>(points, item.thread, item.cells, (const float2 *)fused.twiddles);
+    /* A processor holds only two of the largest, too few to hide the wait for memory. */
+    if (fft_shape<N>::threads > THREADS)
+        prefetch_samples<N>(op, group + 2 * fused.processors);
+    block_fft<N, false>(points, item.thread, item.cells, (const float2 *)fused.twiddles);
     if (!item.exists)
         return;
 
-    float2 *bins =
-        (float2 *)op.to.data + ffl_block_offset(&op.to, item.row, op.first_block + item.block);
+    float4 *pairs = (float4 *)((float2 *)op.to.data +
+                               ffl_block_offset(&op.to, item.row, op.first_block + item.block));
 #pragma unroll
-    for (int j = 0; j < RADIX; j++)
-        bins[item.thread + j * T] = points[j];
+    for (int j = 0; j < RADIX; j += 2)
+        pairs[item.thread + j / 2 * T] = {points[j].x, points[j].y, points[j + 1].x,
+                                          points[j + 1].y};
 }
 
 template <int N>
@@ -102,13 +92,15 @@ static __device__ __forceinline__ void inverse_blocks(const ffl_block_inverse_op
     const block_item<N> item(op.to.rows, op.blocks, group);
     const float2 *bins =
         (const float2 *)op.from.data + (item.row * op.from.capacity + item.block) * op.from.stride;
-    const float2 first_twist = __ldg((const float2 *)fused.twists + item.thread);
     float2 points[RADIX];
 
 #pragma unroll
-    for (int j = 0; j < RADIX; j++)
-        points[j] = swapped(bins[item.thread + j * T]);
-    fft<N>(points, item.thread, item.cells, (const float2 *)fused.twiddles);
+    for (int j = 0; j < RADIX; j += 2) {
+        const float4 pair = __ldcg((const float4 *)bins + item.thread + j / 2 * T);
+        points[j] = swapped({pair.x, pair.y});
+        points[j + 1] = swapped({pair.z, pair.w});
+    }
+    block_fft<N, true>(points, item.thread, item.cells, (const float2 *)fused.twiddles);
     if (!item.exists)
         return;
 
@@ -117,10 +109,8 @@ static __device__ __forceinline__ void inverse_blocks(const ffl_block_inverse_op
     const int begin = to_int(op.begin - start);
     float values[RADIX];
 #pragma unroll
-    for (int j = 0; j < RADIX; j++) {
-        const float2 twist = twist_of(first_twist, j);
-        values[j] = (float)op.scale * (swapped(points[j]) * conjugate(twist)).y;
-    }
+    for (int j = 0; j < RADIX; j++)
+        values[j] = (float)op.scale * swapped(points[j]).y;
     if (begin <= 0 && !op.accumulate && samples.until_wrap >= N) {
 #pragma unroll
         for (int j = 0; j < RADIX; j++)

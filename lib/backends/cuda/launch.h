@@ -43,17 +43,26 @@ cudaError_t ffl_launch_scatter(const ffl_op *op, const ffl_batch *batch, cudaStr
 /* Kernels that do a whole operation, FFT included, in f32 at some powers of two. */
 typedef struct ffl_fused {
     int points;           /* complex */
-    const void *twiddles; /* laid out as ffl_twiddle_index() says */
-    const void *twists;   /* as above for blocks, and exp(-i pi k / points) for frames */
+    const void *twiddles; /* laid out as one of the functions below says */
+    const void *twists;   /* exp(-i pi k / points), for frames */
     int processors;
 } ffl_fused;
 
 #define FFL_FUSED_RADIX 16
 
-/* Where a pass that follows transforms of `done` points finds exp(-2 pi i r k / (done * radix)). */
+/* For frames: exp(-2 pi i r k / (done * radix)), in the pass after transforms of `done` points. */
 FFL_INLINE int ffl_twiddle_index(int done, int r, int k)
 {
     return done - FFL_FUSED_RADIX + (r - 1) * done + k;
+}
+
+/*
+ * For blocks: exp(-2 pi i k n / span). The first pass's table would not stay cached, so it reads
+ * only k below 4, which are times the twist of point n, and the multiples of 4.
+ */
+FFL_INLINE int ffl_block_twiddle_index(int span, int k, int n)
+{
+    return span + k * (span / FFL_FUSED_RADIX) + n;
 }
 
 /* These load the kernels of a size, and say whether there are any that the GPU can hold. */

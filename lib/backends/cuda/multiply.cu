@@ -5,6 +5,7 @@
 constexpr int BINS = 64;
 /* Blocks that a thread sums at once, so that each value it loads serves that many products. */
 constexpr int TILE = 8;
+constexpr int TILE_THREADS = 128;
 constexpr int MOST_WAYS = 8;
 
 /* Adds a path's share to a tile of sums. The tile's last block is at `index` in the history. */
@@ -40,22 +41,24 @@ static __device__ __forceinline__ void sum_tile(const ffl_multiply_op &op, ffl_p
 }
 
 /*
- * Tiles of the same bins are neighbours in the grid, so that they share the L2 cache. SEVERAL paths
- * are each summed apart, which rounds less and takes more registers.
+ * Tiles of the same bins are neighbours in a thread block and in the grid, so that they share the
+ * caches. Outputs go from last to first, to meet what the transforms on either side have cached.
+ * SEVERAL paths are each summed apart, which rounds less and takes more registers.
  */
 template <typename real, bool SEVERAL>
-static __global__ void __launch_bounds__(2 * BINS, sizeof(real) == 8 ? 2 : (SEVERAL ? 4 : 6))
+static __global__ void __launch_bounds__(TILE_THREADS, sizeof(real) == 8 ? 2 : (SEVERAL ? 4 : 6))
     multiply_tiles(ffl_multiply_op op, int first_index)
 {
-    const int first = (int)blockIdx.x * TILE;
+    const unsigned output = gridDim.z - 1 - blockIdx.z;
+    const int first = (int)(blockIdx.x * blockDim.y + threadIdx.y) * TILE;
     const int bin = (int)op.first_bin + (int)(blockIdx.y * blockDim.x + threadIdx.x);
     const int64_t newest = op.first_block + first + TILE - 1;
     const int index = (unsigned)(first_index + first + TILE - 1) % (unsigned)op.history.capacity;
-    const int begin = op.path_starts[blockIdx.z];
-    const int end = op.path_starts[blockIdx.z + 1];
+    const int begin = op.path_starts[output];
+    const int end = op.path_starts[output + 1];
     cplx<real> total[TILE] = {};
 
-    if (bin >= op.first_bin + op.bins)
+    if (bin >= op.first_bin + op.bins || first >= op.blocks)
         return;
     if (!SEVERAL && begin < end)
         sum_tile<real>(op, op.paths[begin], bin, newest, index, total);
@@ -68,7 +71,7 @@ static __global__ void __launch_bounds__(2 * BINS, sizeof(real) == 8 ? 2 : (SEVE
             total[t] = total[t] + sums[t];
     }
 
-    cplx<real> *to = &sum_at<real>(op, blockIdx.z, first, bin);
+    cplx<real> *to = &sum_at<real>(op, output, first, bin);
 #pragma unroll
     for (int t = 0; t < TILE; t++) {
         if (first + t < (int)op.blocks)
@@ -103,15 +106,18 @@ cudaError_t ffl_launch_multiply(const ffl_op *whole, cudaStream_t stream)
     const int index = (int)(op.first_block % op.history.capacity);
     const dim3 bins(ffl_ceil_div(op.bins, BINS), op.outputs);
     const dim3 ways(BINS, ffl_clamp(op.most_paths, 1, MOST_WAYS));
-    const dim3 tiles(ffl_ceil_div(op.blocks, TILE), ffl_ceil_div(op.bins, 2 * BINS), op.outputs);
+    const int stacked = op.blocks >= 4 * TILE ? 4 : 1;
+    const dim3 threads(TILE_THREADS / stacked, stacked);
+    const dim3 tiles(ffl_ceil_div(op.blocks, stacked * TILE), ffl_ceil_div(op.bins, threads.x),
+                     op.outputs);
 
     return with_precision(whole, [&](auto zero) {
         using real = decltype(zero);
         if (op.blocks == 1)
             multiply_one<real><<<bins, ways, 0, stream>>>(op, index);
         else if (op.most_paths > 1)
-            multiply_tiles<real, true><<<tiles, 2 * BINS, 0, stream>>>(op, index);
+            multiply_tiles<real, true><<<tiles, threads, 0, stream>>>(op, index);
         else
-            multiply_tiles<real, false><<<tiles, 2 * BINS, 0, stream>>>(op, index);
+            multiply_tiles<real, false><<<tiles, threads, 0, stream>>>(op, index);
     });
 }

@@ -56,7 +56,7 @@ static fftflow_status make_twists(ffl_cuda_plan *plan, int64_t count, double who
     return upload_table(plan, &plan->twists, table, count);
 }
 
-static fftflow_status make_twiddles(ffl_cuda_plan *plan, int points)
+static fftflow_status make_frame_twiddles(ffl_cuda_plan *plan, int points)
 {
     void *table = calloc((size_t)points, (size_t)complex_size(&plan->base.spec));
 
@@ -71,6 +71,24 @@ static fftflow_status make_twiddles(ffl_cuda_plan *plan, int points)
         }
     }
     return upload_table(plan, &plan->twiddles, table, points);
+}
+
+static fftflow_status make_block_twiddles(ffl_cuda_plan *plan, int points)
+{
+    const int count = 2 * points;
+    void *table = calloc((size_t)count, (size_t)complex_size(&plan->base.spec));
+
+    if (!table)
+        return FFL_OUT_OF_MEMORY();
+    for (int span = points; span > FFL_FUSED_RADIX; span /= FFL_FUSED_RADIX) {
+        for (int k = 0; k < FFL_FUSED_RADIX; k++) {
+            const double twist = span == points && k < 4 ? 0.25 : 0;
+            for (int n = 0; n < span / FFL_FUSED_RADIX; n++)
+                set_phasor(&plan->base.spec, table, ffl_block_twiddle_index(span, k, n),
+                           2 * M_PI * (twist - k) * n / span);
+        }
+    }
+    return upload_table(plan, &plan->twiddles, table, count);
 }
 
 /* Leaves the plan as it was where there is no fused kernel for it. */
@@ -89,7 +107,7 @@ static fftflow_status try_fusing(ffl_cuda_plan *plan)
                            "loading a kernel"));
     if (!is_usable)
         return FFTFLOW_OK;
-    FFL_TRY(make_twiddles(plan, (int)points));
+    FFL_TRY((is_blocks ? make_block_twiddles : make_frame_twiddles)(plan, (int)points));
     if (!is_blocks)
         FFL_TRY(make_twists(plan, points, -M_PI));
     plan->fused = (ffl_fused){(int)points, plan->twiddles, plan->twists, context->processors};
@@ -132,6 +150,8 @@ static fftflow_status plan_cufft(ffl_cuda_plan *plan)
     int64_t work_bytes = 0;
 
     plan->type = choose_type(spec);
+    if (spec->transform == FFL_TRANSFORM_BLOCKS)
+        FFL_TRY(make_twists(plan, spec->size, M_PI / 2));
     for (int64_t batch = most; batch > 0 && plan->rung_count < FFL_MAX_RUNGS; batch /= RUNG_RATIO)
         FFL_TRY(add_rung(plan, batch, &work_bytes));
     if (work_bytes > 0)
@@ -160,8 +180,6 @@ static fftflow_status fill_plan(ffl_cuda_plan *plan)
     FFL_TRY(ffl_cuda_enter(plan->base.context));
     if (plan->base.spec.is_whole)
         return plan_whole(plan);
-    if (plan->base.spec.transform == FFL_TRANSFORM_BLOCKS)
-        FFL_TRY(make_twists(plan, plan->base.spec.size, M_PI / 2));
     FFL_TRY(try_fusing(plan));
     return plan->fused.points ? FFTFLOW_OK : plan_cufft(plan);
 }
