@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Devices, memory, streams and events. */
-#include <inttypes.h>
+/* Devices, streams and events. */
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +49,8 @@ static fftflow_status find_device(ffl_cuda_context *context)
     context->base.memory_bytes = (int64_t)device.totalGlobalMem;
     context->processors = device.multiProcessorCount;
     context->most_shared_bytes = (int)device.sharedMemPerBlockOptin;
+    context->registers_memory =
+        device.hostRegisterSupported && device.canUseHostPointerForRegisteredMem;
     FFL_TRY(ffl_cuda_enter(&context->base));
     return ffl_cuda_check(ffl_cuda_probe_kernels(), "loading the kernels");
 }
@@ -81,57 +82,6 @@ static fftflow_status cuda_open(int64_t index, int threads, ffl_context **contex
 static void cuda_close(ffl_context *context)
 {
     free(context);
-}
-
-static fftflow_status cuda_available_memory(ffl_context *context, int64_t *bytes)
-{
-    size_t available = 0;
-    size_t total = 0;
-
-    FFL_TRY(ffl_cuda_enter(context));
-    FFL_TRY(CUDA_CALL(cudaMemGetInfo, &available, &total));
-    *bytes = (int64_t)available;
-    return FFTFLOW_OK;
-}
-
-static fftflow_status cuda_allocate(ffl_context *context, ffl_place place, int64_t bytes,
-                                    void **memory)
-{
-    void *made = NULL;
-
-    FFL_TRY(ffl_cuda_enter(context));
-
-    const fftflow_status status = place == FFL_ON_DEVICE
-                                      ? CUDA_CALL(cudaMalloc, &made, (size_t)bytes)
-                                      : CUDA_CALL(cudaHostAlloc, &made, (size_t)bytes,
-                                                  cudaHostAllocPortable | cudaHostAllocMapped);
-    if (status == FFTFLOW_ERROR_MEMORY)
-        return FFL_FAIL(status, "out of %s memory, asking for %" PRId64 " MiB",
-                        place == FFL_ON_DEVICE ? "GPU" : "pinned", ffl_ceil_div(bytes, FFL_MIB));
-    *memory = made;
-    return status;
-}
-
-static void cuda_release(ffl_context *context, ffl_place place, void *memory)
-{
-    ffl_cuda_enter_to_free(context);
-    ffl_cuda_note(place == FFL_ON_DEVICE ? cudaFree(memory) : cudaFreeHost(memory));
-}
-
-static bool is_pinned_byte(const char *byte)
-{
-    struct cudaPointerAttributes attributes;
-    const cudaError_t error = cudaPointerGetAttributes(&attributes, byte);
-
-    ffl_cuda_note(error);
-    return error == cudaSuccess && attributes.type == cudaMemoryTypeHost &&
-           attributes.devicePointer == byte;
-}
-
-static bool cuda_is_pinned(ffl_context *context, const void *memory, int64_t bytes)
-{
-    return bytes > 0 && ffl_cuda_enter(context) == FFTFLOW_OK && is_pinned_byte(memory) &&
-           is_pinned_byte((const char *)memory + bytes - 1);
 }
 
 static void cuda_queue_free(ffl_queue *queue)
@@ -272,10 +222,10 @@ static fftflow_status cuda_event_sync(ffl_event *event)
 const ffl_backend ffl_module_backend = {
     .open = cuda_open,
     .close = cuda_close,
-    .available_memory = cuda_available_memory,
-    .allocate = cuda_allocate,
-    .release = cuda_release,
-    .is_pinned = cuda_is_pinned,
+    .available_memory = ffl_cuda_available_memory,
+    .allocate = ffl_cuda_allocate,
+    .release = ffl_cuda_release,
+    .is_pinned = ffl_cuda_is_pinned,
     .queue_new = cuda_queue_new,
     .queue_free = cuda_queue_free,
     .queue_sync = cuda_queue_sync,

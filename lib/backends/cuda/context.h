@@ -14,6 +14,7 @@ typedef struct ffl_cuda_context {
     int index;
     int processors;
     int most_shared_bytes; /* to a thread block */
+    bool registers_memory; /* of ours, at the address that the host has it */
     bool fuses;
 } ffl_cuda_context;
 
@@ -39,6 +40,12 @@ void ffl_cuda_note(cudaError_t error);
 
 /* As ffl_cuda_enter(), for such a call. */
 void ffl_cuda_enter_to_free(const ffl_context *context);
+
+fftflow_status ffl_cuda_available_memory(ffl_context *context, int64_t *bytes);
+fftflow_status ffl_cuda_allocate(ffl_context *context, ffl_place place, int64_t bytes,
+                                 void **memory);
+void ffl_cuda_release(ffl_context *context, ffl_place place, void *memory);
+bool ffl_cuda_is_pinned(ffl_context *context, const void *memory, int64_t bytes);
 
 /* Enters, and launches what the queue holds. Whatever else uses its stream starts with this. */
 fftflow_status ffl_cuda_submit(ffl_queue *queue);

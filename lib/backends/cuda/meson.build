@@ -57,7 +57,7 @@ cuda_objects = generator(
 )
 
 cuda_sources = [
-  files('backend.c', 'errors.c', 'ops.c', 'plan.c'),
+  files('backend.c', 'errors.c', 'memory.c', 'ops.c', 'plan.c'),
   cuda_objects.process(
     'batches.cu',
     'bundle.cu',
