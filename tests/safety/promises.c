@@ -140,6 +140,26 @@ START_TEST(counts_the_history_that_a_long_filter_left)
 }
 END_TEST
 
+/* On the CPU, each thread has room of its own to transform a block in. */
+START_TEST(counts_the_memory_of_its_transforms)
+{
+    fftflow_chain_settings settings = settings_for(1, FFTFLOW_F32);
+    uint64_t bytes[2];
+
+    settings.device_settings.backend = "cpu";
+    settings.slot_frames = 65536;
+    for (size_t i = 0; i < 2; i++) {
+        settings.device_settings.threads = 1 + 4 * i;
+
+        fftflow_chain *chain =
+            chain_of(&settings, stage_of("convolve", "taps 1 block-size 65536"), NULL);
+        bytes[i] = bytes_after_change(chain, 2);
+        fftflow_chain_free(chain);
+    }
+    ck_assert_uint_ge(bytes[1] - bytes[0], 4 * settings.slot_frames * 2 * sizeof(float));
+}
+END_TEST
+
 typedef struct inverter {
     pthread_t thread;
     fftflow_chain *chain;
@@ -213,6 +233,7 @@ Suite *test_suite(void)
     add_test(suite, refuses_what_is_reserved_for_later_releases, 1);
     add_test(suite, numbers_a_choice_as_its_enum_does, 1);
     add_test(suite, counts_the_history_that_a_long_filter_left, 1);
+    add_test(suite, counts_the_memory_of_its_transforms, 1);
     add_test(suite, threads_share_a_device_and_a_result, 1);
     return suite;
 }

@@ -80,6 +80,15 @@ fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t
     return FFTFLOW_OK;
 }
 
+int64_t ffl_convolver_bytes(const ffl_convolver *convolver)
+{
+    int64_t bytes = convolver->arena.bytes;
+
+    for (int i = 0; i < convolver->section_count && convolver->sections[i].plan; i++)
+        bytes += convolver->sections[i].plan->device_bytes;
+    return bytes;
+}
+
 fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *filter,
                                   const ffl_site *site)
 {

@@ -36,6 +36,9 @@ fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t
                                  int64_t step_frames, const ffl_site *site,
                                  ffl_convolver **convolver);
 
+/* Its device memory: that of its plans too, once it is loaded. */
+int64_t ffl_convolver_bytes(const ffl_convolver *convolver);
+
 /* Takes the memory and transforms the filter, on a queue of its own. Any thread may call it. */
 fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *filter,
                                   const ffl_site *site);

@@ -98,7 +98,7 @@ static fftflow_status convolve_reserve(ffl_node *node)
     ffl_arena_reserve(&self->current->arena, &self->current->input_ring.data, 0);
     node->in->history = self->current->history;
     self->history = self->current->history;
-    node->own_bytes = self->current->arena.bytes;
+    node->own_bytes = ffl_convolver_bytes(self->current);
     ffl_convolver_seek(self->current, 0);
     ffl_convolve_measure(self);
     return FFTFLOW_OK;
@@ -109,6 +109,7 @@ static fftflow_status convolve_start(ffl_node *node)
     ffl_convolve *self = (ffl_convolve *)node;
 
     FFL_TRY(ffl_convolver_load(self->current, &self->first_filter, node->site));
+    node->own_bytes = ffl_convolver_bytes(self->current);
     ffl_filter_free(&self->first_filter);
     return FFTFLOW_OK;
 }
@@ -116,7 +117,7 @@ static fftflow_status convolve_start(ffl_node *node)
 static void drop_convolver(ffl_convolve *self, ffl_convolver *convolver)
 {
     if (convolver)
-        self->node.own_bytes -= convolver->arena.bytes;
+        self->node.own_bytes -= ffl_convolver_bytes(convolver);
     ffl_convolver_free(convolver);
 }
 
@@ -205,7 +206,7 @@ static fftflow_status change_filter(ffl_convolve *self, const fftflow_stage *sta
     fftflow_stage_free(self->settings);
     self->settings = settings;
     next->fade_frames = llround(stage->numbers[CONVOLVE_CROSSFADE] / 1000 * stream->rate);
-    self->node.own_bytes += next->arena.bytes;
+    self->node.own_bytes += ffl_convolver_bytes(next);
     drop_convolver(self, atomic_exchange(&self->waiting, next));
     return FFTFLOW_OK;
 }
