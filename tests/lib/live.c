@@ -247,6 +247,9 @@ START_TEST(plays_on_after_a_change_that_fails)
     free(taps.data), free(signal.data), free(in.data);
 }
 
+/* Bounded, since a thread that never rests can keep the other from a driver's lock for good. */
+#define MOST_ROUNDS 200
+
 typedef struct changer {
     fftflow_chain *chain;
     fftflow_stage *stages[3];
@@ -262,6 +265,18 @@ static void *keep_changing(void *argument)
         self->status = fftflow_chain_update(self->chain, 0, self->stages[i % 3]);
     self->is_done = true;
     return NULL;
+}
+
+static double error_of_round(fftflow_chain *chain, uint64_t round)
+{
+    const values in = noise(16 * BLOCK, 2, round);
+    const values signal = noise(16 * BLOCK, 2, round);
+
+    play_in_place(chain, signal);
+
+    const double error = reference_error(signal.data, in.data, 2 * in.frames);
+    free(signal.data), free(in.data);
+    return error;
 }
 
 /* The filters differ only in taps too small to hear, so the output must be the input throughout. */
@@ -281,14 +296,11 @@ START_TEST(takes_changes_from_another_thread)
     ck_assert_int_eq(pthread_create(&thread, NULL, keep_changing, &other), 0);
 
     double worst = 0;
-    for (uint64_t round = 0; !other.is_done || round < 4; round++) {
-        const values in = noise(16 * BLOCK, 2, round);
-        const values signal = noise(16 * BLOCK, 2, round);
-        play_in_place(other.chain, signal);
-        worst = fmax(worst, reference_error(signal.data, in.data, 2 * in.frames));
-        free(signal.data), free(in.data);
-    }
+    for (uint64_t round = 0; !other.is_done && round < MOST_ROUNDS; round++)
+        worst = fmax(worst, error_of_round(other.chain, round));
     pthread_join(thread, NULL);
+    for (uint64_t round = 0; round < 4; round++)
+        worst = fmax(worst, error_of_round(other.chain, round));
     ck_assert_int_eq(other.status, FFTFLOW_OK);
     ck_assert_double_le(worst, 1e-6);
     fftflow_chain_free(other.chain);
