@@ -131,6 +131,15 @@ typedef struct ffl_block_inverse_op {
     int64_t begin; /* earlier positions are left alone */
 } ffl_block_inverse_op;
 
+/*
+ * The one and then the other, on every bin of the same sums. Those are only scratch, so a back end
+ * may keep each row's in its cache.
+ */
+typedef struct ffl_multiply_inverse_op {
+    ffl_multiply_op multiply;
+    ffl_block_inverse_op inverse;
+} ffl_multiply_inverse_op;
+
 /* Windows and transforms frames that start `hop` apart, into (frames, channels, bins). */
 typedef struct ffl_analyse_op {
     ffl_plan *plan;
@@ -176,6 +185,7 @@ typedef enum ffl_op_kind {
     FFL_OP_BLOCK_FORWARD,
     FFL_OP_MULTIPLY,
     FFL_OP_BLOCK_INVERSE,
+    FFL_OP_MULTIPLY_INVERSE,
     FFL_OP_ANALYSE,
     FFL_OP_SYNTHESISE,
     FFL_OP_EDGES,
@@ -198,6 +208,7 @@ typedef struct ffl_op {
         ffl_block_forward_op block_forward;
         ffl_multiply_op multiply;
         ffl_block_inverse_op block_inverse;
+        ffl_multiply_inverse_op multiply_inverse;
         ffl_analyse_op analyse;
         ffl_synthesise_op synthesise;
         ffl_edges_op edges;
@@ -208,6 +219,22 @@ typedef struct ffl_op {
         ffl_transpose_op transpose;
     };
 } ffl_op;
+
+FFL_INLINE ffl_op ffl_multiply_part(const ffl_op *op)
+{
+    ffl_op part = {FFL_OP_MULTIPLY, op->precision};
+
+    part.multiply = op->multiply_inverse.multiply;
+    return part;
+}
+
+FFL_INLINE ffl_op ffl_inverse_part(const ffl_op *op)
+{
+    ffl_op part = {FFL_OP_BLOCK_INVERSE, op->precision};
+
+    part.block_inverse = op->multiply_inverse.inverse;
+    return part;
+}
 
 FFL_INLINE bool ffl_ramp_is_zero(ffl_ramp ramp)
 {
@@ -231,6 +258,23 @@ FFL_INLINE int64_t ffl_source_locate(const ffl_source *source, int64_t position)
 FFL_INLINE int64_t ffl_block_offset(const ffl_blocks *blocks, int64_t row, int64_t block)
 {
     return (row * blocks->capacity + ffl_modulo(block, blocks->capacity)) * blocks->stride;
+}
+
+/* The rows from `first` on. */
+
+FFL_INLINE ffl_ring ffl_ring_rows(ffl_ring ring, int64_t first, int64_t count,
+                                  fftflow_format precision)
+{
+    ring.data = (char *)ring.data + first * ring.capacity * ffl_format_size(precision);
+    ring.rows = count;
+    return ring;
+}
+
+FFL_INLINE ffl_blocks ffl_blocks_rows(ffl_blocks blocks, int64_t first, fftflow_format precision)
+{
+    blocks.data =
+        (char *)blocks.data + ffl_block_offset(&blocks, first, 0) * 2 * ffl_format_size(precision);
+    return blocks;
 }
 
 FFL_INLINE double ffl_edge_gain(const ffl_edges_op *op, int64_t position)

@@ -136,7 +136,7 @@ static fftflow_status hold(ffl_cuda_queue *queue, const ffl_op *op, const ffl_fu
     return FFTFLOW_OK;
 }
 
-fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op)
+static fftflow_status run_one(ffl_queue *queue, const ffl_op *op)
 {
     static const ffl_fused no_transform;
     cudaStream_t stream = ((ffl_cuda_queue *)queue)->stream;
@@ -157,4 +157,15 @@ fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op)
                               ? ffl_launch_fused_blocks(op, fused, stream)
                               : ffl_launch_fused_frames(op, fused, stream),
                           "a launch");
+}
+
+fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op)
+{
+    if (op->kind != FFL_OP_MULTIPLY_INVERSE)
+        return run_one(queue, op);
+
+    const ffl_op products = ffl_multiply_part(op);
+    const ffl_op output = ffl_inverse_part(op);
+    FFL_TRY(run_one(queue, &products));
+    return run_one(queue, &output);
 }

@@ -35,37 +35,34 @@ static fftflow_status fill_history(ffl_section *self, const ffl_section_io *io, 
 }
 
 /* `sums` starts at the first of `rows`, here and below. */
-static fftflow_status multiply(const ffl_section *self, const ffl_section_io *io, range rows,
-                               range bins, ffl_blocks sums)
+static ffl_multiply_op products(const ffl_section *self, range rows, range bins, ffl_blocks sums)
 {
-    return FFL_RUN(io->site, FFL_OP_MULTIPLY,
-                   .multiply = {.history = self->history,
-                                .oldest_block = self->oldest_block,
-                                .kernels = self->kernels,
-                                .paths = self->paths,
-                                .path_starts = (const int32_t *)self->path_starts + rows.first,
-                                .most_paths = self->most_paths,
-                                .outputs = rows.count,
-                                .first_block = self->next_job,
-                                .blocks = sums.capacity,
-                                .first_bin = bins.first,
-                                .bins = bins.count,
-                                .sum = sums});
+    return (ffl_multiply_op){.history = self->history,
+                             .oldest_block = self->oldest_block,
+                             .kernels = self->kernels,
+                             .paths = self->paths,
+                             .path_starts = (const int32_t *)self->path_starts + rows.first,
+                             .most_paths = self->most_paths,
+                             .outputs = rows.count,
+                             .first_block = self->next_job,
+                             .blocks = sums.capacity,
+                             .first_bin = bins.first,
+                             .bins = bins.count,
+                             .sum = sums};
 }
 
-static fftflow_status write_output(const ffl_section *self, const ffl_section_io *io, range rows,
+static ffl_block_inverse_op output(const ffl_section *self, const ffl_section_io *io, range rows,
                                    ffl_blocks sums)
 {
-    return FFL_RUN(io->site, FFL_OP_BLOCK_INVERSE,
-                   .block_inverse = {
-                       .plan = self->plan,
-                       .from = sums,
-                       .blocks = sums.capacity,
-                       .scale = io->scale / (double)self->block,
-                       .accumulate = io->accumulates,
-                       .to = ffl_ring_rows(io->output, rows.first, rows.count, io->site->precision),
-                       .position = self->next_job * self->block + self->offset - io->delay,
-                       .begin = io->begin});
+    return (ffl_block_inverse_op){
+        .plan = self->plan,
+        .from = sums,
+        .blocks = sums.capacity,
+        .scale = io->scale / (double)self->block,
+        .accumulate = io->accumulates,
+        .to = ffl_ring_rows(io->output, rows.first, rows.count, io->site->precision),
+        .position = self->next_job * self->block + self->offset - io->delay,
+        .begin = io->begin};
 }
 
 static fftflow_status do_jobs(ffl_section *self, const ffl_section_io *io, int64_t jobs)
@@ -76,8 +73,9 @@ static fftflow_status do_jobs(ffl_section *self, const ffl_section_io *io, int64
     FFL_TRY(fill_history(self, io, self->next_job + jobs));
     for (int64_t row = 0; row < self->output_rows; row += self->batch_rows) {
         const range rows = {row, ffl_min(self->batch_rows, self->output_rows - row)};
-        FFL_TRY(multiply(self, io, rows, bins, sums));
-        FFL_TRY(write_output(self, io, rows, sums));
+        FFL_TRY(FFL_RUN(
+            io->site, FFL_OP_MULTIPLY_INVERSE,
+            .multiply_inverse = {products(self, rows, bins, sums), output(self, io, rows, sums)}));
     }
     self->next_job += jobs;
     return FFTFLOW_OK;
@@ -104,6 +102,7 @@ static fftflow_status do_slices(ffl_section *self, const ffl_section_io *io, int
     const range inputs = share(slices, (range){0, quarter}, self->input_rows);
     const range groups = share(slices, (range){quarter, ffl_max(1, self->slices - 2 * quarter)},
                                ffl_ceil_div(self->block, FFL_BIN_GROUP));
+    const range bins = {groups.first * FFL_BIN_GROUP, groups.count * FFL_BIN_GROUP};
     const range outputs =
         share(slices, (range){self->slices - quarter, quarter}, self->output_rows);
     const ffl_blocks sums = {self->sums.data, 1, self->sums.stride};
@@ -112,12 +111,13 @@ static fftflow_status do_slices(ffl_section *self, const ffl_section_io *io, int
     if (inputs.count > 0)
         FFL_TRY(transform_input(self, io, inputs, (range){self->next_job, 1}));
     if (groups.count > 0)
-        FFL_TRY(multiply(self, io, (range){0, self->output_rows},
-                         (range){groups.first * FFL_BIN_GROUP, groups.count * FFL_BIN_GROUP},
-                         sums));
+        FFL_TRY(FFL_RUN(io->site, FFL_OP_MULTIPLY,
+                        .multiply = products(self, (range){0, self->output_rows}, bins, sums)));
     if (outputs.count > 0)
-        FFL_TRY(write_output(self, io, outputs,
-                             ffl_blocks_rows(sums, outputs.first, io->site->precision)));
+        FFL_TRY(FFL_RUN(io->site, FFL_OP_BLOCK_INVERSE,
+                        .block_inverse =
+                            output(self, io, outputs,
+                                   ffl_blocks_rows(sums, outputs.first, io->site->precision))));
     self->slices_done = end % self->slices;
     if (end == self->slices)
         self->next_block = ++self->next_job;

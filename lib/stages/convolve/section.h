@@ -67,20 +67,4 @@ fftflow_status ffl_section_work_ahead(ffl_section *section, const ffl_section_io
 /* How many calls of that it takes to fill `history` after a seek. */
 int64_t ffl_section_catch_up_calls(const ffl_section *section);
 
-/* The rows from `first` on. */
-
-static inline ffl_ring ffl_ring_rows(ffl_ring ring, int64_t first, int64_t count,
-                                     fftflow_format precision)
-{
-    return (ffl_ring){(char *)ring.data + first * ring.capacity * ffl_format_size(precision), count,
-                      ring.capacity};
-}
-
-static inline ffl_blocks ffl_blocks_rows(ffl_blocks blocks, int64_t first, fftflow_format precision)
-{
-    blocks.data =
-        (char *)blocks.data + ffl_block_offset(&blocks, first, 0) * 2 * ffl_format_size(precision);
-    return blocks;
-}
-
 #endif

@@ -4,6 +4,8 @@
 
 /* Keeps the real and the imaginary parts out of each other's cache sets. */
 #define PART_GAP 48
+/* With fewer, whole rows would not share out evenly. */
+#define ROWS_A_WORKER 3
 
 typedef struct transform {
     const ffl_cpu_plan *plan;
@@ -219,4 +221,39 @@ void VARIANT(block_inverse)(const ffl_op *op, ffl_workers *workers)
 
     ffl_cpu_share(workers, own->to.rows * own->blocks, 2 * own->plan->spec.size, inverse_range,
                   own);
+}
+
+/* A worker uses one row of the sums for all its outputs, which so stays in its cache. */
+static void multiply_inverse_range(const void *data, int64_t first, int64_t end, int worker)
+{
+    const ffl_op *op = data;
+    const ffl_multiply_inverse_op *whole = &op->multiply_inverse;
+    ffl_op products = ffl_multiply_part(op);
+    ffl_block_inverse_op output = whole->inverse;
+
+    output.from = products.multiply.sum = ffl_blocks_rows(output.from, worker, op->precision);
+    products.multiply.outputs = 1;
+    for (int64_t row = first; row < end; row++) {
+        products.multiply.path_starts = whole->multiply.path_starts + row;
+        output.to = ffl_ring_rows(whole->inverse.to, row, 1, op->precision);
+        VARIANT(multiply)(&products, NULL);
+        inverse_range(&output, 0, output.blocks, worker);
+    }
+}
+
+void VARIANT(multiply_inverse)(const ffl_op *op, ffl_workers *workers)
+{
+    const ffl_multiply_op *own = &op->multiply_inverse.multiply;
+    const int64_t values =
+        own->blocks * own->bins * (2 + own->most_paths * own->kernels.capacity / 4);
+
+    if (own->outputs >= (int64_t)ROWS_A_WORKER * ffl_workers_size(workers)) {
+        ffl_cpu_share(workers, own->outputs, values, multiply_inverse_range, op);
+        return;
+    }
+
+    const ffl_op products = ffl_multiply_part(op);
+    const ffl_op output = ffl_inverse_part(op);
+    VARIANT(multiply)(&products, workers);
+    VARIANT(block_inverse)(&output, workers);
 }

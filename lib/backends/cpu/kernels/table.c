@@ -9,6 +9,7 @@ ffl_cpu_kernel *const VARIANT(kernels)[FFL_OP_COUNT] = {
     [FFL_OP_BLOCK_FORWARD] = VARIANT(block_forward),
     [FFL_OP_MULTIPLY] = VARIANT(multiply),
     [FFL_OP_BLOCK_INVERSE] = VARIANT(block_inverse),
+    [FFL_OP_MULTIPLY_INVERSE] = VARIANT(multiply_inverse),
     [FFL_OP_ANALYSE] = VARIANT(analyse),
     [FFL_OP_SYNTHESISE] = VARIANT(synthesise),
     [FFL_OP_EDGES] = VARIANT(edges),
