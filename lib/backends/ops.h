@@ -19,12 +19,12 @@ typedef struct ffl_ring {
 } ffl_ring;
 
 /* A ring to read from. Outside [begin, end) it is zero, or mirrored where `begin` is 0. */
-typedef struct ffl_source {
+typedef struct ffl_ring_source {
     ffl_ring ring;
     int64_t begin;
     int64_t end;
     bool reflect;
-} ffl_source;
+} ffl_ring_source;
 
 /* Rows of spectra of blocks. Block j of a row is at j modulo `capacity`. */
 typedef struct ffl_blocks {
@@ -74,7 +74,7 @@ typedef struct ffl_mix_op {
     int64_t position;
     int64_t frames;
     ffl_ramp keep;
-    ffl_source from;
+    ffl_ring_source from;
     int64_t from_position;
     ffl_ramp add;
 } ffl_mix_op;
@@ -87,7 +87,7 @@ typedef struct ffl_mix_op {
  */
 typedef struct ffl_block_forward_op {
     ffl_plan *plan;
-    ffl_source from;
+    ffl_ring_source from;
     int64_t first_block;
     int64_t blocks;
     bool is_filter; /* take the block itself and then B zeros */
@@ -143,7 +143,7 @@ typedef struct ffl_multiply_inverse_op {
 /* Windows and transforms frames that start `hop` apart, into (frames, channels, bins). */
 typedef struct ffl_analyse_op {
     ffl_plan *plan;
-    ffl_source from;
+    ffl_ring_source from;
     int64_t position;
     int64_t hop;
     int64_t frames;
@@ -242,7 +242,7 @@ FFL_INLINE bool ffl_ramp_is_zero(ffl_ramp ramp)
 }
 
 /* The position whose sample `source` shows at `position`, or -1 where it shows zero. */
-FFL_INLINE int64_t ffl_source_locate(const ffl_source *source, int64_t position)
+FFL_INLINE int64_t ffl_ring_source_locate(const ffl_ring_source *source, int64_t position)
 {
     if (position >= source->begin && position < source->end)
         return position;

@@ -134,10 +134,10 @@ struct ffl_stage_type {
 /* NULL where there is none of that name. */
 const ffl_stage_type *ffl_find_stage_type(const char *name);
 
-static inline ffl_source ffl_link_source(const ffl_link *link)
+static inline ffl_ring_source ffl_link_source(const ffl_link *link)
 {
-    return (ffl_source){link->ring, ffl_max(link->oldest, link->step_begin - link->history),
-                        link->written};
+    return (ffl_ring_source){link->ring, ffl_max(link->oldest, link->step_begin - link->history),
+                             link->written};
 }
 
 /* Whether the stream is played as it is made, so that every step must be short. */

@@ -136,7 +136,7 @@ static int64_t stft_count(const ffl_node *node, ffl_extent in)
 static fftflow_status stft_run(ffl_node *node, int64_t *frames)
 {
     const stft *self = (const stft *)node;
-    ffl_source signal = ffl_link_source(node->in);
+    ffl_ring_source signal = ffl_link_source(node->in);
 
     if (*frames == 0)
         return FFTFLOW_OK;

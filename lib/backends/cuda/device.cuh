@@ -85,15 +85,15 @@ struct ring_row {
 
 /* The sample that a source shows at a position. */
 template <typename real>
-static __device__ real source_sample(const ffl_source &source, int64_t row, int64_t position)
+static __device__ real source_sample(const ffl_ring_source &source, int64_t row, int64_t position)
 {
-    const int64_t at = ffl_source_locate(&source, position);
+    const int64_t at = ffl_ring_source_locate(&source, position);
 
     return at < 0 ? 0 : ring_row<real>(source.ring, row, at)[0];
 }
 
 /* Whether `count` samples from `position` are all in the ring, as they are except at the ends. */
-static __device__ __forceinline__ bool source_holds(const ffl_source &source, int64_t position,
+static __device__ __forceinline__ bool source_holds(const ffl_ring_source &source, int64_t position,
                                                     int64_t count)
 {
     return position >= source.begin && position + count <= source.end;

@@ -13,7 +13,7 @@ static fftflow_status transform_input(const ffl_section *self, const ffl_section
                                       range blocks)
 {
     const fftflow_format precision = io->site->precision;
-    ffl_source from = io->input;
+    ffl_ring_source from = io->input;
 
     from.ring = ffl_ring_rows(from.ring, rows.first, rows.count, precision);
     return FFL_RUN(io->site, FFL_OP_BLOCK_FORWARD,

@@ -38,7 +38,7 @@ typedef struct ffl_section {
 /* Where the work of a section comes from and goes. */
 typedef struct ffl_section_io {
     const ffl_site *site;
-    ffl_source input;
+    ffl_ring_source input;
     ffl_ring output;
     int64_t delay; /* the output is written this much early */
     int64_t begin; /* and not at all before this position */

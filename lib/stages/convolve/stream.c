@@ -62,8 +62,8 @@ static fftflow_status lengthen_history(ffl_convolve *self)
 {
     ffl_link *in = self->node.in;
     ffl_convolver *next = self->next;
-    const ffl_source kept = {in->ring, ffl_max(in->oldest, in->written - in->history),
-                             in->written + in->lookahead};
+    const ffl_ring_source kept = {in->ring, ffl_max(in->oldest, in->written - in->history),
+                                  in->written + in->lookahead};
 
     if (kept.end > kept.begin)
         FFL_TRY(FFL_RUN(self->node.site, FFL_OP_MIX,
@@ -135,7 +135,7 @@ int64_t ffl_convolve_count(const ffl_node *node, ffl_extent in)
 
 /* output = keep * output + add * from, over the frames from `begin` up to `end`. */
 static fftflow_status mix(const ffl_node *node, int64_t begin, int64_t end, ffl_ramp keep,
-                          ffl_source from, ffl_ramp add)
+                          ffl_ring_source from, ffl_ramp add)
 {
     if (begin >= end)
         return FFTFLOW_OK;
@@ -143,9 +143,9 @@ static fftflow_status mix(const ffl_node *node, int64_t begin, int64_t end, ffl_
                    .mix = {node->out->ring, begin, end - begin, keep, from, begin, add});
 }
 
-static ffl_source wet_of(const ffl_convolver *convolver)
+static ffl_ring_source wet_of(const ffl_convolver *convolver)
 {
-    return (ffl_source){convolver->wet, convolver->begin, INT64_MAX};
+    return (ffl_ring_source){convolver->wet, convolver->begin, INT64_MAX};
 }
 
 static fftflow_status fade_in_next(ffl_convolve *self, int64_t begin, int64_t end, double scale)
@@ -182,7 +182,7 @@ fftflow_status ffl_convolve_run(ffl_node *node, int64_t *frames)
 {
     ffl_convolve *self = (ffl_convolve *)node;
     const ffl_link *in = node->in;
-    const ffl_source dry = ffl_link_source(in);
+    const ffl_ring_source dry = ffl_link_source(in);
     const int64_t begin = node->out->written;
 
     if (in->has_ended && *frames == 0)

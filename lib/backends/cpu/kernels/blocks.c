@@ -152,7 +152,7 @@ static void inverse(const transform *job, int64_t node, int64_t offset, int64_t 
 
 static void forward_range(const void *data, int64_t first, int64_t end, int worker)
 {
-    static const ffl_source silence;
+    static const ffl_ring_source silence;
     const ffl_block_forward_op *op = data;
     const ffl_cpu_plan *plan = (const ffl_cpu_plan *)op->plan;
     const int64_t size = plan->base.spec.size;

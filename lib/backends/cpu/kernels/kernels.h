@@ -47,7 +47,7 @@ static inline ring_run ring_run_at(const ffl_ring *ring, int64_t row, int64_t po
 }
 
 /* `count` samples of a row in one piece: in the ring where they lie so, and else in `spare`. */
-const real *VARIANT(view)(const ffl_source *source, int64_t row, int64_t position, int64_t count,
-                          real *spare);
+const real *VARIANT(view)(const ffl_ring_source *source, int64_t row, int64_t position,
+                          int64_t count, real *spare);
 
 #endif

@@ -6,8 +6,8 @@
 
 #define MIX_PIECE 2048
 
-const real *VARIANT(view)(const ffl_source *source, int64_t row, int64_t position, int64_t count,
-                          real *spare)
+const real *VARIANT(view)(const ffl_ring_source *source, int64_t row, int64_t position,
+                          int64_t count, real *spare)
 {
     for (int64_t done = 0; done < count;) {
         const int64_t at = position + done;
@@ -23,7 +23,7 @@ const real *VARIANT(view)(const ffl_source *source, int64_t row, int64_t positio
         } else if (source->reflect) {
             length = 1;
             spare[done] =
-                *ring_run_at(&source->ring, row, ffl_source_locate(source, at), 1).samples;
+                *ring_run_at(&source->ring, row, ffl_ring_source_locate(source, at), 1).samples;
         } else {
             length = at < source->begin ? ffl_min(length, source->begin - at) : length;
             memset(spare + done, 0, (size_t)length * sizeof(real));
