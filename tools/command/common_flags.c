@@ -14,7 +14,7 @@ const struct flag_group input_flags = {
          precisions},
         {"raw", FLAG_TEXT, "FORMAT",
          "Read samples with no header: u8, s8, s16le, s24le, s32le, f32le, f64le, the same with be "
-         "for le, or the IQ formats cu8, cs8, cs16 and cf32"},
+         "for le, or the IQ formats cu8, cs8, cs16, cs32, cf32 and cf64"},
         {"rate", FLAG_REAL, "HZ", "The sample rate of input that does not give one", NULL, 1e-9,
          1e15},
         {"channels", FLAG_INTEGER, "N", "The channels of input that does not give them", NULL, 1,

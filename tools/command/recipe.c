@@ -8,10 +8,8 @@
 
 #define MANY_STREAMS 4
 
-struct hearing {
-    struct recipe *recipe;
-    unsigned warnings;
-};
+/* A listener is called on the thread that makes the chain, so each lane counts its own. */
+static _Thread_local unsigned warnings_heard;
 
 static bool is_news(struct recipe *recipe, const char *message)
 {
@@ -27,20 +25,18 @@ static bool is_news(struct recipe *recipe, const char *message)
     return is_new;
 }
 
-static void hear(void *user, fftflow_level level, const char *message)
+static void hear(void *recipe, fftflow_level level, const char *message)
 {
-    struct hearing *hearing = user;
-
-    hearing->warnings += level == FFTFLOW_WARNING;
-    if (is_news(hearing->recipe, message))
+    warnings_heard += level == FFTFLOW_WARNING;
+    if (is_news(recipe, message))
         report_notice(level, message);
 }
 
 bool recipe_init(struct recipe *recipe, const struct call *call, struct failure *failure)
 {
-    struct hearing hearing = {recipe};
-    const fftflow_listener listener = {hear, &hearing};
+    const fftflow_listener listener = {hear, recipe};
 
+    warnings_heard = 0;
     *recipe = (struct recipe){.call = call, .lock = PTHREAD_MUTEX_INITIALIZER};
     for (const char *const *type = call->verb->stages; *type; type++)
         if (!failure_check(failure,
@@ -56,7 +52,7 @@ bool recipe_init(struct recipe *recipe, const struct call *call, struct failure 
                            NULL))
             return false;
     }
-    if (hearing.warnings > 0 && call_has(call, "strict"))
+    if (warnings_heard > 0 && call_has(call, "strict"))
         return failure_set(failure, FFTFLOW_ERROR_DATA, "--strict allows no warning");
     return true;
 }
@@ -108,8 +104,9 @@ fftflow_status recipe_make_chain(struct recipe *recipe, const struct plan *plan,
                                  fftflow_chain **chain, unsigned *warnings)
 {
     const struct call *call = recipe->call;
-    struct hearing hearing = {recipe};
+    const fftflow_listener listener = {hear, recipe};
 
+    warnings_heard = 0;
     if (!recipe->device)
         recipe->expected_frames = input->frames == FFTFLOW_UNKNOWN ? 0
                                   : input->frames                  ? input->frames
@@ -120,17 +117,17 @@ fftflow_status recipe_make_chain(struct recipe *recipe, const struct plan *plan,
         .output_format = output_format,
         .dither = call_has(call, "dither"),
         .device = recipe->device,
-        .device_settings = call_device_settings(call, (fftflow_listener){hear, &hearing}),
+        .device_settings = call_device_settings(call, listener),
         .expected_frames = recipe->expected_frames,
         .expected_streams = recipe->expected_streams,
         /* Files side by side keep the device busy, and fewer slots are quicker to pin. */
         .slots = recipe->expected_streams > MANY_STREAMS ? 2 : 0,
-        .listener = {hear, &hearing},
+        .listener = listener,
     };
     const fftflow_status status = fftflow_chain_new(&settings, plan->stages, plan->count, chain);
 
     if (status == FFTFLOW_OK && !recipe->device)
         recipe->device = fftflow_device_ref(fftflow_chain_get_info(*chain)->device);
-    *warnings = hearing.warnings;
+    *warnings = warnings_heard;
     return status;
 }
