@@ -22,7 +22,7 @@ typedef struct values {
 values noise(size_t frames, size_t width, uint64_t seed);
 values silence(size_t frames, size_t width);
 
-/* The design's accuracy. */
+/* The accuracy that docs/numerics.md promises. */
 double tolerance(fftflow_format precision);
 
 /* Compares the shapes too. */

@@ -81,6 +81,7 @@ def test_wrong_calls_exit_with_2():
         (convolve + "--raw s13le", "s13le"),
         (convolve + "--out-raw s13le", "s13le"),
         (convolve + "--shard 1/2", "--out-dir"),
+        ("stft --kaiser-beta 3 in.wav s.npy", "--window kaiser"),
         ("stft --fft-size 1 in.wav s.npy", "fft-size"),
         ("stft --fft-size 64 --hop 65 in.wav s.npy", "hop", "65"),
         ("stft --fft-size 64 --hop 65 --out-dir . in.wav", "hop", "65"),

@@ -94,6 +94,15 @@ static bool has_right_paths(const struct call *call)
     return !call_has(call, "shard");
 }
 
+/* The stage would ignore it, and the user would get Hann. */
+static bool has_window_for_beta(const struct call *call)
+{
+    if (!call_has(call, "kaiser-beta") || call_choice(call, "window", 0) == FFTFLOW_WINDOW_KAISER)
+        return true;
+    report_error("--kaiser-beta needs --window kaiser");
+    return false;
+}
+
 static bool suits_verb(const struct call *call)
 {
     struct failure failure = {0};
@@ -116,8 +125,8 @@ exit_status call_parse(struct call *call, const struct verb *verb, int count, ch
         return EXIT_FAILED;
     }
     if (parse_words(call, count, words) &&
-        (call_has(call, "help") ||
-         (has_needed_flag(call) && has_right_paths(call) && suits_verb(call))))
+        (call_has(call, "help") || (has_needed_flag(call) && has_right_paths(call) &&
+                                    has_window_for_beta(call) && suits_verb(call))))
         return EXIT_DONE;
     report_note("see 'fftflow %s --help'", verb->name);
     return EXIT_WRONG_CALL;
