@@ -13,8 +13,8 @@
 #include "backends/cpu/cpu.h"
 
 /* What the GPU costs before it computes, and how fast data reaches it from ordinary memory. */
-#define GPU_START_SECONDS 0.4
-#define GPU_BYTES_A_SECOND 12e9
+#define GPU_START_SECONDS 0.3
+#define GPU_BYTES_A_SECOND 8e9
 /* Threads share cores and memory, so that 16 do the work of about five. */
 #define THREAD_SCALING 0.6
 

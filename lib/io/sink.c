@@ -20,6 +20,9 @@
 #define NAME_ATTEMPTS 1000
 #define DESCRIPTOR_PATH_SIZE 32
 
+/* Files that are written side by side keep the cores busy, and their mappings would contend. */
+static _Atomic int busy_sinks;
+
 /* The length of the file's own name, at the end of `path`. */
 static size_t name_length(const char *path)
 {
@@ -193,6 +196,7 @@ void ffl_sink_close(ffl_sink *sink)
         unlink(sink->temporary);
     ffl_close_quietly(sink->fd);
     ffl_close_quietly(sink->spooled_for);
+    busy_sinks -= sink->is_busy;
     ffl_workers_free(sink->workers);
     free(sink->temporary);
     free(sink->target);
@@ -230,15 +234,24 @@ fftflow_status ffl_sink_truncate(ffl_sink *sink, int64_t size)
                                                          : FFL_FAIL_SYSTEM(sink->name, "write");
 }
 
+static bool deserves_threads(ffl_sink *sink, size_t size)
+{
+    if (!sink->target || size < SHARED_WRITE)
+        return false;
+    busy_sinks += !sink->is_busy;
+    sink->is_busy = true;
+    return busy_sinks == 1;
+}
+
 fftflow_status ffl_sink_write_at(ffl_sink *sink, int64_t position, const void *data, size_t size)
 {
     const int64_t offset = sink->is_seekable ? sink->origin + position : -1;
-    const bool is_large = sink->target && size >= SHARED_WRITE;
+    const bool is_shared = deserves_threads(sink, size);
     const bool has_pages = ffl_head_start_claim(sink->head_start, offset + (int64_t)size);
 
-    if (is_large && !sink->workers)
+    if (is_shared && !sink->workers)
         FFL_TRY(ffl_workers_new(ffl_mapped_write_threads(sink->fd), &sink->workers));
-    if (!(is_large && ffl_workers_size(sink->workers) > 1
+    if (!(is_shared && ffl_workers_size(sink->workers) > 1
               ? ffl_mapped_write(sink->workers, sink->fd, data, size, offset, has_pages)
               : ffl_write_all(sink->fd, data, size, offset)))
         return FFL_FAIL_SYSTEM(sink->name, "write");

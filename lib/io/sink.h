@@ -20,6 +20,7 @@ typedef struct ffl_sink {
     char *target;    /* the regular file to replace, with links followed; else NULL */
     char *temporary; /* the name that `fd` has for now, or NULL */
     int spooled_for; /* the descriptor that gets a copy at the commit, or -1 */
+    bool is_busy;    /* has made a large write */
     ffl_workers *workers;
     ffl_head_start *head_start;
 } ffl_sink;

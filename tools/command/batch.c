@@ -97,7 +97,7 @@ static void *run_lane(void *context)
     struct lane lane = {.recipe = batch->recipe};
 
     run_jobs(batch, &lane);
-    fftflow_chain_free(lane.chain);
+    lane_close(&lane);
     return NULL;
 }
 
@@ -153,6 +153,6 @@ bool batch_run(struct recipe *recipe, struct task_list *list, struct tally *tall
         else
             end_job(&batch, &job);
     }
-    fftflow_chain_free(lane.chain);
+    lane_close(&lane);
     return failure->status == FFTFLOW_OK;
 }

@@ -31,11 +31,9 @@ static exit_status run_one(struct recipe *recipe, double start)
                  job.pumped.output_frames);
         outcome_print_closing_line(&tally, recipe, subject, report_seconds() - start);
     }
-    /* The driver takes a whole process down faster than the chain can be freed piece by piece. */
-    if (job.pumped.is_still_reading ||
-        (ok && !fftflow_device_get_info(recipe->device)->shares_host_memory))
+    if (job.pumped.is_still_reading)
         exit_at_once(failure_exit_status(&job.failure));
-    fftflow_chain_free(lane.chain);
+    lane_close(&lane);
     return failure_exit_status(&job.failure);
 }
 
@@ -79,6 +77,8 @@ exit_status run_files(const struct call *call)
     } else {
         status = run_one(&recipe, start);
     }
+    if (lanes_end_with_process(&recipe))
+        exit_at_once(status);
     recipe_clear(&recipe);
     return status;
 }

@@ -8,6 +8,17 @@
 #include "level.h"
 #include "report.h"
 
+bool lanes_end_with_process(const struct recipe *recipe)
+{
+    return recipe->device && !fftflow_device_get_info(recipe->device)->shares_host_memory;
+}
+
+void lane_close(struct lane *lane)
+{
+    if (!lanes_end_with_process(lane->recipe))
+        fftflow_chain_free(lane->chain);
+}
+
 static const struct call *call_of(const struct job *job)
 {
     return job->lane->recipe->call;

@@ -16,6 +16,10 @@ struct lane {
     unsigned chain_warnings;
 };
 
+/* The driver takes a whole process down faster than a GPU's chains can be freed piece by piece. */
+bool lanes_end_with_process(const struct recipe *recipe);
+void lane_close(struct lane *lane);
+
 struct job {
     /* The caller sets these, and zeroes the rest. */
     struct lane *lane;

@@ -41,9 +41,8 @@ static exit_status run_verb(const struct verb *verb, int count, char *const *wor
     } else if (status == EXIT_DONE) {
         report_set_up(call_has(&call, "quiet"), writes_standard_output(&call) ? stderr : stdout);
         output_catch_signals();
-        /* A file is too slow to need transfers overlapped, and each connection slows the start. */
-        if (!call_has(&call, "out-dir"))
-            setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+        /* Files are too slow to need transfers overlapped, and each connection slows the start. */
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
         status = verb->run(&call);
     }
     call_clear(&call);
