@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Work is done inside the call that asks for it, so queues and events hold nothing. */
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
+#include "backends/cpu/allowance.h"
 #include "backends/cpu/cpu.h"
 
 typedef struct cpu_context {
@@ -31,7 +29,7 @@ static fftflow_status cpu_open(int64_t index, int threads, ffl_context **context
         .backend = &ffl_cpu_backend,
         .name = "the CPU",
         .device_count = 1,
-        .memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+        .memory_bytes = ffl_memory_limit(""),
         .is_host = true,
         .tuning = {.slot_bytes = ffl_clamp(threads / 2, 1, 4) * FFL_MIB,
                    .most_slot_bytes = 16 * FFL_MIB,
@@ -48,20 +46,10 @@ static void cpu_close(ffl_context *context)
     free(context);
 }
 
-/* Only this file counts the cache that the kernel would give up. */
 static fftflow_status cpu_available_memory(ffl_context *context, int64_t *bytes)
 {
-    static const char key[] = "MemAvailable:";
-    FILE *file = fopen("/proc/meminfo", "re");
-    char line[128];
-
-    *bytes = context->memory_bytes;
-    while (file && fgets(line, sizeof line, file)) {
-        if (strncmp(line, key, strlen(key)) == 0)
-            *bytes = strtoll(line + strlen(key), NULL, 10) * FFL_KIB;
-    }
-    if (file)
-        fclose(file);
+    (void)context;
+    *bytes = ffl_memory_available("");
     return FFTFLOW_OK;
 }
 
