@@ -17,6 +17,18 @@ static void watch_leaks(G_GNUC_UNUSED TCase *group)
 #else
 static guint objects_before;
 
+static void add_name(GString *names, const GValue *object)
+{
+    const GType type = G_VALUE_TYPE(object);
+    gpointer item = g_value_peek_pointer(object);
+    const gchar *detail = type == GST_TYPE_MESSAGE       ? GST_MESSAGE_TYPE_NAME(item)
+                          : type == GST_TYPE_EVENT       ? GST_EVENT_TYPE_NAME(item)
+                          : G_VALUE_HOLDS_OBJECT(object) ? GST_OBJECT_NAME(item)
+                                                         : "";
+
+    g_string_append_printf(names, " %s(%s)", g_type_name(type), detail);
+}
+
 static gchar *live_objects(guint *count)
 {
     GList *tracers = gst_tracing_get_active_tracers();
@@ -38,8 +50,9 @@ static gchar *live_objects(guint *count)
             g_object_ref(g_value_get_object(object));
         else
             gst_mini_object_ref(g_value_get_boxed(object));
-        if (i < 30)
-            g_string_append_printf(names, " %s", G_VALUE_TYPE_NAME(object));
+        /* The caps of pad templates are always there, and would crowd out the rest. */
+        if (G_VALUE_TYPE(object) != GST_TYPE_CAPS && names->len < 800)
+            add_name(names, object);
     }
     return g_string_free(names, FALSE);
 }
@@ -54,7 +67,8 @@ static void check_objects(void)
     guint count = 0;
     g_autofree gchar *names = live_objects(&count);
 
-    ck_assert_msg(count <= objects_before, "leaked:%s", names);
+    ck_assert_msg(count <= objects_before, "%u leaked; alive, besides caps:%s",
+                  count - objects_before, names);
 }
 
 static void start_gstreamer(void)
