@@ -32,6 +32,7 @@ static fftflow_status find_device(ffl_cuda_context *context)
 {
     struct cudaDeviceProp device;
     int count = 0;
+    int registers = 0;
     const cudaError_t error = cudaGetDeviceCount(&count);
 
     ffl_cuda_note(error);
@@ -49,8 +50,10 @@ static fftflow_status find_device(ffl_cuda_context *context)
     context->base.memory_bytes = (int64_t)device.totalGlobalMem;
     context->processors = device.multiProcessorCount;
     context->most_shared_bytes = (int)device.sharedMemPerBlockOptin;
-    context->registers_memory =
-        device.hostRegisterSupported && device.canUseHostPointerForRegisteredMem;
+    /* CUDA 11 has this only as an attribute. */
+    FFL_TRY(CUDA_CALL(cudaDeviceGetAttribute, &registers, cudaDevAttrHostRegisterSupported,
+                      context->index));
+    context->registers_memory = registers && device.canUseHostPointerForRegisteredMem;
     FFL_TRY(ffl_cuda_enter(&context->base));
     return ffl_cuda_check(ffl_cuda_probe_kernels(), "loading the kernels");
 }
