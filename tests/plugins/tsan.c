@@ -9,9 +9,10 @@
 const char *__tsan_default_options(void);
 const char *__tsan_default_suppressions(void);
 
+/* It sees some of the pthread calls behind a GRecMutex, and would find them unbalanced. */
 const char *__tsan_default_options(void)
 {
-    return "halt_on_error=1:atexit_sleep_ms=0";
+    return "halt_on_error=1:atexit_sleep_ms=0:report_mutex_bugs=0";
 }
 
 /* Only the C library's calls that these make themselves; they order them with unseen atomics. */
