@@ -14,8 +14,12 @@ double *reference_noise(size_t count, uint64_t seed)
     return noise;
 }
 
-void reference_convolve_add(const double *x, size_t x_stride, size_t frames, const double *h,
-                            size_t h_stride, size_t taps, double *y, size_t y_stride)
+/* Instrumented, this loop is half of a sanitized suite's time. */
+#define UNSANITIZED __attribute__((no_sanitize("address", "undefined")))
+
+UNSANITIZED void reference_convolve_add(const double *x, size_t x_stride, size_t frames,
+                                        const double *h, size_t h_stride, size_t taps, double *y,
+                                        size_t y_stride)
 {
     for (size_t n = 0; frames > 0 && n < frames + taps - 1; n++) {
         const size_t first = n < frames ? 0 : n - frames + 1;
