@@ -9,7 +9,7 @@
 
 #define HUGE_PAGE (2 * FFL_MIB)
 
-/* Huge pages of our own, which are pinned in a fifth of the time that cudaHostAlloc() takes. */
+/* Huge pages of our own, which are quicker to pin than what cudaHostAlloc() gives. */
 typedef struct mapping {
     struct mapping *next;
     char *start;
