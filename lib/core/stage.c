@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "io/number.h"
+#include "io/table/number.h"
 #include "stages/node.h"
 
 static fftflow_status find_param(const fftflow_stage *stage, const char *name, int *index)

@@ -2,9 +2,9 @@
 #include <fftflow/io.h>
 
 #include "io/ascii.h"
-#include "io/npy.h"
-#include "io/system.h"
-#include "io/text/text.h"
+#include "io/bytes/system.h"
+#include "io/formats/npy.h"
+#include "io/table/text.h"
 
 static fftflow_status save(ffl_sink *sink, const char *path, const fftflow_array_info *array)
 {

@@ -3,15 +3,15 @@
 
 #include "base/util.h"
 #include "io/ascii.h"
-#include "io/npy.h"
-#include "io/raw.h"
+#include "io/bytes/system.h"
+#include "io/formats/npy.h"
+#include "io/formats/raw.h"
+#include "io/formats/sigmf.h"
+#include "io/formats/sound.h"
+#include "io/formats/wav.h"
 #include "io/reader.h"
-#include "io/sigmf.h"
-#include "io/sound.h"
-#include "io/system.h"
-#include "io/text/lines.h"
-#include "io/text/text.h"
-#include "io/wav.h"
+#include "io/table/lines.h"
+#include "io/table/text.h"
 #include "io/writer.h"
 
 #define MAGIC_SIZE 12

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "base/stream.h"
+#include "io/bytes/system.h"
 #include "io/formats.h"
-#include "io/system.h"
 
 #define MAX_READ_BYTES ((int64_t)1 << 46)
 

@@ -6,8 +6,8 @@
 #include <fftflow/io.h>
 
 #include "base/error.h"
+#include "io/bytes/source.h"
 #include "io/metadata.h"
-#include "io/source.h"
 
 /* The most numbers in one row of an array. */
 #define FFL_MAX_ROW_VALUES ((int64_t)1 << 32)

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "base/stream.h"
+#include "io/bytes/system.h"
 #include "io/formats.h"
 #include "io/reader.h"
-#include "io/system.h"
 
 void *ffl_writer_attach(fftflow_writer *writer, const ffl_encoder *encoder, size_t state_size)
 {

@@ -6,9 +6,9 @@
 #include <fftflow/io.h>
 
 #include "base/error.h"
+#include "io/bytes/sink.h"
 #include "io/encoding.h"
 #include "io/metadata.h"
-#include "io/sink.h"
 
 typedef struct ffl_encoder {
     fftflow_status (*write)(fftflow_writer *writer, const void *data, int64_t frames);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness.h"
-#include "io/npy_header.h"
+#include "io/formats/npy_header.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Numbers are read as strtod() reads them, and written so that it gives them back. */
-#include "io/number.h"
+#include "io/table/number.h"
 
 #include <math.h>
 #include <stdlib.h>

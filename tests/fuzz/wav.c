@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "harness.h"
-#include "io/wav.h"
+#include "io/formats/wav.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "files.h"
-#include "io/number.h"
+#include "io/table/number.h"
 
 #define TRIALS 100000
 

@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #include "files.h"
-#include "io/mapped_write.h"
-#include "io/sink.h"
+#include "io/bytes/mapped_write.h"
+#include "io/bytes/sink.h"
 
 #define FRAMES (1 << 20)
 #define NOBODY 65534

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "files.h"
-#include "io/bytes.h"
+#include "io/bytes/endian.h"
 #include "io/writer.h"
 
 #define HEADER_SIZE 44

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * Where output bytes go. A regular file is written beside its target, without a name where the
+ * file system allows, and takes the target's place when it is whole. Anything else, such as a
+ * pipe or a device, is written to directly.
+ */
+#ifndef FFL_IO_BYTES_SINK_H
+#define FFL_IO_BYTES_SINK_H
+
+#include "base/workers.h"
+#include "io/bytes/head_start.h"
+
+typedef struct ffl_sink {
+    char *name; /* for messages */
+    bool is_seekable;
+    int64_t size;
+
+    int fd;
+    int64_t origin;  /* standard output need not start at its file's start */
+    char *target;    /* the regular file to replace, with links followed; else NULL */
+    char *temporary; /* the name that `fd` has for now, or NULL */
+    int spooled_for; /* the descriptor that gets a copy at the commit, or -1 */
+    bool is_busy;    /* has made a large write */
+    ffl_workers *workers;
+    ffl_head_start *head_start;
+} ffl_sink;
+
+fftflow_status ffl_sink_open(const char *path, ffl_sink **sink);
+
+/* Discards what was not committed. */
+void ffl_sink_close(ffl_sink *sink);
+
+/* Makes an empty sink seekable: a pipe then gets everything at the commit. */
+fftflow_status ffl_sink_spool(ffl_sink *sink);
+
+/* A hint that about this many more bytes will come. */
+void ffl_sink_expect(ffl_sink *sink, int64_t size);
+
+fftflow_status ffl_sink_write(ffl_sink *sink, const void *data, size_t size);
+
+/* These two are for a seekable sink. */
+fftflow_status ffl_sink_truncate(ffl_sink *sink, int64_t size);
+fftflow_status ffl_sink_write_at(ffl_sink *sink, int64_t position, const void *data, size_t size);
+
+fftflow_status ffl_sink_commit(ffl_sink *sink);
+
+/*
+ * Commits data and the file that describes it. At no moment do the two names hold the data of one
+ * job and the description of another: in between, there is no description.
+ */
+fftflow_status ffl_sink_commit_pair(ffl_sink *data, ffl_sink *description);
+
+#endif

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The bytes of a file or a pipe, with look-ahead. */
+#ifndef FFL_IO_BYTES_SOURCE_H
+#define FFL_IO_BYTES_SOURCE_H
+
+#include "base/workers.h"
+
+typedef struct ffl_source {
+    char *name; /* for messages */
+    bool is_seekable;
+    int64_t size; /* where it is seekable */
+    int64_t position;
+    /* The bytes from `position` on that have been read already. */
+    uint8_t *ahead;
+    size_t ahead_size;
+    bool is_exhausted; /* nothing follows them */
+
+    int fd;
+    int64_t origin; /* standard input need not start at its file's start */
+    uint8_t *buffer;
+    size_t capacity;
+    ffl_workers *workers;
+} ffl_source;
+
+fftflow_status ffl_source_open(const char *path, ffl_source **source);
+void ffl_source_close(ffl_source *source);
+
+/* Waits until `size` bytes are ahead, or all that are left. It may move `ahead`. */
+fftflow_status ffl_source_peek(ffl_source *source, size_t size);
+
+/* Whether reading on would not have to wait. */
+bool ffl_source_is_ready(const ffl_source *source);
+
+/* Stops early, without failing, at the end. */
+fftflow_status ffl_source_skip(ffl_source *source, int64_t size);
+
+/*
+ * Reads up to `size` bytes, and stops early only at the end or, on a pipe that has no more for
+ * now, after a multiple of `unit`. `size` is such a multiple.
+ */
+fftflow_status ffl_source_read(ffl_source *source, void *data, size_t size, size_t unit,
+                               size_t *got);
+
+/* These two are for a seekable source. The second wants every byte, and leaves the position. */
+void ffl_source_seek(ffl_source *source, int64_t position);
+fftflow_status ffl_source_read_at(const ffl_source *source, int64_t position, void *data,
+                                  size_t size);
+
+/* Makes a pipe seekable, by copying all that is left, which then starts at 0, to a scratch file. */
+fftflow_status ffl_source_spool(ffl_source *source);
+
+#endif

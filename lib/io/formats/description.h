@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* NAME.npy.json, which says what NAME.npy holds. */
+#ifndef FFL_IO_FORMATS_DESCRIPTION_H
+#define FFL_IO_FORMATS_DESCRIPTION_H
+
+#include <fftflow/stream.h>
+
+#include "io/bytes/sink.h"
+#include "io/formats/npy_header.h"
+
+typedef struct ffl_description {
+    bool is_present;
+    fftflow_stream stream; /* without format, channels and bins; the rate may be 0 */
+    int rank;
+    int64_t shape[FFL_NPY_MAX_RANK];
+    uint64_t signal_frames; /* or FFTFLOW_UNKNOWN */
+    uint64_t channel_mask;
+} ffl_description;
+
+/*
+ * Reads the description of the array at `array_path`. One that is missing, or that another program
+ * wrote, is not present. The caller releases the stream's custom window, even after a failure.
+ */
+fftflow_status ffl_description_load(const char *array_path, ffl_description *description);
+
+bool ffl_description_exists(const char *array_path);
+
+fftflow_status ffl_description_open_sink(const char *array_path, ffl_sink **sink);
+fftflow_status ffl_description_write(ffl_sink *sink, const ffl_description *description);
+
+#endif

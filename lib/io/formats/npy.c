@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "io/formats/npy.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/stream.h"
+#include "io/formats/description.h"
+#include "io/formats/plain.h"
+#include "io/writer.h"
+
+#define SHAPE_TEXT_SIZE 80
+
+static const char *shape_text(int rank, const int64_t shape[], char text[SHAPE_TEXT_SIZE])
+{
+    size_t used = 0;
+
+    for (int i = 0; i < rank; i++)
+        used += (size_t)snprintf(text + used, SHAPE_TEXT_SIZE - used, "%s%" PRId64 "%s",
+                                 i ? ", " : "(", shape[i], i == rank - 1 ? ")" : "");
+    return text;
+}
+
+static bool describes(const ffl_description *description, const ffl_npy_header *header)
+{
+    const fftflow_stream *stream = &description->stream;
+    const bool is_complex =
+        stream->kind == FFTFLOW_SPECTRUM ? stream->values == FFTFLOW_VALUES_COMPLEX : stream->iq;
+
+    return is_complex == header->encoding.is_complex && description->rank == header->rank &&
+           memcmp(description->shape, header->shape, sizeof header->shape) == 0;
+}
+
+/* A spectrum is nothing without its description; anything else does without a stale one. */
+static fftflow_status check_agreement(const fftflow_reader *reader, const ffl_npy_header *header,
+                                      ffl_description *description)
+{
+    char found[SHAPE_TEXT_SIZE];
+    char described[SHAPE_TEXT_SIZE];
+
+    if (!description->is_present || describes(description, header))
+        return FFTFLOW_OK;
+    ffl_set_error("%s: the array is %s and shaped %s, but the .json beside it describes another, "
+                  "shaped %s",
+                  reader->source->name, header->encoding.is_complex ? "complex" : "real",
+                  shape_text(header->rank, header->shape, found),
+                  shape_text(description->rank, description->shape, described));
+    if (header->rank == 3 && !reader->is_for_array)
+        return FFTFLOW_ERROR_DATA;
+    ffl_notify(&reader->settings.listener, FFTFLOW_WARNING, "%s, and is ignored",
+               fftflow_last_error());
+    description->is_present = false;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status take_spectrum(fftflow_reader *reader, const ffl_npy_header *header,
+                                    const ffl_description *description)
+{
+    fftflow_stream *stream = &reader->info.stream;
+
+    if (!description->is_present || description->stream.kind != FFTFLOW_SPECTRUM)
+        return FFL_REFUSE(reader, "a signal is shaped (frames, channels), and a spectrum needs "
+                                  "the .npy.json that was written beside it");
+    *stream = description->stream;
+    fftflow_array_ref(stream->custom_window);
+    stream->format = header->encoding.format;
+    stream->channels = (uint64_t)header->shape[1];
+    stream->bins = (uint64_t)header->shape[2];
+    reader->info.signal_frames = description->signal_frames;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status describe(fftflow_reader *reader, const ffl_npy_header *header,
+                               ffl_description *description)
+{
+    fftflow_stream *stream = &reader->info.stream;
+    const int64_t columns = ffl_max(1, header->shape[1]) * ffl_max(1, header->shape[2]);
+
+    FFL_TRY(check_agreement(reader, header, description));
+    if (description->is_present) {
+        reader->info.channel_mask = description->channel_mask;
+        stream->rate = description->stream.rate;
+    }
+    if (columns > FFL_MAX_ROW_VALUES)
+        return FFL_REFUSE(reader, "rows of %" PRId64 " values are over the limit", columns);
+    if (!reader->is_for_array && header->rank == 3)
+        return take_spectrum(reader, header, description);
+    if (!reader->is_for_array && columns > FFTFLOW_MAX_CHANNELS)
+        return FFL_REFUSE(reader,
+                          "the array has %" PRId64 " channels, and the limit is %d: a signal is "
+                          "shaped (frames, channels), so it may need transposing",
+                          columns, FFTFLOW_MAX_CHANNELS);
+    stream->channels = (uint64_t)columns;
+    stream->iq = header->encoding.is_complex;
+    reader->row_shape[0] = (uint64_t)header->shape[1];
+    reader->row_shape[1] = (uint64_t)header->shape[2];
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_npy_open_decoder(fftflow_reader *reader, const char *path)
+{
+    ffl_npy_header header;
+    ffl_description description;
+
+    FFL_TRY(ffl_npy_read_header(reader->source, &header));
+
+    fftflow_status status = ffl_description_load(path, &description);
+    if (status == FFTFLOW_OK)
+        status = describe(reader, &header, &description);
+    fftflow_array_unref(description.stream.custom_window);
+    FFL_TRY(status);
+
+    const ffl_plain_layout layout = {
+        .encoding = header.encoding,
+        .frames = header.shape[0],
+        .is_column_major = header.is_column_major,
+        .outer = header.shape[1],
+    };
+    FFL_TRY(ffl_plain_open_decoder(reader, &layout));
+    if (reader->info.frames != (uint64_t)header.shape[0])
+        reader->info.signal_frames = FFTFLOW_UNKNOWN;
+    return FFTFLOW_OK;
+}
+
+typedef struct npy_state {
+    ffl_npy_header header;
+    uint64_t channel_mask;
+} npy_state;
+
+static fftflow_status write_header(ffl_sink *sink, const ffl_npy_header *header)
+{
+    char bytes[FFL_NPY_HEADER_SIZE];
+
+    ffl_npy_format_header(header, bytes);
+    return ffl_sink_write_at(sink, 0, bytes, sizeof bytes);
+}
+
+static fftflow_status finish_npy(fftflow_writer *writer)
+{
+    npy_state *state = writer->state;
+    ffl_description description = {
+        .stream = writer->stream,
+        .rank = state->header.rank,
+        .signal_frames = writer->signal_frames,
+        .channel_mask = state->channel_mask,
+    };
+
+    /* A caller that does not know the length may well say 0. */
+    if (writer->frames > 0 && writer->signal_frames == 0)
+        description.signal_frames = FFTFLOW_UNKNOWN;
+    state->header.shape[0] = writer->frames;
+    memcpy(description.shape, state->header.shape, sizeof description.shape);
+    FFL_TRY(write_header(writer->sink, &state->header));
+    return writer->description ? ffl_description_write(writer->description, &description)
+                               : FFTFLOW_OK;
+}
+
+static const ffl_encoder npy_encoder = {ffl_writer_put_little_endian, finish_npy, free};
+
+fftflow_status ffl_npy_open_encoder(fftflow_writer *writer, const char *path,
+                                    const fftflow_write_settings *settings)
+{
+    const fftflow_stream *stream = &writer->stream;
+    const bool is_spectrum = stream->kind == FFTFLOW_SPECTRUM;
+    npy_state *state = ffl_writer_attach(writer, &npy_encoder, sizeof *state);
+
+    if (!state)
+        return FFL_OUT_OF_MEMORY();
+    if (stream->iq && !ffl_format_is_float(stream->format))
+        FFL_TRY(ffl_writer_grant(writer, settings, FFTFLOW_F32, "a complex .npy"));
+    if (stream->format == FFTFLOW_S24)
+        FFL_TRY(ffl_writer_grant(writer, settings, FFTFLOW_S32, ".npy"));
+    state->channel_mask = settings->channel_mask;
+    state->header = (ffl_npy_header){
+        .encoding = {stream->format,
+                     is_spectrum ? stream->values == FFTFLOW_VALUES_COMPLEX : stream->iq},
+        .rank = is_spectrum ? 3 : 2,
+        .shape = {0, (int64_t)stream->channels, is_spectrum ? (int64_t)stream->bins : 0},
+    };
+    if (writer->sink->target)
+        FFL_TRY(ffl_description_open_sink(path, &writer->description));
+    FFL_TRY(ffl_sink_spool(writer->sink));
+    return write_header(writer->sink, &state->header);
+}
+
+static fftflow_status write_array(ffl_sink *sink, const ffl_npy_header *header,
+                                  const fftflow_array_info *array)
+{
+    FFL_TRY(write_header(sink, header));
+    return ffl_write_samples(sink, array->data, ffl_array_values(array), array->format, false);
+}
+
+fftflow_status ffl_npy_save_array(ffl_sink *sink, const char *path, const fftflow_array_info *array)
+{
+    ffl_npy_header header = {.encoding = {array->format, array->is_complex}};
+    ffl_description description = {.stream = {.rate = array->rate, .iq = array->is_complex}};
+    ffl_sink *beside = NULL;
+    fftflow_status status = FFTFLOW_OK;
+
+    for (int i = 0; i < FFL_NPY_MAX_RANK && (i == 0 || array->shape[i]); i++) {
+        description.shape[i] = header.shape[i] = (int64_t)array->shape[i];
+        description.rank = header.rank = i + 1;
+    }
+    FFL_TRY(write_array(sink, &header, array));
+    /* An old description must not outlive its array. */
+    if (sink->target && (array->rate > 0 || ffl_description_exists(path)))
+        status = ffl_description_open_sink(path, &beside);
+    if (beside)
+        status = ffl_description_write(beside, &description);
+    if (status == FFTFLOW_OK)
+        status = ffl_sink_commit_pair(sink, beside);
+    ffl_sink_close(beside);
+    return status;
+}

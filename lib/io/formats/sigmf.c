@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "io/formats/sigmf.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/stream.h"
+#include "io/bytes/system.h"
+#include "io/formats/json.h"
+#include "io/formats/plain.h"
+#include "io/writer.h"
+
+#define MAX_META_SIZE (64 * FFL_MIB)
+#define ENDING_SIZE 4 /* "data" or "meta" */
+
+static const struct {
+    const char *name;
+    fftflow_format format;
+    ffl_storage storage;
+} types[] = {
+    {"u8", FFTFLOW_U8},
+    {"i8", FFTFLOW_S8},
+    {"i16", FFTFLOW_S16},
+    {"i32", FFTFLOW_S32},
+    {"f32", FFTFLOW_F32},
+    {"f64", FFTFLOW_F64},
+    {"u16", FFTFLOW_S16, FFL_STORED_UNSIGNED},
+    {"u32", FFTFLOW_S32, FFL_STORED_UNSIGNED},
+};
+
+bool ffl_is_sigmf(const char *path)
+{
+    const char *extension = ffl_path_extension(path);
+
+    return strcmp(extension, "sigmf-data") == 0 || strcmp(extension, "sigmf-meta") == 0;
+}
+
+static bool parse_type(const char *name, ffl_encoding *encoding)
+{
+    if (!name || (name[0] != 'r' && name[0] != 'c'))
+        return false;
+    for (size_t i = 0; i < FFL_COUNT(types); i++) {
+        const size_t length = strlen(types[i].name);
+        if (strncmp(name + 1, types[i].name, length) != 0)
+            continue;
+
+        const char *order = name + 1 + length;
+        *encoding = (ffl_encoding){types[i].format, name[0] == 'c', strcmp(order, "_be") == 0,
+                                   types[i].storage};
+        return encoding->is_big_endian || strcmp(order, "_le") == 0 ||
+               (!*order && ffl_encoding_size(encoding) == 1);
+    }
+    return false;
+}
+
+/* Leaves `value` as it is where the key is absent. */
+static fftflow_status get_count(const char *path, const json_t *object, const char *key,
+                                int64_t least, int64_t most, int64_t *value)
+{
+    const json_t *field = json_object_get(object, key);
+    const double number = json_number_value(field);
+
+    if (!field)
+        return FFTFLOW_OK;
+    if (!json_is_number(field) || number < (double)least || number > (double)most ||
+        number != (double)(int64_t)number)
+        return FFL_JSON_REFUSE(path, key);
+    *value = (int64_t)number;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status get_header_size(const char *path, const json_t *captures, int64_t *size)
+{
+    for (size_t i = json_array_size(captures); i-- > 0;) {
+        FFL_TRY(
+            get_count(path, json_array_get(captures, i), "core:header_bytes", 0, INT32_MAX, size));
+        if (*size > 0 && i > 0)
+            return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: headers between captures cannot be read",
+                            path);
+    }
+    return FFTFLOW_OK;
+}
+
+static fftflow_status open_samples(fftflow_reader *reader, const char *path, const json_t *global)
+{
+    const char *dataset = json_string_value(json_object_get(global, "core:dataset"));
+    const char *slash = strrchr(path, '/');
+
+    if (dataset && (strchr(dataset, '/') || ffl_path_is_standard(dataset)))
+        return FFL_JSON_REFUSE(path, "core:dataset");
+
+    char *data_path = dataset
+                          ? ffl_path_with_ending(path, strlen(slash ? slash + 1 : path), dataset)
+                          : ffl_path_with_ending(path, ENDING_SIZE, "data");
+    const fftflow_status status =
+        data_path ? ffl_source_open(data_path, &reader->source) : FFL_OUT_OF_MEMORY();
+    free(data_path);
+    return status;
+}
+
+static fftflow_status open_described(fftflow_reader *reader, const char *path)
+{
+    ffl_plain_layout layout = {.frames = FFL_TO_THE_END};
+    int64_t channels = 1;
+    int64_t header_size = 0;
+    int64_t trailer_size = 0;
+
+    FFL_TRY(ffl_json_load(path, MAX_META_SIZE, &reader->metadata.sigmf));
+
+    const json_t *global = json_object_get(reader->metadata.sigmf, "global");
+    const json_t *rate = json_object_get(global, "core:sample_rate");
+    if (!parse_type(json_string_value(json_object_get(global, "core:datatype")), &layout.encoding))
+        return FFL_JSON_REFUSE(path, "core:datatype");
+    if (rate && json_number_value(rate) <= 0)
+        return FFL_JSON_REFUSE(path, "core:sample_rate");
+    FFL_TRY(get_count(path, global, "core:num_channels", 1, FFTFLOW_MAX_CHANNELS, &channels));
+    FFL_TRY(get_count(path, global, "core:trailing_bytes", 0, INT32_MAX, &trailer_size));
+    FFL_TRY(
+        get_header_size(path, json_object_get(reader->metadata.sigmf, "captures"), &header_size));
+    FFL_TRY(open_samples(reader, path, global));
+    FFL_TRY(ffl_source_skip(reader->source, header_size));
+    reader->info.stream.channels = (uint64_t)channels;
+    reader->info.stream.iq = layout.encoding.is_complex;
+    reader->info.stream.rate = json_number_value(rate);
+    if (trailer_size > 0 && reader->source->is_seekable)
+        layout.frames = ffl_max(0, reader->source->size - header_size - trailer_size) /
+                        ffl_stream_frame_values(&reader->info.stream) /
+                        ffl_encoding_size(&layout.encoding);
+    return ffl_plain_open_decoder(reader, &layout);
+}
+
+fftflow_status ffl_sigmf_open_decoder(fftflow_reader *reader, const char *path)
+{
+    char *meta_path = ffl_path_with_ending(path, ENDING_SIZE, "meta");
+    const fftflow_status status =
+        meta_path ? open_described(reader, meta_path) : FFL_OUT_OF_MEMORY();
+
+    free(meta_path);
+    return status;
+}
+
+static bool set_default(json_t *object, const char *key, json_t *value)
+{
+    if (!json_object_get(object, key))
+        return ffl_json_set(object, key, value);
+    json_decref(value);
+    return true;
+}
+
+/* What described the old bytes goes; what describes the signal stays. */
+static bool describe(json_t *root, const fftflow_stream *stream)
+{
+    static const char *const outdated[] = {"core:sha512",         "core:dataset",
+                                           "core:trailing_bytes", "core:metadata_only",
+                                           "core:data_doi",       "core:meta_doi"};
+    char type[16];
+    size_t index = 0;
+
+    if (!set_default(root, "global", json_object()) ||
+        !set_default(root, "captures", json_pack("[{si}]", "core:sample_start", 0)) ||
+        !set_default(root, "annotations", json_array()))
+        return false;
+
+    json_t *global = json_object_get(root, "global");
+    const json_t *captures = json_object_get(root, "captures");
+    for (size_t i = 0; i < FFL_COUNT(outdated); i++)
+        json_object_del(global, outdated[i]);
+    json_object_del(json_array_get(captures, 0), "core:header_bytes");
+    while (types[index].format != stream->format)
+        index++;
+    snprintf(type, sizeof type, "%c%s%s", stream->iq ? 'c' : 'r', types[index].name,
+             ffl_format_size(stream->format) > 1 ? "_le" : "");
+    return ffl_json_set(global, "core:datatype", json_string(type)) &&
+           ffl_json_set(global, "core:sample_rate", ffl_json_number(stream->rate)) &&
+           ffl_json_set(global, "core:num_channels", json_integer((json_int_t)stream->channels)) &&
+           set_default(global, "core:version", json_string("1.2.0"));
+}
+
+static fftflow_status open_sink(const char *path, const char *ending, ffl_sink **sink)
+{
+    char *own_path = ffl_path_with_ending(path, ENDING_SIZE, ending);
+    const fftflow_status status = own_path ? ffl_sink_open(own_path, sink) : FFL_OUT_OF_MEMORY();
+
+    free(own_path);
+    return status;
+}
+
+static const ffl_encoder sigmf_encoder = {ffl_writer_put_little_endian};
+
+fftflow_status ffl_sigmf_open_encoder(fftflow_writer *writer, const char *path,
+                                      const fftflow_write_settings *settings)
+{
+    const json_t *old = ffl_metadata_to_keep(settings)->sigmf;
+
+    writer->encoder = &sigmf_encoder;
+    FFL_TRY(open_sink(path, "data", &writer->sink));
+    FFL_TRY(open_sink(path, "meta", &writer->description));
+    if (writer->stream.format == FFTFLOW_S24)
+        FFL_TRY(ffl_writer_grant(writer, settings, FFTFLOW_S32, "SigMF"));
+
+    json_t *root = old ? json_deep_copy(old) : json_object();
+    const fftflow_status status = root && describe(root, &writer->stream)
+                                      ? ffl_json_write(writer->description, root)
+                                      : FFL_OUT_OF_MEMORY();
+    json_decref(root);
+    return status;
+}

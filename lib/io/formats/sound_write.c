@@ -1,0 +1,292 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <inttypes.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/stream.h"
+#include "io/ascii.h"
+#include "io/bytes/system.h"
+#include "io/formats/sound.h"
+#include "io/formats/speakers.h"
+#include "io/writer.h"
+
+/* Vorbis puts a whole call's samples on the stack, so calls stay small. */
+#define PIECE_SAMPLES (16 * FFL_SOUND_MAX_CHANNELS)
+
+#define LOSSY_LIMIT 256.0F
+
+typedef struct container {
+    const char *extension;
+    int format;       /* with the codec, where the extension implies one */
+    int64_t max_size; /* where its header counts in 32 bits, else 0 */
+} container;
+
+static const container containers[] = {
+    {"w64", SF_FORMAT_W64},
+    {"flac", SF_FORMAT_FLAC},
+    {"aiff", SF_FORMAT_AIFF, UINT32_MAX},
+    {"aif", SF_FORMAT_AIFF, UINT32_MAX},
+    {"aifc", SF_FORMAT_AIFF, UINT32_MAX},
+    {"caf", SF_FORMAT_CAF},
+    {"au", SF_FORMAT_AU},
+    {"snd", SF_FORMAT_AU},
+    {"ogg", SF_FORMAT_OGG | SF_FORMAT_VORBIS},
+    {"oga", SF_FORMAT_OGG | SF_FORMAT_VORBIS},
+    {"opus", SF_FORMAT_OGG | SF_FORMAT_OPUS},
+    {"mp3", SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III},
+    {"sph", SF_FORMAT_NIST},
+    {"nist", SF_FORMAT_NIST},
+    {"sf", SF_FORMAT_IRCAM},
+    {"mat", SF_FORMAT_MAT5, INT32_MAX},
+    {"paf", SF_FORMAT_PAF},
+    {"pvf", SF_FORMAT_PVF},
+    {"voc", SF_FORMAT_VOC, 1 << 24},
+    {"avr", SF_FORMAT_AVR, INT32_MAX},
+    {"htk", SF_FORMAT_HTK, INT32_MAX},
+    {"iff", SF_FORMAT_SVX, INT32_MAX},
+};
+
+typedef struct sound_state {
+    SNDFILE *file;
+    ffl_sink *sink; /* NULL once the file is given up */
+    int64_t position;
+    int64_t max_size;
+    bool is_lossy;
+    int cause; /* errno, once a write has failed, which libsndfile does not always pass on */
+    ffl_speakers speakers;
+    union {
+        int32_t ints[PIECE_SAMPLES];
+        float floats[PIECE_SAMPLES];
+        double doubles[PIECE_SAMPLES];
+    } piece;
+} sound_state;
+
+static sf_count_t io_size(void *user)
+{
+    const sound_state *state = user;
+
+    return state->sink ? state->sink->size : 0;
+}
+
+static sf_count_t io_tell(void *user)
+{
+    return ((sound_state *)user)->position;
+}
+
+static sf_count_t io_seek(sf_count_t offset, int whence, void *user)
+{
+    sound_state *state = user;
+    const int64_t target = ffl_sound_seek_target(offset, whence, state->position, io_size(user));
+
+    if (target >= 0)
+        state->position = target;
+    return target;
+}
+
+static sf_count_t io_write(const void *data, sf_count_t size, void *user)
+{
+    sound_state *state = user;
+
+    if (state->max_size && state->position + size > state->max_size)
+        state->cause = EFBIG;
+    if (state->sink && !state->cause &&
+        ffl_sink_write_at(state->sink, state->position, data, (size_t)size) != FFTFLOW_OK)
+        state->cause = errno;
+    state->position += size;
+    return size;
+}
+
+static fftflow_status check_writes(const fftflow_writer *writer)
+{
+    errno = ((const sound_state *)writer->state)->cause;
+    return errno ? FFL_FAIL_SYSTEM(writer->sink->name, "write") : FFTFLOW_OK;
+}
+
+/* At the top of an int, samples pass through libsndfile unchanged. */
+static void fill_piece(sound_state *state, fftflow_format format, const uint8_t *data, size_t count)
+{
+    const size_t width = (size_t)ffl_format_size(format);
+
+    if (width >= sizeof(int32_t)) {
+        memcpy(&state->piece, data, count * width);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint32_t sample = 0;
+        memcpy((uint8_t *)&sample + (FFL_HOST_IS_BIG_ENDIAN ? 0 : sizeof sample - width),
+               data + i * width, width);
+        state->piece.ints[i] = (int32_t)(format == FFTFLOW_U8 ? sample ^ 0x80000000U : sample);
+    }
+}
+
+/* LAME aborts on NaN and on huge values. */
+static void tame_piece(sound_state *state, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        const float value = state->piece.floats[i];
+        state->piece.floats[i] = isnan(value) ? 0 : fminf(fmaxf(value, -LOSSY_LIMIT), LOSSY_LIMIT);
+    }
+}
+
+static int64_t write_piece(sound_state *state, fftflow_format format, int64_t frames)
+{
+    ffl_speakers_reorder(&state->speakers, true, &state->piece, frames,
+                         format == FFTFLOW_F64 ? sizeof(double) : sizeof(float));
+    if (format == FFTFLOW_F64)
+        return sf_writef_double(state->file, state->piece.doubles, frames);
+    if (format == FFTFLOW_F32)
+        return sf_writef_float(state->file, state->piece.floats, frames);
+    return sf_writef_int(state->file, state->piece.ints, frames);
+}
+
+static fftflow_status write_sound(fftflow_writer *writer, const void *data, int64_t frames)
+{
+    sound_state *state = writer->state;
+    const fftflow_format format = writer->stream.format;
+    const int64_t values = ffl_stream_frame_values(&writer->stream);
+
+    for (int64_t done = 0; done < frames;) {
+        const int64_t count = ffl_min(frames - done, PIECE_SAMPLES / values);
+
+        fill_piece(state, format, (const uint8_t *)data + done * values * ffl_format_size(format),
+                   (size_t)(count * values));
+        if (state->is_lossy)
+            tame_piece(state, count * values);
+        if (write_piece(state, format, count) != count)
+            return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: cannot encode: %s", writer->sink->name,
+                            sf_strerror(state->file));
+        FFL_TRY(check_writes(writer));
+        done += count;
+    }
+    return FFTFLOW_OK;
+}
+
+static fftflow_status finish_sound(fftflow_writer *writer)
+{
+    sound_state *state = writer->state;
+
+    /* Encoders write their header with the first samples. */
+    if (writer->frames == 0)
+        sf_command(state->file, SFC_UPDATE_HEADER_NOW, NULL, 0);
+
+    const int error = sf_close(state->file);
+    state->file = NULL;
+    FFL_TRY(check_writes(writer));
+    if (error)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: cannot encode: %s", writer->sink->name,
+                        sf_error_number(error));
+    return FFTFLOW_OK;
+}
+
+static void free_sound(void *opaque)
+{
+    sound_state *state = opaque;
+
+    state->sink = NULL;
+    if (state->file)
+        sf_close(state->file);
+    free(state);
+}
+
+static const ffl_encoder sound_encoder = {write_sound, finish_sound, free_sound};
+
+/* The wish, or else the most precise that the container takes. */
+static bool choose_samples(SF_INFO *info, fftflow_format wish)
+{
+    static const int codes[] = {
+        [FFTFLOW_U8] = SF_FORMAT_PCM_U8,  [FFTFLOW_S8] = SF_FORMAT_PCM_S8,
+        [FFTFLOW_S16] = SF_FORMAT_PCM_16, [FFTFLOW_S24] = SF_FORMAT_PCM_24,
+        [FFTFLOW_S32] = SF_FORMAT_PCM_32, [FFTFLOW_F32] = SF_FORMAT_FLOAT,
+        [FFTFLOW_F64] = SF_FORMAT_DOUBLE,
+    };
+    const fftflow_format choices[] = {wish, FFTFLOW_F32, FFTFLOW_S32, FFTFLOW_S24, FFTFLOW_S16};
+    const int major = info->format;
+
+    if (major & SF_FORMAT_SUBMASK)
+        return sf_format_check(info);
+    for (size_t i = 0; i < FFL_COUNT(choices); i++) {
+        info->format = major | codes[choices[i]];
+        if (sf_format_check(info))
+            return true;
+    }
+    return false;
+}
+
+static void describe(sound_state *state, const SF_INFO *info,
+                     const fftflow_write_settings *settings)
+{
+    const ffl_metadata *metadata = ffl_metadata_to_keep(settings);
+    int map[FFL_MAX_SPEAKERS];
+
+    /* A container takes what it has a place for. */
+    for (int tag = 0; tag < FFL_TAG_COUNT; tag++) {
+        if (metadata->tags[tag])
+            sf_set_string(state->file, ffl_tag_names[tag].sndfile, metadata->tags[tag]);
+    }
+    if (ffl_speakers_to_map(settings->channel_mask, info->channels, map))
+        sf_command(state->file, SFC_SET_CHANNEL_MAP_INFO, map, info->channels * (int)sizeof *map);
+    state->speakers = ffl_speakers_implied(info->format, info->channels);
+}
+
+static fftflow_status open_container(fftflow_writer *writer, const container *kind,
+                                     const fftflow_write_settings *settings)
+{
+    SF_VIRTUAL_IO io = {io_size, io_seek, NULL, io_write, io_tell};
+    SF_INFO info = {.channels = (int)ffl_stream_frame_values(&writer->stream),
+                    .format = kind->format};
+    sound_state *state = ffl_writer_attach(writer, &sound_encoder, sizeof *state);
+    int64_t rate = 0;
+
+    if (!state)
+        return FFL_OUT_OF_MEMORY();
+    FFL_TRY(ffl_writer_whole_rate(writer, INT_MAX, &rate));
+    info.samplerate = (int)rate;
+    if (!choose_samples(&info, writer->stream.format))
+        return FFL_REFUSE_OUTPUT(writer, "a .%s file cannot hold %d channels: use .wav or .npy",
+                                 kind->extension, info.channels);
+    FFL_TRY(ffl_writer_grant(writer, settings, ffl_sound_sample_format(info.format),
+                             "this kind of file"));
+    FFL_TRY(ffl_sink_spool(writer->sink));
+    state->sink = writer->sink;
+    state->max_size = kind->max_size;
+    state->is_lossy = kind->format & SF_FORMAT_SUBMASK;
+    state->file = ffl_sound_open(&io, SFM_WRITE, &info, state);
+    if (!state->file)
+        return FFL_REFUSE_OUTPUT(writer, "cannot hold %d channels at %" PRId64 " Hz: %s",
+                                 (int)ffl_stream_frame_values(&writer->stream), rate,
+                                 fftflow_last_error());
+    if (kind->format == SF_FORMAT_AIFF) {
+        /* This chunk holds the time of writing. What the shorter header leaves is not samples. */
+        sf_command(state->file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
+        FFL_TRY(ffl_sink_truncate(writer->sink, state->position));
+    }
+    describe(state, &info, settings);
+    return check_writes(writer);
+}
+
+static const container *find_container(const char *extension)
+{
+    for (size_t i = 0; i < FFL_COUNT(containers); i++) {
+        if (ffl_is_word(extension, containers[i].extension))
+            return &containers[i];
+    }
+    return NULL;
+}
+
+bool ffl_sound_has_extension(const char *extension)
+{
+    return find_container(extension) != NULL;
+}
+
+fftflow_status ffl_sound_open_encoder(fftflow_writer *writer, const char *extension,
+                                      const fftflow_write_settings *settings)
+{
+    const container *kind = find_container(extension);
+
+    if (!kind)
+        return FFL_REFUSE_OUTPUT(writer,
+                                 "the name does not say what kind of file to write: end it in "
+                                 ".wav, .flac, .npy or .csv, for example, or give --out-raw");
+    return open_container(writer, kind, settings);
+}

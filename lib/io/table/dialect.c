@@ -1,0 +1,288 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Finding a table's separator, its first row of numbers and its decimal mark. */
+#include <math.h>
+
+#include "base/util.h"
+#include "io/ascii.h"
+#include "io/table/table.h"
+
+#define CELLS_TO_JUDGE 256
+
+typedef struct census {
+    int cells, numbers, times, texts;
+    ffl_cell first_text;
+} census;
+
+static census take_census(const ffl_table *table, const char *line, char separator)
+{
+    ffl_cells cells = {line, separator};
+    census row = {.first_text = {""}};
+    ffl_cell cell;
+    double value[2];
+
+    for (; row.cells < CELLS_TO_JUDGE && ffl_cells_next(&cells, &cell); row.cells++) {
+        if (ffl_cell_number(cell, '.', value) || ffl_cell_number(cell, ',', value) ||
+            (table->is_hexadecimal && ffl_cell_hexadecimal(cell, value)))
+            row.numbers++;
+        else if (ffl_cell_time(cell, &(ffl_time){0}))
+            row.times++;
+        else if (cell.size > 0 && row.texts++ == 0)
+            row.first_text = cell;
+    }
+    return row;
+}
+
+/* Between blanks, words with numbers among them are a sentence and not a row. */
+static int judge(census row, char separator)
+{
+    if (row.numbers == 0 || (row.texts > 0 && separator == ' '))
+        return 0;
+    return row.texts == 0 ? 2 : 1;
+}
+
+static int64_t score(const ffl_table *table, const ffl_sample *sample, char separator)
+{
+    int64_t sum = 0;
+
+    for (int64_t i = table->first_line - 1; i < sample->count; i++) {
+        if (ffl_line_has_content(sample->lines[i]))
+            sum += judge(take_census(table, sample->lines[i], separator), separator);
+    }
+    return sum;
+}
+
+/* A row has no more words than the rows that are typical; titles and names have more. */
+static int64_t find_first_row(const ffl_table *table, const ffl_sample *sample)
+{
+    int64_t votes[CELLS_TO_JUDGE + 1] = {0};
+    int usual_texts = 0;
+
+    for (int64_t i = table->first_line - 1; i < sample->count; i++) {
+        const census row = take_census(table, sample->lines[i], table->separator);
+        if (ffl_line_has_content(sample->lines[i]) && judge(row, table->separator) > 0) {
+            /* "Rate,1000" is a setting, however many there are; a row that is plain ends them. */
+            if (row.texts == 0 ||
+                (row.numbers + row.times > 1 || ffl_starts_like_number(sample->lines[i])))
+                votes[row.texts]++;
+            if (votes[row.texts] >= votes[usual_texts] && votes[row.texts] > 0)
+                usual_texts = row.texts;
+        }
+    }
+    for (int64_t i = table->first_line - 1; i < sample->count; i++) {
+        const census row = take_census(table, sample->lines[i], table->separator);
+        if (!ffl_line_has_content(sample->lines[i]) || judge(row, table->separator) == 0)
+            continue;
+        if (row.texts == 0 || (row.texts <= usual_texts && row.numbers + row.times > 1) ||
+            (ffl_starts_like_number(sample->lines[i]) && row.texts <= row.numbers + row.times))
+            return i;
+    }
+    return -1;
+}
+
+static fftflow_status refuse_text(const ffl_table *table, const ffl_sample *sample, int64_t index,
+                                  char separator)
+{
+    char shown[FFL_SHOWN_SIZE];
+
+    return FFL_REFUSE_LINE(
+        &table->lines, index + 1, "\"%s\" is not a number",
+        ffl_cell_show(take_census(table, sample->lines[index], separator).first_text, shown));
+}
+
+/* Blames the line that comes nearest to being numbers. */
+static fftflow_status refuse_all(const ffl_table *table, const ffl_sample *sample)
+{
+    int64_t blamed = -1;
+
+    for (int64_t i = sample->count; i-- > table->first_line - 1;) {
+        const char *line = sample->lines[i];
+        if (ffl_line_has_content(line) && take_census(table, line, table->separator).texts > 0 &&
+            (blamed < 0 || strpbrk(line, FFL_DIGITS) ||
+             !strpbrk(sample->lines[blamed], FFL_DIGITS)))
+            blamed = i;
+    }
+    if (blamed < 0)
+        return FFL_REFUSE(table->reader, "the file holds no numbers");
+    refuse_text(table, sample, blamed, table->separator);
+    return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s, and no line is a row of numbers",
+                    fftflow_last_error());
+}
+
+/* Integers between commas are never written as -0,5 or 1,05. */
+static bool has_sign_of_fraction(const char *line)
+{
+    const char *comma = strchr(line, ',');
+
+    return !comma || (comma[1] == '0' && ffl_is_digit(comma[2])) || strstr(line, "-0,") ||
+           !ffl_is_digit(comma[1]) || *line == '"';
+}
+
+/* Where every line is one number, but could as well be split at its commas: 1,5. */
+static bool are_commas_separators(const ffl_table *table, const ffl_sample *sample, int64_t first)
+{
+    const int64_t header = ffl_sample_previous(sample, first, false);
+    const uint64_t channels = table->reader->settings.channels;
+    bool is_in_doubt = true;
+
+    for (int64_t i = first; i < sample->count; i++) {
+        const char *line = sample->lines[i];
+        if (!ffl_line_has_content(line))
+            continue;
+        if (has_sign_of_fraction(line) && (header < 0 || !strchr(sample->lines[header], ',')))
+            return false;
+        is_in_doubt &= !strchr(line, '.') && strchr(line, ',') == strrchr(line, ',');
+    }
+    if (channels > 0 && header < 0)
+        return channels > 1;
+    if (header >= 0)
+        return take_census(table, sample->lines[header], ',').cells > 1 || !is_in_doubt;
+    if (is_in_doubt)
+        FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
+                          "line %" PRId64 ": \"%.20s\" is taken as two numbers, but could be one "
+                          "with a decimal comma: name the columns in a first row to settle it",
+                          first + 1, sample->lines[first]);
+    return true;
+}
+
+static bool uses(const ffl_sample *sample, int64_t first, char character)
+{
+    for (int64_t i = first; i < sample->count; i++) {
+        if (ffl_line_has_content(sample->lines[i]) && strchr(sample->lines[i], character))
+            return true;
+    }
+    return false;
+}
+
+static int64_t find_separator_and_first_row(ffl_table *table, const ffl_sample *sample)
+{
+    int64_t best = -1;
+    int64_t by_comma = 0;
+
+    for (const char *separator = "\t;|, "; *separator; separator++) {
+        const int64_t points = score(table, sample, *separator);
+        if (points > best) {
+            best = points;
+            table->separator = *separator;
+        }
+        if (*separator == ',')
+            by_comma = points;
+    }
+
+    const int64_t first = find_first_row(table, sample);
+    if (first < 0 || table->separator == ',' || by_comma < best || !uses(sample, first, ',') ||
+        uses(sample, first, table->separator) || !are_commas_separators(table, sample, first))
+        return first;
+    table->separator = ',';
+    return find_first_row(table, sample);
+}
+
+typedef struct point_votes {
+    int64_t for_point, for_comma;
+    ffl_cell in_doubt; /* as 1,234 */
+    int64_t line_in_doubt;
+} point_votes;
+
+static void vote(ffl_table *table, ffl_cell cell, int64_t line, point_votes *votes)
+{
+    double with_point[2];
+    double with_comma[2];
+    const int point_parts = ffl_cell_number(cell, '.', with_point);
+    const int comma_parts = ffl_cell_number(cell, ',', with_comma);
+
+    table->is_complex |= point_parts == 2 || comma_parts == 2;
+    votes->for_point += point_parts && !comma_parts;
+    votes->for_comma += comma_parts && !point_parts;
+    if (point_parts && comma_parts && islessgreater(with_point[0], with_comma[0]) &&
+        !votes->line_in_doubt) {
+        votes->in_doubt = cell;
+        votes->line_in_doubt = line;
+    }
+}
+
+static void find_point(ffl_table *table, const ffl_sample *sample)
+{
+    point_votes votes = {0};
+    char shown[FFL_SHOWN_SIZE];
+
+    for (int64_t i = table->first_line - 1; i < sample->count; i++) {
+        ffl_cells cells = {sample->lines[i], table->separator};
+        ffl_cell cell;
+
+        for (int n = ffl_line_has_content(cells.at) ? CELLS_TO_JUDGE : 0;
+             n > 0 && ffl_cells_next(&cells, &cell); n--)
+            vote(table, cell, i + 1, &votes);
+    }
+    table->point = votes.for_comma > votes.for_point ? ',' : '.';
+    table->is_point_known = votes.for_point || votes.for_comma || votes.line_in_doubt;
+    if (votes.for_point || votes.for_comma || !votes.line_in_doubt)
+        return;
+
+    const bool has_comma = memchr(votes.in_doubt.text, ',', votes.in_doubt.size);
+    if (has_comma && table->separator != ',')
+        table->point = ',';
+    if (has_comma || table->separator == ';')
+        FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
+                          "line %" PRId64 ": the mark in \"%s\" is taken to %s, but could %s",
+                          votes.line_in_doubt, ffl_cell_show(votes.in_doubt, shown),
+                          table->separator == ',' ? "group thousands" : "start the decimals",
+                          table->separator == ',' ? "start the decimals" : "group thousands");
+}
+
+/* As 0.5x, O.5, [0.5 or #N/A, and unlike "ch1" or "4 taps of a filter". */
+static bool is_spoilt_number(const char *text)
+{
+    int digits = 0;
+    int letters = 0;
+
+    for (const char *at = text; *at; at++) {
+        digits += ffl_is_digit(*at);
+        letters += ffl_to_lower(*at) >= 'a' && ffl_to_lower(*at) <= 'z';
+    }
+    if (*text == '#' || ffl_is_word(text, "n/a") || ffl_is_word(text, "na") ||
+        ffl_is_word(text, "null"))
+        return true;
+    if (ffl_starts_like_number(text))
+        return letters < 4;
+    return digits > 0 && (letters == 0 || (letters <= 2 && strpbrk(text, ".,")));
+}
+
+/* A first row with a slip in it must not pass for a row of names. */
+static bool is_spoilt_row(const ffl_table *table, const ffl_sample *sample, int64_t index,
+                          int64_t first)
+{
+    const census row = take_census(table, sample->lines[index], table->separator);
+    const census next = take_census(table, sample->lines[first], table->separator);
+    char name[FFL_MAX_VALUE_SIZE];
+    double unit;
+
+    if (row.texts == 0 || row.cells != next.cells)
+        return false;
+    if (!ffl_cell_copy(row.first_text, name))
+        return false;
+    if (row.numbers + row.times == 0)
+        return row.texts == 1 && next.numbers + next.times == 1 && is_spoilt_number(name);
+    if (row.texts == 1 && ffl_name_suggests_time(name, &unit) && !ffl_starts_like_number(name))
+        return false;
+    return 2 * (row.numbers + row.times) >= next.numbers + next.times ||
+           ffl_starts_like_number(sample->lines[index]);
+}
+
+fftflow_status ffl_table_find_dialect(ffl_table *table, const ffl_sample *sample)
+{
+    const int64_t first = find_separator_and_first_row(table, sample);
+
+    if (first < 0)
+        return refuse_all(table, sample);
+
+    int64_t spoilt = -1;
+    for (int64_t i = ffl_sample_previous(sample, first, false);
+         i + 1 >= table->first_line && is_spoilt_row(table, sample, i, first);
+         i = ffl_sample_previous(sample, i, false))
+        spoilt = i;
+    if (spoilt >= 0)
+        return refuse_text(table, sample, spoilt, table->separator);
+    table->first_line = first + 1;
+    if (!table->is_hexadecimal)
+        find_point(table, sample);
+    return FFTFLOW_OK;
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The lines of a text, whatever its line ends, with UTF-16 turned into UTF-8. */
+#ifndef FFL_IO_TABLE_LINES_H
+#define FFL_IO_TABLE_LINES_H
+
+#include <iconv.h>
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "io/bytes/source.h"
+
+typedef struct ffl_lines {
+    ffl_source *source;
+    int64_t number; /* of the latest line, from 1 */
+
+    /* Until the first rewind nothing is consumed, so that even a pipe can be looked at first. */
+    bool is_consuming;
+    size_t looked_at;
+    bool is_utf16;
+    iconv_t converter;
+    char *buffer;
+    size_t start, end, capacity;
+    bool has_all;
+    bool follows_return;
+} ffl_lines;
+
+/* Whether a file that starts so is text. */
+bool ffl_is_text(const uint8_t *start, size_t size);
+
+/* The source is at its start. A zeroed ffl_lines may be cleared. */
+fftflow_status ffl_lines_init(ffl_lines *lines, ffl_source *source);
+void ffl_lines_clear(ffl_lines *lines);
+
+/* Gives a line that lasts until the next call, or FFTFLOW_END. */
+fftflow_status ffl_lines_next(ffl_lines *lines, const char **line);
+
+/* Whether the next line has begun to arrive, or the end has. */
+bool ffl_lines_are_ready(const ffl_lines *lines);
+
+/* A pipe can be rewound only once. */
+void ffl_lines_rewind(ffl_lines *lines);
+
+#define FFL_REFUSE_LINE(lines, line_number, format, ...)                                           \
+    FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: line %" PRId64 ": " format, (lines)->source->name,           \
+             (int64_t)(line_number), ##__VA_ARGS__)
+
+#endif

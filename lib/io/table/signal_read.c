@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Streaming a table as a signal. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/table/table.h"
+#include "io/table/text.h"
+
+typedef struct text_state {
+    ffl_table table;
+    bool is_rate_settled;
+    double row[]; /* the caller's memory need not be aligned */
+} text_state;
+
+static fftflow_status read_text(fftflow_reader *reader, void *data, int64_t room, int64_t *frames)
+{
+    text_state *state = reader->state;
+    ffl_table *table = &state->table;
+    const size_t frame_size = fftflow_stream_frame_size(&reader->info.stream);
+    fftflow_status status = FFTFLOW_OK;
+    const char *row = NULL;
+
+    for (*frames = 0; *frames < room; ++*frames) {
+        status = ffl_table_next_row(table, *frames == 0 || reader->info.is_seekable, &row);
+        if (status != FFTFLOW_OK)
+            break;
+        FFL_TRY(ffl_table_parse_row(table, row, state->row));
+        memcpy((char *)data + (size_t)*frames * frame_size, state->row, frame_size);
+    }
+    if (status == FFTFLOW_END && !state->is_rate_settled) {
+        state->is_rate_settled = true;
+        return ffl_table_settle_rate(table, &(double){0});
+    }
+    return status < 0 ? status : FFTFLOW_OK;
+}
+
+static fftflow_status seek_text(fftflow_reader *reader, int64_t frame)
+{
+    ffl_table *table = &((text_state *)reader->state)->table;
+    const char *row = NULL;
+    int64_t at = reader->position;
+
+    if (frame <= at) {
+        FFL_TRY(ffl_table_rewind(table));
+        at = 0;
+    }
+    for (; at < frame; at++) {
+        const fftflow_status status = ffl_table_next_row(table, true, &row);
+        if (status != FFTFLOW_OK)
+            return status < 0 ? status : FFL_REFUSE(reader, "the file shrank while it was read");
+    }
+    return FFTFLOW_OK;
+}
+
+static void free_text(void *state)
+{
+    ffl_table_clear(&((text_state *)state)->table);
+    free(state);
+}
+
+static const ffl_decoder text_decoder = {read_text, seek_text, free_text};
+
+/* The rate needs the last time, so a first pass counts the rows and reads only their times. */
+static fftflow_status measure(fftflow_reader *reader, text_state *state)
+{
+    ffl_table *table = &state->table;
+    const char *row = NULL;
+    fftflow_status status;
+
+    reader->info.frames = 0;
+    while ((status = ffl_table_next_row(table, true, &row)) == FFTFLOW_OK) {
+        if (table->time_columns > 0)
+            FFL_TRY(ffl_table_parse_row(table, row, NULL));
+        reader->info.frames++;
+    }
+    if (status != FFTFLOW_END)
+        return status;
+    state->is_rate_settled = true;
+    FFL_TRY(ffl_table_settle_rate(table, &reader->info.stream.rate));
+    return ffl_table_rewind(table);
+}
+
+/* A damaged row can hide the time column, and is then the cause to name. */
+static fftflow_status refuse_without_rate(text_state *state, const ffl_sample *sample)
+{
+    ffl_table *table = &state->table;
+
+    for (int64_t line = table->first_line; line <= sample->count; line++) {
+        table->lines.number = line;
+        if (ffl_line_has_content(sample->lines[line - 1]))
+            FFL_TRY(ffl_table_parse_row(table, sample->lines[line - 1], state->row));
+    }
+    return FFL_REFUSE(table->reader,
+                      "the table has no time column to give its sample rate: give it with --rate");
+}
+
+static fftflow_status find_layout(text_state *state, ffl_sample *sample)
+{
+    ffl_table *table = &state->table;
+    ffl_metadata *metadata = &table->reader->metadata;
+
+    FFL_TRY(ffl_table_take_sample(table, sample));
+    FFL_TRY(ffl_table_find_dialect(table, sample));
+    FFL_TRY(ffl_table_find_columns(table, sample));
+    if (table->values > FFTFLOW_MAX_CHANNELS)
+        return FFL_REFUSE_LINE(&table->lines, table->first_line,
+                               "it has %" PRId64 " channels, and the limit is %d", table->values,
+                               FFTFLOW_MAX_CHANNELS);
+    if (table->time_columns == 0 && table->reader->settings.rate == 0)
+        return refuse_without_rate(state, sample);
+    table->lines.number = table->first_line;
+    FFL_TRY(ffl_table_parse_row(table, sample->lines[table->first_line - 1], NULL));
+    metadata->start_seconds = table->timeline.first.whole;
+    metadata->start_rest = table->timeline.first.rest;
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_text_open_decoder(fftflow_reader *reader)
+{
+    text_state *state = ffl_reader_attach(reader, &text_decoder,
+                                          sizeof *state + sizeof(double[2 * FFTFLOW_MAX_CHANNELS]));
+    ffl_sample sample;
+
+    if (!state)
+        return FFL_OUT_OF_MEMORY();
+
+    ffl_table *table = &state->table;
+    FFL_TRY(ffl_table_init(table, reader));
+
+    const fftflow_status status = find_layout(state, &sample);
+    ffl_sample_clear(&sample);
+    FFL_TRY(status);
+    reader->info.stream.format = FFTFLOW_F64;
+    reader->info.stream.channels = (uint64_t)table->values;
+    reader->info.stream.iq = table->is_complex;
+    if (reader->settings.rate == 0)
+        FFL_TRY(ffl_source_spool(reader->source));
+    FFL_TRY(ffl_table_rewind(table));
+    return reader->source->is_seekable ? measure(reader, state) : FFTFLOW_OK;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* CSV and other text. */
+#ifndef FFL_IO_TABLE_TEXT_H
+#define FFL_IO_TABLE_TEXT_H
+
+#include <fftflow/io.h>
+
+#include "io/bytes/sink.h"
+
+/* The source is at its start. */
+fftflow_status ffl_text_open_decoder(fftflow_reader *reader);
+
+/* Sets the reader's `whole` array, whose shape only the whole text can tell. */
+fftflow_status ffl_text_load_array(fftflow_reader *reader);
+
+/* The separator that text with this extension is written with, or 0 where it is not text. */
+char ffl_text_separator(const char *extension);
+
+fftflow_status ffl_text_open_encoder(fftflow_writer *writer, char separator,
+                                     const fftflow_write_settings *settings);
+fftflow_status ffl_text_save_array(ffl_sink *sink, char separator, const fftflow_array_info *array);
+
+#endif

@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Writing signals and arrays as tables. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/array.h"
+#include "base/stream.h"
+#include "io/ascii.h"
+#include "io/table/number.h"
+#include "io/table/text.h"
+#include "io/writer.h"
+
+#define BUFFER_SIZE (256 * FFL_KIB)
+#define MAX_CELL_SIZE (8 * FFL_KIB) /* a name with every quote doubled is the longest */
+
+typedef struct table_writer {
+    ffl_sink *sink;
+    char separator;
+    bool is_single, is_complex;
+    int64_t columns;
+
+    bool has_time, has_dates, has_zone;
+    double start_seconds, start_rest, time_unit, rate;
+
+    char *at;
+    char buffer[BUFFER_SIZE];
+} table_writer;
+
+char ffl_text_separator(const char *extension)
+{
+    if (ffl_is_word(extension, "csv"))
+        return ',';
+    return ffl_is_word(extension, "tsv") || ffl_is_word(extension, "txt") ? '\t' : '\0';
+}
+
+static fftflow_status flush(table_writer *table)
+{
+    const size_t size = (size_t)(table->at - table->buffer);
+
+    table->at = table->buffer;
+    return ffl_sink_write(table->sink, table->buffer, size);
+}
+
+static fftflow_status end_cell(table_writer *table, bool is_last)
+{
+    *table->at++ = (char)(is_last ? '\n' : table->separator);
+    return table->at - table->buffer > BUFFER_SIZE - MAX_CELL_SIZE ? flush(table) : FFTFLOW_OK;
+}
+
+static void put_date(table_writer *table, double offset)
+{
+    const bool has_nanoseconds = table->rate > 1e4;
+    const double steps = has_nanoseconds ? 1e9 : 1e6;
+    const double ticks = round((offset - floor(offset)) * steps);
+    const time_t seconds =
+        (time_t)fmin(table->start_seconds + floor(offset) + (ticks == steps), 1e15);
+    struct tm date = {0};
+
+    gmtime_r(&seconds, &date);
+    table->at += snprintf(table->at, MAX_CELL_SIZE, "%04d-%02d-%02dT%02d:%02d:%02d.%0*d%s",
+                          date.tm_year + 1900, date.tm_mon + 1, date.tm_mday, date.tm_hour,
+                          date.tm_min, date.tm_sec, has_nanoseconds ? 9 : 6,
+                          ticks < steps ? (int)ticks : 0, table->has_zone ? "Z" : "");
+}
+
+static void put_time(table_writer *table, int64_t row)
+{
+    const double start = (table->start_seconds + table->start_rest) / table->time_unit;
+
+    if (table->has_dates)
+        put_date(table, table->start_rest + (double)row / table->rate);
+    else
+        table->at = ffl_format_number(
+            table->at, start + (double)row / (table->rate * table->time_unit), false);
+}
+
+static const char *put_number(table_writer *table, const char *data, bool is_imaginary)
+{
+    float single = 0;
+    double value = 0;
+
+    if (table->is_single)
+        value = *(float *)memcpy(&single, data, sizeof single);
+    else
+        memcpy(&value, data, sizeof value);
+    if (is_imaginary && (!signbit(value) || isnan(value)))
+        *table->at++ = '+';
+    table->at = ffl_format_number(table->at, value, table->is_single);
+    if (is_imaginary)
+        *table->at++ = 'j';
+    return data + (table->is_single ? sizeof single : sizeof value);
+}
+
+static fftflow_status put_rows(table_writer *table, const char *data, int64_t first, int64_t rows)
+{
+    for (int64_t row = first; row < first + rows; row++) {
+        if (table->has_time) {
+            put_time(table, row);
+            FFL_TRY(end_cell(table, false));
+        }
+        for (int64_t left = table->columns; left > 0; left--) {
+            data = put_number(table, data, false);
+            if (table->is_complex)
+                data = put_number(table, data, true);
+            FFL_TRY(end_cell(table, left == 1));
+        }
+    }
+    return flush(table);
+}
+
+/* A spreadsheet would run =A1 as a formula, and turn 1-2 into a date. */
+static bool needs_text_mark(const char *name)
+{
+    return *name && (strchr("=+-@\t", *name) || !name[strspn(name, FFL_DIGITS "+-./:eE ")]) &&
+           strpbrk(name, FFL_DIGITS "=+-@\t");
+}
+
+static void put_name(table_writer *table, const char *name)
+{
+    const bool is_quoted = strpbrk(name, ",;|\t\"") || (*name && strchr("#%*/`", *name));
+
+    if (is_quoted)
+        *table->at++ = '"';
+    if (needs_text_mark(name))
+        *table->at++ = '\'';
+    for (; *name; name++) {
+        if (*name == '"')
+            *table->at++ = '"';
+        *table->at++ = *name;
+    }
+    if (is_quoted)
+        *table->at++ = '"';
+}
+
+static bool has_utf8(const char *name)
+{
+    for (; name && *name; name++) {
+        if ((name[0] & 0xc0) == 0xc0 && (name[1] & 0xc0) == 0x80)
+            return true;
+    }
+    return false;
+}
+
+static fftflow_status put_names(table_writer *table, const ffl_metadata *metadata)
+{
+    char *const *names = metadata->column_names;
+    bool needs_mark = has_utf8(metadata->time_name);
+    int64_t count = 0;
+
+    for (; names && names[count]; count++)
+        needs_mark |= has_utf8(names[count]);
+    if (!names && !table->has_time)
+        return FFTFLOW_OK;
+    /* Without a byte-order mark, Excel takes the file to be in the local code page. */
+    if (needs_mark)
+        table->at = stpcpy(table->at, "\xef\xbb\xbf");
+    if (table->has_time) {
+        put_name(table, metadata->time_name);
+        FFL_TRY(end_cell(table, false));
+    }
+    for (int64_t i = 0; i < table->columns; i++) {
+        if (names && count == table->columns)
+            put_name(table, names[i]);
+        else
+            table->at += snprintf(table->at, MAX_CELL_SIZE, "ch%d", (int)i + 1);
+        FFL_TRY(end_cell(table, i + 1 == table->columns));
+    }
+    return flush(table);
+}
+
+static fftflow_status write_text(fftflow_writer *writer, const void *data, int64_t frames)
+{
+    return put_rows(writer->state, data, writer->frames, frames);
+}
+
+static const ffl_encoder text_encoder = {write_text, NULL, free};
+
+static void start_table(table_writer *table, ffl_sink *sink, char separator, fftflow_format format)
+{
+    table->sink = sink;
+    table->separator = separator;
+    table->is_single = format == FFTFLOW_F32;
+    table->at = table->buffer;
+}
+
+fftflow_status ffl_text_open_encoder(fftflow_writer *writer, char separator,
+                                     const fftflow_write_settings *settings)
+{
+    const ffl_metadata *metadata = ffl_metadata_to_keep(settings);
+    table_writer *table = ffl_writer_attach(writer, &text_encoder, sizeof *table);
+
+    if (!table)
+        return FFL_OUT_OF_MEMORY();
+    if (!ffl_format_is_float(writer->stream.format))
+        FFL_TRY(ffl_writer_grant(writer, settings, FFTFLOW_F32, "text"));
+    start_table(table, writer->sink, separator, writer->stream.format);
+    table->is_complex = writer->stream.iq;
+    table->columns = (int64_t)writer->stream.channels;
+    table->rate = writer->stream.rate;
+    table->has_time = metadata->time_name != NULL;
+    table->has_dates = metadata->has_dates;
+    table->has_zone = metadata->has_zone;
+    table->start_seconds = metadata->start_seconds;
+    table->start_rest = metadata->start_rest;
+    table->time_unit = metadata->time_unit;
+    return put_names(table, metadata);
+}
+
+fftflow_status ffl_text_save_array(ffl_sink *sink, char separator, const fftflow_array_info *array)
+{
+    table_writer *table = calloc(1, sizeof *table);
+
+    if (!table)
+        return FFL_OUT_OF_MEMORY();
+    start_table(table, sink, separator, array->format);
+    table->is_complex = array->is_complex;
+    table->columns = ffl_array_columns(array);
+
+    const fftflow_status status = put_rows(table, array->data, 0, (int64_t)array->shape[0]);
+    free(table);
+    return status;
+}
