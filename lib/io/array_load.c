@@ -33,7 +33,7 @@ static fftflow_status reserve(const fftflow_reader *reader, table *rows, int64_t
     uint8_t *data = size < (double)(SIZE_MAX / 2) ? realloc(rows->data, (size_t)size) : NULL;
 
     if (!data)
-        return FFL_FAIL(FFTFLOW_ERROR_MEMORY, "%s: out of memory for %.0f MB", reader->source->name,
+        return FFL_FAIL(FFTFLOW_ERROR_MEMORY, "%s: out of memory for %.0f MB", reader->input->name,
                         size / 1e6);
     if (!rows->data && size >= HUGE_PAGES_FROM)
         ask_for_huge_pages(data, (size_t)size);
@@ -45,7 +45,7 @@ static fftflow_status reserve(const fftflow_reader *reader, table *rows, int64_t
 /* A header is believed only as far as the file's size bears it out. */
 static int64_t first_capacity(const fftflow_reader *reader, const table *rows)
 {
-    const int64_t plausible = ffl_max(FIRST_SIZE, 4 * reader->source->size) / rows->row_size;
+    const int64_t plausible = ffl_max(FIRST_SIZE, 4 * reader->input->size) / rows->row_size;
 
     if (reader->info.frames <= (uint64_t)plausible)
         return (int64_t)reader->info.frames + 1;
@@ -57,10 +57,10 @@ static fftflow_status await_first_row(fftflow_reader *reader, int64_t frame_size
 {
     const size_t least = (size_t)frame_size / sizeof(float); /* a value may be stored as a byte */
 
-    if (reader->source->is_seekable || frame_size <= FIRST_SIZE)
+    if (reader->input->is_seekable || frame_size <= FIRST_SIZE)
         return FFTFLOW_OK;
-    FFL_TRY(ffl_source_peek(reader->source, least));
-    return reader->source->ahead_size < least
+    FFL_TRY(ffl_input_peek(reader->input, least));
+    return reader->input->ahead_size < least
                ? FFL_REFUSE(reader, "the file ends within its first row")
                : FFTFLOW_OK;
 }
@@ -97,7 +97,7 @@ static fftflow_status load(fftflow_reader *reader, fftflow_array **array)
         .is_complex = stream->iq,
         .shape = {0, reader->row_shape[0], reader->row_shape[1]},
         .rate = stream->rate,
-        .name = reader->source->name,
+        .name = reader->input->name,
     };
     const int64_t row_values = ffl_stream_frame_values(stream);
     table rows = {.row_size = row_values * ffl_format_size(info.format)};

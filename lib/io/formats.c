@@ -29,25 +29,25 @@ static bool is_one_of(const char *extension, const char *const words[])
 }
 
 /* Raw samples can start like a frame of MPEG audio, which is all that libsndfile goes by. */
-static bool could_pass_for_mpeg(const ffl_source *source)
+static bool could_pass_for_mpeg(const ffl_input *input)
 {
-    return source->ahead_size >= 2 && source->ahead[0] == 0xff && source->ahead[1] >= 0xe0;
+    return input->ahead_size >= 2 && input->ahead[0] == 0xff && input->ahead[1] >= 0xe0;
 }
 
-static bool is_table(const ffl_source *source, const char *extension)
+static bool is_table(const ffl_input *input, const char *extension)
 {
     if (is_one_of(extension, wav_extensions) || is_one_of(extension, headerless_extensions) ||
         ffl_sound_has_extension(extension))
         return false;
-    return ffl_text_separator(extension) || ffl_is_text(source->ahead, source->ahead_size);
+    return ffl_text_separator(extension) || ffl_is_text(input->ahead, input->ahead_size);
 }
 
 static fftflow_status open_by_contents(fftflow_reader *reader, const char *extension)
 {
     static const char *const spreadsheets[] = {"xlsx", "xls", "ods", NULL};
-    const ffl_source *source = reader->source;
+    const ffl_input *input = reader->input;
 
-    if (source->ahead_size == 0)
+    if (input->ahead_size == 0)
         return FFL_REFUSE(reader, "the file is empty");
     if (ffl_is_word(extension, "sigmf"))
         return FFL_REFUSE(reader, "a SigMF archive must be unpacked first, with tar");
@@ -55,10 +55,10 @@ static fftflow_status open_by_contents(fftflow_reader *reader, const char *exten
         return FFL_REFUSE(reader, "a spreadsheet must be saved as CSV first");
     if (ffl_is_word(extension, "npy"))
         return FFL_REFUSE(reader, "the file does not start as a NumPy array does");
-    if (is_table(source, extension))
+    if (is_table(input, extension))
         return reader->is_for_array ? ffl_text_load_array(reader) : ffl_text_open_decoder(reader);
     if (is_one_of(extension, headerless_extensions) ||
-        (could_pass_for_mpeg(source) && !is_one_of(extension, mpeg_extensions)))
+        (could_pass_for_mpeg(input) && !is_one_of(extension, mpeg_extensions)))
         return FFL_REFUSE(reader, "the file has no header: give its sample format with --raw");
     return ffl_sound_open_decoder(reader);
 }
@@ -72,15 +72,15 @@ fftflow_status ffl_open_decoder(fftflow_reader *reader, const char *path)
         FFL_TRY(ffl_raw_parse(reader->settings.raw, &raw));
     else if (ffl_is_sigmf(path))
         return ffl_sigmf_open_decoder(reader, path);
-    FFL_TRY(ffl_source_open(path, &reader->source));
+    FFL_TRY(ffl_input_open(path, &reader->input));
     if (raw)
         return ffl_raw_open_decoder(reader, raw);
 
-    const ffl_source *source = reader->source;
-    FFL_TRY(ffl_source_peek(reader->source, MAGIC_SIZE));
-    if (ffl_is_wav(source->ahead, source->ahead_size))
+    const ffl_input *input = reader->input;
+    FFL_TRY(ffl_input_peek(reader->input, MAGIC_SIZE));
+    if (ffl_is_wav(input->ahead, input->ahead_size))
         return ffl_wav_open_decoder(reader);
-    if (ffl_is_npy(source->ahead, source->ahead_size))
+    if (ffl_is_npy(input->ahead, input->ahead_size))
         return ffl_npy_open_decoder(reader, path);
     /* Filter designers write floats as .pcm; a recording by that name could be anything. */
     raw = ffl_raw_find(reader->is_for_array && ffl_is_word(extension, "pcm") ? "f32le" : extension);
@@ -93,7 +93,7 @@ static fftflow_status open_for_spectrum(fftflow_writer *writer, const char *path
 {
     const bool is_complex = writer->stream.values == FFTFLOW_VALUES_COMPLEX;
 
-    if ((is_complex && ffl_path_is_standard(path)) || (writer->sink->target && !raw))
+    if ((is_complex && ffl_path_is_standard(path)) || (writer->output->target && !raw))
         return FFL_REFUSE_OUTPUT(writer, "a %sspectrum needs a file whose name ends in .npy",
                                  is_complex ? "complex " : "");
     return ffl_raw_open_encoder(
@@ -111,7 +111,7 @@ fftflow_status ffl_open_encoder(fftflow_writer *writer, const char *path,
         FFL_TRY(ffl_raw_parse(settings->raw, &raw));
     else if (ffl_is_sigmf(path) && is_signal)
         return ffl_sigmf_open_encoder(writer, path, settings);
-    FFL_TRY(ffl_sink_open(path, &writer->sink));
+    FFL_TRY(ffl_output_open(path, &writer->output));
     if (!raw && ffl_is_word(extension, "npy"))
         return ffl_npy_open_encoder(writer, path, settings);
     if (!is_signal)
@@ -121,7 +121,7 @@ fftflow_status ffl_open_encoder(fftflow_writer *writer, const char *path,
     if (ffl_text_separator(extension))
         return ffl_text_open_encoder(writer, ffl_text_separator(extension), settings);
     if (is_one_of(extension, wav_extensions) ||
-        (!writer->sink->target && !ffl_sound_has_extension(extension)))
+        (!writer->output->target && !ffl_sound_has_extension(extension)))
         return ffl_wav_open_encoder(writer, settings, ffl_is_word(extension, "rf64"));
     return ffl_sound_open_encoder(writer, extension, settings);
 }

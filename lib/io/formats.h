@@ -5,10 +5,10 @@
 
 #include <fftflow/io.h>
 
-/* Opens the reader's source, and fills in what the file says of itself. */
+/* Opens the reader's input, and fills in what the file says of itself. */
 fftflow_status ffl_open_decoder(fftflow_reader *reader, const char *path);
 
-/* Opens the writer's sinks, and settles its sample format. */
+/* Opens the writer's outputs, and settles its sample format. */
 fftflow_status ffl_open_encoder(fftflow_writer *writer, const char *path,
                                 const fftflow_write_settings *settings);
 

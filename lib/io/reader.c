@@ -73,7 +73,7 @@ static fftflow_status open_file(fftflow_reader *reader, const char *path)
     reader->info.frames = reader->info.signal_frames = FFTFLOW_UNKNOWN;
     FFL_TRY(ffl_open_decoder(reader, path));
     reader->settings.raw = NULL;
-    reader->info.is_seekable = reader->source->is_seekable;
+    reader->info.is_seekable = reader->input->is_seekable;
     return check_stream(reader);
 }
 
@@ -116,7 +116,7 @@ void fftflow_reader_close(fftflow_reader *reader)
     fftflow_array_unref(reader->info.stream.custom_window);
     fftflow_array_unref(reader->whole);
     ffl_metadata_clear(&reader->metadata);
-    ffl_source_close(reader->source);
+    ffl_input_close(reader->input);
     free(reader);
     errno = saved_errno;
 }
@@ -135,7 +135,7 @@ fftflow_status fftflow_reader_read(fftflow_reader *reader, void *data, uint64_t 
     *frames = 0;
     if (!data || room == 0)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s: there is no room to read into",
-                        reader->source->name);
+                        reader->input->name);
     FFL_TRY(reader->decoder->read(reader, data, (int64_t)(room < most ? room : most), &got));
     reader->position += got;
     *frames = (uint64_t)got;
@@ -145,10 +145,10 @@ fftflow_status fftflow_reader_read(fftflow_reader *reader, void *data, uint64_t 
 fftflow_status fftflow_reader_seek(fftflow_reader *reader, uint64_t frame)
 {
     if (!reader->info.is_seekable)
-        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s: cannot seek in a pipe", reader->source->name);
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s: cannot seek in a pipe", reader->input->name);
     if (frame > reader->info.frames || frame > INT64_MAX)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s: frame %" PRIu64 " is past the end",
-                        reader->source->name, frame);
+                        reader->input->name, frame);
     FFL_TRY(reader->decoder->seek(reader, (int64_t)frame));
     reader->position = (int64_t)frame;
     return FFTFLOW_OK;

@@ -6,7 +6,7 @@
 #include <fftflow/io.h>
 
 #include "base/error.h"
-#include "io/bytes/source.h"
+#include "io/bytes/input.h"
 #include "io/metadata.h"
 
 /* The most numbers in one row of an array. */
@@ -22,7 +22,7 @@ typedef struct ffl_decoder {
 struct fftflow_reader {
     fftflow_file_info info;
     fftflow_read_settings settings; /* `raw` lasts only while opening */
-    ffl_source *source;
+    ffl_input *input;
     ffl_metadata metadata;
     int64_t position;
 
@@ -43,9 +43,9 @@ void *ffl_reader_attach(fftflow_reader *reader, const ffl_decoder *decoder, size
 
 /* These two put the file's name before the message. */
 #define FFL_REFUSE(reader, format, ...)                                                            \
-    FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: " format, (reader)->source->name, ##__VA_ARGS__)
+    FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: " format, (reader)->input->name, ##__VA_ARGS__)
 #define FFL_READER_NOTIFY(reader, level, format, ...)                                              \
-    ffl_notify(&(reader)->settings.listener, level, "%s: " format, (reader)->source->name,         \
+    ffl_notify(&(reader)->settings.listener, level, "%s: " format, (reader)->input->name,          \
                ##__VA_ARGS__)
 
 void ffl_reader_warn_truncated(const fftflow_reader *reader, int64_t promised, int64_t found);

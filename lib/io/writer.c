@@ -42,7 +42,7 @@ fftflow_status ffl_writer_whole_rate(const fftflow_writer *writer, int64_t most,
         ffl_notify(&writer->listener, FFTFLOW_WARNING,
                    "%s: the rate of %.12g Hz is rounded to %" PRId64
                    " Hz, since this kind of file holds only whole rates",
-                   writer->sink->name, exact, *rate);
+                   writer->output->name, exact, *rate);
     return FFTFLOW_OK;
 }
 
@@ -53,7 +53,7 @@ const ffl_metadata *ffl_metadata_to_keep(const fftflow_write_settings *settings)
     return settings->metadata_from ? &settings->metadata_from->metadata : &none;
 }
 
-fftflow_status ffl_write_samples(ffl_sink *sink, const void *data, int64_t count,
+fftflow_status ffl_write_samples(ffl_output *output, const void *data, int64_t count,
                                  fftflow_format format, bool is_big_endian)
 {
     const int width = ffl_format_size(format);
@@ -61,12 +61,12 @@ fftflow_status ffl_write_samples(ffl_sink *sink, const void *data, int64_t count
     uint8_t piece[24 * FFL_KIB]; /* every width divides it */
 
     if (is_big_endian == FFL_HOST_IS_BIG_ENDIAN || width <= 1)
-        return ffl_sink_write(sink, data, (size_t)size);
+        return ffl_output_write(output, data, (size_t)size);
     for (int64_t done = 0; done < size; done += (int64_t)sizeof piece) {
         const size_t part = (size_t)ffl_min(size - done, sizeof piece);
         ffl_swap_bytes(memcpy(piece, (const uint8_t *)data + done, part), part / (size_t)width,
                        width);
-        FFL_TRY(ffl_sink_write(sink, piece, part));
+        FFL_TRY(ffl_output_write(output, piece, part));
     }
     return FFTFLOW_OK;
 }
@@ -74,7 +74,8 @@ fftflow_status ffl_write_samples(ffl_sink *sink, const void *data, int64_t count
 fftflow_status ffl_writer_put_little_endian(fftflow_writer *writer, const void *data,
                                             int64_t frames)
 {
-    return ffl_write_samples(writer->sink, data, frames * ffl_stream_frame_values(&writer->stream),
+    return ffl_write_samples(writer->output, data,
+                             frames * ffl_stream_frame_values(&writer->stream),
                              writer->stream.format, false);
 }
 
@@ -108,7 +109,7 @@ fftflow_status fftflow_writer_open(const char *path, const fftflow_write_setting
     const size_t frame_size = fftflow_stream_frame_size(&made->stream);
     if (made->encoder->write == ffl_writer_put_little_endian &&
         settings->expected_frames < INT64_MAX / 2 / frame_size)
-        ffl_sink_expect(made->sink, (int64_t)(settings->expected_frames * frame_size));
+        ffl_output_expect(made->output, (int64_t)(settings->expected_frames * frame_size));
     *writer = made;
     return FFTFLOW_OK;
 }
@@ -146,7 +147,7 @@ fftflow_status fftflow_writer_commit(fftflow_writer *writer, uint64_t signal_fra
     writer->signal_frames = signal_frames;
     if (writer->encoder->finish)
         FFL_TRY(writer->encoder->finish(writer));
-    return ffl_sink_commit_pair(writer->sink, writer->description);
+    return ffl_output_commit_pair(writer->output, writer->description);
 }
 
 void fftflow_writer_close(fftflow_writer *writer)
@@ -157,8 +158,8 @@ void fftflow_writer_close(fftflow_writer *writer)
         return;
     if (writer->state)
         writer->encoder->free(writer->state);
-    ffl_sink_close(writer->description);
-    ffl_sink_close(writer->sink);
+    ffl_output_close(writer->description);
+    ffl_output_close(writer->output);
     fftflow_array_unref(writer->stream.custom_window);
     free(writer);
     errno = saved_errno;

@@ -6,13 +6,13 @@
 #include <fftflow/io.h>
 
 #include "base/error.h"
-#include "io/bytes/sink.h"
+#include "io/bytes/output.h"
 #include "io/encoding.h"
 #include "io/metadata.h"
 
 typedef struct ffl_encoder {
     fftflow_status (*write)(fftflow_writer *writer, const void *data, int64_t frames);
-    /* Completes the bytes of both sinks. May be NULL. */
+    /* Completes the bytes of both outputs. May be NULL. */
     fftflow_status (*finish)(fftflow_writer *writer);
     void (*free)(void *state); /* the state may be half made */
 } ffl_encoder;
@@ -20,8 +20,8 @@ typedef struct ffl_encoder {
 struct fftflow_writer {
     fftflow_stream stream;
     fftflow_listener listener;
-    ffl_sink *sink;
-    ffl_sink *description; /* the file beside it, or NULL */
+    ffl_output *output;
+    ffl_output *description; /* the file beside it, or NULL */
     int64_t frames;
     uint64_t signal_frames;
     bool is_over; /* committed, or spoilt by a failure */
@@ -44,7 +44,7 @@ fftflow_status ffl_writer_whole_rate(const fftflow_writer *writer, int64_t most,
 const ffl_metadata *ffl_metadata_to_keep(const fftflow_write_settings *settings);
 
 /* Appends numbers as they are, but for their byte order. */
-fftflow_status ffl_write_samples(ffl_sink *sink, const void *data, int64_t count,
+fftflow_status ffl_write_samples(ffl_output *output, const void *data, int64_t count,
                                  fftflow_format format, bool is_big_endian);
 
 /* The same, as an encoder's `write`. */
@@ -53,6 +53,6 @@ fftflow_status ffl_writer_put_little_endian(fftflow_writer *writer, const void *
 
 /* Puts the file's name before the message. */
 #define FFL_REFUSE_OUTPUT(writer, format, ...)                                                     \
-    FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s: " format, (writer)->sink->name, ##__VA_ARGS__)
+    FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s: " format, (writer)->output->name, ##__VA_ARGS__)
 
 #endif

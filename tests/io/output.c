@@ -15,7 +15,7 @@
 
 #include "files.h"
 #include "io/bytes/mapped_write.h"
-#include "io/bytes/sink.h"
+#include "io/bytes/output.h"
 
 #define FRAMES (1 << 20)
 #define NOBODY 65534
@@ -101,15 +101,15 @@ START_TEST(a_head_start_never_overwrites_the_data)
     const size_t size = 12 * piece;
     const char *data = noise(FFTFLOW_S32, size / 4);
     char *back = lasting(size);
-    ffl_sink *sink = NULL;
+    ffl_output *output = NULL;
 
-    ck_assert_ok(ffl_sink_open(test_temp_path("a.f32"), &sink));
+    ck_assert_ok(ffl_output_open(test_temp_path("a.f32"), &output));
     /* It expects too little, or too much; a real one begins only in memory and on many cores. */
-    sink->head_start = ffl_head_start_begin(sink->fd, 0, (int64_t)(_i ? 3 * size : size / 2));
+    output->head_start = ffl_head_start_begin(output->fd, 0, (int64_t)(_i ? 3 * size : size / 2));
     for (size_t done = 0; done < size; done += piece)
-        ck_assert_ok(ffl_sink_write(sink, data + done, piece));
-    ck_assert_ok(ffl_sink_commit(sink));
-    ffl_sink_close(sink);
+        ck_assert_ok(ffl_output_write(output, data + done, piece));
+    ck_assert_ok(ffl_output_commit(output));
+    ffl_output_close(output);
 
     const int fd = open(test_temp_path("a.f32"), O_RDONLY);
     ck_assert_int_eq(lseek(fd, 0, SEEK_END), size);

@@ -101,7 +101,7 @@ START_TEST(output_past_4_gib_is_rf64)
 
     /* A hole stands for the first 4 GiB. */
     ck_assert_ok(fftflow_writer_open(path, &settings, &writer));
-    ck_assert_ok(ffl_sink_truncate(writer->sink, writer->sink->size + (int64_t)(4 * GIB)));
+    ck_assert_ok(ffl_output_truncate(writer->output, writer->output->size + (int64_t)(4 * GIB)));
     writer->frames = (int64_t)GIB;
     ck_assert_ok(fftflow_writer_write(writer, &last, 1));
     ck_assert_ok(fftflow_writer_commit(writer, 0));

@@ -168,10 +168,10 @@ fftflow_status ffl_description_load(const char *array_path, ffl_description *des
     return status;
 }
 
-fftflow_status ffl_description_open_sink(const char *array_path, ffl_sink **sink)
+fftflow_status ffl_description_open_output(const char *array_path, ffl_output **output)
 {
     char *path = ffl_path_with_ending(array_path, 0, ENDING);
-    const fftflow_status status = path ? ffl_sink_open(path, sink) : FFL_OUT_OF_MEMORY();
+    const fftflow_status status = path ? ffl_output_open(path, output) : FFL_OUT_OF_MEMORY();
 
     free(path);
     return status;
@@ -215,7 +215,7 @@ static bool set_shape(json_t *root, const ffl_description *description)
     return ok;
 }
 
-fftflow_status ffl_description_write(ffl_sink *sink, const ffl_description *description)
+fftflow_status ffl_description_write(ffl_output *output, const ffl_description *description)
 {
     const fftflow_stream *stream = &description->stream;
     const json_int_t mask = (json_int_t)(description->channel_mask & UINT32_MAX);
@@ -229,7 +229,7 @@ fftflow_status ffl_description_write(ffl_sink *sink, const ffl_description *desc
         ffl_json_set(root, "iq", json_boolean(stream->iq)) &&
         (mask == 0 || ffl_json_set(root, "channel_mask", json_integer(mask))) &&
         (stream->kind != FFTFLOW_SPECTRUM || set_spectrum(root, description));
-    const fftflow_status status = ok ? ffl_json_write(sink, root) : FFL_OUT_OF_MEMORY();
+    const fftflow_status status = ok ? ffl_json_write(output, root) : FFL_OUT_OF_MEMORY();
 
     json_decref(root);
     return status;

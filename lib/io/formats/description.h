@@ -5,7 +5,7 @@
 
 #include <fftflow/stream.h>
 
-#include "io/bytes/sink.h"
+#include "io/bytes/output.h"
 #include "io/formats/npy_header.h"
 
 typedef struct ffl_description {
@@ -25,7 +25,7 @@ fftflow_status ffl_description_load(const char *array_path, ffl_description *des
 
 bool ffl_description_exists(const char *array_path);
 
-fftflow_status ffl_description_open_sink(const char *array_path, ffl_sink **sink);
-fftflow_status ffl_description_write(ffl_sink *sink, const ffl_description *description);
+fftflow_status ffl_description_open_output(const char *array_path, ffl_output **output);
+fftflow_status ffl_description_write(ffl_output *output, const ffl_description *description);
 
 #endif

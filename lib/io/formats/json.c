@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/util.h"
-#include "io/bytes/source.h"
+#include "io/bytes/input.h"
 
 #define MAX_DEPTH 64
 
@@ -29,48 +29,47 @@ static bool is_too_deep(const char *text, size_t size)
     return depth > MAX_DEPTH;
 }
 
-static fftflow_status parse(ffl_source *source, int64_t max_size, json_t **object)
+static fftflow_status parse(ffl_input *input, int64_t max_size, json_t **object)
 {
     json_error_t error;
 
-    if (source->size <= max_size)
-        FFL_TRY(ffl_source_peek(source, (size_t)max_size + 1));
-    if (ffl_max(source->size, (int64_t)source->ahead_size) > max_size)
+    if (input->size <= max_size)
+        FFL_TRY(ffl_input_peek(input, (size_t)max_size + 1));
+    if (ffl_max(input->size, (int64_t)input->ahead_size) > max_size)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: the file is over the limit of %" PRId64 " MiB",
-                        source->name, max_size / FFL_MIB);
-    if (source->ahead_size >= 3 && memcmp(source->ahead, "\xef\xbb\xbf", 3) == 0)
-        FFL_TRY(ffl_source_skip(source, 3));
+                        input->name, max_size / FFL_MIB);
+    if (input->ahead_size >= 3 && memcmp(input->ahead, "\xef\xbb\xbf", 3) == 0)
+        FFL_TRY(ffl_input_skip(input, 3));
 
-    const char *text = (const char *)source->ahead;
-    if (is_too_deep(text, source->ahead_size))
-        return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: the JSON is nested more than %d deep",
-                        source->name, MAX_DEPTH);
-    *object = json_loadb(text, source->ahead_size, 0, &error);
+    const char *text = (const char *)input->ahead;
+    if (is_too_deep(text, input->ahead_size))
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: the JSON is nested more than %d deep", input->name,
+                        MAX_DEPTH);
+    *object = json_loadb(text, input->ahead_size, 0, &error);
     if (!*object && (!error.text[0] || json_error_code(&error) == json_error_out_of_memory))
         return FFL_OUT_OF_MEMORY();
     if (!*object)
-        return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: line %d: %s", source->name, error.line,
-                        error.text);
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: line %d: %s", input->name, error.line, error.text);
     if (json_is_object(*object))
         return FFTFLOW_OK;
     json_decref(*object);
     *object = NULL;
-    return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: the JSON is not an object", source->name);
+    return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: the JSON is not an object", input->name);
 }
 
 fftflow_status ffl_json_load(const char *path, int64_t max_size, json_t **object)
 {
-    ffl_source *source = NULL;
+    ffl_input *input = NULL;
 
     *object = NULL;
-    FFL_TRY(ffl_source_open(path, &source));
+    FFL_TRY(ffl_input_open(path, &input));
 
-    const fftflow_status status = parse(source, max_size, object);
-    ffl_source_close(source);
+    const fftflow_status status = parse(input, max_size, object);
+    ffl_input_close(input);
     return status;
 }
 
-fftflow_status ffl_json_write(ffl_sink *sink, const json_t *object)
+fftflow_status ffl_json_write(ffl_output *output, const json_t *object)
 {
     const size_t flags = JSON_INDENT(2) | JSON_PRESERVE_ORDER;
     const size_t size = json_dumpb(object, NULL, 0, flags);
@@ -82,7 +81,7 @@ fftflow_status ffl_json_write(ffl_sink *sink, const json_t *object)
     }
     text[size] = '\n';
 
-    const fftflow_status status = ffl_sink_write(sink, text, size + 1);
+    const fftflow_status status = ffl_output_write(output, text, size + 1);
     free(text);
     return status;
 }

@@ -6,12 +6,12 @@
 #include <jansson.h>
 
 #include "base/error.h"
-#include "io/bytes/sink.h"
+#include "io/bytes/output.h"
 
 /* Reads a file of at most `max_size` bytes that holds one object. */
 fftflow_status ffl_json_load(const char *path, int64_t max_size, json_t **object);
 
-fftflow_status ffl_json_write(ffl_sink *sink, const json_t *object);
+fftflow_status ffl_json_write(ffl_output *output, const json_t *object);
 
 /* An integer where `value` is whole, since 48000.0 upsets some readers. */
 json_t *ffl_json_number(double value);

@@ -45,7 +45,7 @@ static fftflow_status check_agreement(const fftflow_reader *reader, const ffl_np
         return FFTFLOW_OK;
     ffl_set_error("%s: the array is %s and shaped %s, but the .json beside it describes another, "
                   "shaped %s",
-                  reader->source->name, header->encoding.is_complex ? "complex" : "real",
+                  reader->input->name, header->encoding.is_complex ? "complex" : "real",
                   shape_text(header->rank, header->shape, found),
                   shape_text(description->rank, description->shape, described));
     if (header->rank == 3 && !reader->is_for_array)
@@ -105,7 +105,7 @@ fftflow_status ffl_npy_open_decoder(fftflow_reader *reader, const char *path)
     ffl_npy_header header;
     ffl_description description;
 
-    FFL_TRY(ffl_npy_read_header(reader->source, &header));
+    FFL_TRY(ffl_npy_read_header(reader->input, &header));
 
     fftflow_status status = ffl_description_load(path, &description);
     if (status == FFTFLOW_OK)
@@ -130,12 +130,12 @@ typedef struct npy_state {
     uint64_t channel_mask;
 } npy_state;
 
-static fftflow_status write_header(ffl_sink *sink, const ffl_npy_header *header)
+static fftflow_status write_header(ffl_output *output, const ffl_npy_header *header)
 {
     char bytes[FFL_NPY_HEADER_SIZE];
 
     ffl_npy_format_header(header, bytes);
-    return ffl_sink_write_at(sink, 0, bytes, sizeof bytes);
+    return ffl_output_write_at(output, 0, bytes, sizeof bytes);
 }
 
 static fftflow_status finish_npy(fftflow_writer *writer)
@@ -153,7 +153,7 @@ static fftflow_status finish_npy(fftflow_writer *writer)
         description.signal_frames = FFTFLOW_UNKNOWN;
     state->header.shape[0] = writer->frames;
     memcpy(description.shape, state->header.shape, sizeof description.shape);
-    FFL_TRY(write_header(writer->sink, &state->header));
+    FFL_TRY(write_header(writer->output, &state->header));
     return writer->description ? ffl_description_write(writer->description, &description)
                                : FFTFLOW_OK;
 }
@@ -180,38 +180,39 @@ fftflow_status ffl_npy_open_encoder(fftflow_writer *writer, const char *path,
         .rank = is_spectrum ? 3 : 2,
         .shape = {0, (int64_t)stream->channels, is_spectrum ? (int64_t)stream->bins : 0},
     };
-    if (writer->sink->target)
-        FFL_TRY(ffl_description_open_sink(path, &writer->description));
-    FFL_TRY(ffl_sink_spool(writer->sink));
-    return write_header(writer->sink, &state->header);
+    if (writer->output->target)
+        FFL_TRY(ffl_description_open_output(path, &writer->description));
+    FFL_TRY(ffl_output_spool(writer->output));
+    return write_header(writer->output, &state->header);
 }
 
-static fftflow_status write_array(ffl_sink *sink, const ffl_npy_header *header,
+static fftflow_status write_array(ffl_output *output, const ffl_npy_header *header,
                                   const fftflow_array_info *array)
 {
-    FFL_TRY(write_header(sink, header));
-    return ffl_write_samples(sink, array->data, ffl_array_values(array), array->format, false);
+    FFL_TRY(write_header(output, header));
+    return ffl_write_samples(output, array->data, ffl_array_values(array), array->format, false);
 }
 
-fftflow_status ffl_npy_save_array(ffl_sink *sink, const char *path, const fftflow_array_info *array)
+fftflow_status ffl_npy_save_array(ffl_output *output, const char *path,
+                                  const fftflow_array_info *array)
 {
     ffl_npy_header header = {.encoding = {array->format, array->is_complex}};
     ffl_description description = {.stream = {.rate = array->rate, .iq = array->is_complex}};
-    ffl_sink *beside = NULL;
+    ffl_output *beside = NULL;
     fftflow_status status = FFTFLOW_OK;
 
     for (int i = 0; i < FFL_NPY_MAX_RANK && (i == 0 || array->shape[i]); i++) {
         description.shape[i] = header.shape[i] = (int64_t)array->shape[i];
         description.rank = header.rank = i + 1;
     }
-    FFL_TRY(write_array(sink, &header, array));
+    FFL_TRY(write_array(output, &header, array));
     /* An old description must not outlive its array. */
-    if (sink->target && (array->rate > 0 || ffl_description_exists(path)))
-        status = ffl_description_open_sink(path, &beside);
+    if (output->target && (array->rate > 0 || ffl_description_exists(path)))
+        status = ffl_description_open_output(path, &beside);
     if (beside)
         status = ffl_description_write(beside, &description);
     if (status == FFTFLOW_OK)
-        status = ffl_sink_commit_pair(sink, beside);
-    ffl_sink_close(beside);
+        status = ffl_output_commit_pair(output, beside);
+    ffl_output_close(beside);
     return status;
 }

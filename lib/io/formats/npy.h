@@ -5,15 +5,15 @@
 
 #include <fftflow/io.h>
 
-#include "io/bytes/sink.h"
+#include "io/bytes/output.h"
 #include "io/formats/npy_header.h"
 
 fftflow_status ffl_npy_open_decoder(fftflow_reader *reader, const char *path);
 fftflow_status ffl_npy_open_encoder(fftflow_writer *writer, const char *path,
                                     const fftflow_write_settings *settings);
 
-/* Commits the sink. */
-fftflow_status ffl_npy_save_array(ffl_sink *sink, const char *path,
+/* Commits the output. */
+fftflow_status ffl_npy_save_array(ffl_output *output, const char *path,
                                   const fftflow_array_info *array);
 
 #endif

@@ -119,32 +119,32 @@ static fftflow_status parse_dictionary(const char *name, const char *text, ffl_n
     return FFTFLOW_OK;
 }
 
-fftflow_status ffl_npy_read_header(ffl_source *source, ffl_npy_header *header)
+fftflow_status ffl_npy_read_header(ffl_input *input, ffl_npy_header *header)
 {
     *header = (ffl_npy_header){0};
-    FFL_TRY(ffl_source_peek(source, 12));
-    if (source->ahead_size < 12)
-        return REFUSE(source->name, "the file ends within its .npy header");
+    FFL_TRY(ffl_input_peek(input, 12));
+    if (input->ahead_size < 12)
+        return REFUSE(input->name, "the file ends within its .npy header");
 
-    const int version = source->ahead[MAGIC_SIZE];
+    const int version = input->ahead[MAGIC_SIZE];
     const size_t start = version == 1 ? 10 : 12;
     const size_t size =
-        version == 1 ? ffl_get_le16(source->ahead + 8) : ffl_get_le32(source->ahead + 8);
+        version == 1 ? ffl_get_le16(input->ahead + 8) : ffl_get_le32(input->ahead + 8);
     if (version < 1 || version > 3)
-        return REFUSE(source->name, "version %d of the .npy format is not known", version);
+        return REFUSE(input->name, "version %d of the .npy format is not known", version);
     if (size > MAX_HEADER_SIZE)
-        return REFUSE(source->name, "the .npy header claims %zu bytes; the limit is %d", size,
+        return REFUSE(input->name, "the .npy header claims %zu bytes; the limit is %d", size,
                       MAX_HEADER_SIZE);
-    FFL_TRY(ffl_source_peek(source, start + size));
-    if (source->ahead_size < start + size)
-        return REFUSE(source->name, "the file ends within its .npy header");
+    FFL_TRY(ffl_input_peek(input, start + size));
+    if (input->ahead_size < start + size)
+        return REFUSE(input->name, "the file ends within its .npy header");
 
-    char *text = strndup((const char *)source->ahead + start, size);
+    char *text = strndup((const char *)input->ahead + start, size);
     if (!text)
         return FFL_OUT_OF_MEMORY();
-    const fftflow_status status = parse_dictionary(source->name, text, header);
+    const fftflow_status status = parse_dictionary(input->name, text, header);
     free(text);
-    return status == FFTFLOW_OK ? ffl_source_skip(source, (int64_t)(start + size)) : status;
+    return status == FFTFLOW_OK ? ffl_input_skip(input, (int64_t)(start + size)) : status;
 }
 
 void ffl_npy_format_header(const ffl_npy_header *header, char bytes[FFL_NPY_HEADER_SIZE])

@@ -30,10 +30,10 @@ static fftflow_status read_rows(fftflow_reader *reader, void *data, int64_t *fra
     const int64_t wanted = *frames;
     size_t got = 0;
 
-    FFL_TRY(ffl_source_read(reader->source, data, (size_t)(wanted * state->frame_size),
-                            (size_t)state->frame_size, &got));
+    FFL_TRY(ffl_input_read(reader->input, data, (size_t)(wanted * state->frame_size),
+                           (size_t)state->frame_size, &got));
     *frames = (int64_t)got / state->frame_size;
-    if (*frames == wanted || !reader->source->is_exhausted)
+    if (*frames == wanted || !reader->input->is_exhausted)
         return FFTFLOW_OK;
 
     const int64_t found = reader->position + *frames;
@@ -45,19 +45,18 @@ static fftflow_status read_rows(fftflow_reader *reader, void *data, int64_t *fra
     return FFTFLOW_OK;
 }
 
-/* How many of the first `most` frames, from the source's position, are surely samples. */
-static int64_t count_before_trailer(const plain_state *state, const ffl_source *source,
-                                    int64_t most)
+/* How many of the first `most` frames, from the input's position, are surely samples. */
+static int64_t count_before_trailer(const plain_state *state, const ffl_input *input, int64_t most)
 {
-    const int64_t size = (int64_t)source->ahead_size;
-    const int64_t before = source->position - state->start;
+    const int64_t size = (int64_t)input->ahead_size;
+    const int64_t before = input->position - state->start;
     int64_t count = 0;
 
     for (int64_t at = 0; count < most && at + state->frame_size <= size; at += state->frame_size) {
         const bool is_lone_sample =
-            source->is_exhausted && size - at == 1 && !state->layout.is_padded;
-        if (state->layout.is_trailer(source->ahead + at, (size_t)(size - at), (before + at) % 2,
-                                     source->is_exhausted) &&
+            input->is_exhausted && size - at == 1 && !state->layout.is_padded;
+        if (state->layout.is_trailer(input->ahead + at, (size_t)(size - at), (before + at) % 2,
+                                     input->is_exhausted) &&
             !is_lone_sample)
             break;
         count++;
@@ -67,35 +66,35 @@ static int64_t count_before_trailer(const plain_state *state, const ffl_source *
 
 static void end_at_trailer(const fftflow_reader *reader, plain_state *state)
 {
-    const ffl_source *source = reader->source;
-    const int64_t before = source->position - state->start;
+    const ffl_input *input = reader->input;
+    const int64_t before = input->position - state->start;
 
     state->frames = before / state->frame_size;
-    if (!state->layout.is_trailer(source->ahead, source->ahead_size, before % 2, true))
-        warn_of_partial_frame(reader, (int64_t)source->ahead_size, state->frame_size);
+    if (!state->layout.is_trailer(input->ahead, input->ahead_size, before % 2, true))
+        warn_of_partial_frame(reader, (int64_t)input->ahead_size, state->frame_size);
 }
 
 /* On a pipe, only what looks like the start of a trailer is held back, until more tells. */
 static fftflow_status read_until_trailer(fftflow_reader *reader, uint8_t *data, int64_t *frames)
 {
     plain_state *state = reader->state;
-    ffl_source *source = reader->source;
+    ffl_input *input = reader->input;
     const int64_t room = *frames;
 
     for (*frames = 0; *frames < room;) {
-        const int64_t count = count_before_trailer(state, source, room - *frames);
+        const int64_t count = count_before_trailer(state, input, room - *frames);
         const size_t size = (size_t)(count * state->frame_size);
 
-        memcpy(data + *frames * state->frame_size, source->ahead, size);
-        FFL_TRY(ffl_source_skip(source, (int64_t)size));
+        memcpy(data + *frames * state->frame_size, input->ahead, size);
+        FFL_TRY(ffl_input_skip(input, (int64_t)size));
         *frames += count;
         if (count > 0)
             continue;
-        if (source->is_exhausted)
+        if (input->is_exhausted)
             end_at_trailer(reader, state);
-        if (source->is_exhausted || (*frames > 0 && !ffl_source_is_ready(source)))
+        if (input->is_exhausted || (*frames > 0 && !ffl_input_is_ready(input)))
             break;
-        FFL_TRY(ffl_source_peek(source, source->ahead_size + 1));
+        FFL_TRY(ffl_input_peek(input, input->ahead_size + 1));
     }
     return FFTFLOW_OK;
 }
@@ -118,8 +117,8 @@ static fftflow_status read_columns(fftflow_reader *reader, uint8_t *data, int64_
             const int64_t element = column * layout->frames + reader->position + first;
             uint8_t *to = data + first * state->frame_size + place * width;
 
-            FFL_TRY(ffl_source_read_at(reader->source, state->start + element * width, piece,
-                                       (size_t)(count * width)));
+            FFL_TRY(ffl_input_read_at(reader->input, state->start + element * width, piece,
+                                      (size_t)(count * width)));
             for (int64_t i = 0; i < count; i++)
                 memcpy(to + i * state->frame_size, piece + i * width, (size_t)width);
         }
@@ -138,7 +137,7 @@ static fftflow_status read_plain(fftflow_reader *reader, void *data, int64_t roo
     }
     if (state->layout.is_column_major)
         FFL_TRY(read_columns(reader, data, *frames));
-    else if (state->layout.is_trailer && !reader->source->is_seekable)
+    else if (state->layout.is_trailer && !reader->input->is_seekable)
         FFL_TRY(read_until_trailer(reader, data, frames));
     else
         FFL_TRY(read_rows(reader, data, frames));
@@ -151,7 +150,7 @@ static fftflow_status seek_plain(fftflow_reader *reader, int64_t frame)
 {
     const plain_state *state = reader->state;
 
-    ffl_source_seek(reader->source, state->start + frame * state->frame_size);
+    ffl_input_seek(reader->input, state->start + frame * state->frame_size);
     return FFTFLOW_OK;
 }
 
@@ -159,21 +158,21 @@ static const ffl_decoder plain_decoder = {read_plain, seek_plain, free};
 
 static fftflow_status find_trailer(fftflow_reader *reader, plain_state *state)
 {
-    ffl_source *source = reader->source;
-    const int64_t earliest = ffl_max(0, source->size - state->start - FFL_MAX_TRAILER_SIZE);
+    ffl_input *input = reader->input;
+    const int64_t earliest = ffl_max(0, input->size - state->start - FFL_MAX_TRAILER_SIZE);
 
-    ffl_source_seek(source, state->start + earliest / state->frame_size * state->frame_size);
-    FFL_TRY(ffl_source_peek(source, SIZE_MAX));
-    FFL_TRY(ffl_source_skip(source,
-                            count_before_trailer(state, source, INT64_MAX) * state->frame_size));
+    ffl_input_seek(input, state->start + earliest / state->frame_size * state->frame_size);
+    FFL_TRY(ffl_input_peek(input, SIZE_MAX));
+    FFL_TRY(
+        ffl_input_skip(input, count_before_trailer(state, input, INT64_MAX) * state->frame_size));
     end_at_trailer(reader, state);
-    ffl_source_seek(source, state->start);
+    ffl_input_seek(input, state->start);
     return FFTFLOW_OK;
 }
 
 static fftflow_status fit_to_file(fftflow_reader *reader, plain_state *state)
 {
-    const int64_t size = ffl_max(0, reader->source->size - state->start);
+    const int64_t size = ffl_max(0, reader->input->size - state->start);
     const int64_t found = size / state->frame_size;
     const int64_t promised = state->layout.frames;
 
@@ -197,14 +196,14 @@ fftflow_status ffl_plain_open_decoder(fftflow_reader *reader, const ffl_plain_la
     if (!state)
         return FFL_OUT_OF_MEMORY();
     if (layout->is_column_major)
-        FFL_TRY(ffl_source_spool(reader->source));
+        FFL_TRY(ffl_input_spool(reader->input));
     reader->info.stream.format = layout->encoding.format;
     state->layout = *layout;
-    state->start = reader->source->position;
+    state->start = reader->input->position;
     state->frame_size =
         ffl_stream_frame_values(&reader->info.stream) * ffl_encoding_size(&layout->encoding);
     state->frames = layout->frames == FFL_TO_THE_END ? INT64_MAX : layout->frames;
-    if (reader->source->is_seekable)
+    if (reader->input->is_seekable)
         FFL_TRY(layout->is_trailer ? find_trailer(reader, state) : fit_to_file(reader, state));
     if (state->frames != INT64_MAX)
         reader->info.frames = (uint64_t)state->frames;

@@ -25,7 +25,7 @@ typedef struct ffl_plain_layout {
     int64_t outer;
 } ffl_plain_layout;
 
-/* The samples start at the source's position. The stream lacks only its format. */
+/* The samples start at the input's position. The stream lacks only its format. */
 fftflow_status ffl_plain_open_decoder(fftflow_reader *reader, const ffl_plain_layout *layout);
 
 #endif

@@ -72,8 +72,9 @@ static fftflow_status write_raw(fftflow_writer *writer, const void *data, int64_
 {
     const ffl_encoding *encoding = writer->state;
 
-    return ffl_write_samples(writer->sink, data, frames * ffl_stream_frame_values(&writer->stream),
-                             encoding->format, encoding->is_big_endian);
+    return ffl_write_samples(writer->output, data,
+                             frames * ffl_stream_frame_values(&writer->stream), encoding->format,
+                             encoding->is_big_endian);
 }
 
 static const ffl_encoder raw_encoder = {write_raw, NULL, free};

@@ -93,7 +93,7 @@ static fftflow_status open_samples(fftflow_reader *reader, const char *path, con
                           ? ffl_path_with_ending(path, strlen(slash ? slash + 1 : path), dataset)
                           : ffl_path_with_ending(path, ENDING_SIZE, "data");
     const fftflow_status status =
-        data_path ? ffl_source_open(data_path, &reader->source) : FFL_OUT_OF_MEMORY();
+        data_path ? ffl_input_open(data_path, &reader->input) : FFL_OUT_OF_MEMORY();
     free(data_path);
     return status;
 }
@@ -118,12 +118,12 @@ static fftflow_status open_described(fftflow_reader *reader, const char *path)
     FFL_TRY(
         get_header_size(path, json_object_get(reader->metadata.sigmf, "captures"), &header_size));
     FFL_TRY(open_samples(reader, path, global));
-    FFL_TRY(ffl_source_skip(reader->source, header_size));
+    FFL_TRY(ffl_input_skip(reader->input, header_size));
     reader->info.stream.channels = (uint64_t)channels;
     reader->info.stream.iq = layout.encoding.is_complex;
     reader->info.stream.rate = json_number_value(rate);
-    if (trailer_size > 0 && reader->source->is_seekable)
-        layout.frames = ffl_max(0, reader->source->size - header_size - trailer_size) /
+    if (trailer_size > 0 && reader->input->is_seekable)
+        layout.frames = ffl_max(0, reader->input->size - header_size - trailer_size) /
                         ffl_stream_frame_values(&reader->info.stream) /
                         ffl_encoding_size(&layout.encoding);
     return ffl_plain_open_decoder(reader, &layout);
@@ -176,10 +176,11 @@ static bool describe(json_t *root, const fftflow_stream *stream)
            set_default(global, "core:version", json_string("1.2.0"));
 }
 
-static fftflow_status open_sink(const char *path, const char *ending, ffl_sink **sink)
+static fftflow_status open_output(const char *path, const char *ending, ffl_output **output)
 {
     char *own_path = ffl_path_with_ending(path, ENDING_SIZE, ending);
-    const fftflow_status status = own_path ? ffl_sink_open(own_path, sink) : FFL_OUT_OF_MEMORY();
+    const fftflow_status status =
+        own_path ? ffl_output_open(own_path, output) : FFL_OUT_OF_MEMORY();
 
     free(own_path);
     return status;
@@ -193,8 +194,8 @@ fftflow_status ffl_sigmf_open_encoder(fftflow_writer *writer, const char *path,
     const json_t *old = ffl_metadata_to_keep(settings)->sigmf;
 
     writer->encoder = &sigmf_encoder;
-    FFL_TRY(open_sink(path, "data", &writer->sink));
-    FFL_TRY(open_sink(path, "meta", &writer->description));
+    FFL_TRY(open_output(path, "data", &writer->output));
+    FFL_TRY(open_output(path, "meta", &writer->description));
     if (writer->stream.format == FFTFLOW_S24)
         FFL_TRY(ffl_writer_grant(writer, settings, FFTFLOW_S32, "SigMF"));
 

@@ -7,7 +7,7 @@
 
 bool ffl_is_sigmf(const char *path);
 
-/* These open the source, or the sinks, themselves. */
+/* These open the input, or the outputs, themselves. */
 fftflow_status ffl_sigmf_open_decoder(fftflow_reader *reader, const char *path);
 fftflow_status ffl_sigmf_open_encoder(fftflow_writer *writer, const char *path,
                                       const fftflow_write_settings *settings);

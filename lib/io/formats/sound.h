@@ -8,7 +8,7 @@
 
 #define FFL_SOUND_MAX_CHANNELS 1024 /* libsndfile's */
 
-/* The source is at its start. */
+/* The input is at its start. */
 fftflow_status ffl_sound_open_decoder(fftflow_reader *reader);
 
 bool ffl_sound_has_extension(const char *extension);

@@ -18,7 +18,7 @@
 
 typedef struct sound_state {
     SNDFILE *file;
-    ffl_source *source;
+    ffl_input *input;
     int cause; /* errno, once a read has failed, which libsndfile would take for the end */
     bool has_ended;
     int64_t slack; /* how far off the length may be, where it is an estimate */
@@ -28,21 +28,21 @@ typedef struct sound_state {
 
 static sf_count_t io_size(void *user)
 {
-    return ((sound_state *)user)->source->size;
+    return ((sound_state *)user)->input->size;
 }
 
 static sf_count_t io_tell(void *user)
 {
-    return ((sound_state *)user)->source->position;
+    return ((sound_state *)user)->input->position;
 }
 
 static sf_count_t io_seek(sf_count_t offset, int whence, void *user)
 {
-    ffl_source *source = ((sound_state *)user)->source;
-    const int64_t target = ffl_sound_seek_target(offset, whence, source->position, source->size);
+    ffl_input *input = ((sound_state *)user)->input;
+    const int64_t target = ffl_sound_seek_target(offset, whence, input->position, input->size);
 
-    if (target >= 0 && target != source->position)
-        ffl_source_seek(source, target);
+    if (target >= 0 && target != input->position)
+        ffl_input_seek(input, target);
     return target;
 }
 
@@ -51,7 +51,7 @@ static sf_count_t io_read(void *data, sf_count_t size, void *user)
     sound_state *state = user;
     size_t got = 0;
 
-    if (size > 0 && ffl_source_read(state->source, data, (size_t)size, 1, &got) != FFTFLOW_OK)
+    if (size > 0 && ffl_input_read(state->input, data, (size_t)size, 1, &got) != FFTFLOW_OK)
         state->cause = errno ? errno : EIO;
     return (sf_count_t)got;
 }
@@ -142,7 +142,7 @@ static fftflow_status read_sound(fftflow_reader *reader, void *data, int64_t roo
                                       ffl_min(room - *frames, FFL_MIB));
         if (state->cause) {
             errno = state->cause;
-            return FFL_FAIL_SYSTEM(reader->source->name, "read");
+            return FFL_FAIL_SYSTEM(reader->input->name, "read");
         }
         *frames += ffl_max(got, 0);
         state->has_ended = got <= 0;
@@ -198,11 +198,11 @@ static fftflow_status keep_tags(ffl_metadata *metadata, SNDFILE *file)
 /* Ogg has no length in its header, but flags its last page. */
 static fftflow_status check_ogg_end(const fftflow_reader *reader, sound_state *state)
 {
-    const ffl_source *source = reader->source;
-    const int64_t size = ffl_min(source->size, sizeof state->piece); /* the largest page fits */
+    const ffl_input *input = reader->input;
+    const int64_t size = ffl_min(input->size, sizeof state->piece); /* the largest page fits */
     const uint8_t *tail = (const uint8_t *)state->piece;
 
-    FFL_TRY(ffl_source_read_at(source, source->size - size, state->piece, (size_t)size));
+    FFL_TRY(ffl_input_read_at(input, input->size - size, state->piece, (size_t)size));
     for (int64_t at = size - 6; at >= 0; at--) {
         if (memcmp(tail + at, "OggS", 5) == 0 && tail[at + 5] & OGG_LAST_PAGE)
             return FFTFLOW_OK;
@@ -219,8 +219,8 @@ fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
 
     if (!state)
         return FFL_OUT_OF_MEMORY();
-    FFL_TRY(ffl_source_spool(reader->source));
-    state->source = reader->source;
+    FFL_TRY(ffl_input_spool(reader->input));
+    state->input = reader->input;
     state->file = ffl_sound_open(&io, SFM_READ, &info, state);
     if (!state->file)
         return FFL_REFUSE(reader, "cannot be read as sound (samples with no header need --raw): %s",

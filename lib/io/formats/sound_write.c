@@ -49,7 +49,7 @@ static const container containers[] = {
 
 typedef struct sound_state {
     SNDFILE *file;
-    ffl_sink *sink; /* NULL once the file is given up */
+    ffl_output *output; /* NULL once the file is given up */
     int64_t position;
     int64_t max_size;
     bool is_lossy;
@@ -66,7 +66,7 @@ static sf_count_t io_size(void *user)
 {
     const sound_state *state = user;
 
-    return state->sink ? state->sink->size : 0;
+    return state->output ? state->output->size : 0;
 }
 
 static sf_count_t io_tell(void *user)
@@ -90,8 +90,8 @@ static sf_count_t io_write(const void *data, sf_count_t size, void *user)
 
     if (state->max_size && state->position + size > state->max_size)
         state->cause = EFBIG;
-    if (state->sink && !state->cause &&
-        ffl_sink_write_at(state->sink, state->position, data, (size_t)size) != FFTFLOW_OK)
+    if (state->output && !state->cause &&
+        ffl_output_write_at(state->output, state->position, data, (size_t)size) != FFTFLOW_OK)
         state->cause = errno;
     state->position += size;
     return size;
@@ -100,7 +100,7 @@ static sf_count_t io_write(const void *data, sf_count_t size, void *user)
 static fftflow_status check_writes(const fftflow_writer *writer)
 {
     errno = ((const sound_state *)writer->state)->cause;
-    return errno ? FFL_FAIL_SYSTEM(writer->sink->name, "write") : FFTFLOW_OK;
+    return errno ? FFL_FAIL_SYSTEM(writer->output->name, "write") : FFTFLOW_OK;
 }
 
 /* At the top of an int, samples pass through libsndfile unchanged. */
@@ -154,7 +154,7 @@ static fftflow_status write_sound(fftflow_writer *writer, const void *data, int6
         if (state->is_lossy)
             tame_piece(state, count * values);
         if (write_piece(state, format, count) != count)
-            return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: cannot encode: %s", writer->sink->name,
+            return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: cannot encode: %s", writer->output->name,
                             sf_strerror(state->file));
         FFL_TRY(check_writes(writer));
         done += count;
@@ -174,7 +174,7 @@ static fftflow_status finish_sound(fftflow_writer *writer)
     state->file = NULL;
     FFL_TRY(check_writes(writer));
     if (error)
-        return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: cannot encode: %s", writer->sink->name,
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: cannot encode: %s", writer->output->name,
                         sf_error_number(error));
     return FFTFLOW_OK;
 }
@@ -183,7 +183,7 @@ static void free_sound(void *opaque)
 {
     sound_state *state = opaque;
 
-    state->sink = NULL;
+    state->output = NULL;
     if (state->file)
         sf_close(state->file);
     free(state);
@@ -247,8 +247,8 @@ static fftflow_status open_container(fftflow_writer *writer, const container *ki
                                  kind->extension, info.channels);
     FFL_TRY(ffl_writer_grant(writer, settings, ffl_sound_sample_format(info.format),
                              "this kind of file"));
-    FFL_TRY(ffl_sink_spool(writer->sink));
-    state->sink = writer->sink;
+    FFL_TRY(ffl_output_spool(writer->output));
+    state->output = writer->output;
     state->max_size = kind->max_size;
     state->is_lossy = kind->format & SF_FORMAT_SUBMASK;
     state->file = ffl_sound_open(&io, SFM_WRITE, &info, state);
@@ -259,7 +259,7 @@ static fftflow_status open_container(fftflow_writer *writer, const container *ki
     if (kind->format == SF_FORMAT_AIFF) {
         /* This chunk holds the time of writing. What the shorter header leaves is not samples. */
         sf_command(state->file, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
-        FFL_TRY(ffl_sink_truncate(writer->sink, state->position));
+        FFL_TRY(ffl_output_truncate(writer->output, state->position));
     }
     describe(state, &info, settings);
     return check_writes(writer);

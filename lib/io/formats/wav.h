@@ -16,7 +16,7 @@ enum {
 
 bool ffl_is_wav(const uint8_t *start, size_t size);
 
-/* The source is at its start. */
+/* The input is at its start. */
 fftflow_status ffl_wav_open_decoder(fftflow_reader *reader);
 
 fftflow_status ffl_wav_open_encoder(fftflow_writer *writer, const fftflow_write_settings *settings,

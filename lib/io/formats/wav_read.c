@@ -45,19 +45,19 @@ bool ffl_is_wav(const uint8_t *start, size_t size)
 /* Consumes nothing, so that libsndfile can still be given a pipe. FFTFLOW_END is "not there". */
 static fftflow_status look_at(fftflow_reader *reader, int64_t position, void *data, int64_t size)
 {
-    ffl_source *source = reader->source;
+    ffl_input *input = reader->input;
     const int64_t end = position + size;
 
-    if (source->is_seekable && end > (int64_t)source->ahead_size)
-        return end > source->size ? FFTFLOW_END
-                                  : ffl_source_read_at(source, position, data, (size_t)size);
+    if (input->is_seekable && end > (int64_t)input->ahead_size)
+        return end > input->size ? FFTFLOW_END
+                                 : ffl_input_read_at(input, position, data, (size_t)size);
     if (end > MAX_HEADER_SIZE)
         return FFL_REFUSE(reader, "the WAV header is over the limit of %d MiB",
                           (int)(MAX_HEADER_SIZE / FFL_MIB));
-    FFL_TRY(ffl_source_peek(source, (size_t)end));
-    if (end > (int64_t)source->ahead_size)
+    FFL_TRY(ffl_input_peek(input, (size_t)end));
+    if (end > (int64_t)input->ahead_size)
         return FFTFLOW_END;
-    memcpy(data, source->ahead + position, (size_t)size);
+    memcpy(data, input->ahead + position, (size_t)size);
     return FFTFLOW_OK;
 }
 
@@ -167,8 +167,8 @@ static bool is_placeholder(int64_t size, int frame_size)
 
 static fftflow_status find_data_size(fftflow_reader *reader, wav_header *header, int64_t size)
 {
-    const ffl_source *source = reader->source;
-    const int64_t left = source->is_seekable ? source->size - header->data_start : 0;
+    const ffl_input *input = reader->input;
+    const int64_t left = input->is_seekable ? input->size - header->data_start : 0;
     const bool is_long = header->is_rf64 && size == UINT32_MAX;
 
     if (is_long && header->long_data_size < INT64_MAX && header->long_data_size > MAX_DATA_SIZE)
@@ -180,15 +180,15 @@ static fftflow_status find_data_size(fftflow_reader *reader, wav_header *header,
     /* A file that is really empty has a RIFF size that counts whatever follows. */
     const bool is_unfinished = size == 0 && (header->riff_end <= header->data_start + 8 ||
                                              header->riff_end >= INT32_MAX / 2);
-    const bool is_borne_out = header->riff_end == source->size && size <= left;
+    const bool is_borne_out = header->riff_end == input->size && size <= left;
     header->data_size = size;
     if (is_unfinished || (!is_long && !is_borne_out && is_placeholder(size, header->frame_size))) {
         header->data_size = FFL_TO_THE_END;
         header->is_padded = size == SOX_PLACEHOLDER;
     } else if (!header->is_rf64 && left - size >= WRAP &&
-               header->riff_end % WRAP == source->size % WRAP) {
+               header->riff_end % WRAP == input->size % WRAP) {
         header->data_size += (left - size) / WRAP * WRAP;
-        header->riff_end = source->size;
+        header->riff_end = input->size;
     }
     return FFTFLOW_OK;
 }
@@ -206,7 +206,7 @@ static fftflow_status read_chunk(fftflow_reader *reader, wav_header *header, int
         header->data_start = start;
         FFL_TRY(find_data_size(reader, header, size));
         size = header->data_size;
-        if (size == FFL_TO_THE_END || !reader->source->is_seekable)
+        if (size == FFL_TO_THE_END || !reader->input->is_seekable)
             return FFTFLOW_END;
     } else if (has_id(bytes, "fmt ") && !header->has_format) {
         FFL_TRY(read_format(reader, header, start, size));
@@ -229,8 +229,8 @@ static fftflow_status read_header(fftflow_reader *reader, wav_header *header)
     int64_t position = FFL_RIFF_HEADER_SIZE;
     fftflow_status status = FFTFLOW_OK;
 
-    header->is_rf64 = !has_id(reader->source->ahead, "RIFF");
-    header->riff_end = (int64_t)ffl_get_le32(reader->source->ahead + 4) + 8;
+    header->is_rf64 = !has_id(reader->input->ahead, "RIFF");
+    header->riff_end = (int64_t)ffl_get_le32(reader->input->ahead + 4) + 8;
     for (int count = 0; status == FFTFLOW_OK && count < MAX_CHUNKS; count++)
         status = read_chunk(reader, header, &position);
     if (status < 0)
@@ -250,17 +250,17 @@ static fftflow_status read_header(fftflow_reader *reader, wav_header *header)
 static fftflow_status find_alignment(fftflow_reader *reader, const wav_header *header,
                                      ffl_encoding *encoding)
 {
-    ffl_source *source = reader->source;
+    ffl_input *input = reader->input;
     const int64_t most = header->data_size == FFL_TO_THE_END ? INT64_MAX : header->data_size;
     bool fits_top = true;
     bool fits_bottom = true;
 
-    FFL_TRY(ffl_source_peek(source, (size_t)ffl_min(most, ALIGNMENT_EVIDENCE)));
+    FFL_TRY(ffl_input_peek(input, (size_t)ffl_min(most, ALIGNMENT_EVIDENCE)));
 
-    const int64_t size = ffl_min(ffl_min(most, ALIGNMENT_EVIDENCE), (int64_t)source->ahead_size);
+    const int64_t size = ffl_min(ffl_min(most, ALIGNMENT_EVIDENCE), (int64_t)input->ahead_size);
     for (int64_t at = 0; at + 4 <= size; at += 4) {
-        const uint8_t *bytes = source->ahead + at;
-        if (at > 0 && ffl_wav_is_trailer(bytes, source->ahead_size - (size_t)at, false, true))
+        const uint8_t *bytes = input->ahead + at;
+        if (at > 0 && ffl_wav_is_trailer(bytes, input->ahead_size - (size_t)at, false, true))
             break;
         fits_top &= bytes[0] == 0;
         fits_bottom &= bytes[3] == 0 || (bytes[3] == 0xff && bytes[2] >= 0x80);
@@ -307,7 +307,7 @@ fftflow_status ffl_wav_open_decoder(fftflow_reader *reader)
     FFL_TRY(read_header(reader, &header));
     if (header.tag != FFL_WAVE_PCM && header.tag != FFL_WAVE_FLOAT)
         return ffl_sound_open_decoder(reader);
-    FFL_TRY(ffl_source_skip(reader->source, header.data_start));
+    FFL_TRY(ffl_input_skip(reader->input, header.data_start));
     FFL_TRY(find_encoding(reader, &header, &layout.encoding));
     reader->info.stream.channels = (uint64_t)header.channels;
     reader->info.stream.rate = header.rate;

@@ -67,27 +67,27 @@ static fftflow_status write_header(fftflow_writer *writer, uint64_t frames)
     const bool is_known = frames != FFTFLOW_UNKNOWN;
     const uint64_t data_size =
         is_known ? frames * fftflow_stream_frame_size(&writer->stream) : frames;
-    const uint64_t riff_size = is_known ? (uint64_t)writer->sink->size - 8 : frames;
+    const uint64_t riff_size = is_known ? (uint64_t)writer->output->size - 8 : frames;
     const bool is_rf64 = is_known && (state->always_rf64 || riff_size >= UINT32_MAX);
     uint8_t bytes[MAX_FIXED_SIZE] = {0};
     uint8_t *at = put_chunk(bytes, is_rf64 ? "RF64" : "RIFF", is_rf64 ? UINT32_MAX : riff_size);
 
     at = put_id(at, "WAVE");
     /* The room for RF64's sizes is kept from the start, so the samples never move. */
-    if (writer->sink->is_seekable) {
+    if (writer->output->is_seekable) {
         at = put_chunk(at, is_rf64 ? "ds64" : "JUNK", DS64_SIZE);
         if (is_rf64)
             ffl_put_le(ffl_put_le(ffl_put_le(at, riff_size, 8), data_size, 8), frames, 8);
         at += DS64_SIZE;
     }
     at = put_format(at, &writer->stream, state);
-    if (ffl_format_is_float(writer->stream.format) && writer->sink->is_seekable)
+    if (ffl_format_is_float(writer->stream.format) && writer->output->is_seekable)
         at = put_size(put_chunk(at, "fact", 4), is_rf64 ? UINT32_MAX : frames);
-    FFL_TRY(ffl_sink_write_at(writer->sink, 0, bytes, (size_t)(at - bytes)));
+    FFL_TRY(ffl_output_write_at(writer->output, 0, bytes, (size_t)(at - bytes)));
     if (!is_known)
         return FFTFLOW_OK;
     put_size(bytes, is_rf64 ? UINT32_MAX : data_size);
-    return ffl_sink_write_at(writer->sink, state->data_start - 4, bytes, 4);
+    return ffl_output_write_at(writer->output, state->data_start - 4, bytes, 4);
 }
 
 static size_t tag_size(const ffl_metadata *metadata, int tag)
@@ -97,7 +97,7 @@ static size_t tag_size(const ffl_metadata *metadata, int tag)
     return is_written ? strlen(metadata->tags[tag]) + 1 : 0;
 }
 
-static fftflow_status write_tags(ffl_sink *sink, const ffl_metadata *metadata)
+static fftflow_status write_tags(ffl_output *output, const ffl_metadata *metadata)
 {
     uint8_t bytes[FFL_RIFF_HEADER_SIZE];
     uint64_t total = 0;
@@ -109,15 +109,15 @@ static fftflow_status write_tags(ffl_sink *sink, const ffl_metadata *metadata)
     if (total == 0)
         return FFTFLOW_OK;
     put_id(put_chunk(bytes, "LIST", 4 + total), "INFO");
-    FFL_TRY(ffl_sink_write(sink, bytes, sizeof bytes));
+    FFL_TRY(ffl_output_write(output, bytes, sizeof bytes));
     for (int tag = 0; tag < FFL_TAG_COUNT; tag++) {
         const size_t size = tag_size(metadata, tag);
         if (size == 0)
             continue;
         put_chunk(bytes, ffl_tag_names[tag].riff, size);
-        FFL_TRY(ffl_sink_write(sink, bytes, FFL_CHUNK_HEADER_SIZE));
-        FFL_TRY(ffl_sink_write(sink, metadata->tags[tag], size));
-        FFL_TRY(ffl_sink_write(sink, "", size % 2));
+        FFL_TRY(ffl_output_write(output, bytes, FFL_CHUNK_HEADER_SIZE));
+        FFL_TRY(ffl_output_write(output, metadata->tags[tag], size));
+        FFL_TRY(ffl_output_write(output, "", size % 2));
     }
     return FFTFLOW_OK;
 }
@@ -125,9 +125,9 @@ static fftflow_status write_tags(ffl_sink *sink, const ffl_metadata *metadata)
 static fftflow_status finish_wav(fftflow_writer *writer)
 {
     /* On a pipe, the header keeps its placeholder, and padding would pass for a sample. */
-    if (!writer->sink->is_seekable)
+    if (!writer->output->is_seekable)
         return FFTFLOW_OK;
-    FFL_TRY(ffl_sink_write(writer->sink, "", (size_t)(writer->sink->size % 2)));
+    FFL_TRY(ffl_output_write(writer->output, "", (size_t)(writer->output->size % 2)));
     return write_header(writer, (uint64_t)writer->frames);
 }
 
@@ -154,11 +154,11 @@ fftflow_status ffl_wav_open_encoder(fftflow_writer *writer, const fftflow_write_
 
     FFL_TRY(write_header(writer, FFTFLOW_UNKNOWN));
     if (metadata->wav_chunks_size > 0)
-        FFL_TRY(ffl_sink_write(writer->sink, metadata->wav_chunks, metadata->wav_chunks_size));
+        FFL_TRY(ffl_output_write(writer->output, metadata->wav_chunks, metadata->wav_chunks_size));
     else
-        FFL_TRY(write_tags(writer->sink, metadata));
+        FFL_TRY(write_tags(writer->output, metadata));
     put_chunk(data_header, "data", FFTFLOW_UNKNOWN);
-    FFL_TRY(ffl_sink_write(writer->sink, data_header, sizeof data_header));
-    state->data_start = writer->sink->size;
+    FFL_TRY(ffl_output_write(writer->output, data_header, sizeof data_header));
+    state->data_start = writer->output->size;
     return FFTFLOW_OK;
 }

@@ -106,7 +106,7 @@ static fftflow_status read_rows(loader *load)
 static fftflow_status find_layout(loader *load, ffl_sample *sample)
 {
     ffl_table *table = &load->table;
-    const char *extension = ffl_path_extension(table->lines.source->name);
+    const char *extension = ffl_path_extension(table->lines.input->name);
 
     FFL_TRY(ffl_table_take_sample(table, sample));
     FFL_TRY(ffl_read_design(table, sample, &load->design));
@@ -152,11 +152,11 @@ static fftflow_status read_all(loader *load, fftflow_array_info *info)
 
 fftflow_status ffl_text_load_array(fftflow_reader *reader)
 {
-    fftflow_array_info info = {.format = FFTFLOW_F64, .name = reader->source->name};
+    fftflow_array_info info = {.format = FFTFLOW_F64, .name = reader->input->name};
     loader load = {0};
 
-    FFL_TRY(ffl_source_spool(reader->source));
-    FFL_TRY(ffl_source_peek(reader->source, 2));
+    FFL_TRY(ffl_input_spool(reader->input));
+    FFL_TRY(ffl_input_peek(reader->input, 2));
 
     fftflow_status status = ffl_table_init(&load.table, reader);
     if (status == FFTFLOW_OK)

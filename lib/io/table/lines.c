@@ -37,11 +37,11 @@ bool ffl_is_text(const uint8_t *start, size_t size)
     return true;
 }
 
-fftflow_status ffl_lines_init(ffl_lines *lines, ffl_source *source)
+fftflow_status ffl_lines_init(ffl_lines *lines, ffl_input *input)
 {
-    const char *utf16 = utf16_name(source->ahead, source->ahead_size);
+    const char *utf16 = utf16_name(input->ahead, input->ahead_size);
 
-    *lines = (ffl_lines){.source = source, .capacity = 4 * PIECE};
+    *lines = (ffl_lines){.input = input, .capacity = 4 * PIECE};
     lines->buffer = malloc(lines->capacity);
     if (!lines->buffer)
         return FFL_OUT_OF_MEMORY();
@@ -50,7 +50,7 @@ fftflow_status ffl_lines_init(ffl_lines *lines, ffl_source *source)
         lines->converter = iconv_open("UTF-8", utf16);
         lines->is_utf16 = (intptr_t)lines->converter != -1;
         if (!lines->is_utf16)
-            return FFL_FAIL_SYSTEM(source->name, "convert from UTF-16");
+            return FFL_FAIL_SYSTEM(input->name, "convert from UTF-16");
     }
     return FFTFLOW_OK;
 }
@@ -103,16 +103,16 @@ static fftflow_status append(ffl_lines *lines, char *bytes, size_t *size)
 
 static fftflow_status fill(ffl_lines *lines)
 {
-    ffl_source *source = lines->source;
+    ffl_input *input = lines->input;
 
     FFL_TRY(make_room(lines));
-    FFL_TRY(ffl_source_peek(source, lines->looked_at + (lines->is_utf16 ? 4 : 1)));
+    FFL_TRY(ffl_input_peek(input, lines->looked_at + (lines->is_utf16 ? 4 : 1)));
 
-    size_t size = (size_t)ffl_min((int64_t)(source->ahead_size - lines->looked_at), PIECE);
+    size_t size = (size_t)ffl_min((int64_t)(input->ahead_size - lines->looked_at), PIECE);
     lines->has_all = size == 0;
-    FFL_TRY(append(lines, (char *)source->ahead + lines->looked_at, &size));
+    FFL_TRY(append(lines, (char *)input->ahead + lines->looked_at, &size));
     if (lines->is_consuming)
-        return ffl_source_skip(source, (int64_t)size);
+        return ffl_input_skip(input, (int64_t)size);
     lines->looked_at += size;
     return FFTFLOW_OK;
 }
@@ -186,14 +186,14 @@ fftflow_status ffl_lines_next(ffl_lines *lines, const char **line)
 
 bool ffl_lines_are_ready(const ffl_lines *lines)
 {
-    return lines->source->is_seekable || strpbrk(lines->buffer + lines->start, "\r\n") ||
-           lines->source->ahead_size > lines->looked_at || ffl_source_is_ready(lines->source);
+    return lines->input->is_seekable || strpbrk(lines->buffer + lines->start, "\r\n") ||
+           lines->input->ahead_size > lines->looked_at || ffl_input_is_ready(lines->input);
 }
 
 void ffl_lines_rewind(ffl_lines *lines)
 {
     if (lines->is_consuming)
-        ffl_source_seek(lines->source, 0);
+        ffl_input_seek(lines->input, 0);
     lines->is_consuming = true;
     lines->number = 0;
     lines->looked_at = lines->start = lines->end = 0;

@@ -7,10 +7,10 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "io/bytes/source.h"
+#include "io/bytes/input.h"
 
 typedef struct ffl_lines {
-    ffl_source *source;
+    ffl_input *input;
     int64_t number; /* of the latest line, from 1 */
 
     /* Until the first rewind nothing is consumed, so that even a pipe can be looked at first. */
@@ -27,8 +27,8 @@ typedef struct ffl_lines {
 /* Whether a file that starts so is text. */
 bool ffl_is_text(const uint8_t *start, size_t size);
 
-/* The source is at its start. A zeroed ffl_lines may be cleared. */
-fftflow_status ffl_lines_init(ffl_lines *lines, ffl_source *source);
+/* The input is at its start. A zeroed ffl_lines may be cleared. */
+fftflow_status ffl_lines_init(ffl_lines *lines, ffl_input *input);
 void ffl_lines_clear(ffl_lines *lines);
 
 /* Gives a line that lasts until the next call, or FFTFLOW_END. */
@@ -41,7 +41,7 @@ bool ffl_lines_are_ready(const ffl_lines *lines);
 void ffl_lines_rewind(ffl_lines *lines);
 
 #define FFL_REFUSE_LINE(lines, line_number, format, ...)                                           \
-    FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: line %" PRId64 ": " format, (lines)->source->name,           \
+    FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: line %" PRId64 ": " format, (lines)->input->name,            \
              (int64_t)(line_number), ##__VA_ARGS__)
 
 #endif

@@ -134,7 +134,7 @@ fftflow_status ffl_text_open_decoder(fftflow_reader *reader)
     reader->info.stream.channels = (uint64_t)table->values;
     reader->info.stream.iq = table->is_complex;
     if (reader->settings.rate == 0)
-        FFL_TRY(ffl_source_spool(reader->source));
+        FFL_TRY(ffl_input_spool(reader->input));
     FFL_TRY(ffl_table_rewind(table));
-    return reader->source->is_seekable ? measure(reader, state) : FFTFLOW_OK;
+    return reader->input->is_seekable ? measure(reader, state) : FFTFLOW_OK;
 }

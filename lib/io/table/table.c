@@ -19,7 +19,7 @@
 fftflow_status ffl_table_init(ffl_table *table, fftflow_reader *reader)
 {
     *table = (ffl_table){.reader = reader, .point = '.', .first_line = 1, .time_unit = 1};
-    return ffl_lines_init(&table->lines, reader->source);
+    return ffl_lines_init(&table->lines, reader->input);
 }
 
 void ffl_table_clear(ffl_table *table)

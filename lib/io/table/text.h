@@ -5,9 +5,9 @@
 
 #include <fftflow/io.h>
 
-#include "io/bytes/sink.h"
+#include "io/bytes/output.h"
 
-/* The source is at its start. */
+/* The input is at its start. */
 fftflow_status ffl_text_open_decoder(fftflow_reader *reader);
 
 /* Sets the reader's `whole` array, whose shape only the whole text can tell. */
@@ -18,6 +18,7 @@ char ffl_text_separator(const char *extension);
 
 fftflow_status ffl_text_open_encoder(fftflow_writer *writer, char separator,
                                      const fftflow_write_settings *settings);
-fftflow_status ffl_text_save_array(ffl_sink *sink, char separator, const fftflow_array_info *array);
+fftflow_status ffl_text_save_array(ffl_output *output, char separator,
+                                   const fftflow_array_info *array);
 
 #endif

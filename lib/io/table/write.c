@@ -16,7 +16,7 @@
 #define MAX_CELL_SIZE (8 * FFL_KIB) /* a name with every quote doubled is the longest */
 
 typedef struct table_writer {
-    ffl_sink *sink;
+    ffl_output *output;
     char separator;
     bool is_single, is_complex;
     int64_t columns;
@@ -40,7 +40,7 @@ static fftflow_status flush(table_writer *table)
     const size_t size = (size_t)(table->at - table->buffer);
 
     table->at = table->buffer;
-    return ffl_sink_write(table->sink, table->buffer, size);
+    return ffl_output_write(table->output, table->buffer, size);
 }
 
 static fftflow_status end_cell(table_writer *table, bool is_last)
@@ -177,9 +177,10 @@ static fftflow_status write_text(fftflow_writer *writer, const void *data, int64
 
 static const ffl_encoder text_encoder = {write_text, NULL, free};
 
-static void start_table(table_writer *table, ffl_sink *sink, char separator, fftflow_format format)
+static void start_table(table_writer *table, ffl_output *output, char separator,
+                        fftflow_format format)
 {
-    table->sink = sink;
+    table->output = output;
     table->separator = separator;
     table->is_single = format == FFTFLOW_F32;
     table->at = table->buffer;
@@ -195,7 +196,7 @@ fftflow_status ffl_text_open_encoder(fftflow_writer *writer, char separator,
         return FFL_OUT_OF_MEMORY();
     if (!ffl_format_is_float(writer->stream.format))
         FFL_TRY(ffl_writer_grant(writer, settings, FFTFLOW_F32, "text"));
-    start_table(table, writer->sink, separator, writer->stream.format);
+    start_table(table, writer->output, separator, writer->stream.format);
     table->is_complex = writer->stream.iq;
     table->columns = (int64_t)writer->stream.channels;
     table->rate = writer->stream.rate;
@@ -208,13 +209,14 @@ fftflow_status ffl_text_open_encoder(fftflow_writer *writer, char separator,
     return put_names(table, metadata);
 }
 
-fftflow_status ffl_text_save_array(ffl_sink *sink, char separator, const fftflow_array_info *array)
+fftflow_status ffl_text_save_array(ffl_output *output, char separator,
+                                   const fftflow_array_info *array)
 {
     table_writer *table = calloc(1, sizeof *table);
 
     if (!table)
         return FFL_OUT_OF_MEMORY();
-    start_table(table, sink, separator, array->format);
+    start_table(table, output, separator, array->format);
     table->is_complex = array->is_complex;
     table->columns = ffl_array_columns(array);
 

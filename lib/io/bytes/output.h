@@ -4,13 +4,13 @@
  * file system allows, and takes the target's place when it is whole. Anything else, such as a
  * pipe or a device, is written to directly.
  */
-#ifndef FFL_IO_BYTES_SINK_H
-#define FFL_IO_BYTES_SINK_H
+#ifndef FFL_IO_BYTES_OUTPUT_H
+#define FFL_IO_BYTES_OUTPUT_H
 
 #include "base/workers.h"
 #include "io/bytes/head_start.h"
 
-typedef struct ffl_sink {
+typedef struct ffl_output {
     char *name; /* for messages */
     bool is_seekable;
     int64_t size;
@@ -23,31 +23,32 @@ typedef struct ffl_sink {
     bool is_busy;    /* has made a large write */
     ffl_workers *workers;
     ffl_head_start *head_start;
-} ffl_sink;
+} ffl_output;
 
-fftflow_status ffl_sink_open(const char *path, ffl_sink **sink);
+fftflow_status ffl_output_open(const char *path, ffl_output **output);
 
 /* Discards what was not committed. */
-void ffl_sink_close(ffl_sink *sink);
+void ffl_output_close(ffl_output *output);
 
-/* Makes an empty sink seekable: a pipe then gets everything at the commit. */
-fftflow_status ffl_sink_spool(ffl_sink *sink);
+/* Makes an empty output seekable: a pipe then gets everything at the commit. */
+fftflow_status ffl_output_spool(ffl_output *output);
 
 /* A hint that about this many more bytes will come. */
-void ffl_sink_expect(ffl_sink *sink, int64_t size);
+void ffl_output_expect(ffl_output *output, int64_t size);
 
-fftflow_status ffl_sink_write(ffl_sink *sink, const void *data, size_t size);
+fftflow_status ffl_output_write(ffl_output *output, const void *data, size_t size);
 
-/* These two are for a seekable sink. */
-fftflow_status ffl_sink_truncate(ffl_sink *sink, int64_t size);
-fftflow_status ffl_sink_write_at(ffl_sink *sink, int64_t position, const void *data, size_t size);
+/* These two are for a seekable output. */
+fftflow_status ffl_output_truncate(ffl_output *output, int64_t size);
+fftflow_status ffl_output_write_at(ffl_output *output, int64_t position, const void *data,
+                                   size_t size);
 
-fftflow_status ffl_sink_commit(ffl_sink *sink);
+fftflow_status ffl_output_commit(ffl_output *output);
 
 /*
  * Commits data and the file that describes it. At no moment do the two names hold the data of one
  * job and the description of another: in between, there is no description.
  */
-fftflow_status ffl_sink_commit_pair(ffl_sink *data, ffl_sink *description);
+fftflow_status ffl_output_commit_pair(ffl_output *data, ffl_output *description);
 
 #endif

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The bytes of a file or a pipe, with look-ahead. */
-#ifndef FFL_IO_BYTES_SOURCE_H
-#define FFL_IO_BYTES_SOURCE_H
+#ifndef FFL_IO_BYTES_INPUT_H
+#define FFL_IO_BYTES_INPUT_H
 
 #include "base/workers.h"
 
-typedef struct ffl_source {
+typedef struct ffl_input {
     char *name; /* for messages */
     bool is_seekable;
     int64_t size; /* where it is seekable */
@@ -20,33 +20,31 @@ typedef struct ffl_source {
     uint8_t *buffer;
     size_t capacity;
     ffl_workers *workers;
-} ffl_source;
+} ffl_input;
 
-fftflow_status ffl_source_open(const char *path, ffl_source **source);
-void ffl_source_close(ffl_source *source);
+fftflow_status ffl_input_open(const char *path, ffl_input **input);
+void ffl_input_close(ffl_input *input);
 
 /* Waits until `size` bytes are ahead, or all that are left. It may move `ahead`. */
-fftflow_status ffl_source_peek(ffl_source *source, size_t size);
+fftflow_status ffl_input_peek(ffl_input *input, size_t size);
 
 /* Whether reading on would not have to wait. */
-bool ffl_source_is_ready(const ffl_source *source);
+bool ffl_input_is_ready(const ffl_input *input);
 
 /* Stops early, without failing, at the end. */
-fftflow_status ffl_source_skip(ffl_source *source, int64_t size);
+fftflow_status ffl_input_skip(ffl_input *input, int64_t size);
 
 /*
  * Reads up to `size` bytes, and stops early only at the end or, on a pipe that has no more for
  * now, after a multiple of `unit`. `size` is such a multiple.
  */
-fftflow_status ffl_source_read(ffl_source *source, void *data, size_t size, size_t unit,
-                               size_t *got);
+fftflow_status ffl_input_read(ffl_input *input, void *data, size_t size, size_t unit, size_t *got);
 
-/* These two are for a seekable source. The second wants every byte, and leaves the position. */
-void ffl_source_seek(ffl_source *source, int64_t position);
-fftflow_status ffl_source_read_at(const ffl_source *source, int64_t position, void *data,
-                                  size_t size);
+/* These two are for a seekable input. The second wants every byte, and leaves the position. */
+void ffl_input_seek(ffl_input *input, int64_t position);
+fftflow_status ffl_input_read_at(const ffl_input *input, int64_t position, void *data, size_t size);
 
 /* Makes a pipe seekable, by copying all that is left, which then starts at 0, to a scratch file. */
-fftflow_status ffl_source_spool(ffl_source *source);
+fftflow_status ffl_input_spool(ffl_input *input);
 
 #endif
