@@ -12,7 +12,12 @@ typedef struct fftflow_read_settings {
     double rate;       /* for a file that does not say */
     uint64_t channels; /* likewise */
     fftflow_listener listener;
-    uint64_t reserved[8];
+    const char *columns; /* a table's columns to read as channels, or NULL for all its signals */
+    const char *time_column; /* a table's column of times, or NULL to find it */
+    uint64_t skip_rows;      /* lines to pass over before a table */
+    bool transpose;          /* a table or .npy has a channel in each row */
+    bool iq;                 /* each pair of channels is the I and Q of one */
+    uint64_t reserved[4];
 } fftflow_read_settings;
 
 typedef struct fftflow_file_info {
@@ -62,7 +67,8 @@ typedef struct fftflow_write_settings {
     uint64_t channel_mask;
     const fftflow_reader *metadata_from; /* tags and names to keep; read only while opening */
     fftflow_listener listener;
-    uint64_t reserved[8];
+    uint64_t bitrate; /* of a lossy format, in bits a second; 0 for its default */
+    uint64_t reserved[7];
 } fftflow_write_settings;
 
 /* A regular file is written beside its target, which stays as it was until the commit. */
