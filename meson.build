@@ -28,7 +28,7 @@ math_dep = cc.find_library('m')
 threads_dep = dependency('threads')
 
 subdir('lib')
-subdir('picture')
+subdir('lib/picture')
 subdir('plugins')
 subdir('tools')
 subdir('samples')

@@ -15,7 +15,7 @@ MAY_USE = {
     "stages": {"base", "backends"},
     "core": {"base", "backends", "io", "stages"},
 }
-USERS = ["picture", "plugins", "samples", "tools"]
+USERS = ["lib/picture", "plugins", "samples", "tools"]
 INCLUDE = re.compile(r'^#include ["<](?:\.\./)*(?:lib/)?(\S+)[">]', re.M)
 DEFINITION = re.compile(r"^(?!static)\w[\w *]*\b((?:ffl|fftflow)_\w+)\([^;{]*\)\n\{", re.M)
 

@@ -55,7 +55,7 @@ def test_the_installed_command_runs_from_anywhere():
 
 
 def test_the_installed_command_draws():
-    if not (BUILD / "picture/fftflow-figure.so").exists():
+    if not (BUILD / "lib/picture/fftflow-figure.so").exists():
         raise Skip("the module that draws is not built")
     call = ["spectrogram", SOURCE / "samples/inputs/in.wav", "-"]
     assert run(find("bin/fftflow"), *call, env=clean_environment()).stdout[:4] == b"\x89PNG"

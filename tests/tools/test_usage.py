@@ -290,7 +290,7 @@ def run_examples(commands):
         "SLURM_ARRAY_TASK_COUNT": "2",
     }
     for command in commands:
-        if "spectrogram" in command and not (MANUAL / "../../picture/fftflow-figure.so").exists():
+        if "spectrogram" in command and not (MANUAL / "../../lib/picture/fftflow-figure.so").exists():
             continue
         run("bash", "-eo", "pipefail", "-c", command, env=environment)
 

@@ -11,7 +11,7 @@
 /* It lies at a fixed way from the command, so that the tree can be moved. */
 static bool find_module(char path[PATH_MAX])
 {
-    static const char *const folders[] = {"../picture", INSTALLED_MODULES};
+    static const char *const folders[] = {"../lib/picture", INSTALLED_MODULES};
     char own[PATH_MAX];
 
     if (!realpath("/proc/self/exe", own))
