@@ -3,8 +3,8 @@
 #ifndef COMMAND_FAILURE_H
 #define COMMAND_FAILURE_H
 
+#include "arguments/verb.h"
 #include "text.h"
-#include "verb.h"
 
 struct failure {
     fftflow_status status; /* FFTFLOW_OK while nothing has failed */

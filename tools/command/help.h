@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "verb.h"
+#include "arguments/verb.h"
 
 extern const char help_introduction[];
 extern const char help_exit_status[];

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "call.h"
+#include "arguments/args.h"
 #include "help.h"
-#include "output.h"
+#include "jobs/output.h"
 #include "report.h"
 
 static bool writes_standard_output(const struct call *call)

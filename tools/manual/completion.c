@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "arguments/verb.h"
 #include "generate.h"
-#include "verb.h"
 
 /* Prints a text's first clause inside single quotes, less what a shell would take as syntax. */
 static void print_hint(const char *text)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "arrays.h"
+#include "jobs/array_job.h"
 
 static fftflow_status deconvolve(struct array_job *job, const fftflow_array *recording,
                                  fftflow_array **response)

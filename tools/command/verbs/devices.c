@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "call.h"
+#include "arguments/args.h"
 #include "report.h"
 
 #define GIB (1024.0 * 1024.0 * 1024.0)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "arrays.h"
+#include "jobs/array_job.h"
 
 static bool check_fft(const struct call *call, struct failure *failure)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "verb.h"
+#include "arguments/verb.h"
 
 const struct verb istft_verb = {
     .name = "istft",

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "picture.h"
+#include "jobs/picture.h"
 
 enum {
     STFT,

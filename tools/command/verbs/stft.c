@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "call.h"
+#include "arguments/args.h"
 #include "failure.h"
 
 enum {

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The flags that verbs share. */
+#include "arguments/flag.h"
+
+static const char *const backends[] = {"auto", "cuda", "cpu", NULL};
+static const char *const precisions[] = {"f32", "f64", NULL};
+static const char *const formats[] = {"s16", "s24", "s32", "f32", "f64", NULL};
+
+const struct flag_group input_flags = {
+    "Input",
+    (const struct flag[]){
+        {"precision", FLAG_CHOICE, "TYPE",
+         "The arithmetic; f32 unless the input is a spectrum in f64, or the verb says otherwise",
+         precisions},
+        {"raw", FLAG_TEXT, "FORMAT",
+         "Read samples with no header: u8, s8, s16le, s24le, s32le, f32le, f64le, the same with be "
+         "for le, or the IQ formats cu8, cs8, cs16, cs32, cf32 and cf64"},
+        {"rate", FLAG_REAL, "HZ", "The sample rate of input that does not give one", NULL, 1e-9,
+         1e15},
+        {"channels", FLAG_INTEGER, "N", "The channels of input that does not give them", NULL, 1,
+         FFTFLOW_MAX_CHANNELS},
+        {0},
+    },
+};
+
+const struct flag_group output_flags = {
+    "Output",
+    (const struct flag[]){
+        {"format", FLAG_CHOICE, "TYPE",
+         "The output's samples; those of the arithmetic unless the file cannot hold them", formats},
+        {"dither", FLAG_SWITCH, NULL, "Add TPDF dither to integer output"},
+        {"out-raw", FLAG_TEXT, "FORMAT", "Write samples with no header, in a format of --raw"},
+        {0},
+    },
+};
+
+const struct flag_group batch_flags = {
+    "Many files",
+    (const struct flag[]){
+        {"out-dir", FLAG_FOLDER, "DIR",
+         "Take every path as an input, and write each result under its name in this folder"},
+        {"skip-existing", FLAG_SWITCH, NULL, "Leave out an input whose output is there already"},
+        {"shard", FLAG_TEXT, "I/N",
+         "Take every Nth input, from the Ith; count I from 1 to N or from 0 to N-1"},
+        {"jobs", FLAG_INTEGER, "N",
+         "How many files to work on at once; one for each core unless memory is short", NULL, 1,
+         1024},
+        {0},
+    },
+};
+
+const struct flag_group device_flags = {
+    "Device",
+    (const struct flag[]){
+        {"backend", FLAG_CHOICE, "NAME", "Where to compute; by default $FFTFLOW_BACKEND, or auto",
+         backends},
+        {"device", FLAG_INTEGER, "N", "Which GPU, counted from 0", NULL, 0, 65535},
+        {0},
+    },
+};
+
+const struct flag_group message_flags = {
+    "Messages",
+    (const struct flag[]){
+        {"strict", FLAG_SWITCH, NULL, "Fail on any warning, and leave the output file as it was"},
+        {"quiet", FLAG_SWITCH, NULL, "Print only warnings and errors"},
+        {"json", FLAG_SWITCH, NULL,
+         "Print each result as a line of JSON, on standard output unless samples go there"},
+        {"help", FLAG_SWITCH, NULL, "Print the options and some examples"},
+        {0},
+    },
+};

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "arguments/verb.h"
+
+#include <string.h>
+
+extern const struct verb convolve_verb, stft_verb, istft_verb, denoise_verb, spectrogram_verb,
+    fft_verb, deconvolve_verb, devices_verb;
+
+const struct verb *const verbs[] = {
+    &convolve_verb, &stft_verb,       &istft_verb,   &denoise_verb, &spectrogram_verb,
+    &fft_verb,      &deconvolve_verb, &devices_verb, NULL, /* the end */
+};
+
+const struct verb *verb_find(const char *name)
+{
+    for (size_t i = 0; verbs[i]; i++)
+        if (strcmp(verbs[i]->name, name) == 0)
+            return verbs[i];
+    return NULL;
+}
+
+static bool get_param(const struct verb *verb, size_t *index, struct flag *found)
+{
+    for (size_t stage = 0; verb->stages[stage]; stage++) {
+        const fftflow_param *param = NULL;
+
+        for (uint64_t i = 0; (param = fftflow_stage_param(verb->stages[stage], i)); i++) {
+            if ((*index)-- == 0) {
+                *found = flag_from_param(param, stage);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool find_param(const struct verb *verb, const char *name, struct flag *found)
+{
+    for (size_t i = 0;; i++) {
+        size_t index = i;
+
+        if (!get_param(verb, &index, found))
+            return false;
+        if (strcmp(found->name, name) == 0)
+            return true;
+    }
+}
+
+bool verb_get_flag(const struct verb *verb, size_t index, struct flag *found,
+                   const struct flag_group **group)
+{
+    if (group)
+        *group = NULL;
+    if (!verb->flags && get_param(verb, &index, found))
+        return true;
+    for (const struct flag *own = verb->flags; own && own->name; own++) {
+        if (index-- == 0) {
+            *found = *own;
+            return own->type != FLAG_OF_STAGE || find_param(verb, own->name, found);
+        }
+    }
+    for (const struct flag_group *const *each = verb->groups; *each; each++) {
+        for (const struct flag *listed = (*each)->flags; listed->name; listed++) {
+            if (index-- == 0) {
+                *found = *listed;
+                if (group)
+                    *group = *each;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+bool verb_find_flag(const struct verb *verb, const char *name, struct flag *found)
+{
+    for (size_t i = 0; verb_get_flag(verb, i, found, NULL); i++)
+        if (strcmp(found->name, name) == 0)
+            return true;
+    return false;
+}

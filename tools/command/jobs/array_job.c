@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "jobs/array_job.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "jobs/array_output.h"
+#include "jobs/summary.h"
+#include "jobs/task_list.h"
+#include "report.h"
+
+static void hear(void *user, fftflow_level level, const char *message)
+{
+    struct array_job *job = user;
+
+    job->warnings += level == FFTFLOW_WARNING;
+    report_notice(level, message);
+}
+
+static bool open_named_device(struct array_job *job)
+{
+    const fftflow_device_settings settings = call_device_settings(job->call, job->listener);
+    const char *backend = settings.backend ? settings.backend : getenv("FFTFLOW_BACKEND");
+
+    if (!backend || !backend[0] || strcmp(backend, "auto") == 0)
+        return true;
+    return failure_check(&job->failure, fftflow_device_open(&settings, &job->device), NULL);
+}
+
+static bool load_operand(struct array_job *job)
+{
+    const fftflow_read_settings settings = {.listener = job->listener};
+
+    job->input = job->work->operand;
+    return !job->input ||
+           (failure_check(&job->failure, fftflow_array_load(job->input, &settings, &job->operand),
+                          NULL) &&
+            array_check_strict(job));
+}
+
+static json_t *describe(const struct array_job *job, const fftflow_array_info *result,
+                        double seconds)
+{
+    const fftflow_device_info *device = fftflow_device_get_info(job->used_device);
+    json_t *shape = json_array();
+
+    for (size_t i = 0; i < 3 && result->shape[i]; i++)
+        json_array_append_new(shape, json_integer((json_int_t)result->shape[i]));
+    return json_pack("{ss so so ss sI ss ss sf so sb sf sI sI sf}", "status", "done", "input",
+                     report_json_text(job->input), "output", report_json_text(job->output),
+                     "backend", device->backend, "device", (json_int_t)device->index, "precision",
+                     fftflow_format_name(result->format), "format",
+                     fftflow_format_name(job->format), "rate", result->rate, "shape", shape,
+                     "complex", result->is_complex, "peak", array_peak(result), "clipped",
+                     (json_int_t)job->clipped, "warnings", (json_int_t)job->warnings, "seconds",
+                     seconds);
+}
+
+static void tell_success(const struct array_job *job, const fftflow_array_info *result,
+                         double seconds)
+{
+    char shape[96] = "";
+
+    if (call_has(job->call, "json"))
+        report_json(describe(job, result, seconds));
+    if (call_has(job->call, "out-dir"))
+        return;
+    for (size_t i = 0; i < 3 && result->shape[i]; i++)
+        text_append(shape, sizeof shape, "%s%" PRIu64, i ? " x " : "", result->shape[i]);
+    report_note("%s: %s %s values in %s: %.3f s on %s", path_output_name(job->output), shape,
+                result->is_complex ? "complex" : "real", fftflow_format_name(job->format), seconds,
+                fftflow_device_get_info(job->used_device)->backend);
+}
+
+static bool compute(struct array_job *job, fftflow_array **result)
+{
+    const fftflow_read_settings settings = call_read_settings(job->call, job->listener);
+    fftflow_array *input = NULL;
+    const bool ok =
+        failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
+        failure_check(&job->failure, fftflow_array_load(job->input, &settings, &input), NULL) &&
+        failure_check(&job->failure, job->work->compute(job, input, result), NULL);
+
+    fftflow_array_unref(input);
+    return ok;
+}
+
+static void run_task(struct array_job *job, const char *input, const char *output,
+                     struct tally *tally)
+{
+    const double start = report_seconds();
+    fftflow_array *result = NULL;
+
+    job->input = input;
+    job->output = output;
+    job->warnings = 0;
+    job->failure = (struct failure){0};
+    if (task_is_skipped(job->call, output)) {
+        outcome_add_skipped(tally, job->call, input, output);
+    } else if (array_check_output(job) && compute(job, &result) && array_check_strict(job) &&
+               array_save(job, result)) {
+        tally->done++;
+        tell_success(job, fftflow_array_get_info(result), report_seconds() - start);
+    } else {
+        outcome_add_failed(tally, job->call, input, output, &job->failure);
+    }
+    fftflow_array_unref(result);
+    fftflow_device_unref(job->used_device);
+    job->used_device = NULL;
+}
+
+static void run_tasks(struct array_job *job, struct tally *tally)
+{
+    struct task_list list;
+
+    if (task_list_init(&list, job->call, &job->failure)) {
+        for (size_t i = 0; i < list.count; i++) {
+            run_task(job, list.tasks[i].input, list.tasks[i].output, tally);
+            report_progress((double)i + 1, (double)list.count, "files");
+        }
+        report_note("%" PRIu64 " done, %" PRIu64 " skipped, %" PRIu64 " failed", tally->done,
+                    tally->skipped, tally->failed);
+    } else {
+        outcome_add_failure(tally, job->call, &job->failure);
+    }
+    task_list_clear(&list);
+}
+
+exit_status run_arrays(const struct call *call, const struct array_work *work)
+{
+    struct array_job job = {call, work, .listener = {hear, &job}};
+    struct tally tally = {0};
+
+    if (!load_operand(&job) || !open_named_device(&job)) {
+        outcome_add_failure(&tally, call, &job.failure);
+    } else if (call_has(call, "out-dir")) {
+        run_tasks(&job, &tally);
+    } else {
+        run_task(&job, call->paths[0], call->paths[1], &tally);
+        if (tally.skipped)
+            report_note("%s: skipped, since it is there already", call->paths[1]);
+    }
+    fftflow_array_unref(job.operand);
+    fftflow_device_unref(job.device);
+    return outcome_exit_status(&tally);
+}

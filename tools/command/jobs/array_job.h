@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Verbs that take each input whole. */
+#ifndef COMMAND_ARRAY_JOB_H
+#define COMMAND_ARRAY_JOB_H
+
+#include "arguments/args.h"
+#include "failure.h"
+
+struct array_job;
+
+struct array_work {
+    fftflow_status (*compute)(struct array_job *job, const fftflow_array *input,
+                              fftflow_array **result);
+    const char *operand; /* a file that is loaded once for all inputs, or NULL */
+    bool gives_signal;   /* the result may go to a sound file */
+    bool pipes_sound;    /* standard output gets WAV where the rate is known, and else text */
+};
+
+struct array_job {
+    const struct call *call;
+    const struct array_work *work;
+    fftflow_device *device; /* NULL where "auto" weighs each job */
+    fftflow_array *operand;
+    fftflow_listener listener;
+
+    /* The rest is about one input. */
+    const char *input;
+    const char *output;
+    fftflow_device *used_device;
+    unsigned warnings;
+    fftflow_format format; /* as written */
+    uint64_t clipped;
+    struct failure failure;
+};
+
+/* Does the work on IN, or on each input of --out-dir in turn. */
+exit_status run_arrays(const struct call *call, const struct array_work *work);
+
+#endif

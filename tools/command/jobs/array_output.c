@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "jobs/array_output.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "jobs/level.h"
+#include "jobs/output.h"
+#include "report.h"
+
+static const char *const npy_extension[] = {".npy", NULL};
+
+static uint64_t array_columns(const fftflow_array_info *info)
+{
+    return (info->shape[1] ? info->shape[1] : 1) * (info->shape[2] ? info->shape[2] : 1);
+}
+
+static size_t count_values(const fftflow_array_info *info)
+{
+    return info->shape[0] * array_columns(info) * (info->is_complex ? 2 : 1);
+}
+
+static double value_at(const fftflow_array_info *info, size_t index)
+{
+    return info->format == FFTFLOW_F32 ? ((const float *)info->data)[index]
+                                       : ((const double *)info->data)[index];
+}
+
+double array_peak(const fftflow_array_info *info)
+{
+    double peak = 0;
+
+    for (size_t i = 0, count = count_values(info); i < count; i++)
+        if (fabs(value_at(info, i)) > peak)
+            peak = fabs(value_at(info, i));
+    return peak;
+}
+
+bool array_check_strict(struct array_job *job)
+{
+    if (job->warnings == 0 || !call_has(job->call, "strict"))
+        return true;
+    return failure_set(&job->failure, FFTFLOW_ERROR_DATA, "%s: --strict allows no warning",
+                       path_input_name(job->input));
+}
+
+/* Whether the output has no name to say what it is. */
+static bool is_stream(const char *path)
+{
+    struct stat status;
+
+    return path_is_standard(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+static bool asks_for_samples(const struct array_job *job)
+{
+    return call_has(job->call, "out-raw") ||
+           call_format(job->call, "format", FFTFLOW_F32) < FFTFLOW_F32 ||
+           !(path_has_units(job->output) || is_stream(job->output));
+}
+
+bool array_check_output(struct array_job *job)
+{
+    if (job->work->gives_signal || call_has(job->call, "out-raw") || !asks_for_samples(job))
+        return true;
+    return failure_set(&job->failure, FFTFLOW_ERROR_INVALID,
+                       "%s: a spectrum needs f32 or f64, and a name that ends in .npy, .csv, .tsv "
+                       "or .txt",
+                       path_output_name(job->output));
+}
+
+/* A lone row of text is loaded like a column, but cannot have a line for each of its values. */
+static bool came_as_row(const char *path, const fftflow_array_info *info)
+{
+    if (info->shape[1] || info->rate > 0 || !path_has_units(path) ||
+        path_has_extension(path, npy_extension) || is_stream(path))
+        return false;
+    FILE *file = fopen(path, "re");
+    uint64_t lines = 0;
+
+    if (!file)
+        return false;
+    for (int last = '\n', byte = 0; lines < info->shape[0] && byte != EOF; last = byte) {
+        byte = getc_unlocked(file);
+        lines += byte != EOF && byte != '\r' && byte != '\n' && (last == '\r' || last == '\n');
+    }
+    fclose(file);
+    return lines < info->shape[0];
+}
+
+static void *convert(const fftflow_array_info *info, fftflow_format format)
+{
+    const size_t count = count_values(info);
+    void *data = calloc(count, format == FFTFLOW_F32 ? sizeof(float) : sizeof(double));
+
+    for (size_t i = 0; data && i < count; i++) {
+        if (format == FFTFLOW_F32)
+            ((float *)data)[i] = (float)value_at(info, i);
+        else
+            ((double *)data)[i] = value_at(info, i);
+    }
+    return data;
+}
+
+static bool save_table(struct array_job *job, const fftflow_array *result)
+{
+    const fftflow_array_info *info = fftflow_array_get_info(result);
+    fftflow_array_info wanted = *info;
+    fftflow_array *changed = NULL;
+    void *converted = NULL;
+
+    job->format = wanted.format = call_format(job->call, "format", info->format);
+    if (wanted.format < info->format && array_peak(info) > FLT_MAX)
+        return failure_set(&job->failure, FFTFLOW_ERROR_DATA,
+                           "%s: the values are too large for f32", path_output_name(job->output));
+    if (wanted.format != info->format && !(wanted.data = converted = convert(info, wanted.format)))
+        return failure_set(&job->failure, FFTFLOW_ERROR_MEMORY, "out of memory");
+    if (!path_has_extension(job->output, npy_extension) && came_as_row(job->input, info)) {
+        wanted.shape[0] = 1;
+        wanted.shape[1] = info->shape[0];
+    }
+    fftflow_status status = FFTFLOW_OK;
+    if (converted || wanted.shape[1] != info->shape[1])
+        status = fftflow_array_new(&wanted, &changed);
+    if (status == FFTFLOW_OK)
+        status = output_save_array(job->output, changed ? changed : result);
+    const bool ok = failure_check(&job->failure, status, NULL);
+
+    fftflow_array_unref(changed);
+    free(converted);
+    return ok;
+}
+
+/* A chain with no stages rounds, dithers and counts what clips. */
+static bool write_samples(struct array_job *job, const fftflow_array_info *info,
+                          struct output *output)
+{
+    fftflow_chain_settings settings = {
+        .input = output->stream,
+        .precision = info->format,
+        .output_format = output->stream.format,
+        .dither = call_has(job->call, "dither"),
+        .device_settings = {.backend = "cpu"},
+        .expected_frames = info->shape[0],
+    };
+    void *samples = calloc(info->shape[0], fftflow_stream_frame_size(&output->stream));
+    const fftflow_span span = {info->data, info->shape[0], samples, info->shape[0], .last = true};
+    fftflow_chain_stats stats = {0};
+    fftflow_chain *chain = NULL;
+    uint64_t frames = 0;
+
+    if (!samples)
+        return failure_set(&job->failure, FFTFLOW_ERROR_MEMORY, "out of memory");
+    settings.input.format = info->format;
+    const bool ok =
+        failure_check(&job->failure, fftflow_chain_new(&settings, NULL, 0, &chain), NULL) &&
+        failure_check(&job->failure, fftflow_chain_process(chain, &span, &frames), NULL) &&
+        failure_check(&job->failure, output_write(output, samples, frames), NULL);
+
+    if (ok)
+        fftflow_chain_get_stats(chain, &stats);
+    fftflow_chain_free(chain);
+    free(samples);
+    job->format = output->stream.format;
+    job->clipped = stats.clipped;
+    if (stats.clipped > 0) {
+        report_warning("%s: %" PRIu64 " sample%s clipped; %s", path_output_name(job->output),
+                       stats.clipped, stats.clipped == 1 ? " was" : "s were",
+                       level_advice(job->call, stats.peak).text);
+        job->warnings++;
+    } else if (stats.peak > FULL_SCALE) {
+        report_note("float output is not clipped, but %s",
+                    level_advice(job->call, stats.peak).text);
+    }
+    return ok;
+}
+
+static bool save_samples(struct array_job *job, const fftflow_array_info *info)
+{
+    const struct call *call = job->call;
+    const bool needs_rate = !call_has(call, "out-raw");
+    const double rate = info->rate > 0 ? info->rate : call_number(call, "rate", needs_rate ? 0 : 1);
+    const fftflow_write_settings settings = {
+        .stream = {FFTFLOW_SIGNAL, call_format(call, "format", info->format), array_columns(info),
+                   rate, info->is_complex},
+        .format_is_required = call_has(call, "format"),
+        .raw = call_text(call, "out-raw"),
+        .expected_frames = info->shape[0],
+        .listener = job->listener,
+    };
+    struct output output = {0};
+
+    if (rate == 0)
+        return failure_set(&job->failure, FFTFLOW_ERROR_DATA,
+                           "%s gives no sample rate, which %s needs; use --rate",
+                           path_input_name(job->input), path_output_name(job->output));
+    if (info->is_complex && needs_rate)
+        report_note("%s: the result is complex, so each channel is a pair, I then Q",
+                    path_output_name(job->output));
+    const bool ok =
+        failure_refuse_terminal(&job->failure, job->output, STDOUT_FILENO) &&
+        failure_check(&job->failure, output_open(&output, job->output, &settings), NULL) &&
+        write_samples(job, info, &output) && array_check_strict(job) &&
+        failure_check(&job->failure, output_commit(&output, info->shape[0]), NULL);
+
+    output_close(&output);
+    return ok;
+}
+
+bool array_save(struct array_job *job, const fftflow_array *result)
+{
+    const fftflow_array_info *info = fftflow_array_get_info(result);
+
+    if (asks_for_samples(job) ||
+        (job->work->pipes_sound && info->rate > 0 && !path_has_units(job->output)))
+        return save_samples(job, info);
+    return save_table(job, result);
+}

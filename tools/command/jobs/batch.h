@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Many files at once, each on a thread with a chain of its own, and all on one device. */
+#ifndef COMMAND_BATCH_H
+#define COMMAND_BATCH_H
+
+#include "jobs/summary.h"
+#include "jobs/task_list.h"
+
+/* A bad file is counted in the tally, and the rest go on. `failure` is what stopped them all. */
+bool batch_run(struct recipe *recipe, struct task_list *list, struct tally *tally,
+               struct failure *failure);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Peak levels, in words. */
+#ifndef COMMAND_LEVEL_H
+#define COMMAND_LEVEL_H
+
+#include "arguments/args.h"
+
+/* With room for rounding. */
+#define FULL_SCALE 1.00001
+
+struct phrase {
+    char text[160];
+};
+
+/* Such as "peak -3.1 dBFS", or "peak 160.2" for values with units of their own. */
+struct phrase level_describe(double peak, bool has_units);
+
+/* How far a peak is over full scale, and what would cure that. */
+struct phrase level_advice(const struct call *call, double peak);
+
+#endif

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "jobs/picture_module.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* It lies at a fixed way from the command, so that the tree can be moved. */
+static bool find_module(char path[PATH_MAX])
+{
+    static const char *const folders[] = {"../lib/picture", INSTALLED_MODULES};
+    char own[PATH_MAX];
+
+    if (!realpath("/proc/self/exe", own))
+        return false;
+    *strrchr(own, '/') = '\0';
+    for (size_t i = 0; i < sizeof folders / sizeof folders[0]; i++) {
+        const char *base = folders[i][0] == '/' ? "" : own;
+
+        if (snprintf(path, PATH_MAX, "%s/%s/" FIGURE_MODULE_FILE, base, folders[i]) < PATH_MAX &&
+            access(path, F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void *load(void *context)
+{
+    struct loader *loader = context;
+    void *library = dlopen(loader->path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+
+    if (!library) {
+        snprintf(loader->error, sizeof loader->error, FIGURE_MODULE_FILE " does not load: %s",
+                 dlerror());
+        return NULL;
+    }
+    const struct figure_module *module = dlsym(library, FIGURE_MODULE_SYMBOL);
+
+    dlclose(library);
+    if (!module || strcmp(module->version, FFL_VERSION) != 0) {
+        snprintf(loader->error, sizeof loader->error, "%s is not from fftflow " FFL_VERSION,
+                 loader->path);
+        return NULL;
+    }
+    module->load_fonts();
+    loader->module = module;
+    return NULL;
+}
+
+bool loader_start(struct loader *loader, struct failure *failure)
+{
+    char path[PATH_MAX];
+
+    if (!find_module(path))
+        return failure_set(failure, FFTFLOW_ERROR_IO,
+                           "pictures need " FIGURE_MODULE_FILE
+                           ", which is built only where cairo is found");
+    loader->path = strdup(path);
+    if (!loader->path)
+        return failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
+    loader->is_loading = pthread_create(&loader->thread, NULL, load, loader) == 0;
+    if (!loader->is_loading)
+        load(loader);
+    return true;
+}
+
+void loader_wait(struct loader *loader)
+{
+    if (loader->is_loading)
+        pthread_join(loader->thread, NULL);
+    loader->is_loading = false;
+    free(loader->path);
+    loader->path = NULL;
+}

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "jobs/picture_view.h"
+
+#include <math.h>
+
+#define USUAL_WIDTH 1000
+#define MONO_HEIGHT 480
+#define SHARED_HEIGHT 640 /* of several panels */
+#define LEAST_HEIGHT 90
+
+#define LEAST_FFT_SIZE 16
+#define MOST_FFT_SIZE 65536
+/* A short signal still gets this many windows side by side. */
+#define LEAST_WINDOWS 8
+/* A curved axis spreads its lowest bins over many rows, and so wants narrower ones. */
+#define LOG_BINS_PER_ROW 6
+#define MOST_ROWS_PER_BIN 5
+/* Frames closer than this part of a window show nothing new. */
+#define MOST_OVERLAP 8
+/* Where the length is unknown: the least at which Hann weighs all samples alike. */
+#define PIPE_OVERLAP 3
+
+#define SCALE_STEP 5
+#define LEAST_RANGE 30
+#define MOST_RANGE 100
+/* The share of the pixels that may lie below the scale. */
+#define DARK_SHARE 0.1
+#define SAMPLE_STRIDE 7
+
+static double choose_bin_width(const struct view *view)
+{
+    const struct axis *axis = &view->frequency;
+    const double mean_row = (axis->high - axis->low) / view->height;
+    const double lowest_row = axis_value(axis, 1.0 / view->height) - axis->low;
+
+    if (axis->kind == AXIS_LOG)
+        return mean_row / LOG_BINS_PER_ROW;
+    return fmin(mean_row, lowest_row * MOST_ROWS_PER_BIN);
+}
+
+static uint64_t choose_fft_size(const struct view *view, const fftflow_file_info *input)
+{
+    const double bin_width = choose_bin_width(view);
+    const double size = fmin(input->stream.rate / bin_width, (double)input->frames / LEAST_WINDOWS);
+
+    return (uint64_t)exp2(round(log2(fmin(fmax(size, LEAST_FFT_SIZE), MOST_FFT_SIZE))));
+}
+
+/* Windows overlap by half or more, so that no sample is missed, and fit a column evenly. */
+static void choose_hop(struct view *view, uint64_t frames)
+{
+    const double column = frames == FFTFLOW_UNKNOWN ? (double)view->fft_size / PIPE_OVERLAP
+                                                    : (double)frames / view->width;
+    const double hops = fmax(1, ceil(2 * column / (double)view->fft_size));
+
+    view->hop = (uint64_t)fmax(ceil((double)view->fft_size / MOST_OVERLAP), column / hops);
+    view->column_samples = hops > 1 ? column : (double)view->hop;
+}
+
+struct view view_choose(const struct call *call, const fftflow_file_info *input)
+{
+    const fftflow_stream *signal = &input->stream;
+    const double shared = fmax(LEAST_HEIGHT, SHARED_HEIGHT / (double)signal->channels);
+    struct view view = {
+        .width = (int)call_number(call, "width", USUAL_WIDTH),
+        .height = (int)call_number(call, "height", fmin(MONO_HEIGHT, shared)),
+        .frequency = {(axis_kind)call_choice(call, "axis", AXIS_LINEAR),
+                      call_number(call, "fmin", signal->iq ? -signal->rate / 2 : 0),
+                      call_number(call, "fmax", signal->rate / 2)},
+    };
+
+    view.fft_size = (uint64_t)call_number(call, "fft-size", (double)choose_fft_size(&view, input));
+    if (view.frequency.kind == AXIS_LOG && !call_has(call, "fmin"))
+        view.frequency.low =
+            fmin(2 * signal->rate / (double)view.fft_size, view.frequency.high / 4);
+    choose_hop(&view, input->frames);
+    return view;
+}
+
+/* How far below `top` the scale must go to show the floor of the noise. */
+static double find_range(const float *levels, size_t count, double top)
+{
+    size_t below[MOST_RANGE / SCALE_STEP + 1] = {0}; /* by whole steps under the top */
+    size_t step = MOST_RANGE / SCALE_STEP;
+
+    for (size_t i = 0; i < count; i += SAMPLE_STRIDE) {
+        const float steps = ((float)top - levels[i]) * (1.0F / SCALE_STEP);
+
+        below[steps >= (float)step ? step : steps > 0 ? (size_t)steps : 0]++;
+    }
+    for (size_t dark = below[step]; step * SCALE_STEP > LEAST_RANGE; step--) {
+        dark += below[step - 1];
+        if ((double)dark * SAMPLE_STRIDE > DARK_SHARE * (double)count)
+            break;
+    }
+    return (double)step * SCALE_STEP;
+}
+
+double view_find_peak(const float *levels, size_t count)
+{
+    float peak = -INFINITY;
+
+    for (size_t i = 0; i < count; i++)
+        peak = levels[i] > peak ? levels[i] : peak;
+    return peak;
+}
+
+struct axis view_choose_scale(const struct call *call, double peak, const float *levels,
+                              size_t count)
+{
+    /* A full-scale tone is not over 0 dB by its rounding. */
+    const double fitting = isfinite(peak) ? SCALE_STEP * ceil((peak - 0.1) / SCALE_STEP) : 0;
+    const double top = call_number(call, "top", fitting);
+
+    return (struct axis){AXIS_LINEAR,
+                         top - call_number(call, "range", find_range(levels, count, top)), top};
+}
