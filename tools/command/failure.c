@@ -44,5 +44,5 @@ exit_status failure_exit_status(const struct failure *failure)
     /* The consumer has all that it wanted, or reports its own failure. */
     if (failure->status == FFTFLOW_OK || failure->is_closed_pipe)
         return EXIT_DONE;
-    return failure->status == FFTFLOW_ERROR_INVALID ? EXIT_WRONG_CALL : EXIT_FAILED;
+    return failure->status == FFTFLOW_ERROR_INVALID ? EXIT_USAGE : EXIT_FAILED;
 }

@@ -11,14 +11,14 @@
 #include "jobs/output.h"
 #include "report.h"
 
-static bool writes_standard_output(const struct call *call)
+static bool writes_standard_output(const struct args *args)
 {
     struct stat named, standard;
 
-    if (call->path_count != 2 || call_has(call, "out-dir"))
+    if (args->path_count != 2 || args_has(args, "out-dir"))
         return false;
-    return path_is_standard(call->paths[1]) ||
-           (stat(call->paths[1], &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+    return path_is_standard(args->paths[1]) ||
+           (stat(args->paths[1], &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
             named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
 }
 
@@ -33,19 +33,19 @@ static bool reserve_standard_streams(void)
 
 static exit_status run_verb(const struct verb *verb, int count, char *const *words)
 {
-    struct call call;
-    exit_status status = call_parse(&call, verb, count, words);
+    struct args args;
+    exit_status status = args_parse(&args, verb, count, words);
 
-    if (status == EXIT_DONE && call_has(&call, "help")) {
+    if (status == EXIT_DONE && args_has(&args, "help")) {
         help_print_verb(verb);
     } else if (status == EXIT_DONE) {
-        report_set_up(call_has(&call, "quiet"), writes_standard_output(&call) ? stderr : stdout);
+        report_set_up(args_has(&args, "quiet"), writes_standard_output(&args) ? stderr : stdout);
         output_catch_signals();
         /* Files are too slow to need transfers overlapped, and each connection slows the start. */
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-        status = verb->run(&call);
+        status = verb->run(&args);
     }
-    call_clear(&call);
+    args_clear(&args);
     return status;
 }
 
@@ -53,7 +53,7 @@ static exit_status run(int argc, char *const *argv)
 {
     if (argc < 2) {
         help_print_overview(stderr);
-        return EXIT_WRONG_CALL;
+        return EXIT_USAGE;
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
         help_print_overview(stdout);
@@ -67,7 +67,7 @@ static exit_status run(int argc, char *const *argv)
     if (!verb) {
         report_error("the first word must be a verb, and '%s' is none", argv[1]);
         report_note("see 'fftflow --help'");
-        return EXIT_WRONG_CALL;
+        return EXIT_USAGE;
     }
     return run_verb(verb, argc - 2, argv + 2);
 }

@@ -10,7 +10,7 @@ struct setting {
     const char *value; /* "" for a switch */
 };
 
-struct call {
+struct args {
     const struct verb *verb;
     struct setting *settings; /* in the order given */
     size_t setting_count;
@@ -19,17 +19,17 @@ struct call {
 };
 
 /* Takes the words after the verb, and reports what is wrong with them. Clear it in any case. */
-exit_status call_parse(struct call *call, const struct verb *verb, int count, char *const *words);
-void call_clear(struct call *call);
+exit_status args_parse(struct args *args, const struct verb *verb, int count, char *const *words);
+void args_clear(struct args *args);
 
 /* A flag that is given twice has its last value. */
-bool call_has(const struct call *call, const char *name);
-const char *call_text(const struct call *call, const char *name);
-double call_number(const struct call *call, const char *name, double otherwise);
-fftflow_format call_format(const struct call *call, const char *name, fftflow_format otherwise);
-size_t call_choice(const struct call *call, const char *name, size_t otherwise);
+bool args_has(const struct args *args, const char *name);
+const char *args_text(const struct args *args, const char *name);
+double args_number(const struct args *args, const char *name, double otherwise);
+fftflow_format args_format(const struct args *args, const char *name, fftflow_format otherwise);
+size_t args_choice(const struct args *args, const char *name, size_t otherwise);
 
-fftflow_read_settings call_read_settings(const struct call *call, fftflow_listener listener);
-fftflow_device_settings call_device_settings(const struct call *call, fftflow_listener listener);
+fftflow_read_settings args_read_settings(const struct args *args, fftflow_listener listener);
+fftflow_device_settings args_device_settings(const struct args *args, fftflow_listener listener);
 
 #endif

@@ -9,16 +9,16 @@
 #define VERB_MAX_GROUPS 6
 #define VERB_MAX_EXAMPLES 6
 
-/* The groups of flags that run_files() and run_arrays() read. */
+/* The groups of flags that run_streaming() and run_arrays() read. */
 #define FILE_FLAGS &input_flags, &output_flags, &batch_flags, &device_flags, &message_flags
 
 typedef enum exit_status {
     EXIT_DONE = 0,
     EXIT_FAILED = 1,
-    EXIT_WRONG_CALL = 2,
+    EXIT_USAGE = 2,
 } exit_status;
 
-struct call;
+struct args;
 struct failure;
 
 /* The stages of one job. */
@@ -47,12 +47,12 @@ struct verb {
     struct example examples[VERB_MAX_EXAMPLES + 1];
 
     const char *extension; /* of its outputs under --out-dir, or NULL to keep the input's */
-    exit_status (*run)(const struct call *call);
+    exit_status (*run)(const struct args *args);
 
     /* The rest may be NULL. This one refuses flags that do not go together, before any work. */
-    bool (*check)(const struct call *call, struct failure *failure);
+    bool (*check)(const struct args *args, struct failure *failure);
     /* Fits copies of the stages to one input, and may lower their count. */
-    fftflow_status (*fit)(const struct call *call, const fftflow_file_info *input,
+    fftflow_status (*fit)(const struct args *args, const fftflow_file_info *input,
                           struct plan *plan);
 };
 
@@ -70,6 +70,6 @@ bool verb_get_flag(const struct verb *verb, size_t index, struct flag *found,
 bool verb_find_flag(const struct verb *verb, const char *name, struct flag *found);
 
 /* Streams each input through the verb's stages into its output. */
-exit_status run_files(const struct call *call);
+exit_status run_streaming(const struct args *args);
 
 #endif

@@ -11,7 +11,7 @@
 #include "jobs/task_list.h"
 #include "report.h"
 
-static void hear(void *user, fftflow_level level, const char *message)
+static void on_notice(void *user, fftflow_level level, const char *message)
 {
     struct array_job *job = user;
 
@@ -21,7 +21,7 @@ static void hear(void *user, fftflow_level level, const char *message)
 
 static bool open_named_device(struct array_job *job)
 {
-    const fftflow_device_settings settings = call_device_settings(job->call, job->listener);
+    const fftflow_device_settings settings = args_device_settings(job->args, job->listener);
     const char *backend = settings.backend ? settings.backend : getenv("FFTFLOW_BACKEND");
 
     if (!backend || !backend[0] || strcmp(backend, "auto") == 0)
@@ -58,14 +58,14 @@ static json_t *describe(const struct array_job *job, const fftflow_array_info *r
                      seconds);
 }
 
-static void tell_success(const struct array_job *job, const fftflow_array_info *result,
-                         double seconds)
+static void report_success(const struct array_job *job, const fftflow_array_info *result,
+                           double seconds)
 {
     char shape[96] = "";
 
-    if (call_has(job->call, "json"))
+    if (args_has(job->args, "json"))
         report_json(describe(job, result, seconds));
-    if (call_has(job->call, "out-dir"))
+    if (args_has(job->args, "out-dir"))
         return;
     for (size_t i = 0; i < 3 && result->shape[i]; i++)
         text_append(shape, sizeof shape, "%s%" PRIu64, i ? " x " : "", result->shape[i]);
@@ -76,7 +76,7 @@ static void tell_success(const struct array_job *job, const fftflow_array_info *
 
 static bool compute(struct array_job *job, fftflow_array **result)
 {
-    const fftflow_read_settings settings = call_read_settings(job->call, job->listener);
+    const fftflow_read_settings settings = args_read_settings(job->args, job->listener);
     fftflow_array *input = NULL;
     const bool ok =
         failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
@@ -88,7 +88,7 @@ static bool compute(struct array_job *job, fftflow_array **result)
 }
 
 static void run_task(struct array_job *job, const char *input, const char *output,
-                     struct tally *tally)
+                     struct totals *totals)
 {
     const double start = report_seconds();
     fftflow_array *result = NULL;
@@ -97,52 +97,52 @@ static void run_task(struct array_job *job, const char *input, const char *outpu
     job->output = output;
     job->warnings = 0;
     job->failure = (struct failure){0};
-    if (task_is_skipped(job->call, output)) {
-        outcome_add_skipped(tally, job->call, input, output);
+    if (task_is_skipped(job->args, output)) {
+        summary_add_skipped(totals, job->args, input, output);
     } else if (array_check_output(job) && compute(job, &result) && array_check_strict(job) &&
                array_save(job, result)) {
-        tally->done++;
-        tell_success(job, fftflow_array_get_info(result), report_seconds() - start);
+        totals->done++;
+        report_success(job, fftflow_array_get_info(result), report_seconds() - start);
     } else {
-        outcome_add_failed(tally, job->call, input, output, &job->failure);
+        summary_add_failed(totals, job->args, input, output, &job->failure);
     }
     fftflow_array_unref(result);
     fftflow_device_unref(job->used_device);
     job->used_device = NULL;
 }
 
-static void run_tasks(struct array_job *job, struct tally *tally)
+static void run_tasks(struct array_job *job, struct totals *totals)
 {
     struct task_list list;
 
-    if (task_list_init(&list, job->call, &job->failure)) {
+    if (task_list_init(&list, job->args, &job->failure)) {
         for (size_t i = 0; i < list.count; i++) {
-            run_task(job, list.tasks[i].input, list.tasks[i].output, tally);
+            run_task(job, list.tasks[i].input, list.tasks[i].output, totals);
             report_progress((double)i + 1, (double)list.count, "files");
         }
-        report_note("%" PRIu64 " done, %" PRIu64 " skipped, %" PRIu64 " failed", tally->done,
-                    tally->skipped, tally->failed);
+        report_note("%" PRIu64 " done, %" PRIu64 " skipped, %" PRIu64 " failed", totals->done,
+                    totals->skipped, totals->failed);
     } else {
-        outcome_add_failure(tally, job->call, &job->failure);
+        summary_add_failure(totals, job->args, &job->failure);
     }
     task_list_clear(&list);
 }
 
-exit_status run_arrays(const struct call *call, const struct array_work *work)
+exit_status run_arrays(const struct args *args, const struct array_work *work)
 {
-    struct array_job job = {call, work, .listener = {hear, &job}};
-    struct tally tally = {0};
+    struct array_job job = {args, work, .listener = {on_notice, &job}};
+    struct totals totals = {0};
 
     if (!load_operand(&job) || !open_named_device(&job)) {
-        outcome_add_failure(&tally, call, &job.failure);
-    } else if (call_has(call, "out-dir")) {
-        run_tasks(&job, &tally);
+        summary_add_failure(&totals, args, &job.failure);
+    } else if (args_has(args, "out-dir")) {
+        run_tasks(&job, &totals);
     } else {
-        run_task(&job, call->paths[0], call->paths[1], &tally);
-        if (tally.skipped)
-            report_note("%s: skipped, since it is there already", call->paths[1]);
+        run_task(&job, args->paths[0], args->paths[1], &totals);
+        if (totals.skipped)
+            report_note("%s: skipped, since it is there already", args->paths[1]);
     }
     fftflow_array_unref(job.operand);
     fftflow_device_unref(job.device);
-    return outcome_exit_status(&tally);
+    return summary_exit_status(&totals);
 }

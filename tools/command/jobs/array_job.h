@@ -17,7 +17,7 @@ struct array_work {
 };
 
 struct array_job {
-    const struct call *call;
+    const struct args *args;
     const struct array_work *work;
     fftflow_device *device; /* NULL where "auto" weighs each job */
     fftflow_array *operand;
@@ -34,6 +34,6 @@ struct array_job {
 };
 
 /* Does the work on IN, or on each input of --out-dir in turn. */
-exit_status run_arrays(const struct call *call, const struct array_work *work);
+exit_status run_arrays(const struct args *args, const struct array_work *work);
 
 #endif

@@ -42,7 +42,7 @@ double array_peak(const fftflow_array_info *info)
 
 bool array_check_strict(struct array_job *job)
 {
-    if (job->warnings == 0 || !call_has(job->call, "strict"))
+    if (job->warnings == 0 || !args_has(job->args, "strict"))
         return true;
     return failure_set(&job->failure, FFTFLOW_ERROR_DATA, "%s: --strict allows no warning",
                        path_input_name(job->input));
@@ -58,14 +58,14 @@ static bool is_stream(const char *path)
 
 static bool asks_for_samples(const struct array_job *job)
 {
-    return call_has(job->call, "out-raw") ||
-           call_format(job->call, "format", FFTFLOW_F32) < FFTFLOW_F32 ||
+    return args_has(job->args, "out-raw") ||
+           args_format(job->args, "format", FFTFLOW_F32) < FFTFLOW_F32 ||
            !(path_has_units(job->output) || is_stream(job->output));
 }
 
 bool array_check_output(struct array_job *job)
 {
-    if (job->work->gives_signal || call_has(job->call, "out-raw") || !asks_for_samples(job))
+    if (job->work->gives_signal || args_has(job->args, "out-raw") || !asks_for_samples(job))
         return true;
     return failure_set(&job->failure, FFTFLOW_ERROR_INVALID,
                        "%s: a spectrum needs f32 or f64, and a name that ends in .npy, .csv, .tsv "
@@ -113,7 +113,7 @@ static bool save_table(struct array_job *job, const fftflow_array *result)
     fftflow_array *changed = NULL;
     void *converted = NULL;
 
-    job->format = wanted.format = call_format(job->call, "format", info->format);
+    job->format = wanted.format = args_format(job->args, "format", info->format);
     if (wanted.format < info->format && array_peak(info) > FLT_MAX)
         return failure_set(&job->failure, FFTFLOW_ERROR_DATA,
                            "%s: the values are too large for f32", path_output_name(job->output));
@@ -143,7 +143,7 @@ static bool write_samples(struct array_job *job, const fftflow_array_info *info,
         .input = output->stream,
         .precision = info->format,
         .output_format = output->stream.format,
-        .dither = call_has(job->call, "dither"),
+        .dither = args_has(job->args, "dither"),
         .device_settings = {.backend = "cpu"},
         .expected_frames = info->shape[0],
     };
@@ -170,25 +170,25 @@ static bool write_samples(struct array_job *job, const fftflow_array_info *info,
     if (stats.clipped > 0) {
         report_warning("%s: %" PRIu64 " sample%s clipped; %s", path_output_name(job->output),
                        stats.clipped, stats.clipped == 1 ? " was" : "s were",
-                       level_advice(job->call, stats.peak).text);
+                       level_advice(job->args, stats.peak).text);
         job->warnings++;
     } else if (stats.peak > FULL_SCALE) {
         report_note("float output is not clipped, but %s",
-                    level_advice(job->call, stats.peak).text);
+                    level_advice(job->args, stats.peak).text);
     }
     return ok;
 }
 
 static bool save_samples(struct array_job *job, const fftflow_array_info *info)
 {
-    const struct call *call = job->call;
-    const bool needs_rate = !call_has(call, "out-raw");
-    const double rate = info->rate > 0 ? info->rate : call_number(call, "rate", needs_rate ? 0 : 1);
+    const struct args *args = job->args;
+    const bool needs_rate = !args_has(args, "out-raw");
+    const double rate = info->rate > 0 ? info->rate : args_number(args, "rate", needs_rate ? 0 : 1);
     const fftflow_write_settings settings = {
-        .stream = {FFTFLOW_SIGNAL, call_format(call, "format", info->format), array_columns(info),
+        .stream = {FFTFLOW_SIGNAL, args_format(args, "format", info->format), array_columns(info),
                    rate, info->is_complex},
-        .format_is_required = call_has(call, "format"),
-        .raw = call_text(call, "out-raw"),
+        .format_is_required = args_has(args, "format"),
+        .raw = args_text(args, "out-raw"),
         .expected_frames = info->shape[0],
         .listener = job->listener,
     };

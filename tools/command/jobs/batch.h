@@ -6,8 +6,8 @@
 #include "jobs/summary.h"
 #include "jobs/task_list.h"
 
-/* A bad file is counted in the tally, and the rest go on. `failure` is what stopped them all. */
-bool batch_run(struct recipe *recipe, struct task_list *list, struct tally *tally,
+/* A bad file is counted in the totals, and the rest go on. `failure` is what stopped them all. */
+bool batch_run(struct job_context *context, struct task_list *list, struct totals *totals,
                struct failure *failure);
 
 #endif

@@ -8,81 +8,81 @@
 
 #define MANY_STREAMS 4
 
-/* A listener is called on the thread that makes the chain, so each lane counts its own. */
-static _Thread_local unsigned warnings_heard;
+/* A listener is called on the thread that makes the chain, so each worker counts its own. */
+static _Thread_local unsigned warning_count;
 
-static bool is_news(struct recipe *recipe, const char *message)
+static bool is_first_time(struct job_context *context, const char *message)
 {
     bool is_new = true;
 
-    pthread_mutex_lock(&recipe->lock);
-    for (size_t i = 0; is_new && i < recipe->notice_count; i++)
-        is_new = strcmp(recipe->notices[i], message) != 0;
-    char *copy = is_new && recipe->notice_count < RECIPE_MAX_NOTICES ? strdup(message) : NULL;
+    pthread_mutex_lock(&context->lock);
+    for (size_t i = 0; is_new && i < context->notice_count; i++)
+        is_new = strcmp(context->notices[i], message) != 0;
+    char *copy = is_new && context->notice_count < CONTEXT_MAX_NOTICES ? strdup(message) : NULL;
     if (copy)
-        recipe->notices[recipe->notice_count++] = copy;
-    pthread_mutex_unlock(&recipe->lock);
+        context->notices[context->notice_count++] = copy;
+    pthread_mutex_unlock(&context->lock);
     return is_new;
 }
 
-static void hear(void *recipe, fftflow_level level, const char *message)
+static void on_notice(void *context, fftflow_level level, const char *message)
 {
-    warnings_heard += level == FFTFLOW_WARNING;
-    if (is_news(recipe, message))
+    warning_count += level == FFTFLOW_WARNING;
+    if (is_first_time(context, message))
         report_notice(level, message);
 }
 
-bool recipe_init(struct recipe *recipe, const struct call *call, struct failure *failure)
+bool context_init(struct job_context *context, const struct args *args, struct failure *failure)
 {
-    const fftflow_listener listener = {hear, recipe};
+    const fftflow_listener listener = {on_notice, context};
 
-    warnings_heard = 0;
-    *recipe = (struct recipe){.call = call, .lock = PTHREAD_MUTEX_INITIALIZER};
-    for (const char *const *type = call->verb->stages; *type; type++)
-        if (!failure_check(failure,
-                           fftflow_stage_new(*type, &recipe->stages[recipe->stage_count++]), NULL))
+    warning_count = 0;
+    *context = (struct job_context){.args = args, .lock = PTHREAD_MUTEX_INITIALIZER};
+    for (const char *const *type = args->verb->stages; *type; type++)
+        if (!failure_check(
+                failure, fftflow_stage_new(*type, &context->stages[context->stage_count++]), NULL))
             return false;
-    for (size_t i = 0; i < call->setting_count; i++) {
-        const struct setting *given = &call->settings[i];
+    for (size_t i = 0; i < args->setting_count; i++) {
+        const struct setting *given = &args->settings[i];
 
         if (given->flag.param &&
             !failure_check(failure,
-                           fftflow_stage_set_text(recipe->stages[given->flag.stage],
+                           fftflow_stage_set_text(context->stages[given->flag.stage],
                                                   given->flag.name, given->value, &listener),
                            NULL))
             return false;
     }
-    if (warnings_heard > 0 && call_has(call, "strict"))
+    if (warning_count > 0 && args_has(args, "strict"))
         return failure_set(failure, FFTFLOW_ERROR_DATA, "--strict allows no warning");
     return true;
 }
 
-void recipe_clear(struct recipe *recipe)
+void context_clear(struct job_context *context)
 {
-    for (size_t i = 0; i < recipe->stage_count; i++)
-        fftflow_stage_free(recipe->stages[i]);
-    for (size_t i = 0; i < recipe->notice_count; i++)
-        free(recipe->notices[i]);
-    fftflow_device_unref(recipe->device);
+    for (size_t i = 0; i < context->stage_count; i++)
+        fftflow_stage_free(context->stages[i]);
+    for (size_t i = 0; i < context->notice_count; i++)
+        free(context->notices[i]);
+    fftflow_device_unref(context->device);
 }
 
-fftflow_format recipe_precision(const struct recipe *recipe, const fftflow_stream *input)
+fftflow_format context_precision(const struct job_context *context, const fftflow_stream *input)
 {
-    return call_format(recipe->call, "precision",
+    return args_format(context->args, "precision",
                        input->kind == FFTFLOW_SPECTRUM ? input->format : FFTFLOW_F32);
 }
 
-fftflow_status recipe_plan(const struct recipe *recipe, const fftflow_file_info *input,
-                           struct plan *plan, fftflow_stream *output)
+fftflow_status context_plan(const struct job_context *context, const fftflow_file_info *input,
+                            struct plan *plan, fftflow_stream *output)
 {
-    const struct call *call = recipe->call;
+    const struct args *args = context->args;
     fftflow_status status = FFTFLOW_OK;
 
-    *plan = (struct plan){.count = recipe->stage_count};
+    *plan = (struct plan){.count = context->stage_count};
     for (size_t i = 0; i < plan->count && status == FFTFLOW_OK; i++)
-        status = fftflow_stage_copy(recipe->stages[i], &plan->stages[i]);
-    if (status == FFTFLOW_OK && call->verb->fit)
-        status = call->verb->fit(call, input, plan);
+        status = fftflow_stage_copy(context->stages[i], &plan->stages[i]);
+    if (status == FFTFLOW_OK && args->verb->fit)
+        status = args->verb->fit(args, input, plan);
     *output = input->stream;
     for (size_t i = 0; i < plan->count && status == FFTFLOW_OK; i++) {
         const fftflow_stream between = *output;
@@ -99,35 +99,35 @@ void plan_clear(struct plan *plan)
     *plan = (struct plan){0};
 }
 
-fftflow_status recipe_make_chain(struct recipe *recipe, const struct plan *plan,
-                                 const fftflow_file_info *input, fftflow_format output_format,
-                                 fftflow_chain **chain, unsigned *warnings)
+fftflow_status context_make_chain(struct job_context *context, const struct plan *plan,
+                                  const fftflow_file_info *input, fftflow_format output_format,
+                                  fftflow_chain **chain, unsigned *warnings)
 {
-    const struct call *call = recipe->call;
-    const fftflow_listener listener = {hear, recipe};
+    const struct args *args = context->args;
+    const fftflow_listener listener = {on_notice, context};
 
-    warnings_heard = 0;
-    if (!recipe->device)
-        recipe->expected_frames = input->frames == FFTFLOW_UNKNOWN ? 0
-                                  : input->frames                  ? input->frames
-                                                                   : 1;
+    warning_count = 0;
+    if (!context->device)
+        context->expected_frames = input->frames == FFTFLOW_UNKNOWN ? 0
+                                   : input->frames                  ? input->frames
+                                                                    : 1;
     const fftflow_chain_settings settings = {
         .input = input->stream,
-        .precision = recipe_precision(recipe, &input->stream),
+        .precision = context_precision(context, &input->stream),
         .output_format = output_format,
-        .dither = call_has(call, "dither"),
-        .device = recipe->device,
-        .device_settings = call_device_settings(call, listener),
-        .expected_frames = recipe->expected_frames,
-        .expected_streams = recipe->expected_streams,
+        .dither = args_has(args, "dither"),
+        .device = context->device,
+        .device_settings = args_device_settings(args, listener),
+        .expected_frames = context->expected_frames,
+        .expected_streams = context->expected_streams,
         /* Files side by side keep the device busy, and fewer slots are quicker to pin. */
-        .slots = recipe->expected_streams > MANY_STREAMS ? 2 : 0,
+        .slots = context->expected_streams > MANY_STREAMS ? 2 : 0,
         .listener = listener,
     };
     const fftflow_status status = fftflow_chain_new(&settings, plan->stages, plan->count, chain);
 
-    if (status == FFTFLOW_OK && !recipe->device)
-        recipe->device = fftflow_device_ref(fftflow_chain_get_info(*chain)->device);
-    *warnings = warnings_heard;
+    if (status == FFTFLOW_OK && !context->device)
+        context->device = fftflow_device_ref(fftflow_chain_get_info(*chain)->device);
+    *warnings = warning_count;
     return status;
 }

@@ -8,16 +8,16 @@
 #include "arguments/args.h"
 #include "failure.h"
 
-#define RECIPE_MAX_NOTICES 256
+#define CONTEXT_MAX_NOTICES 256
 
-struct recipe {
-    const struct call *call;
+struct job_context {
+    const struct args *args;
     fftflow_stage *stages[VERB_MAX_STAGES];
     uint64_t stage_count;
     uint64_t expected_streams;
 
     /*
-     * The first chain settles these, and only then may threads share the recipe. One length for
+     * The first chain settles these, and only then may threads share the context. One length for
      * all chains keeps a file's result the same whichever chain it falls to.
      */
     fftflow_device *device;
@@ -25,24 +25,24 @@ struct recipe {
 
     /* The lock guards all below it. */
     pthread_mutex_t lock;
-    char *notices[RECIPE_MAX_NOTICES]; /* each chain repeats them, and the user hears them once */
+    char *notices[CONTEXT_MAX_NOTICES]; /* each chain repeats them, and the user hears them once */
     size_t notice_count;
 };
 
 /* Makes the stages, and loads their files. Clear it in any case. */
-bool recipe_init(struct recipe *recipe, const struct call *call, struct failure *failure);
-void recipe_clear(struct recipe *recipe);
+bool context_init(struct job_context *context, const struct args *args, struct failure *failure);
+void context_clear(struct job_context *context);
 
-fftflow_format recipe_precision(const struct recipe *recipe, const fftflow_stream *input);
+fftflow_format context_precision(const struct job_context *context, const fftflow_stream *input);
 
 /* Fits the stages to an input, and says what they make of it. Clear the plan in any case. */
-fftflow_status recipe_plan(const struct recipe *recipe, const fftflow_file_info *input,
-                           struct plan *plan, fftflow_stream *output);
+fftflow_status context_plan(const struct job_context *context, const fftflow_file_info *input,
+                            struct plan *plan, fftflow_stream *output);
 void plan_clear(struct plan *plan);
 
 /* `warnings` gets how many the stages gave. */
-fftflow_status recipe_make_chain(struct recipe *recipe, const struct plan *plan,
-                                 const fftflow_file_info *input, fftflow_format output_format,
-                                 fftflow_chain **chain, unsigned *warnings);
+fftflow_status context_make_chain(struct job_context *context, const struct plan *plan,
+                                  const fftflow_file_info *input, fftflow_format output_format,
+                                  fftflow_chain **chain, unsigned *warnings);
 
 #endif

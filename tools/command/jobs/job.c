@@ -8,23 +8,23 @@
 #include "jobs/level.h"
 #include "report.h"
 
-bool lanes_end_with_process(const struct recipe *recipe)
+bool workers_end_with_process(const struct job_context *context)
 {
-    return recipe->device && !fftflow_device_get_info(recipe->device)->shares_host_memory;
+    return context->device && !fftflow_device_get_info(context->device)->shares_host_memory;
 }
 
-void lane_close(struct lane *lane)
+void worker_close(struct worker *worker)
 {
-    if (!lanes_end_with_process(lane->recipe))
-        fftflow_chain_free(lane->chain);
+    if (!workers_end_with_process(worker->context))
+        fftflow_chain_free(worker->chain);
 }
 
-static const struct call *call_of(const struct job *job)
+static const struct args *args_of(const struct job *job)
 {
-    return job->lane->recipe->call;
+    return job->worker->context->args;
 }
 
-static void hear(void *user, fftflow_level level, const char *message)
+static void on_notice(void *user, fftflow_level level, const char *message)
 {
     struct job *job = user;
 
@@ -34,7 +34,7 @@ static void hear(void *user, fftflow_level level, const char *message)
 
 static bool check_strict(const struct job *job, struct failure *failure)
 {
-    if (job->warnings == 0 || !call_has(call_of(job), "strict"))
+    if (job->warnings == 0 || !args_has(args_of(job), "strict"))
         return true;
     return failure_set(failure, FFTFLOW_ERROR_DATA, "%s: --strict allows no warning",
                        path_input_name(job->input));
@@ -43,7 +43,7 @@ static bool check_strict(const struct job *job, struct failure *failure)
 static bool open_reader(struct job *job)
 {
     const fftflow_read_settings settings =
-        call_read_settings(call_of(job), (fftflow_listener){hear, job});
+        args_read_settings(args_of(job), (fftflow_listener){on_notice, job});
 
     return failure_check(&job->failure, fftflow_reader_open(job->input, &settings, &job->reader),
                          NULL);
@@ -51,47 +51,47 @@ static bool open_reader(struct job *job)
 
 static bool select_channels(struct job *job)
 {
-    const struct call *call = call_of(job);
+    const struct args *args = args_of(job);
     const uint64_t channels = fftflow_reader_get_info(job->reader)->stream.channels;
     const char *name = path_input_name(job->input);
-    const char *list = call_text(call, "select");
+    const char *list = args_text(args, "select");
     char usual[16];
 
-    if (call->verb->draws && !list && channels > PICTURE_USUAL_PANELS) {
+    if (args->verb->draws && !list && channels > PICTURE_USUAL_PANELS) {
         snprintf(usual, sizeof usual, "1-%d", PICTURE_USUAL_PANELS);
         list = usual;
         report_note("%s: drawing channels %s of %" PRIu64 "; --select chooses others", name, list,
                     channels);
     }
-    job->picture = (struct picture){call, job->input, &job->selection};
+    job->picture = (struct picture){args, job->input, &job->selection};
     return selection_init(&job->selection, job->reader, list, name, &job->failure) &&
-           (!call->verb->draws || picture_check(&job->picture, &job->failure));
+           (!args->verb->draws || picture_check(&job->picture, &job->failure));
 }
 
 static bool make_plan(struct job *job)
 {
-    const struct recipe *recipe = job->lane->recipe;
+    const struct job_context *context = job->worker->context;
     const fftflow_file_info *input = &job->selection.info;
-    const fftflow_status status = recipe_plan(recipe, input, &job->plan, &job->result);
+    const fftflow_status status = context_plan(context, input, &job->plan, &job->result);
 
     job->result.format =
-        call_format(recipe->call, "format", recipe_precision(recipe, &input->stream));
+        args_format(context->args, "format", context_precision(context, &input->stream));
     return failure_check(&job->failure, status, path_input_name(job->input));
 }
 
 /* Raw input stays raw where the output has no name of its own to say otherwise. */
 static const char *choose_raw(const struct job *job, const fftflow_stream *output, char name[8])
 {
-    const struct call *call = call_of(job);
+    const struct args *args = args_of(job);
     const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
     const bool keeps_form =
-        path_is_standard(job->output) || (call_has(call, "out-dir") && call_has(call, "raw"));
+        path_is_standard(job->output) || (args_has(args, "out-dir") && args_has(args, "raw"));
 
-    if (call_has(call, "out-raw"))
-        return call_text(call, "out-raw");
+    if (args_has(args, "out-raw"))
+        return args_text(args, "out-raw");
     if (!keeps_form || !input->raw || output->kind != FFTFLOW_SIGNAL)
         return NULL;
-    if (!call_has(call, "format") && output->iq == input->stream.iq)
+    if (!args_has(args, "format") && output->iq == input->stream.iq)
         return input->raw;
     snprintf(name, 8, output->iq ? "c%s" : "%sle", fftflow_format_name(output->format));
     return name;
@@ -99,13 +99,13 @@ static const char *choose_raw(const struct job *job, const fftflow_stream *outpu
 
 static bool open_writer(struct job *job)
 {
-    const struct call *call = call_of(job);
+    const struct args *args = args_of(job);
     const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
     fftflow_write_settings settings = {
         .stream = job->result,
-        .format_is_required = call_has(call, "format"),
+        .format_is_required = args_has(args, "format"),
         .metadata_from = job->reader,
-        .listener = {hear, job},
+        .listener = {on_notice, job},
     };
     fftflow_stream *output = &settings.stream;
     char raw_name[8];
@@ -143,18 +143,18 @@ static bool is_same_stream(const fftflow_stream *a, const fftflow_stream *b)
 
 static fftflow_status prepare_chain(struct job *job, const fftflow_file_info *input)
 {
-    struct lane *lane = job->lane;
-    const fftflow_chain_info *old = lane->chain ? fftflow_chain_get_info(lane->chain) : NULL;
+    struct worker *worker = job->worker;
+    const fftflow_chain_info *old = worker->chain ? fftflow_chain_get_info(worker->chain) : NULL;
 
     /* A window that came with an input goes with it, and so cannot be compared. */
     if (old && !input->stream.custom_window && is_same_stream(&old->input, &input->stream) &&
         is_same_stream(&old->output, &job->result) &&
-        fftflow_chain_reset(lane->chain) == FFTFLOW_OK)
+        fftflow_chain_reset(worker->chain) == FFTFLOW_OK)
         return FFTFLOW_OK;
-    fftflow_chain_free(lane->chain);
-    lane->chain = NULL;
-    return recipe_make_chain(lane->recipe, &job->plan, input, job->result.format, &lane->chain,
-                             &lane->chain_warnings);
+    fftflow_chain_free(worker->chain);
+    worker->chain = NULL;
+    return context_make_chain(worker->context, &job->plan, input, job->result.format,
+                              &worker->chain, &worker->chain_warnings);
 }
 
 static bool open_chain(struct job *job)
@@ -162,10 +162,10 @@ static bool open_chain(struct job *job)
     const fftflow_file_info *input = &job->selection.info;
     fftflow_status status = prepare_chain(job, input);
 
-    job->warnings += job->lane->chain_warnings;
+    job->warnings += job->worker->chain_warnings;
     if (status == FFTFLOW_OK && input->stream.kind == FFTFLOW_SPECTRUM &&
         input->signal_frames != FFTFLOW_UNKNOWN)
-        status = fftflow_chain_set_signal_frames(job->lane->chain, input->signal_frames);
+        status = fftflow_chain_set_signal_frames(job->worker->chain, input->signal_frames);
     return failure_check(&job->failure, status, path_input_name(job->input));
 }
 
@@ -175,7 +175,7 @@ bool job_open(struct job *job)
     return failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
            failure_refuse_terminal(&job->failure, job->output, STDOUT_FILENO) && open_reader(job) &&
            select_channels(job) && make_plan(job) &&
-           (call_of(job)->verb->draws ? open_picture(job) : open_writer(job)) && open_chain(job) &&
+           (args_of(job)->verb->draws ? open_picture(job) : open_writer(job)) && open_chain(job) &&
            check_strict(job, &job->failure);
 }
 
@@ -185,7 +185,7 @@ static void warn_of_samples(struct job *job, bool is_end)
     const char *when = is_end ? "" : " so far";
     fftflow_chain_stats *stats = &job->stats;
 
-    fftflow_chain_get_stats(job->lane->chain, stats);
+    fftflow_chain_get_stats(job->worker->chain, stats);
     if (stats->non_finite > 0 && (is_end || !job->warned_of_non_finite)) {
         report_warning("%s: %" PRIu64 " non-finite sample%s taken as zero%s",
                        path_input_name(job->input), stats->non_finite,
@@ -196,19 +196,20 @@ static void warn_of_samples(struct job *job, bool is_end)
     if (stats->clipped > 0 && (is_end || !job->warned_of_clipping)) {
         report_warning("%s: %" PRIu64 " sample%s clipped%s; %s", path_output_name(job->output),
                        stats->clipped, stats->clipped == 1 ? " was" : "s were", when,
-                       level_advice(call_of(job), stats->peak).text);
+                       level_advice(args_of(job), stats->peak).text);
         job->warned_of_clipping = true;
         job->warnings++;
     }
 }
 
-static bool watch(void *user, uint64_t input_frames, struct failure *failure)
+static bool on_progress(void *user, uint64_t input_frames, struct failure *failure)
 {
     struct job *job = user;
     const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
 
-    if (!call_has(call_of(job), "out-dir"))
-        report_progress((double)input_frames, (double)job->lane->recipe->expected_frames, "frames");
+    if (!args_has(args_of(job), "out-dir"))
+        report_progress((double)input_frames, (double)job->worker->context->expected_frames,
+                        "frames");
     /* A pipe may never end. */
     if (!input->is_seekable)
         warn_of_samples(job, false);
@@ -219,18 +220,18 @@ static fftflow_status take_results(void *user, const void *data, uint64_t frames
 {
     struct job *job = user;
 
-    if (!call_of(job)->verb->draws)
+    if (!args_of(job)->verb->draws)
         return output_write(&job->writer, data, frames);
-    cells_add(&job->picture.cells, data, frames);
+    grid_add(&job->picture.grid, data, frames);
     return FFTFLOW_OK;
 }
 
 static bool finish_picture(struct job *job)
 {
-    if (!call_of(job)->verb->draws)
+    if (!args_of(job)->verb->draws)
         return true;
     const bool ok =
-        picture_write(&job->picture, job->pumped.input_frames, &job->writer, &job->failure);
+        picture_write(&job->picture, job->streamed.input_frames, &job->writer, &job->failure);
 
     job->stats.peak = pow(10, job->picture.peak_db / 20);
     return ok;
@@ -239,21 +240,21 @@ static bool finish_picture(struct job *job)
 bool job_run(struct job *job)
 {
     const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
-    const struct pump_settings settings = {
+    const struct stream_loop_settings settings = {
         .input = &job->selection,
-        .chain = job->lane->chain,
+        .chain = job->worker->chain,
         .write = take_results,
         .name = path_input_name(job->input),
         .may_use_threads = job->may_use_threads,
-        .watch = watch,
+        .on_progress = on_progress,
         .user = job,
     };
 
-    if (!pump_run(&settings, &job->pumped, &job->failure))
+    if (!stream_loop_run(&settings, &job->streamed, &job->failure))
         return false;
     warn_of_samples(job, true);
     const uint64_t signal_frames =
-        input->stream.kind == FFTFLOW_SIGNAL ? job->pumped.input_frames : input->signal_frames;
+        input->stream.kind == FFTFLOW_SIGNAL ? job->streamed.input_frames : input->signal_frames;
     return check_strict(job, &job->failure) && finish_picture(job) &&
            failure_check(&job->failure, output_commit(&job->writer, signal_frames), NULL) &&
            check_strict(job, &job->failure);
@@ -264,7 +265,7 @@ void job_close(struct job *job)
     output_close(&job->writer);
     plan_clear(&job->plan);
     picture_clear(&job->picture);
-    if (!job->pumped.is_still_reading) {
+    if (!job->streamed.is_still_reading) {
         selection_clear(&job->selection);
         fftflow_reader_close(job->reader);
     }

@@ -10,19 +10,19 @@
 #include "jobs/stream_loop.h"
 
 /* A chain that one job leaves to the next, which uses it if its streams are the same. */
-struct lane {
-    struct recipe *recipe;
+struct worker {
+    struct job_context *context;
     fftflow_chain *chain;
     unsigned chain_warnings;
 };
 
 /* The driver takes a whole process down faster than a GPU's chains can be freed piece by piece. */
-bool lanes_end_with_process(const struct recipe *recipe);
-void lane_close(struct lane *lane);
+bool workers_end_with_process(const struct job_context *context);
+void worker_close(struct worker *worker);
 
 struct job {
     /* The caller sets these, and zeroes the rest. */
-    struct lane *lane;
+    struct worker *worker;
     const char *input;
     const char *output;
     bool may_use_threads;
@@ -37,7 +37,7 @@ struct job {
     atomic_uint warnings;
     bool warned_of_clipping;
     bool warned_of_non_finite;
-    struct pump_result pumped;
+    struct stream_loop_result streamed;
     fftflow_chain_stats stats;
     struct failure failure;
 };

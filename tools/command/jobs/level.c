@@ -9,9 +9,9 @@
 /* The largest integer is a step below full scale, 0.07 dB in 8 bits, and dither adds a little. */
 #define MARGIN_DB 0.1
 
-struct phrase level_describe(double peak, bool has_units)
+struct level_text level_describe(double peak, bool has_units)
 {
-    struct phrase made = {"all silent"};
+    struct level_text made = {"all silent"};
 
     if (has_units)
         snprintf(made.text, sizeof made.text, "peak %.4g", peak);
@@ -20,18 +20,18 @@ struct phrase level_describe(double peak, bool has_units)
     return made;
 }
 
-struct phrase level_advice(const struct call *call, double peak)
+struct level_text level_advice(const struct args *args, double peak)
 {
     const double excess = fmax(20 * log10(peak), 0);
     const double cut = ceil((excess + MARGIN_DB) * 10) / 10;
-    struct phrase made;
+    struct level_text made;
     struct flag gain;
 
     snprintf(made.text, sizeof made.text, "the peak is %.1f dB over full scale, which ", excess);
     /* The gain does not reach the dry part of a mix. */
-    if (verb_find_flag(call->verb, "gain", &gain) && call_number(call, "mix", 1) == 1)
+    if (verb_find_flag(args->verb, "gain", &gain) && args_number(args, "mix", 1) == 1)
         text_append(made.text, sizeof made.text, "--gain %g would cure",
-                    call_number(call, "gain", 0) - cut);
+                    args_number(args, "gain", 0) - cut);
     else
         text_append(made.text, sizeof made.text, "%g dB less input would cure", cut);
     return made;

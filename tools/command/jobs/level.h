@@ -8,14 +8,14 @@
 /* With room for rounding. */
 #define FULL_SCALE 1.00001
 
-struct phrase {
+struct level_text {
     char text[160];
 };
 
 /* Such as "peak -3.1 dBFS", or "peak 160.2" for values with units of their own. */
-struct phrase level_describe(double peak, bool has_units);
+struct level_text level_describe(double peak, bool has_units);
 
 /* How far a peak is over full scale, and what would cure that. */
-struct phrase level_advice(const struct call *call, double peak);
+struct level_text level_advice(const struct args *args, double peak);
 
 #endif

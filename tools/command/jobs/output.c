@@ -8,7 +8,7 @@
 #include "text.h"
 
 /* A call may be stuck on a FIFO or a lost server, and the user still wants an end. */
-#define PATIENCE_SECONDS 2
+#define SHUTDOWN_TIMEOUT_SECONDS 2
 
 static sigset_t caught;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -24,7 +24,7 @@ static void *await_signal(void *unused)
 
     sigwait(&caught, &number);
     clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_sec += PATIENCE_SECONDS;
+    deadline.tv_sec += SHUTDOWN_TIMEOUT_SECONDS;
 
     pthread_mutex_lock(&lock);
     is_ending = true;

@@ -17,7 +17,7 @@ bool picture_check(const struct picture *picture, struct failure *failure)
         return failure_set(failure, FFTFLOW_ERROR_DATA,
                            "%s: spectrogram takes a signal, not a spectrum", name);
 
-    const struct view view = view_choose(picture->call, &picture->selection->info);
+    const struct view view = view_choose(picture->args, &picture->selection->info);
     const struct axis *axis = &view.frequency;
     const double highest = signal->rate / 2, lowest = signal->iq ? -highest : 0;
 
@@ -83,29 +83,29 @@ static bool find_reference(struct picture *picture, const fftflow_stage *stft,
 bool picture_open(struct picture *picture, const fftflow_stage *stft,
                   const fftflow_stream *spectrum, struct failure *failure)
 {
-    const struct view view = view_choose(picture->call, &picture->selection->info);
+    const struct view view = view_choose(picture->args, &picture->selection->info);
 
     if (!loader_start(&picture->loader, failure) ||
         !find_reference(picture, stft, spectrum, failure))
         return false;
-    return cells_init(&picture->cells, &view, spectrum) ||
+    return grid_init(&picture->grid, &view, spectrum) ||
            failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
 }
 
 void picture_clear(struct picture *picture)
 {
     loader_wait(&picture->loader);
-    cells_clear(&picture->cells);
-    picture->cells = (struct cells){0};
+    grid_clear(&picture->grid);
+    picture->grid = (struct grid){0};
 }
 
 static const char *draw(const struct picture *picture, uint64_t signal_frames, const float *levels,
                         char **png, size_t *size)
 {
-    const struct cells *cells = &picture->cells;
-    const fftflow_stream *spectrum = &cells->spectrum;
+    const struct grid *grid = &picture->grid;
+    const fftflow_stream *spectrum = &grid->spectrum;
     const fftflow_stream *whole = &fftflow_reader_get_info(picture->selection->reader)->stream;
-    const char *given = call_text(picture->call, "title");
+    const char *given = args_text(picture->args, "title");
     /* JSON's text is sure to be UTF-8. */
     json_t *title = report_json_text(given ? given : basename(path_input_name(picture->input)));
     char details[128];
@@ -116,16 +116,16 @@ static const char *draw(const struct picture *picture, uint64_t signal_frames, c
         .title = title ? json_string_value(title) : "",
         .details = details,
         .level_unit = path_has_units(picture->input) ? "dB" : "dBFS",
-        .width = cells->view.width,
-        .height = cells->view.height,
+        .width = grid->view.width,
+        .height = grid->view.height,
         .panel_count = (int)spectrum->channels,
         .channels = whole->channels > 1 ? picture->selection->channels : NULL,
         .levels = levels,
         .rate = spectrum->rate,
         .seconds = signal_frames ? (double)signal_frames / spectrum->rate : 1,
-        .frequency = cells->view.frequency,
-        .level = view_choose_scale(picture->call, picture->peak_db, levels,
-                                   (size_t)cells->view.width * cells->rows),
+        .frequency = grid->view.frequency,
+        .level = view_choose_scale(picture->args, picture->peak_db, levels,
+                                   (size_t)grid->view.width * grid->rows),
     };
     const char *error = picture->loader.module->draw(&figure, png, size);
 
@@ -136,14 +136,14 @@ static const char *draw(const struct picture *picture, uint64_t signal_frames, c
 bool picture_write(struct picture *picture, uint64_t signal_frames, struct output *output,
                    struct failure *failure)
 {
-    float *levels = cells_finish(&picture->cells, signal_frames, picture->reference);
+    float *levels = grid_finish(&picture->grid, signal_frames, picture->reference);
     char *png = NULL;
     size_t size = 0;
 
     if (!levels)
         return failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
     picture->peak_db =
-        view_find_peak(levels, (size_t)picture->cells.view.width * picture->cells.rows);
+        view_find_peak(levels, (size_t)picture->grid.view.width * picture->grid.rows);
 
     loader_wait(&picture->loader);
     const char *error = picture->loader.module ? draw(picture, signal_frames, levels, &png, &size)

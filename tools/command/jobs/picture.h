@@ -13,12 +13,12 @@
 
 struct picture {
     /* The caller sets these, and zeroes the rest. */
-    const struct call *call;
+    const struct args *args;
     const char *input;
     const struct selection *selection;
 
     struct loader loader;
-    struct cells cells;
+    struct grid grid;
     double reference; /* the power of a tone of amplitude 1 */
     double peak_db;   /* of the brightest pixel */
 };

@@ -16,7 +16,7 @@ struct row {
     double back;
 };
 
-struct cells {
+struct grid {
     struct view view;
     fftflow_stream spectrum;
     struct row *spans; /* of one panel */
@@ -31,12 +31,12 @@ struct cells {
 };
 
 /* Gives false when out of memory. Clear them in any case. */
-bool cells_init(struct cells *cells, const struct view *view, const fftflow_stream *spectrum);
-void cells_clear(struct cells *cells);
+bool grid_init(struct grid *grid, const struct view *view, const fftflow_stream *spectrum);
+void grid_clear(struct grid *grid);
 
-void cells_add(struct cells *cells, const void *powers, uint64_t frames);
+void grid_add(struct grid *grid, const void *powers, uint64_t frames);
 
 /* Gives the levels of a figure, in dB against `reference`, or NULL. The caller frees them. */
-float *cells_finish(struct cells *cells, uint64_t signal_frames, double reference);
+float *grid_finish(struct grid *grid, uint64_t signal_frames, double reference);
 
 #endif

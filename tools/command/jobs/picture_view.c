@@ -57,20 +57,20 @@ static void choose_hop(struct view *view, uint64_t frames)
     view->column_samples = hops > 1 ? column : (double)view->hop;
 }
 
-struct view view_choose(const struct call *call, const fftflow_file_info *input)
+struct view view_choose(const struct args *args, const fftflow_file_info *input)
 {
     const fftflow_stream *signal = &input->stream;
     const double shared = fmax(LEAST_HEIGHT, SHARED_HEIGHT / (double)signal->channels);
     struct view view = {
-        .width = (int)call_number(call, "width", USUAL_WIDTH),
-        .height = (int)call_number(call, "height", fmin(MONO_HEIGHT, shared)),
-        .frequency = {(axis_kind)call_choice(call, "axis", AXIS_LINEAR),
-                      call_number(call, "fmin", signal->iq ? -signal->rate / 2 : 0),
-                      call_number(call, "fmax", signal->rate / 2)},
+        .width = (int)args_number(args, "width", USUAL_WIDTH),
+        .height = (int)args_number(args, "height", fmin(MONO_HEIGHT, shared)),
+        .frequency = {(axis_kind)args_choice(args, "axis", AXIS_LINEAR),
+                      args_number(args, "fmin", signal->iq ? -signal->rate / 2 : 0),
+                      args_number(args, "fmax", signal->rate / 2)},
     };
 
-    view.fft_size = (uint64_t)call_number(call, "fft-size", (double)choose_fft_size(&view, input));
-    if (view.frequency.kind == AXIS_LOG && !call_has(call, "fmin"))
+    view.fft_size = (uint64_t)args_number(args, "fft-size", (double)choose_fft_size(&view, input));
+    if (view.frequency.kind == AXIS_LOG && !args_has(args, "fmin"))
         view.frequency.low =
             fmin(2 * signal->rate / (double)view.fft_size, view.frequency.high / 4);
     choose_hop(&view, input->frames);
@@ -105,13 +105,13 @@ double view_find_peak(const float *levels, size_t count)
     return peak;
 }
 
-struct axis view_choose_scale(const struct call *call, double peak, const float *levels,
+struct axis view_choose_scale(const struct args *args, double peak, const float *levels,
                               size_t count)
 {
     /* A full-scale tone is not over 0 dB by its rounding. */
     const double fitting = isfinite(peak) ? SCALE_STEP * ceil((peak - 0.1) / SCALE_STEP) : 0;
-    const double top = call_number(call, "top", fitting);
+    const double top = args_number(args, "top", fitting);
 
     return (struct axis){AXIS_LINEAR,
-                         top - call_number(call, "range", find_range(levels, count, top)), top};
+                         top - args_number(args, "range", find_range(levels, count, top)), top};
 }

@@ -16,12 +16,12 @@ struct view {
     double column_samples; /* at least the hop */
 };
 
-struct view view_choose(const struct call *call, const fftflow_file_info *input);
+struct view view_choose(const struct args *args, const fftflow_file_info *input);
 
 double view_find_peak(const float *levels, size_t count);
 
 /* The dB at the ends of the colour scale, for a picture of these levels. */
-struct axis view_choose_scale(const struct call *call, double peak, const float *levels,
+struct axis view_choose_scale(const struct args *args, double peak, const float *levels,
                               size_t count);
 
 #endif

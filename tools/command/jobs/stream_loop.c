@@ -15,11 +15,11 @@
 #define RESULTS 2
 
 /* How long input from a pipe waits for the rest of its piece. */
-#define PATIENCE_NS 20000000L
+#define PIPE_TIMEOUT_NS 20000000L
 #define SECOND_NS 1000000000L
 
-struct pump {
-    struct pump_settings settings;
+struct stream_loop {
+    struct stream_loop_settings settings;
     const fftflow_chain_info *info;
     bool is_pipe;
     bool reads_ahead;
@@ -42,199 +42,199 @@ struct pump {
     bool output_ended;
 };
 
-static bool has_failed(const struct pump *pump)
+static bool has_failed(const struct stream_loop *loop)
 {
-    return pump->failure.status != FFTFLOW_OK;
+    return loop->failure.status != FFTFLOW_OK;
 }
 
-static void announce_and_unlock(struct pump *pump)
+static void broadcast_and_unlock(struct stream_loop *loop)
 {
-    pthread_cond_broadcast(&pump->changed);
-    pthread_mutex_unlock(&pump->lock);
+    pthread_cond_broadcast(&loop->changed);
+    pthread_mutex_unlock(&loop->lock);
 }
 
-static bool fail(struct pump *pump, const struct failure *cause)
+static bool fail(struct stream_loop *loop, const struct failure *cause)
 {
-    pthread_mutex_lock(&pump->lock);
-    if (!has_failed(pump))
-        pump->failure = *cause;
-    announce_and_unlock(pump);
+    pthread_mutex_lock(&loop->lock);
+    if (!has_failed(loop))
+        loop->failure = *cause;
+    broadcast_and_unlock(loop);
     return false;
 }
 
-static bool check(struct pump *pump, fftflow_status status, const char *subject)
+static bool check(struct stream_loop *loop, fftflow_status status, const char *subject)
 {
     if (status >= FFTFLOW_OK)
         return true;
     struct failure cause = {0};
     failure_check(&cause, status, subject);
-    return fail(pump, &cause);
+    return fail(loop, &cause);
 }
 
-static bool check_chain(struct pump *pump, fftflow_status status)
+static bool check_chain(struct stream_loop *loop, fftflow_status status)
 {
-    return check(pump, status, pump->settings.name);
+    return check(loop, status, loop->settings.name);
 }
 
-static bool write_result(struct pump *pump, fftflow_buffer *result)
+static bool write_result(struct stream_loop *loop, fftflow_buffer *result)
 {
     const uint64_t frames = fftflow_buffer_get_frames(result);
     const void *data = NULL;
-    const bool ok = check_chain(pump, fftflow_buffer_map(result, &data)) &&
-                    check(pump, pump->settings.write(pump->settings.user, data, frames), NULL);
+    const bool ok = check_chain(loop, fftflow_buffer_map(result, &data)) &&
+                    check(loop, loop->settings.write(loop->settings.user, data, frames), NULL);
 
-    pump->output_frames += ok ? frames : 0;
+    loop->output_frames += ok ? frames : 0;
     fftflow_buffer_unref(result);
     return ok;
 }
 
 static void *write_behind(void *context)
 {
-    struct pump *pump = context;
+    struct stream_loop *loop = context;
 
-    pthread_mutex_lock(&pump->lock);
-    while (pump->results_written < pump->results_received || !pump->output_ended) {
-        if (pump->results_written == pump->results_received) {
-            pthread_cond_wait(&pump->changed, &pump->lock);
+    pthread_mutex_lock(&loop->lock);
+    while (loop->results_written < loop->results_received || !loop->output_ended) {
+        if (loop->results_written == loop->results_received) {
+            pthread_cond_wait(&loop->changed, &loop->lock);
             continue;
         }
-        fftflow_buffer *result = pump->results[pump->results_written % RESULTS];
-        const bool is_wanted = !has_failed(pump);
+        fftflow_buffer *result = loop->results[loop->results_written % RESULTS];
+        const bool is_wanted = !has_failed(loop);
 
-        pthread_mutex_unlock(&pump->lock);
+        pthread_mutex_unlock(&loop->lock);
         if (is_wanted)
-            write_result(pump, result);
+            write_result(loop, result);
         else
             fftflow_buffer_unref(result);
-        pthread_mutex_lock(&pump->lock);
-        pump->results_written++;
-        pthread_cond_broadcast(&pump->changed);
+        pthread_mutex_lock(&loop->lock);
+        loop->results_written++;
+        pthread_cond_broadcast(&loop->changed);
     }
-    pthread_mutex_unlock(&pump->lock);
+    pthread_mutex_unlock(&loop->lock);
     return NULL;
 }
 
 /* Waits until the writer holds at most that many results. */
-static bool wait_for_writer(struct pump *pump, uint64_t most)
+static bool wait_for_writer(struct stream_loop *loop, uint64_t most)
 {
-    pthread_mutex_lock(&pump->lock);
-    while (pump->results_received - pump->results_written > most && !has_failed(pump))
-        pthread_cond_wait(&pump->changed, &pump->lock);
-    const bool ok = !has_failed(pump);
-    pthread_mutex_unlock(&pump->lock);
+    pthread_mutex_lock(&loop->lock);
+    while (loop->results_received - loop->results_written > most && !has_failed(loop))
+        pthread_cond_wait(&loop->changed, &loop->lock);
+    const bool ok = !has_failed(loop);
+    pthread_mutex_unlock(&loop->lock);
     return ok;
 }
 
 /* Passes on every result that the chain will give for now. */
-static bool drain(struct pump *pump)
+static bool drain(struct stream_loop *loop)
 {
-    while (wait_for_writer(pump, RESULTS - 1)) {
+    while (wait_for_writer(loop, RESULTS - 1)) {
         fftflow_buffer *result = NULL;
-        const fftflow_status status = fftflow_chain_receive(pump->settings.chain, &result);
+        const fftflow_status status = fftflow_chain_receive(loop->settings.chain, &result);
 
         if (status != FFTFLOW_OK)
-            return check_chain(pump, status);
-        if (pump->writes_behind) {
-            pthread_mutex_lock(&pump->lock);
-            pump->results[pump->results_received++ % RESULTS] = result;
-            announce_and_unlock(pump);
+            return check_chain(loop, status);
+        if (loop->writes_behind) {
+            pthread_mutex_lock(&loop->lock);
+            loop->results[loop->results_received++ % RESULTS] = result;
+            broadcast_and_unlock(loop);
         } else {
-            write_result(pump, result);
+            write_result(loop, result);
         }
     }
     return false;
 }
 
-static bool watch(struct pump *pump)
+static bool on_progress(struct stream_loop *loop)
 {
     struct failure cause = {0};
 
-    return pump->settings.watch(pump->settings.user, pump->frames_sent, &cause) ||
-           fail(pump, &cause);
+    return loop->settings.on_progress(loop->settings.user, loop->frames_sent, &cause) ||
+           fail(loop, &cause);
 }
 
-static bool count_sent(struct pump *pump, uint64_t frames)
+static bool count_sent(struct stream_loop *loop, uint64_t frames)
 {
-    pthread_mutex_lock(&pump->lock);
-    pump->frames_sent += frames;
-    announce_and_unlock(pump);
-    return watch(pump);
+    pthread_mutex_lock(&loop->lock);
+    loop->frames_sent += frames;
+    broadcast_and_unlock(loop);
+    return on_progress(loop);
 }
 
-static bool feed_in_place(struct pump *pump)
+static bool feed_in_place(struct stream_loop *loop)
 {
-    fftflow_chain *chain = pump->settings.chain;
+    fftflow_chain *chain = loop->settings.chain;
 
-    while (drain(pump)) {
+    while (drain(loop)) {
         void *data = NULL;
         uint64_t room = 0, frames = 0;
         fftflow_status status = fftflow_chain_acquire(chain, &data, &room);
 
         if (status == FFTFLOW_AGAIN)
             continue;
-        if (!check_chain(pump, status))
+        if (!check_chain(loop, status))
             return false;
-        status = selection_read(pump->settings.input, data, room, &frames);
+        status = selection_read(loop->settings.input, data, room, &frames);
         if (status != FFTFLOW_OK)
-            return check(pump, status, NULL) && check_chain(pump, fftflow_chain_commit(chain, 0));
-        if (!check_chain(pump, fftflow_chain_commit(chain, frames)) || !count_sent(pump, frames))
+            return check(loop, status, NULL) && check_chain(loop, fftflow_chain_commit(chain, 0));
+        if (!check_chain(loop, fftflow_chain_commit(chain, frames)) || !count_sent(loop, frames))
             return false;
     }
     return false;
 }
 
 /* Gives whether there is more to read. */
-static bool fill_piece(struct pump *pump, fftflow_buffer **piece)
+static bool fill_piece(struct stream_loop *loop, fftflow_buffer **piece)
 {
-    const uint64_t size = pump->info->slot_frames;
-    const size_t frame_size = fftflow_stream_frame_size(&pump->info->input);
+    const uint64_t size = loop->info->slot_frames;
+    const size_t frame_size = fftflow_stream_frame_size(&loop->info->input);
     void *data = NULL;
-    bool ok = (*piece || check_chain(pump, fftflow_buffer_new(pump->info->device,
-                                                              &pump->info->input, size, piece))) &&
-              check_chain(pump, fftflow_buffer_map_writable(*piece, &data));
+    bool ok = (*piece || check_chain(loop, fftflow_buffer_new(loop->info->device,
+                                                              &loop->info->input, size, piece))) &&
+              check_chain(loop, fftflow_buffer_map_writable(*piece, &data));
 
     for (uint64_t filled = 0, frames = 0; ok && filled < size; filled += frames) {
         const fftflow_status status = selection_read(
-            pump->settings.input, (char *)data + filled * frame_size, size - filled, &frames);
+            loop->settings.input, (char *)data + filled * frame_size, size - filled, &frames);
 
-        if (!check(pump, status, NULL) || status == FFTFLOW_END)
+        if (!check(loop, status, NULL) || status == FFTFLOW_END)
             return false;
-        pthread_mutex_lock(&pump->lock);
-        if (pump->frames_read == pump->frames_sent || filled + frames == size)
-            pthread_cond_broadcast(&pump->changed);
-        pump->frames_read += frames;
-        ok = !has_failed(pump);
-        pthread_mutex_unlock(&pump->lock);
+        pthread_mutex_lock(&loop->lock);
+        if (loop->frames_read == loop->frames_sent || filled + frames == size)
+            pthread_cond_broadcast(&loop->changed);
+        loop->frames_read += frames;
+        ok = !has_failed(loop);
+        pthread_mutex_unlock(&loop->lock);
     }
     return ok;
 }
 
 static void *read_ahead(void *context)
 {
-    struct pump *pump = context;
+    struct stream_loop *loop = context;
     bool goes_on = true;
 
-    pthread_mutex_lock(&pump->lock);
+    pthread_mutex_lock(&loop->lock);
     for (uint64_t piece = 0; goes_on; piece++) {
-        while (piece >= pump->frames_sent / pump->info->slot_frames + PIECES && !has_failed(pump))
-            pthread_cond_wait(&pump->changed, &pump->lock);
-        goes_on = !has_failed(pump);
-        pthread_mutex_unlock(&pump->lock);
-        goes_on = goes_on && fill_piece(pump, &pump->pieces[piece % PIECES]);
-        pthread_mutex_lock(&pump->lock);
+        while (piece >= loop->frames_sent / loop->info->slot_frames + PIECES && !has_failed(loop))
+            pthread_cond_wait(&loop->changed, &loop->lock);
+        goes_on = !has_failed(loop);
+        pthread_mutex_unlock(&loop->lock);
+        goes_on = goes_on && fill_piece(loop, &loop->pieces[piece % PIECES]);
+        pthread_mutex_lock(&loop->lock);
     }
-    pump->input_ended = true;
-    announce_and_unlock(pump);
+    loop->input_ended = true;
+    broadcast_and_unlock(loop);
     return NULL;
 }
 
-static struct timespec end_of_patience(void)
+static struct timespec pipe_deadline(void)
 {
     struct timespec time;
 
     clock_gettime(CLOCK_MONOTONIC, &time);
-    time.tv_sec += (time.tv_nsec + PATIENCE_NS) / SECOND_NS;
-    time.tv_nsec = (time.tv_nsec + PATIENCE_NS) % SECOND_NS;
+    time.tv_sec += (time.tv_nsec + PIPE_TIMEOUT_NS) / SECOND_NS;
+    time.tv_nsec = (time.tv_nsec + PIPE_TIMEOUT_NS) % SECOND_NS;
     return time;
 }
 
@@ -242,125 +242,125 @@ static struct timespec end_of_patience(void)
  * Gives how many of the `wanted` frames have been read: all, unless the stream is over or a pipe
  * is slow. Where the chain is `idle`, holding nothing back, there is no hurry until input comes.
  */
-static uint64_t wait_for_input(struct pump *pump, uint64_t wanted, bool idle, bool *is_over)
+static uint64_t wait_for_input(struct stream_loop *loop, uint64_t wanted, bool idle, bool *is_over)
 {
-    pthread_mutex_lock(&pump->lock);
-    while (idle && pump->frames_read == pump->frames_sent && !pump->input_ended &&
-           !has_failed(pump))
-        pthread_cond_wait(&pump->changed, &pump->lock);
+    pthread_mutex_lock(&loop->lock);
+    while (idle && loop->frames_read == loop->frames_sent && !loop->input_ended &&
+           !has_failed(loop))
+        pthread_cond_wait(&loop->changed, &loop->lock);
 
-    const struct timespec deadline = end_of_patience();
-    while (pump->frames_read - pump->frames_sent < wanted && !pump->input_ended &&
-           !has_failed(pump)) {
-        if (!pump->is_pipe)
-            pthread_cond_wait(&pump->changed, &pump->lock);
-        else if (pthread_cond_clockwait(&pump->changed, &pump->lock, CLOCK_MONOTONIC, &deadline))
+    const struct timespec deadline = pipe_deadline();
+    while (loop->frames_read - loop->frames_sent < wanted && !loop->input_ended &&
+           !has_failed(loop)) {
+        if (!loop->is_pipe)
+            pthread_cond_wait(&loop->changed, &loop->lock);
+        else if (pthread_cond_clockwait(&loop->changed, &loop->lock, CLOCK_MONOTONIC, &deadline))
             break;
     }
-    const uint64_t ready = pump->frames_read - pump->frames_sent;
-    *is_over = has_failed(pump) || (pump->input_ended && ready == 0);
-    pthread_mutex_unlock(&pump->lock);
+    const uint64_t ready = loop->frames_read - loop->frames_sent;
+    *is_over = has_failed(loop) || (loop->input_ended && ready == 0);
+    pthread_mutex_unlock(&loop->lock);
     return ready < wanted ? ready : wanted;
 }
 
-static bool send_frames(struct pump *pump, uint64_t frames)
+static bool send_frames(struct stream_loop *loop, uint64_t frames)
 {
-    const uint64_t size = pump->info->slot_frames;
+    const uint64_t size = loop->info->slot_frames;
 
     for (uint64_t taken = 0; frames > 0; frames -= taken) {
         const fftflow_status status = fftflow_chain_send_buffer(
-            pump->settings.chain, pump->pieces[pump->frames_sent / size % PIECES],
-            pump->frames_sent % size, frames, &taken);
+            loop->settings.chain, loop->pieces[loop->frames_sent / size % PIECES],
+            loop->frames_sent % size, frames, &taken);
 
-        if (!check_chain(pump, status) || !count_sent(pump, taken) || !drain(pump))
+        if (!check_chain(loop, status) || !count_sent(loop, taken) || !drain(loop))
             return false;
     }
     return true;
 }
 
 /* Leaves nothing in flight, since the next input may be long in coming. */
-static bool catch_up(struct pump *pump)
+static bool flush(struct stream_loop *loop)
 {
-    return check_chain(pump, fftflow_chain_collect(pump->settings.chain)) && drain(pump) &&
-           wait_for_writer(pump, 0) && watch(pump);
+    return check_chain(loop, fftflow_chain_collect(loop->settings.chain)) && drain(loop) &&
+           wait_for_writer(loop, 0) && on_progress(loop);
 }
 
-static bool feed_from_ring(struct pump *pump)
+static bool feed_from_ring(struct stream_loop *loop)
 {
-    const uint64_t size = pump->info->slot_frames;
+    const uint64_t size = loop->info->slot_frames;
 
     for (bool is_slow = true, is_over = false;;) {
-        const uint64_t wanted = size - pump->frames_sent % size;
-        const uint64_t frames = wait_for_input(pump, wanted, is_slow, &is_over);
+        const uint64_t wanted = size - loop->frames_sent % size;
+        const uint64_t frames = wait_for_input(loop, wanted, is_slow, &is_over);
 
         if (is_over)
-            return drain(pump);
-        if (!send_frames(pump, frames))
+            return drain(loop);
+        if (!send_frames(loop, frames))
             return false;
-        is_slow = pump->is_pipe && frames < wanted;
-        if (is_slow && !catch_up(pump))
+        is_slow = loop->is_pipe && frames < wanted;
+        if (is_slow && !flush(loop))
             return false;
     }
 }
 
 /* The work is done without a thread that cannot be started. */
-static void start_threads(struct pump *pump)
+static void start_threads(struct stream_loop *loop)
 {
-    const fftflow_file_info *input = &pump->settings.input->info;
-    const bool computes_here = fftflow_device_get_info(pump->info->device)->shares_host_memory;
+    const fftflow_file_info *input = &loop->settings.input->info;
+    const bool computes_here = fftflow_device_get_info(loop->info->device)->shares_host_memory;
 
-    pump->is_pipe = !input->is_seekable;
-    if (!pump->settings.may_use_threads ||
-        (!pump->is_pipe && input->frames <= pump->info->slot_frames))
+    loop->is_pipe = !input->is_seekable;
+    if (!loop->settings.may_use_threads ||
+        (!loop->is_pipe && input->frames <= loop->info->slot_frames))
         return;
-    pump->writes_behind = pthread_create(&pump->writer_thread, NULL, write_behind, pump) == 0;
-    pump->reads_ahead = (pump->is_pipe || computes_here) &&
-                        pthread_create(&pump->reader_thread, NULL, read_ahead, pump) == 0;
+    loop->writes_behind = pthread_create(&loop->writer_thread, NULL, write_behind, loop) == 0;
+    loop->reads_ahead = (loop->is_pipe || computes_here) &&
+                        pthread_create(&loop->reader_thread, NULL, read_ahead, loop) == 0;
 }
 
 /* Gives false where the reading thread had to be left behind. */
-static bool stop_threads(struct pump *pump)
+static bool stop_threads(struct stream_loop *loop)
 {
-    pthread_mutex_lock(&pump->lock);
-    pump->output_ended = true;
-    const bool is_stuck = pump->reads_ahead && pump->is_pipe && !pump->input_ended;
-    announce_and_unlock(pump);
+    pthread_mutex_lock(&loop->lock);
+    loop->output_ended = true;
+    const bool is_stuck = loop->reads_ahead && loop->is_pipe && !loop->input_ended;
+    broadcast_and_unlock(loop);
 
-    if (pump->writes_behind)
-        pthread_join(pump->writer_thread, NULL);
+    if (loop->writes_behind)
+        pthread_join(loop->writer_thread, NULL);
     if (is_stuck)
-        pthread_detach(pump->reader_thread);
-    else if (pump->reads_ahead)
-        pthread_join(pump->reader_thread, NULL);
+        pthread_detach(loop->reader_thread);
+    else if (loop->reads_ahead)
+        pthread_join(loop->reader_thread, NULL);
     return !is_stuck;
 }
 
-bool pump_run(const struct pump_settings *settings, struct pump_result *result,
-              struct failure *failure)
+bool stream_loop_run(const struct stream_loop_settings *settings, struct stream_loop_result *result,
+                     struct failure *failure)
 {
-    struct pump *pump = malloc(sizeof *pump);
+    struct stream_loop *loop = malloc(sizeof *loop);
 
-    if (!pump)
+    if (!loop)
         return failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
-    *pump = (struct pump){
+    *loop = (struct stream_loop){
         .settings = *settings,
         .info = fftflow_chain_get_info(settings->chain),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    start_threads(pump);
-    if ((pump->reads_ahead ? feed_from_ring(pump) : feed_in_place(pump)) &&
-        check_chain(pump, fftflow_chain_finish(settings->chain)))
-        drain(pump);
+    start_threads(loop);
+    if ((loop->reads_ahead ? feed_from_ring(loop) : feed_in_place(loop)) &&
+        check_chain(loop, fftflow_chain_finish(settings->chain)))
+        drain(loop);
 
-    result->is_still_reading = !stop_threads(pump);
-    result->input_frames = pump->frames_sent;
-    result->output_frames = pump->output_frames;
-    *failure = pump->failure;
+    result->is_still_reading = !stop_threads(loop);
+    result->input_frames = loop->frames_sent;
+    result->output_frames = loop->output_frames;
+    *failure = loop->failure;
     if (!result->is_still_reading) {
         for (size_t i = 0; i < PIECES; i++)
-            fftflow_buffer_unref(pump->pieces[i]);
-        free(pump);
+            fftflow_buffer_unref(loop->pieces[i]);
+        free(loop);
     }
     return failure->status == FFTFLOW_OK;
 }

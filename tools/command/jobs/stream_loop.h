@@ -6,7 +6,7 @@
 #include "failure.h"
 #include "jobs/selection.h"
 
-struct pump_settings {
+struct stream_loop_settings {
     struct selection *input;
     fftflow_chain *chain;
     const char *name;     /* of the input */
@@ -14,11 +14,11 @@ struct pump_settings {
     /* Takes the results in order, on any one thread. */
     fftflow_status (*write)(void *user, const void *data, uint64_t frames);
     /* Is called after each piece, on the caller's thread, and stops the stream by failing. */
-    bool (*watch)(void *user, uint64_t input_frames, struct failure *failure);
+    bool (*on_progress)(void *user, uint64_t input_frames, struct failure *failure);
     void *user;
 };
 
-struct pump_result {
+struct stream_loop_result {
     uint64_t input_frames;
     uint64_t output_frames;
     /*
@@ -28,7 +28,7 @@ struct pump_result {
     bool is_still_reading;
 };
 
-bool pump_run(const struct pump_settings *settings, struct pump_result *result,
-              struct failure *failure);
+bool stream_loop_run(const struct stream_loop_settings *settings, struct stream_loop_result *result,
+                     struct failure *failure);
 
 #endif

@@ -40,26 +40,26 @@ static bool parse_shard(const char *text, struct shard *shard, struct failure *f
                        "--shard must be I/N, with I no more than N, such as 2/8, not '%s'", text);
 }
 
-static const char *output_extension(const struct call *call, const char *extension)
+static const char *output_extension(const struct args *args, const char *extension)
 {
-    if (call->verb->extension)
-        return call->verb->extension;
+    if (args->verb->extension)
+        return args->verb->extension;
     if (path_has_extension(extension, compressed_extensions))
         return ".wav";
     /* Either name of a SigMF pair writes both files. */
     return strcasecmp(extension, ".sigmf-meta") == 0 ? ".sigmf-data" : extension;
 }
 
-static char *name_output(const struct call *call, const char *input)
+static char *name_output(const struct args *args, const char *input)
 {
-    const char *folder = call_text(call, "out-dir");
+    const char *folder = args_text(args, "out-dir");
     const char *name = basename(input);
     const char *dot = strrchr(name, '.');
     const int stem = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
     char *path = NULL;
 
     if (asprintf(&path, "%s%s%.*s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", stem,
-                 name, output_extension(call, name + stem)) < 0)
+                 name, output_extension(args, name + stem)) < 0)
         return NULL;
     return path;
 }
@@ -85,15 +85,15 @@ static bool check_outputs_differ(const struct task_list *list, struct failure *f
     return failure->status == FFTFLOW_OK;
 }
 
-bool task_is_skipped(const struct call *call, const char *output)
+bool task_is_skipped(const struct args *args, const char *output)
 {
     struct stat status;
 
-    return call_has(call, "skip-existing") && !path_is_standard(output) &&
+    return args_has(args, "skip-existing") && !path_is_standard(output) &&
            stat(output, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static void keep_shard(struct task_list *list, const struct call *call, struct shard shard)
+static void keep_shard(struct task_list *list, const struct args *args, struct shard shard)
 {
     size_t kept = 0;
 
@@ -105,7 +105,7 @@ static void keep_shard(struct task_list *list, const struct call *call, struct s
             free(each.output);
             continue;
         }
-        each.is_skipped = task_is_skipped(call, each.output);
+        each.is_skipped = task_is_skipped(args, each.output);
         each.size = stat(each.input, &status) == 0 ? (uint64_t)status.st_size : 0;
         list->tasks[kept++] = each;
     }
@@ -133,29 +133,29 @@ static bool make_folder(const char *folder, struct failure *failure)
                        strerror(error));
 }
 
-bool task_list_init(struct task_list *list, const struct call *call, struct failure *failure)
+bool task_list_init(struct task_list *list, const struct args *args, struct failure *failure)
 {
     struct shard shard;
 
-    *list = (struct task_list){.tasks = calloc(call->path_count, sizeof *list->tasks)};
+    *list = (struct task_list){.tasks = calloc(args->path_count, sizeof *list->tasks)};
     if (!list->tasks)
         return out_of_memory(failure);
-    if (!parse_shard(call_text(call, "shard"), &shard, failure))
+    if (!parse_shard(args_text(args, "shard"), &shard, failure))
         return false;
-    for (size_t i = 0; i < call->path_count; i++) {
-        if (path_is_standard(call->paths[i]))
+    for (size_t i = 0; i < args->path_count; i++) {
+        if (path_is_standard(args->paths[i]))
             return failure_set(failure, FFTFLOW_ERROR_INVALID,
                                "--out-dir cannot take standard input, which has no name");
         struct task *made = &list->tasks[list->count++];
-        made->input = call->paths[i];
-        made->output = name_output(call, made->input);
+        made->input = args->paths[i];
+        made->output = name_output(args, made->input);
         if (!made->output)
             return out_of_memory(failure);
     }
     if (!check_outputs_differ(list, failure))
         return false;
-    keep_shard(list, call, shard);
-    return make_folder(call_text(call, "out-dir"), failure);
+    keep_shard(list, args, shard);
+    return make_folder(args_text(args, "out-dir"), failure);
 }
 
 void task_list_clear(struct task_list *list)

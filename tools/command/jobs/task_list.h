@@ -19,10 +19,10 @@ struct task_list {
 };
 
 /* Keeps this shard's inputs, in their order, and makes the folder. Clear it in any case. */
-bool task_list_init(struct task_list *list, const struct call *call, struct failure *failure);
+bool task_list_init(struct task_list *list, const struct args *args, struct failure *failure);
 void task_list_clear(struct task_list *list);
 
 /* Whether --skip-existing leaves this output as it is. */
-bool task_is_skipped(const struct call *call, const char *output);
+bool task_is_skipped(const struct args *args, const char *output);
 
 #endif

@@ -24,5 +24,5 @@ const struct verb convolve_verb = {
              "fftflow convolve --taps 0.5,0.5 --raw s16le --channels 8 --rate 1e6 - - <in.raw "
              ">out.raw"},
         },
-    .run = run_files,
+    .run = run_streaming,
 };

@@ -4,13 +4,13 @@
 static fftflow_status deconvolve(struct array_job *job, const fftflow_array *recording,
                                  fftflow_array **response)
 {
-    const struct call *call = job->call;
+    const struct args *args = job->args;
     const fftflow_deconvolve_settings settings = {
-        .length = (uint64_t)call_number(call, "length", 0),
-        .epsilon = call_number(call, "epsilon", 0),
-        .precision = call_format(call, "precision", FFTFLOW_FORMAT_DEFAULT),
+        .length = (uint64_t)args_number(args, "length", 0),
+        .epsilon = args_number(args, "epsilon", 0),
+        .precision = args_format(args, "precision", FFTFLOW_FORMAT_DEFAULT),
         .device = job->device,
-        .device_settings = call_device_settings(call, job->listener),
+        .device_settings = args_device_settings(args, job->listener),
         .listener = job->listener,
         .used_device = &job->used_device,
     };
@@ -18,10 +18,10 @@ static fftflow_status deconvolve(struct array_job *job, const fftflow_array *rec
     return fftflow_deconvolve(&settings, recording, job->operand, response);
 }
 
-static exit_status run_deconvolve(const struct call *call)
+static exit_status run_deconvolve(const struct args *args)
 {
-    return run_arrays(call, &(struct array_work){.compute = deconvolve,
-                                                 .operand = call_text(call, "reference"),
+    return run_arrays(args, &(struct array_work){.compute = deconvolve,
+                                                 .operand = args_text(args, "reference"),
                                                  .gives_signal = true,
                                                  .pipes_sound = true});
 }

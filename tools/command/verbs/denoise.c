@@ -8,14 +8,14 @@
 #define LEAST_SIZE 256
 #define MOST_SIZE 16384
 
-static fftflow_status fit_denoise(const struct call *call, const fftflow_file_info *input,
+static fftflow_status fit_denoise(const struct args *args, const fftflow_file_info *input,
                                   struct plan *plan)
 {
     const double size = exp2(round(log2(WINDOW_SECONDS * input->stream.rate)));
 
     return fftflow_stage_set_number(
         plan->stages[0], "fft-size",
-        call_number(call, "fft-size", fmin(fmax(size, LEAST_SIZE), MOST_SIZE)));
+        args_number(args, "fft-size", fmin(fmax(size, LEAST_SIZE), MOST_SIZE)));
 }
 
 const struct verb denoise_verb = {
@@ -42,6 +42,6 @@ const struct verb denoise_verb = {
             {"Lower a known noise by up to 12 dB",
              "fftflow denoise --noise noise.wav --reduction 12 in.wav out.wav"},
         },
-    .run = run_files,
+    .run = run_streaming,
     .fit = fit_denoise,
 };

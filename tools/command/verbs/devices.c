@@ -8,9 +8,9 @@
 
 #define GIB (1024.0 * 1024.0 * 1024.0)
 
-static void print_device(const struct call *call, const fftflow_device_info *info)
+static void print_device(const struct args *args, const fftflow_device_info *info)
 {
-    if (call_has(call, "json")) {
+    if (args_has(args, "json")) {
         report_json(json_pack(
             "{ss sI sb so sI sI}", "backend", info->backend, "device", (json_int_t)info->index,
             "usable", true, "name", report_json_text(info->name), "memory_bytes",
@@ -24,9 +24,9 @@ static void print_device(const struct call *call, const fftflow_device_info *inf
     putchar('\n');
 }
 
-static void print_unusable(const struct call *call, const fftflow_device_settings *settings)
+static void print_unusable(const struct args *args, const fftflow_device_settings *settings)
 {
-    if (call_has(call, "json"))
+    if (args_has(args, "json"))
         report_json(json_pack("{ss sI sb so}", "backend", settings->backend, "device",
                               (json_int_t)settings->index, "usable", false, "error",
                               report_json_text(fftflow_last_error())));
@@ -36,7 +36,7 @@ static void print_unusable(const struct call *call, const fftflow_device_setting
 }
 
 /* Gives whether any of them is usable. */
-static bool list_devices(const struct call *call, const char *backend, uint64_t first,
+static bool list_devices(const struct args *args, const char *backend, uint64_t first,
                          bool only_first)
 {
     bool found = false;
@@ -46,10 +46,10 @@ static bool list_devices(const struct call *call, const char *backend, uint64_t 
         fftflow_device *device = NULL;
 
         if (fftflow_device_open(&settings, &device) != FFTFLOW_OK) {
-            print_unusable(call, &settings);
+            print_unusable(args, &settings);
             continue;
         }
-        print_device(call, fftflow_device_get_info(device));
+        print_device(args, fftflow_device_get_info(device));
         if (!only_first)
             end = fftflow_device_get_info(device)->count;
         found = true;
@@ -58,17 +58,17 @@ static bool list_devices(const struct call *call, const char *backend, uint64_t 
     return found;
 }
 
-static exit_status run_devices(const struct call *call)
+static exit_status run_devices(const struct args *args)
 {
-    const char *backend = call_text(call, "backend");
+    const char *backend = args_text(args, "backend");
     const bool lists_all = !backend || strcmp(backend, "auto") == 0;
     bool found = false;
 
     if (lists_all || strcmp(backend, "cuda") == 0)
-        found |= list_devices(call, "cuda", (uint64_t)call_number(call, "device", 0),
-                              call_has(call, "device"));
+        found |= list_devices(args, "cuda", (uint64_t)args_number(args, "device", 0),
+                              args_has(args, "device"));
     if (lists_all || strcmp(backend, "cpu") == 0)
-        found |= list_devices(call, "cpu", 0, true);
+        found |= list_devices(args, "cpu", 0, true);
     return found ? EXIT_DONE : EXIT_FAILED;
 }
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "jobs/array_job.h"
 
-static bool check_fft(const struct call *call, struct failure *failure)
+static bool check_fft(const struct args *args, struct failure *failure)
 {
-    if (call_has(call, "length") && !(call_has(call, "inverse") && call_has(call, "half")))
+    if (args_has(args, "length") && !(args_has(args, "inverse") && args_has(args, "half")))
         return failure_set(failure, FFTFLOW_ERROR_INVALID, "--length needs --inverse and --half");
     return true;
 }
@@ -11,15 +11,15 @@ static bool check_fft(const struct call *call, struct failure *failure)
 static fftflow_status transform(struct array_job *job, const fftflow_array *input,
                                 fftflow_array **result)
 {
-    const struct call *call = job->call;
+    const struct args *args = job->args;
     const fftflow_transform_settings settings = {
-        .is_2d = call_has(call, "2d"),
-        .inverse = call_has(call, "inverse"),
-        .half = call_has(call, "half"),
-        .length = (uint64_t)call_number(call, "length", 0),
-        .precision = call_format(call, "precision", FFTFLOW_FORMAT_DEFAULT),
+        .is_2d = args_has(args, "2d"),
+        .inverse = args_has(args, "inverse"),
+        .half = args_has(args, "half"),
+        .length = (uint64_t)args_number(args, "length", 0),
+        .precision = args_format(args, "precision", FFTFLOW_FORMAT_DEFAULT),
         .device = job->device,
-        .device_settings = call_device_settings(call, job->listener),
+        .device_settings = args_device_settings(args, job->listener),
         .listener = job->listener,
         .used_device = &job->used_device,
     };
@@ -27,10 +27,10 @@ static fftflow_status transform(struct array_job *job, const fftflow_array *inpu
     return fftflow_transform(&settings, input, result);
 }
 
-static exit_status run_fft(const struct call *call)
+static exit_status run_fft(const struct args *args)
 {
-    return run_arrays(call, &(struct array_work){.compute = transform,
-                                                 .gives_signal = call_has(call, "inverse")});
+    return run_arrays(args, &(struct array_work){.compute = transform,
+                                                 .gives_signal = args_has(args, "inverse")});
 }
 
 const struct verb fft_verb = {

@@ -15,5 +15,5 @@ const struct verb istft_verb = {
             {"Write 16-bit samples", "fftflow istft --format s16 --dither s.npy back.wav"},
         },
     .extension = ".wav",
-    .run = run_files,
+    .run = run_streaming,
 };

@@ -23,30 +23,30 @@ static bool suits_picture(const char *path)
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
 }
 
-static bool check_spectrogram(const struct call *call, struct failure *failure)
+static bool check_spectrogram(const struct args *args, struct failure *failure)
 {
-    const char *chosen = call_text(call, "select");
+    const char *chosen = args_text(args, "select");
     uint32_t channels[FIGURE_MAX_PANELS];
     uint64_t count = 0;
 
-    if (!call_has(call, "out-dir") && !suits_picture(call->paths[1]))
+    if (!args_has(args, "out-dir") && !suits_picture(args->paths[1]))
         return failure_set(failure, FFTFLOW_ERROR_INVALID,
-                           "%s: a picture needs a name that ends in .png", call->paths[1]);
+                           "%s: a picture needs a name that ends in .png", args->paths[1]);
     if (chosen && !selection_parse(chosen, FFTFLOW_MAX_CHANNELS, channels, &count))
         return failure_set(failure, FFTFLOW_ERROR_INVALID,
                            "--select must list up to %d channels, such as 1,3-5, not '%s'",
                            FIGURE_MAX_PANELS, chosen);
-    if (call_number(call, "fmin", -1e300) >= call_number(call, "fmax", 1e300))
+    if (args_number(args, "fmin", -1e300) >= args_number(args, "fmax", 1e300))
         return failure_set(failure, FFTFLOW_ERROR_INVALID, "--fmin must be below --fmax");
-    if (call_choice(call, "axis", AXIS_LINEAR) == AXIS_LOG && call_number(call, "fmin", 1) <= 0)
+    if (args_choice(args, "axis", AXIS_LINEAR) == AXIS_LOG && args_number(args, "fmin", 1) <= 0)
         return failure_set(failure, FFTFLOW_ERROR_INVALID, "--axis log needs an --fmin above 0");
     return true;
 }
 
-static fftflow_status fit_spectrogram(const struct call *call, const fftflow_file_info *input,
+static fftflow_status fit_spectrogram(const struct args *args, const fftflow_file_info *input,
                                       struct plan *plan)
 {
-    const struct view view = view_choose(call, input);
+    const struct view view = view_choose(args, input);
     fftflow_stage *stft = plan->stages[STFT];
     /* Zeros past the ends would turn a sensor's offset into two clicks. */
     fftflow_status status = fftflow_stage_set_text(stft, "pad", "reflect", NULL);
@@ -104,7 +104,7 @@ const struct verb spectrogram_verb = {
              "fftflow spectrogram --top 0 --range 100 --out-dir pictures dry/*.wav"},
         },
     .extension = ".png",
-    .run = run_files,
+    .run = run_streaming,
     .check = check_spectrogram,
     .fit = fit_spectrogram,
 };

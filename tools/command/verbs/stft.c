@@ -10,43 +10,43 @@ enum {
 /* As fftflow_values. */
 static const char *const values_names[] = {"complex", "magnitude", "power", "db", NULL};
 
-static bool has_bands(const struct call *call)
+static bool has_bands(const struct args *args)
 {
-    return call_number(call, "mel", 0) > 0;
+    return args_number(args, "mel", 0) > 0;
 }
 
-static fftflow_values values_of(const struct call *call)
+static fftflow_values values_of(const struct args *args)
 {
-    return (fftflow_values)call_choice(
-        call, "values", has_bands(call) ? FFTFLOW_VALUES_POWER : FFTFLOW_VALUES_COMPLEX);
+    return (fftflow_values)args_choice(
+        args, "values", has_bands(args) ? FFTFLOW_VALUES_POWER : FFTFLOW_VALUES_COMPLEX);
 }
 
-static bool check_stft(const struct call *call, struct failure *failure)
+static bool check_stft(const struct args *args, struct failure *failure)
 {
-    if (has_bands(call) && values_of(call) == FFTFLOW_VALUES_COMPLEX)
+    if (has_bands(args) && values_of(args) == FFTFLOW_VALUES_COMPLEX)
         return failure_set(failure, FFTFLOW_ERROR_INVALID,
                            "mel bands are not complex; use --values magnitude, power or db");
-    for (size_t i = 0; !has_bands(call) && i < call->setting_count; i++)
-        if (call->settings[i].flag.stage == MEL)
+    for (size_t i = 0; !has_bands(args) && i < args->setting_count; i++)
+        if (args->settings[i].flag.stage == MEL)
             return failure_set(failure, FFTFLOW_ERROR_INVALID, "--%s needs --mel",
-                               call->settings[i].flag.name);
+                               args->settings[i].flag.name);
     return true;
 }
 
-static fftflow_status fit_stft(const struct call *call, const fftflow_file_info *input,
+static fftflow_status fit_stft(const struct args *args, const fftflow_file_info *input,
                                struct plan *plan)
 {
     (void)input;
-    if (values_of(call) == FFTFLOW_VALUES_COMPLEX) {
+    if (values_of(args) == FFTFLOW_VALUES_COMPLEX) {
         plan->count = MEL;
         return FFTFLOW_OK;
     }
     const fftflow_status status =
-        fftflow_stage_set_number(plan->stages[MEL], "values", values_of(call));
+        fftflow_stage_set_number(plan->stages[MEL], "values", values_of(args));
 
     if (status != FFTFLOW_OK)
         return status;
-    return fftflow_stage_set_number(plan->stages[MEL], "mel", call_number(call, "mel", 0));
+    return fftflow_stage_set_number(plan->stages[MEL], "mel", args_number(args, "mel", 0));
 }
 
 const struct verb stft_verb = {
@@ -85,7 +85,7 @@ const struct verb stft_verb = {
              "fftflow stft --mel 80 --values db --out-dir features dry/*.wav"},
         },
     .extension = ".npy",
-    .run = run_files,
+    .run = run_streaming,
     .check = check_stft,
     .fit = fit_stft,
 };
