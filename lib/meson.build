@@ -12,9 +12,11 @@ lib_sources = files(
 lib_deps = [math_dep, threads_dep]
 
 subdir('backends/cpu')
-subdir('core')
+subdir('engine')
+subdir('graph')
 subdir('io')
 subdir('stages')
+subdir('whole')
 
 # Tests of the library's insides link this; everything else links the shared library.
 lib_internal = static_library(

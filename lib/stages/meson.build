@@ -1,24 +1,18 @@
-lib_sources += files(
-  'convolve/convolver.c',
-  'convolve/filter.c',
-  'convolve/levels.c',
-  'convolve/params.c',
-  'convolve/resample.c',
-  'convolve/scan.c',
-  'convolve/section.c',
-  'convolve/section_load.c',
-  'convolve/setup.c',
-  'convolve/stream.c',
-  'denoise.c',
-  'framing.c',
-  'gains.c',
-  'istft.c',
-  'mask.c',
-  'math.c',
-  'mel.c',
-  'profile.c',
-  'registry.c',
-  'stage.c',
-  'stft.c',
-)
-lib_deps += dependency('soxr')
+# Each is a folder that defines ffl_NAME_type. The command and the plugin list them in this order.
+stage_names = [
+  'convolve',
+  'stft',
+  'istft',
+  'mel',
+  'mask',
+  'denoise',
+  'math',
+]
+
+lib_sources += files('framing.c', 'registry.c', 'stage.c')
+stage_list = []
+foreach name : stage_names
+  subdir(name)
+  stage_list += 'X(@0@)'.format(name)
+endforeach
+configure_file(output: 'list.h', configuration: {'FFL_STAGES(X)': ' '.join(stage_list)})

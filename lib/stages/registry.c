@@ -1,20 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The types of stage that meson.build lists. */
 #include <string.h>
 
+#include "stages/list.h"
 #include "stages/node.h"
 
-extern const ffl_stage_type ffl_convolve_type;
-extern const ffl_stage_type ffl_denoise_type;
-extern const ffl_stage_type ffl_istft_type;
-extern const ffl_stage_type ffl_mask_type;
-extern const ffl_stage_type ffl_math_type;
-extern const ffl_stage_type ffl_mel_type;
-extern const ffl_stage_type ffl_stft_type;
+#define DECLARE(name) extern const ffl_stage_type ffl_##name##_type;
+#define POINT_TO(name) &ffl_##name##_type,
 
-static const ffl_stage_type *const types[] = {
-    &ffl_convolve_type, &ffl_denoise_type, &ffl_istft_type, &ffl_mask_type,
-    &ffl_math_type,     &ffl_mel_type,     &ffl_stft_type,
-};
+FFL_STAGES(DECLARE)
+
+static const ffl_stage_type *const types[] = {FFL_STAGES(POINT_TO)};
 
 const ffl_stage_type *ffl_find_stage_type(const char *name)
 {

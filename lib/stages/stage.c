@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Making, copying and freeing a stage's settings. core/stage.c sets them. */
+/* Making, copying and freeing a stage's settings. graph/settings.c sets them. */
 #include <stdlib.h>
 
 #include "stages/node.h"

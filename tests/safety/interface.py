@@ -72,8 +72,8 @@ def flags(command):
 
 
 def find_facts(library, describe, command):
-    registry = (SOURCE / "lib" / "stages" / "registry.c").read_text()
-    facts = output_of(describe, *re.findall(r"&ffl_(\w+)_type", registry)).splitlines()
+    stages = [path.parent.name for path in SOURCE.glob("lib/stages/*/meson.build")]
+    facts = output_of(describe, *stages).splitlines()
     facts += flags(command)
     if shutil.which("nm"):
         facts += functions(read_headers(), library)

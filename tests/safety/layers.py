@@ -13,7 +13,9 @@ MAY_USE = {
     "backends": {"base"},
     "io": {"base"},
     "stages": {"base", "backends"},
-    "core": {"base", "backends", "io", "stages"},
+    "graph": {"base", "backends", "io", "stages"},
+    "engine": {"base", "backends", "stages", "graph"},
+    "whole": {"base", "backends", "stages", "graph", "engine"},
 }
 USERS = ["lib/picture", "plugins", "samples", "tools"]
 INCLUDE = re.compile(r'^#include ["<](?:\.\./)*(?:lib/)?(\S+)[">]', re.M)
@@ -41,7 +43,7 @@ def calls_that_point_up():
         for _, text in sources(f"lib/{layer}")
         for name in DEFINITION.findall(text)
     }
-    assert homes["fftflow_chain_new"] == "core" and homes["ffl_notify"] == "base"
+    assert homes["fftflow_chain_new"] == "engine" and homes["ffl_notify"] == "base"
     # A module has its own, which passes the message on to the library's.
     del homes["ffl_set_error"]
     for layer, below in MAY_USE.items():

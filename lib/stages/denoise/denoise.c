@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Removes steady noise from a spectrum. It looks at no later frame, and so adds no delay. */
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "stages/denoise/profile.h"
+#include "stages/spectrum.h"
+
+/* Times that were tuned on speech, with windows of the first. */
+#define TUNED_WINDOW_SECONDS 0.0464
+#define SIGNAL_SECONDS 0.25
+#define NOISE_SECONDS 1.5
+#define LEVEL_SECONDS 0.05
+#define WATCH_SECONDS 1.5
+#define OPENING_SECONDS 0.1
+/* Frames are counted in the working precision. */
+#define MOST_FRAMES 0x1p22
+
+enum {
+    NOISE,
+    REDUCTION
+};
+
+static const fftflow_param params[] = {
+    [NOISE] = {"noise", "FILE", "A recording of the noise alone; without it, a running estimate",
+               FFTFLOW_PARAM_FILE},
+    [REDUCTION] = {"reduction", "DB", "The most that any bin is lowered by, in dB",
+                   FFTFLOW_PARAM_REAL, .is_live = true, .maximum = 100, .initial = 30},
+};
+
+typedef struct denoise {
+    ffl_node node;
+    fftflow_array *noise;
+    _Atomic double least_gain;
+    ffl_ring state; /* one row */
+} denoise;
+
+static int64_t plane_size(const ffl_node *node)
+{
+    return (int64_t)(node->in->stream.channels * node->in->stream.bins);
+}
+
+static fftflow_status denoise_describe(const fftflow_stage *stage, const fftflow_stream *in,
+                                       fftflow_stream *out)
+{
+    (void)out;
+    FFL_TRY(ffl_require_complex("denoise", in));
+    if (!stage->arrays[NOISE])
+        return FFTFLOW_OK;
+    return ffl_profile_check(fftflow_array_get_info(stage->arrays[NOISE]), in);
+}
+
+static ffl_demand denoise_demand(const fftflow_stage *stage, const fftflow_stream *in)
+{
+    return ffl_demand_per_bin(in, stage->arrays[NOISE] ? 2 : 3);
+}
+
+static fftflow_status denoise_update(ffl_node *node, const fftflow_stage *stage)
+{
+    ((denoise *)node)->least_gain = pow(10, -stage->numbers[REDUCTION] / 20);
+    return FFTFLOW_OK;
+}
+
+static fftflow_status denoise_create(ffl_node *node, const fftflow_stage *stage)
+{
+    ((denoise *)node)->noise = fftflow_array_ref(stage->arrays[NOISE]);
+    return denoise_update(node, stage);
+}
+
+static fftflow_status denoise_reserve(ffl_node *node)
+{
+    ffl_arena_reserve_ring(&node->site->arena, &((denoise *)node)->state, 1,
+                           FFL_DENOISE_PLANES * plane_size(node), node->site->precision);
+    return FFTFLOW_OK;
+}
+
+/* `powers` is a plane of zeros. */
+static fftflow_status load_profile(denoise *self, double *powers)
+{
+    const fftflow_array_info *noise = fftflow_array_get_info(self->noise);
+    const int64_t count = plane_size(&self->node);
+    ffl_site *site = self->node.site;
+    bool is_silent = true;
+
+    FFL_TRY(ffl_profile_measure(noise, &self->node.in->stream, site, powers));
+    for (int64_t i = 0; i < count; i++) {
+        powers[i] = fmin(powers[i], site->precision == FFTFLOW_F32 ? FLT_MAX : DBL_MAX);
+        is_silent &= powers[i] == 0;
+    }
+    if (is_silent)
+        ffl_notify(&site->listener, FFTFLOW_WARNING,
+                   "%s: the noise sample is silent, so nothing is removed", noise->name);
+    return ffl_upload_reals(site->queue, self->state.data, powers, count, site->precision);
+}
+
+static fftflow_status denoise_start(ffl_node *node)
+{
+    denoise *self = (denoise *)node;
+
+    if (!self->noise)
+        return FFTFLOW_OK;
+
+    double *powers = calloc((size_t)plane_size(node), sizeof *powers);
+    const fftflow_status status = powers ? load_profile(self, powers) : FFL_OUT_OF_MEMORY();
+    free(powers);
+    return status;
+}
+
+static void denoise_destroy(ffl_node *node)
+{
+    fftflow_array_unref(((denoise *)node)->noise);
+}
+
+/* Zeroes the state, but for a measured noise, which is its first plane. */
+static fftflow_status denoise_reset(ffl_node *node)
+{
+    const denoise *self = (const denoise *)node;
+    const int64_t kept = self->noise ? plane_size(node) : 0;
+
+    return FFL_RUN(node->site, FFL_OP_MIX,
+                   .mix = {.to = self->state,
+                           .position = kept,
+                           .frames = FFL_DENOISE_PLANES * plane_size(node) - kept,
+                           .from = {self->state}});
+}
+
+static fftflow_status denoise_run(ffl_node *node, int64_t *frames)
+{
+    const denoise *self = (const denoise *)node;
+    const fftflow_stream *spectrum = &node->in->stream;
+    /* How fast a bin can change goes by the window, whatever the rate. */
+    const double hop = TUNED_WINDOW_SECONDS * (double)spectrum->hop / (double)spectrum->fft_size;
+    /* But a short window does not make a held note any more like noise. */
+    const double slow_hop = fmin(hop, (double)spectrum->hop / spectrum->rate);
+
+    if (*frames == 0)
+        return FFTFLOW_OK;
+    return FFL_RUN(node->site, FFL_OP_DENOISE,
+                   .denoise = {.spectra = ffl_node_spectra(node, *frames),
+                               .state = self->state.data,
+                               .is_two_sided = spectrum->iq,
+                               .tracks_noise = !self->noise,
+                               .least_gain = self->least_gain,
+                               .signal_rate = -expm1(-hop / SIGNAL_SECONDS),
+                               .noise_rate = -expm1(-slow_hop / NOISE_SECONDS),
+                               .level_rate = -expm1(-hop / LEVEL_SECONDS),
+                               .watch_frames = fmin(ceil(WATCH_SECONDS / slow_hop), MOST_FRAMES),
+                               .opening_frames = fmin(ceil(OPENING_SECONDS / hop), MOST_FRAMES)});
+}
+
+const ffl_stage_type ffl_denoise_type = {
+    .name = "denoise",
+    .params = params,
+    .param_count = FFL_COUNT(params),
+    .node_size = sizeof(denoise),
+    .describe = denoise_describe,
+    .demand = denoise_demand,
+    .create = denoise_create,
+    .reserve = denoise_reserve,
+    .start = denoise_start,
+    .destroy = denoise_destroy,
+    .count = ffl_count_every_frame,
+    .run = denoise_run,
+    .reset = denoise_reset,
+    .update = denoise_update,
+};

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The gains that the settings of a mask stand for, as complex (rows, channels, bins). */
+#ifndef FFL_MASK_GAINS_H
+#define FFL_MASK_GAINS_H
+
+#include <fftflow/array.h>
+#include <fftflow/complex.h>
+
+typedef struct ffl_gains {
+    const fftflow_array_info *points; /* one of these two, or neither for gains of 1 */
+    const fftflow_array_info *table;
+    const fftflow_stream *spectrum;
+    int64_t rows;
+    int64_t channels;
+} ffl_gains;
+
+/* Checks the arrays, which may be NULL, against the spectrum. `gains` borrows all three. */
+fftflow_status ffl_gains_find(const fftflow_array *points, const fftflow_array *table,
+                              const fftflow_stream *spectrum, ffl_gains *gains);
+
+fftflow_complex ffl_gain_at(const ffl_gains *gains, int64_t index);
+
+#endif

@@ -1,0 +1,6 @@
+lib_sources += files(
+  'deconvolve.c',
+  'toeplitz.c',
+  'transform.c',
+  'transform_grid.c',
+)
