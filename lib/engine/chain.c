@@ -17,9 +17,9 @@ void fftflow_chain_free(fftflow_chain *chain)
     if (!chain)
         return;
 
-    ffl_context *context = chain->site.context;
+    ffl_context *context = chain->runtime.context;
     ffl_queue_free(chain->upload);
-    ffl_queue_free(chain->site.queue);
+    ffl_queue_free(chain->runtime.queue);
     drop_results(chain);
     fftflow_buffer_unref(chain->block_result);
     ffl_pool_close(chain->pool);
@@ -31,7 +31,7 @@ void fftflow_chain_free(fftflow_chain *chain)
         ffl_event_free(chain->slots[i].consumed);
     }
     ffl_release(context, FFL_PINNED, chain->published);
-    ffl_arena_free(&chain->site.arena);
+    ffl_arena_free(&chain->runtime.arena);
     for (int64_t i = 0; i < chain->node_count; i++) {
         if (chain->nodes[i] && chain->nodes[i]->type->destroy)
             chain->nodes[i]->type->destroy(chain->nodes[i]);
@@ -60,7 +60,7 @@ void fftflow_chain_get_stats(const fftflow_chain *chain, fftflow_chain_stats *st
         .bytes_down = (uint64_t)chain->pool->bytes_down,
         .clipped = __atomic_load_n(&counted->clipped, __ATOMIC_RELAXED),
         .non_finite = __atomic_load_n(&counted->non_finite, __ATOMIC_RELAXED),
-        .device_bytes = (uint64_t)(chain->site.arena.bytes + chain->slot_device_bytes +
+        .device_bytes = (uint64_t)(chain->runtime.arena.bytes + chain->slot_device_bytes +
                                    chain->pool->device_bytes),
         .pinned_bytes = (uint64_t)(chain->slot_pinned_bytes + chain->pool->pinned_bytes),
     };
@@ -115,8 +115,8 @@ static fftflow_status reset(fftflow_chain *chain)
     __atomic_store_n(&chain->published->clipped, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&chain->published->non_finite, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&chain->published->peak_bits, 0, __ATOMIC_RELAXED);
-    FFL_TRY(
-        FFL_ON(chain->site.queue, copy, chain->counters, chain->published, sizeof(ffl_counters)));
+    FFL_TRY(FFL_ON(chain->runtime.queue, copy, chain->counters, chain->published,
+                   sizeof(ffl_counters)));
     return ffl_chain_poll(chain);
 }
 

@@ -21,7 +21,7 @@ typedef struct ffl_slot {
 
 struct fftflow_chain {
     fftflow_chain_info info;
-    ffl_site site;
+    ffl_runtime runtime;
     ffl_queue *upload;
     ffl_node **nodes;
     ffl_link *links; /* one more than the nodes */

@@ -59,7 +59,7 @@ static fftflow_status describe(fftflow_chain *chain, const fftflow_chain_setting
     double nanoseconds =
         2 * CONVERSION_NANOSECONDS * (double)ffl_stream_frame_values(&settings->input);
 
-    chain->site.precision = precision;
+    chain->runtime.precision = precision;
     set_stream(chain->links, &settings->input);
     for (int64_t i = 0; i < chain->node_count; i++) {
         const fftflow_stream *in = &chain->links[i].stream;
@@ -71,17 +71,17 @@ static fftflow_status describe(fftflow_chain *chain, const fftflow_chain_setting
         const ffl_demand demand = stages[i]->type->demand(stages[i], in);
         nanoseconds += demand.cpu_nanoseconds * frames_per_input_frame(chain, in);
         if (demand.needs_f64)
-            chain->site.precision = FFTFLOW_F64;
+            chain->runtime.precision = FFTFLOW_F64;
     }
     chain->info.input = chain->links->stream;
     chain->info.output = ffl_chain_last_link(chain)->stream;
     chain->info.output.format = settings->output_format ? settings->output_format : precision;
     FFL_TRY(ffl_stream_check(&chain->info.output));
     for (int64_t i = 0; i <= chain->node_count; i++)
-        chain->links[i].stream.format = chain->site.precision;
+        chain->links[i].stream.format = chain->runtime.precision;
     chain->in_frame_size = (int64_t)fftflow_stream_frame_size(&chain->info.input);
     chain->out_frame_size = (int64_t)fftflow_stream_frame_size(&chain->info.output);
-    per_frame->cpu_seconds = nanoseconds * 1e-9 * ffl_format_size(chain->site.precision) / 4;
+    per_frame->cpu_seconds = nanoseconds * 1e-9 * ffl_format_size(chain->runtime.precision) / 4;
     per_frame->bytes =
         fmax((double)chain->in_frame_size,
              (double)chain->out_frame_size * frames_per_input_frame(chain, &chain->info.output));
@@ -95,21 +95,22 @@ static fftflow_status attach_device(fftflow_chain *chain, const fftflow_chain_se
         (double)settings->expected_frames * fmax(1, (double)settings->expected_streams);
     const bool is_known = settings->expected_frames && settings->expected_frames != FFTFLOW_UNKNOWN;
     const ffl_job_size job = {per_frame.cpu_seconds * frames, per_frame.bytes * frames};
-    ffl_site *site = &chain->site;
+    ffl_runtime *runtime = &chain->runtime;
 
     if (settings->device)
         chain->info.device = fftflow_device_ref(settings->device);
     else
         FFL_TRY(ffl_device_open(&settings->device_settings, is_known ? &job : NULL,
                                 &chain->info.device));
-    site->context = chain->info.device->context;
-    site->arena = (ffl_arena){site->context, ffl_site_is_live(site)};
-    site->workers = chain->info.device->workers;
-    chain->is_direct = site->context->is_host || site->pace == FFTFLOW_PACE_CALLBACK;
-    FFL_TRY(FFL_CALL(site->context, queue_new, NULL, &chain->upload));
+    runtime->context = chain->info.device->context;
+    runtime->arena = (ffl_arena){runtime->context, ffl_runtime_is_live(runtime)};
+    runtime->workers = chain->info.device->workers;
+    chain->is_direct = runtime->context->is_host || runtime->pace == FFTFLOW_PACE_CALLBACK;
+    FFL_TRY(FFL_CALL(runtime->context, queue_new, NULL, &chain->upload));
     /* A callback must not wait for other threads. */
-    return FFL_CALL(site->context, queue_new,
-                    site->pace == FFTFLOW_PACE_CALLBACK ? NULL : site->workers, &site->queue);
+    return FFL_CALL(runtime->context, queue_new,
+                    runtime->pace == FFTFLOW_PACE_CALLBACK ? NULL : runtime->workers,
+                    &runtime->queue);
 }
 
 static fftflow_status create_nodes(fftflow_chain *chain, fftflow_stage *const *stages)
@@ -121,7 +122,7 @@ static fftflow_status create_nodes(fftflow_chain *chain, fftflow_stage *const *s
         if (!node)
             return FFL_OUT_OF_MEMORY();
         chain->nodes[i] = node;
-        *node = (ffl_node){type, &chain->site, &chain->links[i], &chain->links[i + 1], 1};
+        *node = (ffl_node){type, &chain->runtime, &chain->links[i], &chain->links[i + 1], 1};
         if (type->create)
             FFL_TRY(type->create(node, stages[i]));
     }
@@ -138,8 +139,8 @@ static fftflow_status reserve_link(fftflow_chain *chain, ffl_link *link)
     if ((double)frames * (double)fftflow_stream_frame_size(&link->stream) > MOST_LINK_BYTES)
         return FFL_FAIL(FFTFLOW_ERROR_MEMORY, "slots of %" PRIu64 " frames fit in no memory",
                         chain->info.slot_frames);
-    ffl_arena_reserve_ring(&chain->site.arena, &link->ring, is_signal ? values : 1,
-                           is_signal ? frames : frames * values, chain->site.precision);
+    ffl_arena_reserve_ring(&chain->runtime.arena, &link->ring, is_signal ? values : 1,
+                           is_signal ? frames : frames * values, chain->runtime.precision);
     return FFTFLOW_OK;
 }
 
@@ -156,35 +157,35 @@ static fftflow_status reserve(fftflow_chain *chain)
             FFL_TRY(node->type->reserve(node));
         FFL_TRY(reserve_link(chain, node->in));
     }
-    if (chain->site.pace == FFTFLOW_PACE_CALLBACK) {
+    if (chain->runtime.pace == FFTFLOW_PACE_CALLBACK) {
         if (chain->info.input.kind != FFTFLOW_SIGNAL || last->stream.kind != FFTFLOW_SIGNAL)
             return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a callback takes and gives a signal");
         last->history = chain->block_lag = ffl_find_block_lag(chain);
     }
-    ffl_arena_reserve(&chain->site.arena, &chain->counters, sizeof(ffl_counters));
+    ffl_arena_reserve(&chain->runtime.arena, &chain->counters, sizeof(ffl_counters));
     return reserve_link(chain, last);
 }
 
 static fftflow_status take_memory(fftflow_chain *chain)
 {
     const int64_t slots = (int64_t)chain->info.slots;
-    int64_t bytes = chain->site.arena.bytes +
+    int64_t bytes = chain->runtime.arena.bytes +
                     slots * (int64_t)chain->info.slot_frames * chain->in_frame_size +
                     2 * slots * ffl_chain_last_link(chain)->step_frames * chain->out_frame_size;
 
     for (int64_t i = 0; i < chain->node_count; i++)
         bytes += chain->nodes[i]->own_bytes;
-    FFL_TRY(ffl_check_memory(chain->site.context, bytes));
-    FFL_TRY(ffl_arena_commit(&chain->site.arena));
-    return FFL_CALL(chain->site.context, allocate, FFL_PINNED, sizeof(ffl_counters),
+    FFL_TRY(ffl_check_memory(chain->runtime.context, bytes));
+    FFL_TRY(ffl_arena_commit(&chain->runtime.arena));
+    return FFL_CALL(chain->runtime.context, allocate, FFL_PINNED, sizeof(ffl_counters),
                     (void **)&chain->published);
 }
 
 static fftflow_status make_slots(fftflow_chain *chain)
 {
-    ffl_context *context = chain->site.context;
-    const bool is_callback = chain->site.pace == FFTFLOW_PACE_CALLBACK;
-    const bool is_resident = chain->site.pace == FFTFLOW_PACE_RESIDENT;
+    ffl_context *context = chain->runtime.context;
+    const bool is_callback = chain->runtime.pace == FFTFLOW_PACE_CALLBACK;
+    const bool is_resident = chain->runtime.pace == FFTFLOW_PACE_RESIDENT;
     const ffl_pool_settings results = {
         .device = chain->info.device,
         .frame_size = chain->out_frame_size,
@@ -231,8 +232,8 @@ static fftflow_status set_up(fftflow_chain *chain, const fftflow_chain_settings 
 {
     ffl_job_size per_frame;
 
-    chain->site.pace = settings->pace;
-    chain->site.listener = settings->listener;
+    chain->runtime.pace = settings->pace;
+    chain->runtime.listener = settings->listener;
     chain->keeps_on_device = settings->keep_on_device;
     chain->info.slots = settings->slots ? settings->slots : DEFAULT_SLOTS;
     FFL_TRY(describe(chain, settings, stages, &per_frame));
@@ -249,7 +250,7 @@ static fftflow_status set_up(fftflow_chain *chain, const fftflow_chain_settings 
     }
     FFL_TRY(make_slots(chain));
     FFL_TRY(fftflow_chain_reset(chain));
-    return chain->block_result && !chain->site.context->is_host ? warm_up(chain) : FFTFLOW_OK;
+    return chain->block_result && !chain->runtime.context->is_host ? warm_up(chain) : FFTFLOW_OK;
 }
 
 fftflow_status fftflow_chain_new(const fftflow_chain_settings *settings,

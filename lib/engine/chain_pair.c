@@ -39,7 +39,7 @@ static fftflow_status check_match(const fftflow_stream *first, const fftflow_str
 
 fftflow_status ffl_chain_add_second(fftflow_chain *chain, const fftflow_stream *stream)
 {
-    ffl_link *second = &chain->site.second;
+    ffl_link *second = &chain->runtime.second;
     bool is_in_step = true;
     bool is_read = false;
 
@@ -61,9 +61,9 @@ fftflow_status ffl_chain_add_second(fftflow_chain *chain, const fftflow_stream *
     second->stream = *stream;
     second->stream.custom_window = NULL;
     chain->second_frame_size = (int64_t)fftflow_stream_frame_size(stream);
-    ffl_arena_reserve_ring(&chain->site.arena, &second->ring, 1,
+    ffl_arena_reserve_ring(&chain->runtime.arena, &second->ring, 1,
                            (int64_t)chain->info.slot_frames * ffl_stream_frame_values(stream),
-                           chain->site.precision);
+                           chain->runtime.precision);
     return FFTFLOW_OK;
 }
 
@@ -84,7 +84,7 @@ static fftflow_status reach(fftflow_chain *chain, const fftflow_source *source, 
     piece->is_on_device = is_near && buffer->on_device;
     piece->owner = is_near ? buffer : NULL;
     if (!is_near) {
-        ffl_workers_copy(chain->site.workers, slot, piece->data,
+        ffl_workers_copy(chain->runtime.workers, slot, piece->data,
                          (size_t)(piece->frames * frame_size));
         piece->data = slot;
     }
@@ -145,18 +145,18 @@ fftflow_status fftflow_chain_send_pair(fftflow_chain *chain, const fftflow_sourc
 /* Pinned memory is read where it is. Each byte is read once, so a copy would gain little. */
 fftflow_status ffl_chain_take_second(fftflow_chain *chain, const ffl_piece *piece)
 {
-    const ffl_link *second = &chain->site.second;
-    ffl_queue *queue = chain->site.queue;
+    const ffl_link *second = &chain->runtime.second;
+    ffl_queue *queue = chain->runtime.queue;
 
     if (piece->owner && piece->owner->written)
         FFL_TRY(FFL_ON(queue, await, piece->owner->written));
-    FFL_TRY(FFL_RUN(&chain->site, FFL_OP_UNPACK,
+    FFL_TRY(FFL_RUN(&chain->runtime, FFL_OP_UNPACK,
                     .convert = {.samples = (void *)piece->data,
                                 .format = second->stream.format,
                                 .ring = second->ring,
                                 .frames = piece->frames * ffl_stream_frame_values(&second->stream),
                                 .counters = chain->counters}));
-    if (!piece->is_on_device && !chain->site.context->is_host)
+    if (!piece->is_on_device && !chain->runtime.context->is_host)
         chain->bytes_up += piece->frames * chain->second_frame_size;
     return piece->owner ? ffl_buffer_add_reader(piece->owner, queue) : FFTFLOW_OK;
 }

@@ -36,8 +36,8 @@ static fftflow_status deliver_oldest(fftflow_chain *chain, transfer *job)
         job->output_is_pinned ? FFTFLOW_OK : ffl_event_sync(ffl_buffer_last_event(result));
 
     if (status == FFTFLOW_OK && !job->output_is_pinned)
-        ffl_workers_copy(chain->site.workers, output_at(chain, job, job->delivered), result->host,
-                         (size_t)(result->frames * result->frame_size));
+        ffl_workers_copy(chain->runtime.workers, output_at(chain, job, job->delivered),
+                         result->host, (size_t)(result->frames * result->frame_size));
     job->delivered += result->frames;
     fftflow_buffer_unref(result);
     return status;
@@ -59,7 +59,7 @@ static fftflow_status next_piece(fftflow_chain *chain, transfer *job, ffl_piece 
     FFL_TRY(ffl_chain_claim_slot(chain, true));
 
     void *slot = chain->slots[chain->next_slot].host;
-    ffl_workers_copy(chain->site.workers, slot, piece->data,
+    ffl_workers_copy(chain->runtime.workers, slot, piece->data,
                      (size_t)(piece->frames * chain->in_frame_size));
     piece->data = slot;
     return FFTFLOW_OK;
@@ -94,13 +94,13 @@ static fftflow_status run_transfer(fftflow_chain *chain, transfer *job)
     const fftflow_span *span = job->span;
 
     if (span->on_device)
-        FFL_TRY(FFL_ON(chain->site.queue, follow_stream, span->cuda_stream));
+        FFL_TRY(FFL_ON(chain->runtime.queue, follow_stream, span->cuda_stream));
     while (span->last ? !ffl_chain_last_link(chain)->has_ended
                       : job->read < (int64_t)span->input_frames)
         FFL_TRY(transfer_step(chain, job));
     chain->is_finishing = span->last;
     if (span->on_device)
-        return FFL_ON(chain->site.queue, lead_stream, span->cuda_stream);
+        return FFL_ON(chain->runtime.queue, lead_stream, span->cuda_stream);
     while (chain->result_count > 0)
         FFL_TRY(deliver_oldest(chain, job));
     return ffl_chain_sync(chain);
@@ -130,7 +130,7 @@ static fftflow_status check_memory(const fftflow_chain *chain, const fftflow_spa
 /* Host memory that is not pinned, or not aligned, is copied through the chain's own. */
 static transfer plan_transfer(const fftflow_chain *chain, const fftflow_span *span, int64_t needed)
 {
-    ffl_context *context = chain->site.context;
+    ffl_context *context = chain->runtime.context;
     const int64_t input_bytes = (int64_t)span->input_frames * chain->in_frame_size;
 
     if (span->on_device)
@@ -150,7 +150,7 @@ static transfer plan_transfer(const fftflow_chain *chain, const fftflow_span *sp
 fftflow_status fftflow_chain_process(fftflow_chain *chain, const fftflow_span *span,
                                      uint64_t *output_frames)
 {
-    ffl_context *context = chain->site.context;
+    ffl_context *context = chain->runtime.context;
 
     *output_frames = 0;
     FFL_TRY(check_idle(chain));
@@ -193,7 +193,7 @@ static fftflow_status run_block(fftflow_chain *chain, const void *input, void *o
     FFL_TRY(ffl_event_sync(result->written));
     memset(output, ffl_silent_byte(chain->info.output.format), silent_size);
     memcpy((char *)output + silent_size, result->host, size);
-    if (!chain->site.context->is_host)
+    if (!chain->runtime.context->is_host)
         chain->pool->bytes_down += (int64_t)size;
     return FFTFLOW_OK;
 }

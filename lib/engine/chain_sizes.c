@@ -36,13 +36,13 @@ static double slot_bytes_per_sample(const fftflow_chain *chain)
 
 static double choose_slot_samples(const fftflow_chain *chain)
 {
-    const ffl_tuning *tuning = &chain->site.context->tuning;
+    const ffl_tuning *tuning = &chain->runtime.context->tuning;
     const double width = slot_bytes_per_sample(chain);
     double samples = (double)tuning->slot_bytes / width;
 
-    if (chain->site.pace == FFTFLOW_PACE_RESIDENT)
+    if (chain->runtime.pace == FFTFLOW_PACE_RESIDENT)
         return RESIDENT_SLOT_BYTES / width;
-    if (chain->site.pace == FFTFLOW_PACE_LIVE)
+    if (chain->runtime.pace == FFTFLOW_PACE_LIVE)
         return fmin(samples, LIVE_SLOT_SECONDS * chain->info.input.rate);
     for (int64_t i = 0; i < chain->node_count; i++) {
         const ffl_node *node = chain->nodes[i];
@@ -51,7 +51,7 @@ static double choose_slot_samples(const fftflow_chain *chain)
     }
     samples = fmin(samples, (double)tuning->most_slot_bytes / width);
     /* Such a chain is one of several in a row, whose threads must all wake for each piece. */
-    return chain->keeps_on_device && !chain->site.context->is_host ? 2 * samples : samples;
+    return chain->keeps_on_device && !chain->runtime.context->is_host ? 2 * samples : samples;
 }
 
 int64_t ffl_choose_slot_frames(const fftflow_chain *chain, const fftflow_chain_settings *settings)

@@ -14,7 +14,7 @@ fftflow_status ffl_chain_check(const fftflow_chain *chain)
 
 fftflow_status ffl_chain_sync(fftflow_chain *chain)
 {
-    ffl_queue *const queues[] = {chain->upload, chain->site.queue,
+    ffl_queue *const queues[] = {chain->upload, chain->runtime.queue,
                                  chain->pool ? chain->pool->download : NULL};
     fftflow_status status = FFTFLOW_OK;
 
@@ -45,16 +45,16 @@ static fftflow_status equip_slot(fftflow_chain *chain, bool needs_host)
     const int64_t second_bytes = (int64_t)chain->info.slot_frames * chain->second_frame_size;
 
     if (needs_host && !slot->host) {
-        FFL_TRY(FFL_CALL(chain->site.context, allocate, FFL_PINNED, bytes, &slot->host));
+        FFL_TRY(FFL_CALL(chain->runtime.context, allocate, FFL_PINNED, bytes, &slot->host));
         chain->slot_pinned_bytes += bytes;
     }
     if (needs_host && second_bytes > 0 && !slot->second_host) {
-        FFL_TRY(
-            FFL_CALL(chain->site.context, allocate, FFL_PINNED, second_bytes, &slot->second_host));
+        FFL_TRY(FFL_CALL(chain->runtime.context, allocate, FFL_PINNED, second_bytes,
+                         &slot->second_host));
         chain->slot_pinned_bytes += second_bytes;
     }
     if (!chain->is_direct && !slot->on_device) {
-        FFL_TRY(FFL_CALL(chain->site.context, allocate, FFL_ON_DEVICE, bytes, &slot->on_device));
+        FFL_TRY(FFL_CALL(chain->runtime.context, allocate, FFL_ON_DEVICE, bytes, &slot->on_device));
         chain->slot_device_bytes += bytes;
     }
     return FFTFLOW_OK;
@@ -100,14 +100,14 @@ static fftflow_status upload(fftflow_chain *chain, const ffl_piece *piece, const
     FFL_TRY(FFL_ON(chain->upload, record, slot->uploaded));
     if (piece->owner)
         FFL_TRY(ffl_buffer_add_reader(piece->owner, chain->upload));
-    return FFL_ON(chain->site.queue, await, slot->uploaded);
+    return FFL_ON(chain->runtime.queue, await, slot->uploaded);
 }
 
 static fftflow_status take_input(fftflow_chain *chain, const ffl_piece *piece)
 {
     const ffl_slot *slot = &chain->slots[chain->next_slot];
     const bool uploads = !piece->is_on_device && !chain->is_direct;
-    ffl_queue *queue = chain->site.queue;
+    ffl_queue *queue = chain->runtime.queue;
     ffl_convert_op unpack = conversion(chain, chain->links, chain->links->written, piece->frames);
 
     unpack.samples = uploads ? slot->on_device : (void *)piece->data;
@@ -116,10 +116,10 @@ static fftflow_status take_input(fftflow_chain *chain, const ffl_piece *piece)
         FFL_TRY(upload(chain, piece, slot));
     else if (piece->owner && piece->owner->written)
         FFL_TRY(FFL_ON(queue, await, piece->owner->written));
-    FFL_TRY(FFL_RUN(&chain->site, FFL_OP_UNPACK, .convert = unpack));
+    FFL_TRY(FFL_RUN(&chain->runtime, FFL_OP_UNPACK, .convert = unpack));
     if (piece->owner && !uploads)
         FFL_TRY(ffl_buffer_add_reader(piece->owner, queue));
-    if (!piece->is_on_device && !chain->site.context->is_host)
+    if (!piece->is_on_device && !chain->runtime.context->is_host)
         chain->bytes_up += piece->frames * chain->in_frame_size;
     chain->next_slot = (chain->next_slot + 1) % chain->slot_count;
     return piece->is_awaited ? FFTFLOW_OK : FFL_ON(queue, record, slot->consumed);
@@ -169,15 +169,16 @@ fftflow_status ffl_chain_emit(fftflow_chain *chain, int64_t position, int64_t fr
     pack.format = chain->info.output.format;
     pack.dither = chain->dithers;
     if (frames > 0)
-        FFL_TRY(FFL_RUN(&chain->site, FFL_OP_PACK, .convert = pack));
-    FFL_TRY(FFL_RUN(&chain->site, FFL_OP_PUBLISH, .publish = {chain->counters, chain->published}));
+        FFL_TRY(FFL_RUN(&chain->runtime, FFL_OP_PACK, .convert = pack));
+    FFL_TRY(
+        FFL_RUN(&chain->runtime, FFL_OP_PUBLISH, .publish = {chain->counters, chain->published}));
     if (done)
-        FFL_TRY(FFL_ON(chain->site.queue, record, done));
+        FFL_TRY(FFL_ON(chain->runtime.queue, record, done));
     for (int64_t i = 0; i < chain->node_count; i++) {
         if (chain->nodes[i]->type->run_ahead)
             FFL_TRY(chain->nodes[i]->type->run_ahead(chain->nodes[i]));
     }
-    return ffl_queue_submit(chain->site.queue);
+    return ffl_queue_submit(chain->runtime.queue);
 }
 
 static bool ends_on_extra_frame(const ffl_link *link)
@@ -202,9 +203,9 @@ fftflow_status ffl_chain_step(fftflow_chain *chain, const ffl_piece *piece, fftf
     chain->results[chain->result_count++] = buffer;
     buffer->frames = frames;
     buffer->has_extra_frame = ends_on_extra_frame(last);
-    if (chain->is_direct && !chain->site.context->is_host)
+    if (chain->is_direct && !chain->runtime.context->is_host)
         chain->pool->bytes_down += frames * chain->out_frame_size;
-    FFL_TRY(ffl_buffer_prepare_write(buffer, chain->site.queue));
+    FFL_TRY(ffl_buffer_prepare_write(buffer, chain->runtime.queue));
     return ffl_chain_emit(chain, last->step_begin, frames, buffer->on_device, buffer->written);
 }
 

@@ -94,7 +94,7 @@ fftflow_status fftflow_chain_commit(fftflow_chain *chain, uint64_t frames)
 /* The CPU is done with a whole piece before the call returns, and so needs no copy of it. */
 static bool can_skip_slot(const fftflow_chain *chain, const void *data, uint64_t frames)
 {
-    return chain->site.context->is_host && data && chain->staged == 0 &&
+    return chain->runtime.context->is_host && data && chain->staged == 0 &&
            frames >= chain->info.slot_frames && ffl_is_aligned(data, chain->info.input.format);
 }
 
@@ -112,7 +112,7 @@ static fftflow_status send_some(fftflow_chain *chain, const void *data, uint64_t
 
     const size_t size = *frames * (size_t)chain->in_frame_size;
     if (data)
-        ffl_workers_copy(chain->site.workers, slot, data, size);
+        ffl_workers_copy(chain->runtime.workers, slot, data, size);
     else
         memset(slot, ffl_silent_byte(chain->info.input.format), size);
     return fftflow_chain_commit(chain, *frames);

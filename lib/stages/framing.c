@@ -102,10 +102,10 @@ ffl_demand ffl_framing_demand(const fftflow_stream *spectrum)
 fftflow_status ffl_framing_plan(ffl_node *node, ffl_transform transform,
                                 const fftflow_stream *spectrum, int64_t frames, ffl_plan **plan)
 {
-    const ffl_plan_spec spec = {transform, node->site->precision, (int64_t)spectrum->fft_size,
+    const ffl_plan_spec spec = {transform, node->runtime->precision, (int64_t)spectrum->fft_size,
                                 spectrum->iq, frames * (int64_t)spectrum->channels};
 
-    FFL_TRY(FFL_CALL(node->site->context, plan_new, &spec, plan));
+    FFL_TRY(FFL_CALL(node->runtime->context, plan_new, &spec, plan));
     node->own_bytes += (*plan)->device_bytes;
     return FFTFLOW_OK;
 }

@@ -57,7 +57,7 @@ typedef struct ffl_extent {
 } ffl_extent;
 
 /* What the nodes of a chain share. */
-typedef struct ffl_site {
+typedef struct ffl_runtime {
     ffl_context *context;
     ffl_workers *workers;
     ffl_queue *queue;
@@ -66,18 +66,18 @@ typedef struct ffl_site {
     fftflow_pace pace;
     fftflow_listener listener;
     ffl_link second; /* the frames of the second input that go with this step's */
-} ffl_site;
+} ffl_runtime;
 
 /* A type's own struct begins with this, and starts as zeros. */
 struct ffl_node {
     const ffl_stage_type *type;
-    ffl_site *site;
+    ffl_runtime *runtime;
     ffl_link *in;
     ffl_link *out;
 
     int64_t block_frames;   /* input frames that give a result; 1 unless `create` sets it */
     int64_t preferred_step; /* input frames that make a step efficient, or 0 */
-    /* As in fftflow_chain_stats. `own_bytes` is device memory outside the site's arena. */
+    /* As in fftflow_chain_stats. `own_bytes` is device memory outside the runtime's arena. */
     _Atomic int64_t latency;
     _Atomic int64_t tail;
     _Atomic int64_t ringing;
@@ -141,13 +141,13 @@ static inline ffl_ring_source ffl_link_source(const ffl_link *link)
 }
 
 /* Whether the stream is played as it is made, so that every step must be short. */
-static inline bool ffl_site_is_live(const ffl_site *site)
+static inline bool ffl_runtime_is_live(const ffl_runtime *runtime)
 {
-    return site->pace == FFTFLOW_PACE_LIVE || site->pace == FFTFLOW_PACE_CALLBACK;
+    return runtime->pace == FFTFLOW_PACE_LIVE || runtime->pace == FFTFLOW_PACE_CALLBACK;
 }
 
-/* Queues an operation of the site's precision. */
-#define FFL_RUN(site, op_kind, ...)                                                                \
-    FFL_ON((site)->queue, run, &(ffl_op){op_kind, (site)->precision, __VA_ARGS__})
+/* Queues an operation of the runtime's precision. */
+#define FFL_RUN(runtime, op_kind, ...)                                                             \
+    FFL_ON((runtime)->queue, run, &(ffl_op){op_kind, (runtime)->precision, __VA_ARGS__})
 
 #endif

@@ -12,14 +12,15 @@
 #define USUAL_LAST_BLOCK 8192
 #define GROWTH 8
 
-int64_t ffl_convolver_choose_block(const ffl_filter *filter, const ffl_site *site, double rate)
+int64_t ffl_convolver_choose_block(const ffl_filter *filter, const ffl_runtime *runtime,
+                                   double rate)
 {
-    const ffl_tuning *tuning = &site->context->tuning;
+    const ffl_tuning *tuning = &runtime->context->tuning;
     const int64_t taps = filter->length + filter->pre_ring;
     const int64_t frame_bytes =
-        ffl_max(filter->input_rows, filter->output_rows) * ffl_format_size(site->precision);
+        ffl_max(filter->input_rows, filter->output_rows) * ffl_format_size(runtime->precision);
 
-    if (ffl_site_is_live(site))
+    if (ffl_runtime_is_live(runtime))
         return ffl_clamp(ffl_ceil_pow2((int64_t)fmin(rate * LIVE_BLOCK_SECONDS, 0x1p20)),
                          FFL_SHORTEST_BLOCK, tuning->best_block);
 
@@ -56,7 +57,7 @@ static const ffl_section *last_section(const ffl_convolver *self)
 }
 
 fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t block,
-                                 int64_t step_frames, const ffl_site *site,
+                                 int64_t step_frames, const ffl_runtime *runtime,
                                  ffl_convolver **convolver)
 {
     ffl_convolver *self = calloc(1, sizeof *self);
@@ -65,7 +66,7 @@ fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t
     *convolver = self;
     if (!self)
         return FFL_OUT_OF_MEMORY();
-    self->arena = (ffl_arena){site->context, ffl_site_is_live(site)};
+    self->arena = (ffl_arena){runtime->context, ffl_runtime_is_live(runtime)};
     self->lead = lead;
     self->taps = lead + filter->length;
     for (int64_t i = 0; i < filter->route_count; i++)
@@ -73,10 +74,11 @@ fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t
             ffl_max(sounding_taps, lead + filter->kernels[filter->routes[i].kernel].end);
     lay_out(self, block, sounding_taps);
     for (int i = 0; i < self->section_count; i++)
-        FFL_TRY(
-            ffl_section_reserve(&self->sections[i], filter, lead, step_frames, site, &self->arena));
+        FFL_TRY(ffl_section_reserve(&self->sections[i], filter, lead, step_frames, runtime,
+                                    &self->arena));
     ffl_arena_reserve_ring(&self->arena, &self->wet, filter->output_rows,
-                           step_frames + 2 * block + last_section(self)->offset, site->precision);
+                           step_frames + 2 * block + last_section(self)->offset,
+                           runtime->precision);
     return FFTFLOW_OK;
 }
 
@@ -90,16 +92,16 @@ int64_t ffl_convolver_bytes(const ffl_convolver *convolver)
 }
 
 fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *filter,
-                                  const ffl_site *site)
+                                  const ffl_runtime *runtime)
 {
     ffl_queue *queue = NULL;
 
     FFL_TRY(ffl_arena_commit(&convolver->arena));
-    FFL_TRY(FFL_CALL(site->context, event_new, false, &convolver->last_used));
+    FFL_TRY(FFL_CALL(runtime->context, event_new, false, &convolver->last_used));
 
-    fftflow_status status = FFL_CALL(site->context, queue_new, site->workers, &queue);
+    fftflow_status status = FFL_CALL(runtime->context, queue_new, runtime->workers, &queue);
     for (int i = 0; status == FFTFLOW_OK && i < convolver->section_count; i++)
-        status = ffl_section_load(&convolver->sections[i], filter, convolver->lead, site, queue);
+        status = ffl_section_load(&convolver->sections[i], filter, convolver->lead, runtime, queue);
     ffl_queue_free(queue);
     return status;
 }
@@ -145,7 +147,7 @@ void ffl_convolver_seek(ffl_convolver *convolver, int64_t frame)
 
 static ffl_section_io section_io(const ffl_convolver *self, const ffl_node *node)
 {
-    return (ffl_section_io){.site = node->site,
+    return (ffl_section_io){.runtime = node->runtime,
                             .input = ffl_link_source(node->in),
                             .output = self->wet,
                             .delay = self->delay,
@@ -164,7 +166,7 @@ static fftflow_status clear_ahead(ffl_convolver *self, const ffl_node *node, int
     if (self->section_count == 1 || end <= from)
         return FFTFLOW_OK;
     self->cleared = end;
-    return FFL_RUN(node->site, FFL_OP_MIX, .mix = {self->wet, from, end - from});
+    return FFL_RUN(node->runtime, FFL_OP_MIX, .mix = {self->wet, from, end - from});
 }
 
 fftflow_status ffl_convolver_advance(ffl_convolver *convolver, const ffl_node *node, int64_t frame,

@@ -28,12 +28,13 @@ typedef struct ffl_convolver {
     struct ffl_convolver *next_retired;
 } ffl_convolver;
 
-/* The block that the site's pace and device call for. */
-int64_t ffl_convolver_choose_block(const ffl_filter *filter, const ffl_site *site, double rate);
+/* The block that the runtime's pace and device call for. */
+int64_t ffl_convolver_choose_block(const ffl_filter *filter, const ffl_runtime *runtime,
+                                   double rate);
 
 /* Lays it out and reserves its memory. On failure, still free `*convolver`. */
 fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t block,
-                                 int64_t step_frames, const ffl_site *site,
+                                 int64_t step_frames, const ffl_runtime *runtime,
                                  ffl_convolver **convolver);
 
 /* Its device memory: that of its plans too, once it is loaded. */
@@ -41,7 +42,7 @@ int64_t ffl_convolver_bytes(const ffl_convolver *convolver);
 
 /* Takes the memory and transforms the filter, on a queue of its own. Any thread may call it. */
 fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *filter,
-                                  const ffl_site *site);
+                                  const ffl_runtime *runtime);
 
 /* Waits for `last_used`. */
 void ffl_convolver_free(ffl_convolver *convolver);

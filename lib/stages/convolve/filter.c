@@ -26,7 +26,7 @@ typedef struct ffl_filter_part {
 typedef struct builder {
     ffl_filter *filter;
     const fftflow_stream *in;
-    const ffl_site *site;
+    const ffl_runtime *runtime;
     bool told_of_resampling;
     double peak_squared;
     double energy; /* of the output being routed */
@@ -45,14 +45,14 @@ static fftflow_status resample_part(builder *build, ffl_filter_part *part,
         return FFL_OUT_OF_MEMORY();
 
     const fftflow_status status =
-        ffl_scan_filter(fftflow_array_get_info(part->array), build->site->workers, scans);
+        ffl_scan_filter(fftflow_array_get_info(part->array), build->runtime->workers, scans);
     for (int64_t i = 0; i < channels; i++) {
         part->scans[i].length = scans[i].length;
         part->scans[i].peak_position = scans[i].peak_position;
     }
     free(scans);
     if (!build->told_of_resampling)
-        ffl_notify(&build->site->listener, FFTFLOW_INFO,
+        ffl_notify(&build->runtime->listener, FFTFLOW_INFO,
                    "%s: resampled the filter from %.10g Hz to the stream's %.10g Hz", taps->name,
                    taps->rate, build->in->rate);
     build->told_of_resampling = true;
@@ -93,7 +93,7 @@ static fftflow_status add_part(builder *build, ffl_filter_part *part, fftflow_ar
     part->scans = calloc((size_t)ffl_array_columns(taps), sizeof *part->scans);
     if (!part->scans)
         return FFL_OUT_OF_MEMORY();
-    FFL_TRY(ffl_scan_filter(taps, build->site->workers, part->scans));
+    FFL_TRY(ffl_scan_filter(taps, build->runtime->workers, part->scans));
     if (taps->rate > 0 && fabs(taps->rate / build->in->rate - 1) > SAME_RATE)
         FFL_TRY(resample_part(build, part, taps));
     else
@@ -164,23 +164,23 @@ static fftflow_status route_and_normalize(builder *build, const fftflow_stage *s
         route_row(build, stage, routing, row, &next);
         most_energy = fmax(most_energy, build->energy);
     }
-    if (build->site->precision == FFTFLOW_F32 && sqrt(build->peak_squared) > FLT_MAX)
+    if (build->runtime->precision == FFTFLOW_F32 && sqrt(build->peak_squared) > FLT_MAX)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "a tap of %g is too large for f32 arithmetic",
                         sqrt(build->peak_squared));
     if (mode == NORMALIZE_NONE || most_energy == 0)
         return FFTFLOW_OK;
     build->filter->scale = 1 / sqrt(mode == NORMALIZE_PEAK ? build->peak_squared : most_energy);
-    ffl_notify(&build->site->listener, FFTFLOW_INFO, "normalized the filter's %s by %+.2f dB",
+    ffl_notify(&build->runtime->listener, FFTFLOW_INFO, "normalized the filter's %s by %+.2f dB",
                ffl_convolve_params[CONVOLVE_NORMALIZE].choices[mode],
                20 * log10(build->filter->scale));
     return FFTFLOW_OK;
 }
 
 fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
-                               const fftflow_stream *in, const ffl_site *site)
+                               const fftflow_stream *in, const ffl_runtime *runtime)
 {
     const int64_t width = in->iq ? 2 : 1;
-    builder build = {filter, in, site};
+    builder build = {filter, in, runtime};
     ffl_routing routing;
 
     *filter = (ffl_filter){.length = 1, .scale = 1};

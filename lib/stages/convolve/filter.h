@@ -42,7 +42,7 @@ typedef struct ffl_filter {
 
 /* Free it whatever the result. */
 fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
-                               const fftflow_stream *in, const ffl_site *site);
+                               const fftflow_stream *in, const ffl_runtime *runtime);
 void ffl_filter_free(ffl_filter *filter);
 
 #endif

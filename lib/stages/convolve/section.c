@@ -12,11 +12,11 @@ typedef struct range {
 static fftflow_status transform_input(const ffl_section *self, const ffl_section_io *io, range rows,
                                       range blocks)
 {
-    const fftflow_format precision = io->site->precision;
+    const fftflow_format precision = io->runtime->precision;
     ffl_ring_source from = io->input;
 
     from.ring = ffl_ring_rows(from.ring, rows.first, rows.count, precision);
-    return FFL_RUN(io->site, FFL_OP_BLOCK_FORWARD,
+    return FFL_RUN(io->runtime, FFL_OP_BLOCK_FORWARD,
                    .block_forward = {.plan = self->plan,
                                      .from = from,
                                      .first_block = blocks.first,
@@ -60,7 +60,7 @@ static ffl_block_inverse_op output(const ffl_section *self, const ffl_section_io
         .blocks = sums.capacity,
         .scale = io->scale / (double)self->block,
         .accumulate = io->accumulates,
-        .to = ffl_ring_rows(io->output, rows.first, rows.count, io->site->precision),
+        .to = ffl_ring_rows(io->output, rows.first, rows.count, io->runtime->precision),
         .position = self->next_job * self->block + self->offset - io->delay,
         .begin = io->begin};
 }
@@ -74,7 +74,7 @@ static fftflow_status do_jobs(ffl_section *self, const ffl_section_io *io, int64
     for (int64_t row = 0; row < self->output_rows; row += self->batch_rows) {
         const range rows = {row, ffl_min(self->batch_rows, self->output_rows - row)};
         FFL_TRY(FFL_RUN(
-            io->site, FFL_OP_MULTIPLY_INVERSE,
+            io->runtime, FFL_OP_MULTIPLY_INVERSE,
             .multiply_inverse = {products(self, rows, bins, sums), output(self, io, rows, sums)}));
     }
     self->next_job += jobs;
@@ -111,13 +111,13 @@ static fftflow_status do_slices(ffl_section *self, const ffl_section_io *io, int
     if (inputs.count > 0)
         FFL_TRY(transform_input(self, io, inputs, (range){self->next_job, 1}));
     if (groups.count > 0)
-        FFL_TRY(FFL_RUN(io->site, FFL_OP_MULTIPLY,
+        FFL_TRY(FFL_RUN(io->runtime, FFL_OP_MULTIPLY,
                         .multiply = products(self, (range){0, self->output_rows}, bins, sums)));
     if (outputs.count > 0)
-        FFL_TRY(FFL_RUN(io->site, FFL_OP_BLOCK_INVERSE,
+        FFL_TRY(FFL_RUN(io->runtime, FFL_OP_BLOCK_INVERSE,
                         .block_inverse =
                             output(self, io, outputs,
-                                   ffl_blocks_rows(sums, outputs.first, io->site->precision))));
+                                   ffl_blocks_rows(sums, outputs.first, io->runtime->precision))));
     self->slices_done = end % self->slices;
     if (end == self->slices)
         self->next_block = ++self->next_job;

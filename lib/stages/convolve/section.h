@@ -37,7 +37,7 @@ typedef struct ffl_section {
 
 /* Where the work of a section comes from and goes. */
 typedef struct ffl_section_io {
-    const ffl_site *site;
+    const ffl_runtime *runtime;
     ffl_ring_source input;
     ffl_ring output;
     int64_t delay; /* the output is written this much early */
@@ -51,9 +51,10 @@ typedef struct ffl_section_io {
  * `lead` before the filter's time zero.
  */
 fftflow_status ffl_section_reserve(ffl_section *section, const ffl_filter *filter, int64_t lead,
-                                   int64_t step_frames, const ffl_site *site, ffl_arena *arena);
+                                   int64_t step_frames, const ffl_runtime *runtime,
+                                   ffl_arena *arena);
 fftflow_status ffl_section_load(ffl_section *section, const ffl_filter *filter, int64_t lead,
-                                const ffl_site *site, ffl_queue *queue);
+                                const ffl_runtime *runtime, ffl_queue *queue);
 
 /* Forgets the input, and makes `time` the start of the output that matters. */
 void ffl_section_seek(ffl_section *section, int64_t time);

@@ -63,15 +63,15 @@ static fftflow_status select_paths(const ffl_section *self, const ffl_filter *fi
     return FFTFLOW_OK;
 }
 
-static void reserve_memory(ffl_section *self, const selection *chosen, const ffl_site *site,
+static void reserve_memory(ffl_section *self, const selection *chosen, const ffl_runtime *runtime,
                            ffl_arena *arena)
 {
     /* An odd multiple, so that a row's blocks do not all fall into the same cache sets. */
     const int64_t stride = (ffl_ceil_div(self->block, FFL_BIN_GROUP) | 1) * FFL_BIN_GROUP;
-    const int64_t block_bytes = stride * 2 * ffl_format_size(site->precision);
+    const int64_t block_bytes = stride * 2 * ffl_format_size(runtime->precision);
     const int64_t groups =
         ffl_ceil_div(self->output_rows * self->batch * self->block / stride,
-                     ffl_max(1, site->context->tuning.scratch_bytes / block_bytes));
+                     ffl_max(1, runtime->context->tuning.scratch_bytes / block_bytes));
 
     self->batch_rows = ffl_ceil_div(self->output_rows, ffl_max(1, groups));
     self->most_paths = chosen->most_paths;
@@ -92,7 +92,8 @@ static void reserve_memory(ffl_section *self, const selection *chosen, const ffl
 }
 
 fftflow_status ffl_section_reserve(ffl_section *section, const ffl_filter *filter, int64_t lead,
-                                   int64_t step_frames, const ffl_site *site, ffl_arena *arena)
+                                   int64_t step_frames, const ffl_runtime *runtime,
+                                   ffl_arena *arena)
 {
     selection chosen;
     const fftflow_status status = select_paths(section, filter, lead, &chosen);
@@ -101,7 +102,7 @@ fftflow_status ffl_section_reserve(ffl_section *section, const ffl_filter *filte
     section->output_rows = filter->output_rows;
     section->batch = ffl_ceil_div(step_frames, section->block);
     if (status == FFTFLOW_OK)
-        reserve_memory(section, &chosen, site, arena);
+        reserve_memory(section, &chosen, runtime, arena);
     selection_free(&chosen);
     return status;
 }
@@ -150,20 +151,20 @@ static void gather_task(void *context, int64_t task, int worker)
 }
 
 static fftflow_status transform_piece(const ffl_section *self, gather *job, int64_t first_row,
-                                      int64_t first_partition, const ffl_site *site,
+                                      int64_t first_partition, const ffl_runtime *runtime,
                                       ffl_queue *queue)
 {
     const ffl_op op = {
-        FFL_OP_BLOCK_FORWARD, site->precision,
+        FFL_OP_BLOCK_FORWARD, runtime->precision,
         .block_forward = {.plan = self->plan,
                           .from = {job->staging, 0, INT64_MAX},
                           .first_block = first_partition,
                           .blocks = job->taps / self->block,
                           .is_filter = true,
-                          .to = ffl_blocks_rows(self->kernels, first_row, site->precision)}};
+                          .to = ffl_blocks_rows(self->kernels, first_row, runtime->precision)}};
 
     job->task_taps = ffl_round_up(ffl_ceil_div(TASK_VALUES, job->staging.rows), RUN_TAPS);
-    ffl_workers_run(site->workers, ffl_ceil_div(job->taps, job->task_taps), gather_task, job);
+    ffl_workers_run(runtime->workers, ffl_ceil_div(job->taps, job->task_taps), gather_task, job);
 
     const fftflow_status queued = FFL_ON(queue, run, &op);
     const fftflow_status synced = ffl_queue_sync(queue);
@@ -171,14 +172,14 @@ static fftflow_status transform_piece(const ffl_section *self, gather *job, int6
 }
 
 static fftflow_status transform_kernels(const ffl_section *self, const selection *chosen,
-                                        gather job, const ffl_site *site, ffl_queue *queue)
+                                        gather job, const ffl_runtime *runtime, ffl_queue *queue)
 {
-    const int64_t block_bytes = self->block * ffl_format_size(site->precision);
+    const int64_t block_bytes = self->block * ffl_format_size(runtime->precision);
     const int64_t room = ffl_max(1, STAGING_BYTES / block_bytes);
     const int64_t rows = ffl_min(chosen->kernel_count, room);
     const int64_t partitions = ffl_min(self->partitions, room / rows);
     const int64_t first_tap = job.first_tap;
-    fftflow_status status = FFL_CALL(site->context, allocate, FFL_PINNED,
+    fftflow_status status = FFL_CALL(runtime->context, allocate, FFL_PINNED,
                                      rows * partitions * block_bytes, &job.staging.data);
 
     job.staging.capacity = partitions * self->block;
@@ -189,37 +190,38 @@ static fftflow_status transform_kernels(const ffl_section *self, const selection
              first += partitions) {
             job.first_tap = first_tap + first * self->block;
             job.taps = ffl_min(partitions, self->partitions - first) * self->block;
-            status = transform_piece(self, &job, row, first, site, queue);
+            status = transform_piece(self, &job, row, first, runtime, queue);
         }
     }
-    ffl_release(site->context, FFL_PINNED, job.staging.data);
+    ffl_release(runtime->context, FFL_PINNED, job.staging.data);
     return status;
 }
 
 static fftflow_status load_selection(ffl_section *self, const selection *chosen, gather job,
-                                     const ffl_site *site, ffl_queue *queue)
+                                     const ffl_runtime *runtime, ffl_queue *queue)
 {
-    const ffl_plan_spec spec = {FFL_TRANSFORM_BLOCKS, site->precision, self->block,
+    const ffl_plan_spec spec = {FFL_TRANSFORM_BLOCKS, runtime->precision, self->block,
                                 .batch = self->batch * ffl_max(self->input_rows, self->batch_rows)};
 
-    FFL_TRY(FFL_CALL(site->context, plan_new, &spec, &self->plan));
+    FFL_TRY(FFL_CALL(runtime->context, plan_new, &spec, &self->plan));
     FFL_TRY(ffl_upload(queue, self->paths, chosen->paths,
                        chosen->path_count * (int64_t)sizeof(ffl_path)));
     FFL_TRY(ffl_upload(queue, self->path_starts, chosen->path_starts,
                        (self->output_rows + 1) * (int64_t)sizeof(int32_t)));
-    return chosen->kernel_count ? transform_kernels(self, chosen, job, site, queue) : FFTFLOW_OK;
+    return chosen->kernel_count ? transform_kernels(self, chosen, job, runtime, queue) : FFTFLOW_OK;
 }
 
 fftflow_status ffl_section_load(ffl_section *section, const ffl_filter *filter, int64_t lead,
-                                const ffl_site *site, ffl_queue *queue)
+                                const ffl_runtime *runtime, ffl_queue *queue)
 {
-    const gather job = {
-        .precision = site->precision, .scale = filter->scale, .first_tap = section->offset - lead};
+    const gather job = {.precision = runtime->precision,
+                        .scale = filter->scale,
+                        .first_tap = section->offset - lead};
     selection chosen;
     fftflow_status status = select_paths(section, filter, lead, &chosen);
 
     if (status == FFTFLOW_OK)
-        status = load_selection(section, &chosen, job, site, queue);
+        status = load_selection(section, &chosen, job, runtime, queue);
     selection_free(&chosen);
     return status;
 }

@@ -49,7 +49,7 @@ static fftflow_status convolve_create(ffl_node *node, const fftflow_stage *stage
     const int64_t block = (int64_t)stage->numbers[CONVOLVE_BLOCK_SIZE];
 
     FFL_TRY(fftflow_stage_copy(stage, &self->settings));
-    FFL_TRY(ffl_filter_make(filter, stage, &node->in->stream, node->site));
+    FFL_TRY(ffl_filter_make(filter, stage, &node->in->stream, node->runtime));
     self->keeps_tail = stage->numbers[CONVOLVE_TAIL] == TAIL_KEEP;
     self->max_taps = (int64_t)stage->numbers[CONVOLVE_MAX_TAPS];
     self->removed_delay = delay == FFTFLOW_AUTO ? filter->peak_position : delay;
@@ -59,13 +59,13 @@ static fftflow_status convolve_create(ffl_node *node, const fftflow_stage *stage
                         "remove-delay is %" PRId64 ", but the filter has only %" PRId64 " taps",
                         delay, filter->length);
     if (delay == FFTFLOW_AUTO)
-        ffl_notify(&node->site->listener, FFTFLOW_INFO,
+        ffl_notify(&node->runtime->listener, FFTFLOW_INFO,
                    "removing a delay of %" PRId64 " frames, up to the filter's peak",
                    self->removed_delay);
     set_levels(self, stage);
     ffl_levels_set(&self->levels, self->wet, self->dry);
     node->block_frames =
-        block ? block : ffl_convolver_choose_block(filter, node->site, node->in->stream.rate);
+        block ? block : ffl_convolver_choose_block(filter, node->runtime, node->in->stream.rate);
     node->preferred_step = PREFERRED_BLOCKS * node->block_frames;
     return FFTFLOW_OK;
 }
@@ -76,8 +76,8 @@ static fftflow_status new_convolver(ffl_convolve *self, const ffl_filter *filter
 {
     const ffl_node *node = &self->node;
 
-    FFL_TRY(ffl_convolver_new(filter, lead, node->block_frames, node->out->step_frames, node->site,
-                              made));
+    FFL_TRY(ffl_convolver_new(filter, lead, node->block_frames, node->out->step_frames,
+                              node->runtime, made));
     self->reach = ffl_max(self->reach, ffl_convolver_reach(*made));
     (*made)->delay = delay;
     /* Enough for the next filter to meet, for the sections, for the dry signal, and a part block.
@@ -108,7 +108,7 @@ static fftflow_status convolve_start(ffl_node *node)
 {
     ffl_convolve *self = (ffl_convolve *)node;
 
-    FFL_TRY(ffl_convolver_load(self->current, &self->first_filter, node->site));
+    FFL_TRY(ffl_convolver_load(self->current, &self->first_filter, node->runtime));
     node->own_bytes = ffl_convolver_bytes(self->current);
     ffl_filter_free(&self->first_filter);
     return FFTFLOW_OK;
@@ -157,10 +157,10 @@ static fftflow_status prepare_change(ffl_convolve *self, const ffl_filter *filte
                                      ffl_convolver **made)
 {
     const ffl_node *node = &self->node;
-    const ffl_site *site = node->site;
+    const ffl_runtime *runtime = node->runtime;
     const int64_t lead = ffl_max(self->lead, filter->pre_ring);
     /* A callback cannot wait any longer than it did, so there the new filter is late instead. */
-    const int64_t removed_lead = site->pace == FFTFLOW_PACE_CALLBACK ? self->lead : lead;
+    const int64_t removed_lead = runtime->pace == FFTFLOW_PACE_CALLBACK ? self->lead : lead;
     const int64_t width = node->in->stream.iq ? 2 : 1;
 
     if (filter->output_rows != (int64_t)node->out->stream.channels * width)
@@ -173,11 +173,11 @@ static fftflow_status prepare_change(ffl_convolve *self, const ffl_filter *filte
     const bool needs_longer_ring = next->history > self->history;
     ffl_arena_reserve_ring(
         &next->arena, &next->input_ring, needs_longer_ring ? filter->input_rows : 0,
-        next->history + node->in->step_frames + node->in->lookahead, site->precision);
-    FFL_TRY(ffl_check_memory(site->context, next->arena.bytes));
-    FFL_TRY(ffl_convolver_load(next, filter, site));
+        next->history + node->in->step_frames + node->in->lookahead, runtime->precision);
+    FFL_TRY(ffl_check_memory(runtime->context, next->arena.bytes));
+    FFL_TRY(ffl_convolver_load(next, filter, runtime));
     if (removed_lead < lead)
-        ffl_notify(&site->listener, FFTFLOW_WARNING,
+        ffl_notify(&runtime->listener, FFTFLOW_WARNING,
                    "the resampled filter plays %" PRId64 " frames later than the one before it",
                    lead - removed_lead);
     self->lead = removed_lead;
@@ -190,7 +190,7 @@ static fftflow_status change_filter(ffl_convolve *self, const fftflow_stage *sta
     fftflow_stage *settings = NULL;
     ffl_convolver *next = NULL;
     ffl_filter filter;
-    fftflow_status status = ffl_filter_make(&filter, stage, stream, self->node.site);
+    fftflow_status status = ffl_filter_make(&filter, stage, stream, self->node.runtime);
 
     ffl_convolve_free_retired(self);
     if (status == FFTFLOW_OK)

@@ -34,14 +34,14 @@ static fftflow_status complete_change(ffl_convolve *self)
 {
     ffl_convolver *old = self->current;
 
-    FFL_TRY(FFL_ON(self->node.site->queue, record, old->last_used));
+    FFL_TRY(FFL_ON(self->node.runtime->queue, record, old->last_used));
     self->current = self->next;
     self->next = NULL;
     ffl_convolve_measure(self);
     old->next_retired = self->retired;
     while (!atomic_compare_exchange_weak(&self->retired, &old->next_retired, old)) {
     }
-    if (!ffl_site_is_live(self->node.site))
+    if (!ffl_runtime_is_live(self->node.runtime))
         ffl_convolve_free_retired(self);
     return FFTFLOW_OK;
 }
@@ -66,7 +66,7 @@ static fftflow_status lengthen_history(ffl_convolve *self)
                                   in->written + in->lookahead};
 
     if (kept.end > kept.begin)
-        FFL_TRY(FFL_RUN(self->node.site, FFL_OP_MIX,
+        FFL_TRY(FFL_RUN(self->node.runtime, FFL_OP_MIX,
                         .mix = {.to = next->input_ring,
                                 .position = kept.begin,
                                 .frames = kept.end - kept.begin,
@@ -74,8 +74,8 @@ static fftflow_status lengthen_history(ffl_convolve *self)
                                 .from_position = kept.begin,
                                 .add = {1}}));
     const ffl_ring longer = next->input_ring;
-    entrust_ring(next, self->current->input_ring, self->node.site->precision);
-    entrust_ring(self->current, in->ring, self->node.site->precision);
+    entrust_ring(next, self->current->input_ring, self->node.runtime->precision);
+    entrust_ring(self->current, in->ring, self->node.runtime->precision);
     in->ring = longer;
     in->oldest = kept.begin;
     in->history = next->history;
@@ -95,8 +95,8 @@ static fftflow_status begin_change(ffl_convolve *self)
         ffl_convolver_seek(next, 0);
         return complete_change(self);
     }
-    ffl_convolver_seek(next, ffl_site_is_live(node->site) ? ffl_convolver_smooth_start(next, frame)
-                                                          : frame);
+    ffl_convolver_seek(
+        next, ffl_runtime_is_live(node->runtime) ? ffl_convolver_smooth_start(next, frame) : frame);
     ffl_convolve_measure(self);
     return FFTFLOW_OK;
 }
@@ -139,7 +139,7 @@ static fftflow_status mix(const ffl_node *node, int64_t begin, int64_t end, ffl_
 {
     if (begin >= end)
         return FFTFLOW_OK;
-    return FFL_RUN(node->site, FFL_OP_MIX,
+    return FFL_RUN(node->runtime, FFL_OP_MIX,
                    .mix = {node->out->ring, begin, end - begin, keep, from, begin, add});
 }
 
@@ -214,7 +214,7 @@ fftflow_status ffl_convolve_run_ahead(ffl_node *node)
     ffl_convolve *self = (ffl_convolve *)node;
 
     /* Whole jobs are the cheaper where nobody minds when they are done. */
-    if (!ffl_site_is_live(self->node.site))
+    if (!ffl_runtime_is_live(self->node.runtime))
         return FFTFLOW_OK;
     FFL_TRY(ffl_convolver_work_ahead(self->current, node));
     return self->next ? ffl_convolver_work_ahead(self->next, node) : FFTFLOW_OK;

@@ -70,8 +70,8 @@ static fftflow_status denoise_create(ffl_node *node, const fftflow_stage *stage)
 
 static fftflow_status denoise_reserve(ffl_node *node)
 {
-    ffl_arena_reserve_ring(&node->site->arena, &((denoise *)node)->state, 1,
-                           FFL_DENOISE_PLANES * plane_size(node), node->site->precision);
+    ffl_arena_reserve_ring(&node->runtime->arena, &((denoise *)node)->state, 1,
+                           FFL_DENOISE_PLANES * plane_size(node), node->runtime->precision);
     return FFTFLOW_OK;
 }
 
@@ -80,18 +80,18 @@ static fftflow_status load_profile(denoise *self, double *powers)
 {
     const fftflow_array_info *noise = fftflow_array_get_info(self->noise);
     const int64_t count = plane_size(&self->node);
-    ffl_site *site = self->node.site;
+    ffl_runtime *runtime = self->node.runtime;
     bool is_silent = true;
 
-    FFL_TRY(ffl_profile_measure(noise, &self->node.in->stream, site, powers));
+    FFL_TRY(ffl_profile_measure(noise, &self->node.in->stream, runtime, powers));
     for (int64_t i = 0; i < count; i++) {
-        powers[i] = fmin(powers[i], site->precision == FFTFLOW_F32 ? FLT_MAX : DBL_MAX);
+        powers[i] = fmin(powers[i], runtime->precision == FFTFLOW_F32 ? FLT_MAX : DBL_MAX);
         is_silent &= powers[i] == 0;
     }
     if (is_silent)
-        ffl_notify(&site->listener, FFTFLOW_WARNING,
+        ffl_notify(&runtime->listener, FFTFLOW_WARNING,
                    "%s: the noise sample is silent, so nothing is removed", noise->name);
-    return ffl_upload_reals(site->queue, self->state.data, powers, count, site->precision);
+    return ffl_upload_reals(runtime->queue, self->state.data, powers, count, runtime->precision);
 }
 
 static fftflow_status denoise_start(ffl_node *node)
@@ -118,7 +118,7 @@ static fftflow_status denoise_reset(ffl_node *node)
     const denoise *self = (const denoise *)node;
     const int64_t kept = self->noise ? plane_size(node) : 0;
 
-    return FFL_RUN(node->site, FFL_OP_MIX,
+    return FFL_RUN(node->runtime, FFL_OP_MIX,
                    .mix = {.to = self->state,
                            .position = kept,
                            .frames = FFL_DENOISE_PLANES * plane_size(node) - kept,
@@ -136,7 +136,7 @@ static fftflow_status denoise_run(ffl_node *node, int64_t *frames)
 
     if (*frames == 0)
         return FFTFLOW_OK;
-    return FFL_RUN(node->site, FFL_OP_DENOISE,
+    return FFL_RUN(node->runtime, FFL_OP_DENOISE,
                    .denoise = {.spectra = ffl_node_spectra(node, *frames),
                                .state = self->state.data,
                                .is_two_sided = spectrum->iq,

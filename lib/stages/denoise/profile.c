@@ -16,7 +16,7 @@
  * rate they last as long as the spectrum's, so that their bins are at the same frequencies.
  */
 typedef struct meter {
-    ffl_site *site;
+    ffl_runtime *runtime;
     const fftflow_stream *spectrum;
     const fftflow_array_info *noise;
     int64_t size;
@@ -69,7 +69,7 @@ fftflow_status ffl_profile_check(const fftflow_array_info *noise, const fftflow_
 
 static fftflow_status pin(const meter *self, int64_t doubles, void **memory)
 {
-    return FFL_CALL(self->site->context, allocate, FFL_PINNED, doubles * (int64_t)sizeof(double),
+    return FFL_CALL(self->runtime->context, allocate, FFL_PINNED, doubles * (int64_t)sizeof(double),
                     memory);
 }
 
@@ -106,7 +106,7 @@ static fftflow_status equip(meter *self)
 
     const ffl_plan_spec spec = {FFL_TRANSFORM_ANALYSE, FFTFLOW_F64, self->size, self->spectrum->iq,
                                 self->batch * channels};
-    return FFL_CALL(self->site->context, plan_new, &spec, &self->plan);
+    return FFL_CALL(self->runtime->context, plan_new, &spec, &self->plan);
 }
 
 static fftflow_status analyse(const meter *self, int64_t first_frame, int64_t frames)
@@ -128,8 +128,8 @@ static fftflow_status analyse(const meter *self, int64_t first_frame, int64_t fr
                 ffl_array_value(self->noise, (first + i) * ring->rows + row);
     }
 
-    const fftflow_status ran = FFL_ON(self->site->queue, run, &op);
-    const fftflow_status synced = ffl_queue_sync(self->site->queue);
+    const fftflow_status ran = FFL_ON(self->runtime->queue, run, &op);
+    const fftflow_status synced = ffl_queue_sync(self->runtime->queue);
     return ran == FFTFLOW_OK ? synced : ran;
 }
 
@@ -166,23 +166,23 @@ static fftflow_status measure(meter *self, double *powers)
 }
 
 fftflow_status ffl_profile_measure(const fftflow_array_info *noise, const fftflow_stream *spectrum,
-                                   ffl_site *site, double *powers)
+                                   ffl_runtime *runtime, double *powers)
 {
     const int64_t size = window_size(noise, spectrum);
     meter self = {
-        site, spectrum, noise, size, ffl_bin_count(size, spectrum->iq), ffl_max(1, size / 4)};
+        runtime, spectrum, noise, size, ffl_bin_count(size, spectrum->iq), ffl_max(1, size / 4)};
 
     self.frames = 1 + ((int64_t)noise->shape[0] - size) / self.hop;
     if (size < (int64_t)spectrum->fft_size)
-        ffl_notify(&site->listener, FFTFLOW_WARNING,
+        ffl_notify(&runtime->listener, FFTFLOW_WARNING,
                    "%s: the noise sample is at %.10g Hz and the signal at %.10g Hz, so nothing is "
                    "removed above %.10g Hz",
                    noise->name, noise->rate, spectrum->rate, noise->rate / 2);
 
     const fftflow_status status = measure(&self, powers);
     ffl_plan_free(self.plan);
-    ffl_release(site->context, FFL_PINNED, self.ring.data);
-    ffl_release(site->context, FFL_PINNED, self.spectra);
-    ffl_release(site->context, FFL_PINNED, self.window);
+    ffl_release(runtime->context, FFL_PINNED, self.ring.data);
+    ffl_release(runtime->context, FFL_PINNED, self.spectra);
+    ffl_release(runtime->context, FFL_PINNED, self.window);
     return status;
 }

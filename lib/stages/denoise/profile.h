@@ -10,6 +10,6 @@ fftflow_status ffl_profile_check(const fftflow_array_info *noise, const fftflow_
 /* Fills `powers`, which is zeros in (channels, bins) of the spectrum. The noise has passed the
  * check. */
 fftflow_status ffl_profile_measure(const fftflow_array_info *noise, const fftflow_stream *spectrum,
-                                   ffl_site *site, double *powers);
+                                   ffl_runtime *runtime, double *powers);
 
 #endif

@@ -91,7 +91,7 @@ static fftflow_status istft_create(ffl_node *node, const fftflow_stage *stage)
     node->ringing = self->size - self->size / 2;
     FFL_TRY(rate_overlap(spectrum, &evenness));
     if (evenness < INVERTS_BADLY)
-        ffl_notify(&node->site->listener, FFTFLOW_WARNING,
+        ffl_notify(&node->runtime->listener, FFTFLOW_WARNING,
                    "a %s window of %" PRId64 " with a hop of %" PRId64
                    " inverts badly: errors grow by up to %.0f dB; use a smaller hop",
                    fftflow_window_name(spectrum->window), self->size, self->hop,
@@ -102,12 +102,12 @@ static fftflow_status istft_create(ffl_node *node, const fftflow_stage *stage)
 static fftflow_status istft_reserve(ffl_node *node)
 {
     istft *self = (istft *)node;
-    ffl_arena *arena = &node->site->arena;
+    ffl_arena *arena = &node->runtime->arena;
 
     /* Learning the signal's length frees what was held back in doubt. */
     node->out->step_frames = (node->in->step_frames + 2) * self->hop;
     node->out->lookahead = self->size + 2 * self->hop;
-    ffl_arena_reserve(arena, &self->window, self->size * ffl_format_size(node->site->precision));
+    ffl_arena_reserve(arena, &self->window, self->size * ffl_format_size(node->runtime->precision));
     ffl_arena_reserve(arena, &self->missing_at_start, self->size * (int64_t)sizeof(double));
     ffl_arena_reserve(arena, &self->missing_at_end, self->size * (int64_t)sizeof(double));
     return FFTFLOW_OK;
@@ -117,13 +117,13 @@ static fftflow_status istft_reserve(ffl_node *node)
 static fftflow_status upload_tables(istft *self, const double *window, const double *overlap,
                                     double *table)
 {
-    ffl_queue *queue = self->node.site->queue;
+    ffl_queue *queue = self->node.runtime->queue;
     const int64_t size = self->size;
     const int64_t hop = self->hop;
 
     for (int64_t i = 0; i < size; i++)
         table[i] = window[i] / overlap[i % hop] / (double)size;
-    FFL_TRY(ffl_upload_reals(queue, self->window, table, size, self->node.site->precision));
+    FFL_TRY(ffl_upload_reals(queue, self->window, table, size, self->node.runtime->precision));
 
     /* The frames before the first would have met position p at size / 2 + p + hop, and so on. */
     for (int64_t p = size - 1; p >= 0; p--) {
@@ -187,7 +187,7 @@ static fftflow_status istft_run(ffl_node *node, int64_t *frames)
     const int64_t end_position = frame_start(self, in->written);
 
     if (in->written > in->step_begin)
-        FFL_TRY(FFL_RUN(node->site, FFL_OP_SYNTHESISE,
+        FFL_TRY(FFL_RUN(node->runtime, FFL_OP_SYNTHESISE,
                         .synthesise = {.plan = self->plan,
                                        .spectra = in->ring.data,
                                        .frames = in->written - in->step_begin,
@@ -201,7 +201,7 @@ static fftflow_status istft_run(ffl_node *node, int64_t *frames)
     const int64_t edge = meets_end ? *frames : ffl_min(*frames, self->size / 2 + 1 - position);
     if (edge <= 0)
         return FFTFLOW_OK;
-    return FFL_RUN(node->site, FFL_OP_EDGES,
+    return FFL_RUN(node->runtime, FFL_OP_EDGES,
                    .edges = {.ring = node->out->ring,
                              .position = position,
                              .frames = edge,

@@ -50,7 +50,7 @@ static void free_table(mask *self, table *old)
     if (old->last_read)
         (void)ffl_event_sync(old->last_read);
     ffl_event_free(old->last_read);
-    ffl_release(self->node.site->context, FFL_ON_DEVICE, old->values);
+    ffl_release(self->node.runtime->context, FFL_ON_DEVICE, old->values);
     self->node.own_bytes -= old->bytes;
     free(old);
 }
@@ -80,7 +80,7 @@ static void retire(mask *self, table *old)
 /* On failure, still free `*made`. */
 static fftflow_status take_table(mask *self, int64_t bytes, table **made)
 {
-    ffl_context *context = self->node.site->context;
+    ffl_context *context = self->node.runtime->context;
 
     *made = reuse_retired(self, bytes);
     if (*made)
@@ -97,7 +97,7 @@ static fftflow_status take_table(mask *self, int64_t bytes, table **made)
 
 static int64_t gain_size(const mask *self)
 {
-    return (int64_t)2 * ffl_format_size(self->node.site->precision);
+    return (int64_t)2 * ffl_format_size(self->node.runtime->precision);
 }
 
 static fftflow_status load_some(mask *self, const ffl_gains *gains, int64_t first, int64_t count,
@@ -106,7 +106,7 @@ static fftflow_status load_some(mask *self, const ffl_gains *gains, int64_t firs
     for (int64_t i = 0; i < count; i++) {
         const fftflow_complex gain = ffl_gain_at(gains, first + i);
 
-        if (self->node.site->precision == FFTFLOW_F32)
+        if (self->node.runtime->precision == FFTFLOW_F32)
             ((fftflow_complexf *)self->staging)[i] = fftflow_cmplxf((float)gain.re, (float)gain.im);
         else
             ((fftflow_complex *)self->staging)[i] = gain;
@@ -152,7 +152,7 @@ static ffl_demand mask_demand(const fftflow_stage *stage, const fftflow_stream *
 static fftflow_status mask_create(ffl_node *node, const fftflow_stage *stage)
 {
     mask *self = (mask *)node;
-    ffl_context *context = node->site->context;
+    ffl_context *context = node->runtime->context;
 
     FFL_TRY(FFL_CALL(context, queue_new, NULL, &self->loader));
     FFL_TRY(
@@ -165,7 +165,7 @@ static void mask_destroy(ffl_node *node)
     mask *self = (mask *)node;
 
     ffl_queue_free(self->loader);
-    ffl_release(node->site->context, FFL_PINNED, self->staging);
+    ffl_release(node->runtime->context, FFL_PINNED, self->staging);
     (void)reuse_retired(self, -1);
     free_table(self, self->waiting);
     free_table(self, self->current);
@@ -194,7 +194,7 @@ static fftflow_status mask_poll(ffl_node *node)
 
     if (!self->waiting)
         return FFTFLOW_OK;
-    FFL_TRY(FFL_ON(node->site->queue, record, self->current->last_read));
+    FFL_TRY(FFL_ON(node->runtime->queue, record, self->current->last_read));
     retire(self, self->current);
     self->current = atomic_exchange(&self->waiting, NULL);
     self->has_warned = false;
@@ -211,7 +211,7 @@ static fftflow_status mask_reset(ffl_node *node)
 static void check_length(mask *self)
 {
     const ffl_link *in = self->node.in;
-    const fftflow_listener *listener = &self->node.site->listener;
+    const fftflow_listener *listener = &self->node.runtime->listener;
     const int64_t rows = self->current->rows;
     /* Where the signal's length is not told, any last frame may be the extra one. */
     const bool may_be_extra =
@@ -242,7 +242,7 @@ static fftflow_status mask_run(ffl_node *node, int64_t *frames)
     if (*frames == 0)
         return FFTFLOW_OK;
     return FFL_RUN(
-        node->site, FFL_OP_MATH,
+        node->runtime, FFL_OP_MATH,
         .math = {.spectra = ffl_node_spectra(node, *frames),
                  .operation = FFL_MULTIPLY,
                  .operand = {gains->values, gains->rows, gains->channels, node->out->written}});

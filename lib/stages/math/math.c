@@ -98,13 +98,13 @@ static fftflow_status math_create(ffl_node *node, const fftflow_stage *stage)
 static fftflow_status math_run(ffl_node *node, int64_t *frames)
 {
     const arithmetic *self = (const arithmetic *)node;
-    const ffl_link *second = &node->site->second;
+    const ffl_link *second = &node->runtime->second;
     const ffl_operand operand = {node->reads_second ? second->ring.data : NULL, *frames,
                                  (int64_t)second->stream.channels};
 
     if (*frames == 0)
         return FFTFLOW_OK;
-    return FFL_RUN(node->site, FFL_OP_MATH,
+    return FFL_RUN(node->runtime, FFL_OP_MATH,
                    .math = {.spectra = ffl_node_spectra(node, *frames),
                             .operation = self->operation,
                             .operand = operand,

@@ -141,7 +141,7 @@ static void warn_of_empty_bands(const mel *self, const fftflow_stage *stage)
             first = i;
     }
     if (count > 0)
-        ffl_notify(&self->node.site->listener, FFTFLOW_WARNING,
+        ffl_notify(&self->node.runtime->listener, FFTFLOW_WARNING,
                    "no bin reaches %" PRId64 " of the %" PRId64
                    " mel bands, of which the first is band %" PRId64 " (%.1f to %.1f Hz); use %s",
                    count, self->band_count, first + 1, corner_hz(stage, in, first),
@@ -172,10 +172,10 @@ static fftflow_status mel_reserve(ffl_node *node)
 {
     mel *self = (mel *)node;
 
-    ffl_arena_reserve(&node->site->arena, &self->bands_on_device,
+    ffl_arena_reserve(&node->runtime->arena, &self->bands_on_device,
                       self->band_count * (int64_t)sizeof(ffl_band));
-    ffl_arena_reserve(&node->site->arena, &self->weights_on_device,
-                      self->weight_count * ffl_format_size(node->site->precision));
+    ffl_arena_reserve(&node->runtime->arena, &self->weights_on_device,
+                      self->weight_count * ffl_format_size(node->runtime->precision));
     return FFTFLOW_OK;
 }
 
@@ -183,10 +183,10 @@ static fftflow_status mel_start(ffl_node *node)
 {
     const mel *self = (const mel *)node;
 
-    FFL_TRY(ffl_upload(node->site->queue, self->bands_on_device, self->bands,
+    FFL_TRY(ffl_upload(node->runtime->queue, self->bands_on_device, self->bands,
                        self->band_count * (int64_t)sizeof(ffl_band)));
-    return ffl_upload_reals(node->site->queue, self->weights_on_device, self->weights,
-                            self->weight_count, node->site->precision);
+    return ffl_upload_reals(node->runtime->queue, self->weights_on_device, self->weights,
+                            self->weight_count, node->runtime->precision);
 }
 
 static void mel_destroy(ffl_node *node)
@@ -209,7 +209,7 @@ static fftflow_status mel_run(ffl_node *node, int64_t *frames)
 
     if (*frames == 0)
         return FFTFLOW_OK;
-    return FFL_RUN(node->site, FFL_OP_FEATURES,
+    return FFL_RUN(node->runtime, FFL_OP_FEATURES,
                    .features = {ffl_node_spectra(node, *frames), node->out->stream.values,
                                 self->band_count, self->bands_on_device, self->weights_on_device});
 }

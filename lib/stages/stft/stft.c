@@ -98,8 +98,8 @@ static fftflow_status stft_reserve(ffl_node *node)
     /* The extra frame's mirror looks furthest back. */
     node->in->history = self->size + self->hop + 1;
     node->out->step_frames = ffl_ceil_div(node->in->step_frames, self->hop);
-    ffl_arena_reserve(&node->site->arena, &self->window,
-                      self->size * ffl_format_size(node->site->precision));
+    ffl_arena_reserve(&node->runtime->arena, &self->window,
+                      self->size * ffl_format_size(node->runtime->precision));
     return FFTFLOW_OK;
 }
 
@@ -111,8 +111,8 @@ static fftflow_status stft_start(ffl_node *node)
     if (!window)
         return FFTFLOW_ERROR_MEMORY;
 
-    const fftflow_status status = ffl_upload_reals(node->site->queue, self->window, window,
-                                                   self->size, node->site->precision);
+    const fftflow_status status = ffl_upload_reals(node->runtime->queue, self->window, window,
+                                                   self->size, node->runtime->precision);
     free(window);
     FFL_TRY(status);
     return ffl_framing_plan(node, FFL_TRANSFORM_ANALYSE, &node->out->stream, node->out->step_frames,
@@ -141,7 +141,7 @@ static fftflow_status stft_run(ffl_node *node, int64_t *frames)
     if (*frames == 0)
         return FFTFLOW_OK;
     signal.reflect = self->reflects;
-    return FFL_RUN(node->site, FFL_OP_ANALYSE,
+    return FFL_RUN(node->runtime, FFL_OP_ANALYSE,
                    .analyse = {.plan = self->plan,
                                .from = signal,
                                .position = node->out->written * self->hop - self->size / 2,
