@@ -5,6 +5,8 @@ lib_sources = files(
   'backends/arena.c',
   'base/array.c',
   'base/error.c',
+  'base/ratio.c',
+  'base/shape.c',
   'base/stream.c',
   'base/version.c',
   'base/workers.c',

@@ -25,6 +25,13 @@ void ffl_set_error(const char *format, ...) FFL_PRINTF(1);
             return tried_;                                                                         \
     } while (0)
 
+/* Returns from the calling function if a pointer that its caller must give is NULL. */
+#define FFL_REQUIRE(pointer)                                                                       \
+    do {                                                                                           \
+        if (!(pointer))                                                                            \
+            return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s is NULL", #pointer);                        \
+    } while (0)
+
 /* Stray bits in `reserved` would turn into settings once a later release gives them a meaning. */
 #define FFL_CHECK_RESERVED(type, settings)                                                         \
     ffl_check_reserved(#type, (settings)->reserved, sizeof((type *)0)->reserved / sizeof(uint64_t))

@@ -16,6 +16,8 @@ const char *const ffl_window_names[] = {
     "kaiser", "sqrt-hann", "rectangular", "custom",          NULL,
 };
 
+const char *const ffl_scaling_names[] = {"density", "spectrum", NULL};
+
 const char *fftflow_format_name(fftflow_format format)
 {
     return (size_t)format < FFL_COUNT(format_names) ? format_names[format] : NULL;
@@ -31,6 +33,20 @@ const char *fftflow_window_name(fftflow_window window)
     return (size_t)window < FFL_COUNT(ffl_window_names) ? ffl_window_names[window] : NULL;
 }
 
+const char *fftflow_scaling_name(fftflow_scaling scaling)
+{
+    return (size_t)scaling < FFL_COUNT(ffl_scaling_names) ? ffl_scaling_names[scaling] : NULL;
+}
+
+int64_t ffl_stream_frame_step(const fftflow_stream *stream)
+{
+    if (stream->kind == FFTFLOW_SIGNAL)
+        return 1;
+    if (stream->average == FFTFLOW_UNKNOWN)
+        return 0;
+    return (int64_t)stream->hop * ffl_max(1, (int64_t)stream->average);
+}
+
 int64_t ffl_stream_frame_values(const fftflow_stream *stream)
 {
     const int64_t channels = (int64_t)stream->channels;
@@ -42,7 +58,7 @@ int64_t ffl_stream_frame_values(const fftflow_stream *stream)
 
 size_t fftflow_stream_frame_size(const fftflow_stream *stream)
 {
-    return (size_t)(ffl_stream_frame_values(stream) * ffl_format_size(stream->format));
+    return stream ? (size_t)(ffl_stream_frame_values(stream) * ffl_format_size(stream->format)) : 0;
 }
 
 int64_t ffl_spectrum_frames(const fftflow_stream *spectrum, int64_t signal_frames)
@@ -102,11 +118,19 @@ static fftflow_status check_spectrum(const fftflow_stream *stream)
                         stream->values == FFTFLOW_VALUES_COMPLEX))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a mel spectrum must have 1 to %d real bands",
                         FFL_MAX_FFT_SIZE);
+    if (stream->average > FFL_MAX_AVERAGE && stream->average != FFTFLOW_UNKNOWN)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "average must be at most %d, not %" PRIu64,
+                        FFL_MAX_AVERAGE, stream->average);
+    if (stream->average && stream->values == FFTFLOW_VALUES_COMPLEX)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "an averaged spectrum has no complex values");
+    if (stream->average && !fftflow_scaling_name(stream->scaling))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "unknown scaling %d", (int)stream->scaling);
     return check_window(stream);
 }
 
 fftflow_status ffl_stream_check(const fftflow_stream *stream)
 {
+    FFL_REQUIRE(stream);
     FFL_TRY(FFL_CHECK_RESERVED(fftflow_stream, stream));
     if (!fftflow_format_name(stream->format))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the stream has no sample format");

@@ -11,10 +11,12 @@ FFTFLOW_BEGIN_DECLS
 
 #define FFL_MAX_FFT_SIZE (1 << 24)
 #define FFL_MAX_KAISER_BETA 100
+#define FFL_MAX_AVERAGE INT32_MAX
 
 /* In the order of their enums, ending with NULL. */
 extern const char *const ffl_values_names[];
 extern const char *const ffl_window_names[];
+extern const char *const ffl_scaling_names[];
 
 FFL_INLINE int ffl_format_size(fftflow_format format)
 {
@@ -56,7 +58,10 @@ FFL_INLINE int64_t ffl_bin_count(int64_t size, bool iq)
 /* Real numbers in a frame: a complex value counts as two. */
 int64_t ffl_stream_frame_values(const fftflow_stream *stream);
 
-/* The frames of the spectrum of `signal_frames` samples, with the extra one where it has one. */
+/* Samples of the signal from one frame to the next; 0 where one frame stands for them all. */
+int64_t ffl_stream_frame_step(const fftflow_stream *stream);
+
+/* The frames of the STFT of `signal_frames` samples, with the extra one where it has one. */
 int64_t ffl_spectrum_frames(const fftflow_stream *spectrum, int64_t signal_frames);
 
 /* Refuses a description that is out of range or contradicts itself. */

@@ -6,7 +6,8 @@
  *   need. Later releases take new fields from `reserved`, so one that is not zero is refused.
  * - A struct that only the library makes, such as fftflow_chain_info, may grow at its end.
  * - Enums only grow. Counts are in frames or elements.
- * - Every *_free, *_unref and *_close function accepts NULL.
+ * - Every *_free, *_unref and *_close function accepts NULL. Any other function that is given NULL
+ *   for something that it needs returns FFTFLOW_ERROR_INVALID, or else NULL, 0 or false.
  */
 #ifndef FFTFLOW_COMMON_H
 #define FFTFLOW_COMMON_H

@@ -47,11 +47,17 @@ typedef enum fftflow_window {
     FFTFLOW_WINDOW_CUSTOM,
 } fftflow_window;
 
+/* What the bins of an averaged spectrum measure, as in scipy.signal.welch. */
+typedef enum fftflow_scaling {
+    FFTFLOW_SCALING_DENSITY,  /* power in each Hz */
+    FFTFLOW_SCALING_SPECTRUM, /* the power of a tone */
+} fftflow_scaling;
+
 typedef struct fftflow_stream {
     fftflow_kind kind;
     fftflow_format format;
     uint64_t channels;
-    double rate; /* of the signal, in Hz; a spectrum has rate / hop frames a second */
+    double rate; /* of the signal, in Hz; fftflow_stream_get_shape() gives the time of a frame */
     bool iq;     /* each sample is a pair, I then Q, and its spectrum is two-sided */
 
     /* The rest describes a spectrum, and is zero for a signal. */
@@ -63,9 +69,54 @@ typedef struct fftflow_stream {
     uint64_t hop;
     double kaiser_beta;
     struct fftflow_array *custom_window; /* borrowed from whoever filled in the struct */
+    /* Segments that each frame is the mean of: 0 in an STFT, and FFTFLOW_UNKNOWN for all. */
+    uint64_t average;
+    fftflow_scaling scaling; /* where `average` is set */
 
-    uint64_t reserved[8];
+    uint64_t reserved[6];
 } fftflow_stream;
+
+/* A fraction in lowest terms, with a denominator above 0. */
+typedef struct fftflow_ratio {
+    int64_t num;
+    int64_t den;
+} fftflow_ratio;
+
+#define FFTFLOW_MAX_AXES 4
+
+/* One dimension of a frame. Its strings are static. */
+typedef struct fftflow_axis {
+    const char *name; /* "channel", "frequency" or "band" */
+    const char *unit; /* "Hz", or "" where it only counts */
+    uint64_t length;
+    double first; /* the coordinate of index 0; channels and bands count from 1 */
+    double step;
+    bool wraps; /* its upper half lies below `first`, as in numpy.fft.fftfreq */
+    uint64_t reserved[2];
+} fftflow_axis;
+
+/*
+ * The time base of a stream and the layout of a frame. Frame k stands for the time
+ * start + k * period, in seconds from the signal's first sample: a spectrum's frame for its centre.
+ */
+typedef struct fftflow_shape {
+    fftflow_ratio rate;   /* of the signal: the simplest fraction that rounds to the stream's */
+    fftflow_ratio period; /* 0, as `start` is, where one frame stands for the whole stream */
+    fftflow_ratio start;
+    const char *quantity; /* what a value is, such as "amplitude" or "power spectral density" */
+    const char *unit;     /* beside that of the signal, which is not known: "", "1/Hz", "dB", ... */
+    bool is_complex;
+    uint64_t axis_count;
+    fftflow_axis axes[FFTFLOW_MAX_AXES]; /* the slowest first */
+    uint64_t reserved[8];
+} fftflow_shape;
+
+/* Refuses a stream that is out of range or contradicts itself. */
+FFTFLOW_API fftflow_status fftflow_stream_get_shape(const fftflow_stream *stream,
+                                                    fftflow_shape *shape);
+
+/* The coordinate of an index, in the axis's unit. */
+FFTFLOW_API double fftflow_axis_at(const fftflow_axis *axis, uint64_t index);
 
 /* sizeof one frame, for the caller's own memory. */
 FFTFLOW_API size_t fftflow_stream_frame_size(const fftflow_stream *stream);
@@ -74,6 +125,7 @@ FFTFLOW_API size_t fftflow_stream_frame_size(const fftflow_stream *stream);
 FFTFLOW_API const char *fftflow_format_name(fftflow_format format);
 FFTFLOW_API const char *fftflow_values_name(fftflow_values values);
 FFTFLOW_API const char *fftflow_window_name(fftflow_window window);
+FFTFLOW_API const char *fftflow_scaling_name(fftflow_scaling scaling);
 
 FFTFLOW_END_DECLS
 
