@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "gstfftflowelements.h"
-#include "gstfftflowmessages.h"
+#include "base/gstfftflowmessages.h"
+#include "elements/gstfftflowelements.h"
 
 #define PACKAGE "fftflow"
 

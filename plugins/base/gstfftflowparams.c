@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "base/gstfftflowparams.h"
+
+#include <string.h>
+
+#include "base/gstfftflowmessages.h"
+
+/*
+ * GObject would drop a value out of range with a line on stderr, and the pipeline would run on
+ * with the default. These specs show their range but let any value through, for the stage to
+ * refuse on the bus.
+ */
+static void unchecked_class_init(gpointer klass, G_GNUC_UNUSED gpointer data)
+{
+    G_PARAM_SPEC_CLASS(klass)->value_validate = NULL;
+#if GLIB_CHECK_VERSION(2, 74, 0)
+    G_PARAM_SPEC_CLASS(klass)->value_is_valid = NULL;
+#endif
+}
+
+static GType unchecked_spec_type(GType parent, const gchar *name)
+{
+    GTypeQuery query;
+
+    if (g_type_from_name(name))
+        return g_type_from_name(name);
+    g_type_query(parent, &query);
+    return g_type_register_static_simple(parent, name, query.class_size, unchecked_class_init,
+                                         query.instance_size, NULL, 0);
+}
+
+/* The type and its values last as long as the process. */
+static GType choice_type(const gchar *stage_type, const fftflow_param *param)
+{
+    g_autofree gchar *words = g_str_has_prefix(param->name, stage_type)
+                                  ? g_strdup(param->name)
+                                  : g_strdup_printf("%s-%s", stage_type, param->name);
+    g_autoptr(GString) name = g_string_new("GstFftflow");
+    guint count = 0;
+
+    for (const gchar *letter = words; *letter; letter++)
+        if (*letter != '-')
+            g_string_append_c(name, letter == words || letter[-1] == '-' ? g_ascii_toupper(*letter)
+                                                                         : *letter);
+    if (g_type_from_name(name->str))
+        return g_type_from_name(name->str);
+
+    GEnumValue *values = g_new0(GEnumValue, (gsize)param->maximum + 2);
+    for (gint i = (gint)param->minimum; i <= (gint)param->maximum; i++)
+        values[count++] = (GEnumValue){i, param->choices[i], param->choices[i]};
+    return g_enum_register_static(name->str, values);
+}
+
+/* Only text can be both a number and "auto", to gst-launch, gst-inspect and bindings alike. */
+static GParamSpec *number_or_auto_spec(const fftflow_param *param, GParamFlags flags)
+{
+    g_autofree gchar *blurb = g_strdup_printf("%s. A number from %.15g to %.15g, or auto",
+                                              param->help, param->minimum, param->maximum);
+    gchar initial[G_ASCII_DTOSTR_BUF_SIZE] = "auto";
+
+    if (param->initial != FFTFLOW_AUTO)
+        g_ascii_dtostr(initial, sizeof initial, param->initial);
+    return g_param_spec_string(param->name, param->name, blurb, initial, flags);
+}
+
+static GParamSpec *integer_spec(const fftflow_param *param, GParamFlags flags)
+{
+    GParamSpecInt *spec =
+        g_param_spec_internal(unchecked_spec_type(G_TYPE_PARAM_INT, "GstFftflowParamInt"),
+                              param->name, param->name, param->help, flags);
+
+    spec->minimum = (gint)param->minimum;
+    spec->maximum = (gint)MIN(param->maximum, G_MAXINT);
+    spec->default_value = (gint)param->initial;
+    return G_PARAM_SPEC(spec);
+}
+
+static GParamSpec *real_spec(const fftflow_param *param, GParamFlags flags)
+{
+    GParamSpecDouble *spec = g_param_spec_internal(
+        unchecked_spec_type(G_TYPE_PARAM_DOUBLE, "GstFftflowParamDouble"), param->name, param->name,
+        param->help, flags | (param->is_live ? GST_PARAM_CONTROLLABLE : 0));
+
+    spec->minimum = param->minimum;
+    spec->maximum = param->maximum;
+    spec->default_value = param->initial;
+    return G_PARAM_SPEC(spec);
+}
+
+const fftflow_param *gst_fftflow_param_find(const gchar *stage_type, const gchar *name)
+{
+    const fftflow_param *param = NULL;
+
+    for (guint i = 0; (param = fftflow_stage_param(stage_type, i)); i++)
+        if (g_str_equal(param->name, name))
+            break;
+    return param;
+}
+
+GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_param *param)
+{
+    const GParamFlags flags = G_PARAM_READWRITE | GST_PARAM_MUTABLE_PLAYING;
+
+    if (param->allows_auto)
+        return number_or_auto_spec(param, flags);
+    switch (param->type) {
+    case FFTFLOW_PARAM_INTEGER:
+        return integer_spec(param, flags);
+    case FFTFLOW_PARAM_REAL:
+        return real_spec(param, flags);
+    case FFTFLOW_PARAM_CHOICE:
+        return g_param_spec_enum(param->name, param->name, param->help,
+                                 choice_type(stage_type, param), (gint)param->initial, flags);
+    default:
+        return g_param_spec_string(param->name, param->name, param->help, NULL, flags);
+    }
+}
+
+gboolean gst_fftflow_param_spec_is_number(GParamSpec *spec)
+{
+    return !G_IS_PARAM_SPEC_STRING(spec) || G_PARAM_SPEC_STRING(spec)->default_value;
+}
+
+GType gst_fftflow_array_get_type(void)
+{
+    static gsize type;
+
+    if (g_once_init_enter(&type))
+        g_once_init_leave(&type, g_boxed_type_register_static("GstFftflowArray",
+                                                              (GBoxedCopyFunc)fftflow_array_ref,
+                                                              (GBoxedFreeFunc)fftflow_array_unref));
+    return type;
+}
+
+/* GStreamer's users write a list as <1, 2, 3>. */
+static gchar *without_brackets(const gchar *text)
+{
+    if (text && g_str_has_prefix(text, "<") && g_str_has_suffix(text, ">"))
+        return g_strndup(text + 1, strlen(text) - 2);
+    return g_strdup(text);
+}
+
+gboolean gst_fftflow_param_apply(fftflow_stage *stage, const fftflow_param *param,
+                                 const GValue *value, const fftflow_listener *listener,
+                                 GError **error)
+{
+    if (G_VALUE_HOLDS_BOXED(value))
+        return gst_fftflow_check(
+            fftflow_stage_set_array(stage, param->name, g_value_get_boxed(value)), error);
+    if (G_VALUE_HOLDS_STRING(value)) {
+        g_autofree gchar *text = param->type == FFTFLOW_PARAM_LIST
+                                     ? without_brackets(g_value_get_string(value))
+                                     : g_value_dup_string(value);
+        return gst_fftflow_check(fftflow_stage_set_text(stage, param->name, text, listener), error);
+    }
+
+    const double number = G_VALUE_HOLDS_DOUBLE(value) ? g_value_get_double(value)
+                          : G_VALUE_HOLDS_ENUM(value) ? g_value_get_enum(value)
+                                                      : g_value_get_int(value);
+    return gst_fftflow_check(fftflow_stage_set_number(stage, param->name, number), error);
+}

@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Writes any file that the library does, and puts it in place at EOS. */
+#include <gst/base/gstbasesink.h>
+
+#include "base/gstfftflowclass.h"
+#include "base/gstfftflowevents.h"
+#include "base/gstfftflowframes.h"
+#include "base/gstfftflowmemory.h"
+#include "base/gstfftflowmessages.h"
+#include "elements/gstfftflowelements.h"
+#include "files/gstfftflowspeakers.h"
+
+#define FIELD(name) offsetof(GstFftflowSink, name)
+
+typedef struct {
+    GstBaseSink parent;
+
+    /* Under the object lock. */
+    gchar *location;
+    gchar *raw;
+    gboolean iq;
+
+    fftflow_writer *writer;
+    fftflow_chain *converter; /* where the file cannot hold the stream's sample format */
+    GQueue notices;
+    GstCaps *caps;
+    GstFftflowInfo info;
+    GstFftflowSpeakers speakers;
+    GByteArray *partial_frame;
+    guint64 frames;
+    guint64 signal_length;
+    gboolean is_spoilt;
+} GstFftflowSink;
+
+typedef GstBaseSinkClass GstFftflowSinkClass;
+
+G_DEFINE_TYPE(GstFftflowSink, gst_fftflow_sink, GST_TYPE_BASE_SINK)
+
+static gboolean fail(GstFftflowSink *self, const GError *error)
+{
+    if (!self->is_spoilt)
+        gst_fftflow_post_error(self, error);
+    self->is_spoilt = TRUE;
+    return FALSE;
+}
+
+static gboolean refuse(GstFftflowSink *self, const gchar *cause)
+{
+    g_autoptr(GError) error = g_error_new_literal(GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, cause);
+    return fail(self, error);
+}
+
+/* Posts what the writer has told, and its failure if any. */
+static gboolean report(GstFftflowSink *self, fftflow_status status)
+{
+    g_autoptr(GError) error = NULL;
+    const gboolean ok = gst_fftflow_check(status, &error);
+
+    gst_fftflow_notices_post(&self->notices, self);
+    return ok || fail(self, error);
+}
+
+static gboolean make_converter(GstFftflowSink *self)
+{
+    const fftflow_chain_settings settings = {
+        .input = self->info.stream,
+        .precision = FFTFLOW_F64,
+        .output_format = fftflow_writer_get_stream(self->writer)->format,
+        .device_settings = {.backend = "cpu", .threads = 1},
+    };
+    return settings.output_format == settings.input.format ||
+           report(self, fftflow_chain_new(&settings, NULL, 0, &self->converter));
+}
+
+static gboolean set_caps(GstBaseSink *base, GstCaps *caps)
+{
+    GstFftflowSink *self = (GstFftflowSink *)base;
+    g_autoptr(GError) error = NULL;
+    g_autofree gchar *location = NULL;
+    g_autofree gchar *raw = NULL;
+    gboolean iq = FALSE;
+
+    if (self->caps)
+        return gst_caps_is_equal(caps, self->caps) ||
+               refuse(self, "The stream's format has changed, and a file holds only one");
+    self->caps = gst_caps_ref(caps);
+    g_object_get(self, "location", &location, "raw", &raw, "iq", &iq, NULL);
+    if (!location)
+        return refuse(self, "No file to write: set location");
+    if (!gst_fftflow_info_from_caps(&self->info, caps, iq, &error))
+        return fail(self, error);
+    gst_fftflow_speakers_from_caps(
+        &self->speakers, self->info.channel_mask,
+        gst_fftflow_info_is_sound(&self->info) ? self->info.stream.channels : 0);
+
+    const fftflow_write_settings settings = {.stream = self->info.stream,
+                                             .raw = raw,
+                                             .channel_mask = self->speakers.file_mask,
+                                             .listener =
+                                                 gst_fftflow_notices_listener(&self->notices)};
+    return report(self, fftflow_writer_open(location, &settings, &self->writer)) &&
+           make_converter(self);
+}
+
+static gboolean write_frames(GstFftflowSink *self, const void *data, guint64 frames)
+{
+    if (!self->converter)
+        return report(self, fftflow_writer_write(self->writer, data, frames));
+
+    g_autofree void *converted =
+        g_malloc_n(frames, fftflow_stream_frame_size(fftflow_writer_get_stream(self->writer)));
+    const fftflow_span span = {
+        .input = data, .input_frames = frames, .output = converted, .output_room = frames};
+    uint64_t made = 0;
+    return report(self, fftflow_chain_process(self->converter, &span, &made)) &&
+           report(self, fftflow_writer_write(self->writer, converted, made));
+}
+
+static GstFlowReturn take_frames(gpointer user, const guint8 *data, guint64 frames)
+{
+    GstFftflowSink *self = user;
+    const gsize size = frames * fftflow_stream_frame_size(&self->info.stream);
+    g_autofree guint8 *reordered = NULL;
+
+    if (gst_fftflow_speakers_differ_in_order(&self->speakers)) {
+        data = reordered = g_memdup2(data, size);
+        gst_fftflow_speakers_reorder(&self->speakers, self->info.stream.format, reordered, size,
+                                     TRUE);
+    }
+    self->frames += frames;
+    return write_frames(self, data, frames) ? GST_FLOW_OK : GST_FLOW_ERROR;
+}
+
+static GstFlowReturn render(GstBaseSink *base, GstBuffer *buffer)
+{
+    GstFftflowSink *self = (GstFftflowSink *)base;
+    g_autoptr(GError) error = NULL;
+    GstMapInfo map;
+
+    if (self->is_spoilt)
+        return GST_FLOW_ERROR;
+    if (!self->writer)
+        return self->caps ? GST_FLOW_EOS : GST_FLOW_NOT_NEGOTIATED;
+    if (!gst_fftflow_buffer_map_readable(buffer, &map, &error)) {
+        fail(self, error);
+        return GST_FLOW_ERROR;
+    }
+
+    const GstFlowReturn flow =
+        gst_fftflow_frames_cut(self->partial_frame, &self->info.stream, &map, take_frames, self);
+    gst_buffer_unmap(buffer, &map);
+    return flow;
+}
+
+static gboolean commit(GstFftflowSink *self)
+{
+    fftflow_chain_stats stats = {0};
+
+    if (self->is_spoilt)
+        return TRUE;
+    if (!self->caps)
+        return refuse(self, "The stream ended before it had a format, so no file is written");
+    gst_fftflow_frames_end(self->partial_frame, self);
+    if (self->converter)
+        fftflow_chain_get_stats(self->converter, &stats);
+    if (stats.clipped > 0)
+        GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                            ("%" G_GUINT64_FORMAT
+                             " samples were clipped, as this kind of file holds integers",
+                             stats.clipped),
+                            (NULL));
+
+    const gboolean ok =
+        !self->writer || report(self, fftflow_writer_commit(self->writer, self->signal_length));
+    g_clear_pointer(&self->writer, fftflow_writer_close);
+    return ok;
+}
+
+static gboolean handle_event(GstBaseSink *base, GstEvent *event)
+{
+    GstFftflowSink *self = (GstFftflowSink *)base;
+
+    if (GST_EVENT_IS_SERIALIZED(event))
+        gst_fftflow_event_parse_signal_ending(
+            event, self->frames * gst_fftflow_info_step(&self->info), &self->signal_length);
+    if (gst_event_has_name(event, GST_FFTFLOW_EVENT_FAILED))
+        self->is_spoilt = TRUE;
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
+        self->signal_length = FFTFLOW_UNKNOWN;
+        g_byte_array_set_size(self->partial_frame, 0);
+    }
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && !commit(self)) {
+        gst_event_unref(event);
+        return FALSE;
+    }
+    return GST_BASE_SINK_CLASS(gst_fftflow_sink_parent_class)->event(base, event);
+}
+
+static void forget_file(GstFftflowSink *self)
+{
+    g_clear_pointer(&self->writer, fftflow_writer_close);
+    g_clear_pointer(&self->converter, fftflow_chain_free);
+    gst_clear_caps(&self->caps);
+    gst_fftflow_info_clear(&self->info);
+    g_byte_array_set_size(self->partial_frame, 0);
+    self->frames = 0;
+    self->signal_length = FFTFLOW_UNKNOWN;
+    self->is_spoilt = FALSE;
+}
+
+/* GstBaseSink's own stop() comes only on the way to NULL, too late for a second stream. */
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
+{
+    const GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(gst_fftflow_sink_parent_class)->change_state(element, transition);
+
+    if (transition == GST_STATE_CHANGE_PAUSED_TO_READY)
+        forget_file((GstFftflowSink *)element);
+    return result;
+}
+
+static void finalize(GObject *object)
+{
+    GstFftflowSink *self = (GstFftflowSink *)object;
+
+    g_free(self->location);
+    g_free(self->raw);
+    g_byte_array_unref(self->partial_frame);
+    G_OBJECT_CLASS(gst_fftflow_sink_parent_class)->finalize(object);
+}
+
+static void install_properties(GObjectClass *klass)
+{
+    const GParamFlags flags = GST_FFTFLOW_PARAM_READY;
+
+    gst_fftflow_class_add_field(
+        klass, FIELD(location),
+        g_param_spec_string(
+            "location", "Location",
+            "The file to write, whose extension gives its kind; - is standard output", NULL,
+            flags));
+    gst_fftflow_class_add_field(
+        klass, FIELD(raw),
+        g_param_spec_string("raw", "Raw format",
+                            "Write no header, in this sample format, such as s16le", NULL, flags));
+    gst_fftflow_class_add_field(klass, FIELD(iq), gst_fftflow_iq_spec_new());
+}
+
+static const GstFftflowDescription description = {
+    .name = "Signal file sink",
+    .kind = "Sink/File/Audio",
+    .summary = "Writes sound, raw, SigMF, NumPy and CSV files of any channel count",
+    .sink_caps = GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_SPECTRUM_CAPS,
+};
+
+static void gst_fftflow_sink_class_init(GstFftflowSinkClass *klass)
+{
+    gst_fftflow_class_describe(klass, &description);
+    G_OBJECT_CLASS(klass)->finalize = finalize;
+    install_properties(G_OBJECT_CLASS(klass));
+    GST_ELEMENT_CLASS(klass)->change_state = change_state;
+    klass->set_caps = set_caps;
+    klass->render = render;
+    klass->event = handle_event;
+}
+
+static void gst_fftflow_sink_init(GstFftflowSink *self)
+{
+    self->partial_frame = g_byte_array_new();
+    forget_file(self);
+    gst_base_sink_set_sync(GST_BASE_SINK(self), FALSE);
+    gst_base_sink_set_last_sample_enabled(GST_BASE_SINK(self), FALSE);
+}
