@@ -90,6 +90,13 @@ static bool has_nvidia_driver(void)
     return driver != NULL;
 }
 
+/* Even loading the driver would slow a short job. The nodes are Linux's, WSL's and Jetson's. */
+static bool has_gpu_node(void)
+{
+    return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0 ||
+           access("/dev/nvmap", F_OK) == 0;
+}
+
 static fftflow_status open_best(fftflow_device *device, const fftflow_device_settings *settings,
                                 const ffl_job_size *job)
 {
@@ -97,8 +104,8 @@ static fftflow_status open_best(fftflow_device *device, const fftflow_device_set
 
     if (job && job->cpu_seconds / pow(ffl_workers_size(device->workers), THREAD_SCALING) <
                    GPU_START_SECONDS + job->bytes / GPU_BYTES_A_SECOND) {
-        ffl_notify(listener, FFTFLOW_INFO,
-                   "using the CPU, which is the faster for a job this size");
+        ffl_notify(listener, FFTFLOW_INFO, "using the CPU%s",
+                   has_gpu_node() ? ", which is the faster for a job this size" : "");
     } else if (!has_nvidia_driver()) {
         ffl_notify(listener, FFTFLOW_INFO, "using the CPU: there is no NVIDIA driver");
     } else if (open_backend(device, "cuda", settings->index) == FFTFLOW_OK) {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <float.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "spectra.h"
 
@@ -281,7 +282,10 @@ START_TEST(auto_keeps_a_small_job_on_the_cpu)
         .device_settings = {.backend = "auto", .listener = listener_for(&log)}};
 
     fftflow_array_unref(transformed(settings, shaped((double[]){1, 2}, false, 2, 0, 0)));
-    ck_assert_contains(log.message, "faster for a job this size");
+    if (access("/dev/nvidiactl", F_OK) == 0)
+        ck_assert_contains(log.message, "faster for a job this size");
+    else if (access("/dev/dxg", F_OK) != 0 && access("/dev/nvmap", F_OK) != 0)
+        ck_assert_str_eq(log.message, "using the CPU");
 }
 END_TEST
 
