@@ -59,7 +59,10 @@ static fftflow_status open_by_contents(fftflow_reader *reader, const char *exten
         return reader->is_for_array ? ffl_text_load_array(reader) : ffl_text_open_decoder(reader);
     if (is_one_of(extension, headerless_extensions) ||
         (could_pass_for_mpeg(input) && !is_one_of(extension, mpeg_extensions)))
-        return FFL_REFUSE(reader, "the file has no header: give its sample format with --raw");
+        return FFL_REFUSE(reader, "the file has no header: %s",
+                          reader->is_for_array
+                              ? "end its name with its sample format, such as .f32le or .s32le"
+                              : "give its sample format with --raw");
     return ffl_sound_open_decoder(reader);
 }
 
@@ -103,13 +106,13 @@ static fftflow_status open_for_spectrum(fftflow_writer *writer, const char *path
 fftflow_status ffl_open_encoder(fftflow_writer *writer, const char *path,
                                 const fftflow_write_settings *settings)
 {
-    const char *extension = ffl_path_extension(path);
+    const char *extension = settings->type ? settings->type : ffl_path_extension(path);
     const ffl_raw_format *raw = ffl_raw_find(extension);
     const bool is_signal = writer->stream.kind == FFTFLOW_SIGNAL;
 
     if (settings->raw)
         FFL_TRY(ffl_raw_parse(settings->raw, &raw));
-    else if (ffl_is_sigmf(path) && is_signal)
+    else if (ffl_is_sigmf(path) && ffl_starts_with(extension, "sigmf") && is_signal)
         return ffl_sigmf_open_encoder(writer, path, settings);
     FFL_TRY(ffl_output_open(path, &writer->output));
     if (!raw && ffl_is_word(extension, "npy"))
@@ -121,7 +124,7 @@ fftflow_status ffl_open_encoder(fftflow_writer *writer, const char *path,
     if (ffl_text_separator(extension))
         return ffl_text_open_encoder(writer, ffl_text_separator(extension), settings);
     if (is_one_of(extension, wav_extensions) ||
-        (!writer->output->target && !ffl_sound_has_extension(extension)))
+        (!writer->output->target && !settings->type && !ffl_sound_has_extension(extension)))
         return ffl_wav_open_encoder(writer, settings, ffl_is_word(extension, "rf64"));
     return ffl_sound_open_encoder(writer, extension, settings);
 }

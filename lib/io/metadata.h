@@ -3,8 +3,10 @@
 #ifndef FFL_IO_METADATA_H
 #define FFL_IO_METADATA_H
 
-#include <fftflow/common.h>
+#include <fftflow/io.h>
 #include <jansson.h>
+
+#include "io/bytes/buffer.h"
 
 /* A tag as RIFF names it and as libsndfile numbers it. */
 typedef struct ffl_tag_name {
@@ -17,9 +19,14 @@ extern const ffl_tag_name ffl_tag_names[FFL_TAG_COUNT];
 
 /* It owns everything, and any field may be NULL. */
 typedef struct ffl_metadata {
+    double rate;       /* of the signal that it was read with, which its positions count in */
+    uint64_t channels; /* likewise */
+    bool is_remixed;   /* the channels that are written are not those, one for one */
+    bool is_b_format;  /* the channels are Ambisonics, in Furse-Malham order */
     char *tags[FFL_TAG_COUNT];
-    uint8_t *wav_chunks; /* whole RIFF chunks, each padded to an even size */
-    size_t wav_chunks_size;
+    ffl_buffer comments;    /* other tags, as Vorbis has them: KEY=value, each with its NUL */
+    ffl_buffer flac_blocks; /* whole metadata blocks: pictures and the cue sheet */
+    ffl_buffer wav_chunks;  /* whole RIFF chunks, each padded to an even size */
     json_t *sigmf;
     char **column_names; /* one for each channel, then NULL */
     /* For a table that had a time column. It starts at the sum of the two, since 1970 for dates. */
@@ -30,6 +37,16 @@ typedef struct ffl_metadata {
 } ffl_metadata;
 
 void ffl_metadata_clear(ffl_metadata *metadata);
+
+/* Makes a deep copy. */
+fftflow_status ffl_metadata_share(const ffl_metadata *metadata, fftflow_metadata **shared);
+
+/* Never NULL: it is empty where `shared` is NULL. */
+const ffl_metadata *ffl_metadata_of(const fftflow_metadata *shared);
+
+/* Makes a copy for a stream of `channels`. `origins` is as a writer's `channel_origins`. */
+fftflow_status ffl_metadata_remix(const ffl_metadata *metadata, uint64_t channels,
+                                  const uint64_t *origins, fftflow_metadata **shared);
 
 /* Takes `text` up to `size` bytes or its first NUL. */
 fftflow_status ffl_metadata_set_tag(ffl_metadata *metadata, int tag, const char *text, size_t size);

@@ -18,12 +18,11 @@ void *ffl_reader_attach(fftflow_reader *reader, const ffl_decoder *decoder, size
     return reader->state;
 }
 
-void ffl_reader_warn_truncated(const fftflow_reader *reader, int64_t promised, int64_t found)
+void ffl_reader_warn_truncated(fftflow_reader *reader, int64_t promised, int64_t found)
 {
-    FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
-                      "the file is cut short: its header gives %" PRId64
-                      " frames, but it holds %" PRId64,
-                      promised, found);
+    FFL_WARN_INCOMPLETE(
+        reader, "the file is cut short: its header gives %" PRId64 " frames, but it holds %" PRId64,
+        promised, found);
 }
 
 static fftflow_status settle_rate(fftflow_reader *reader)
@@ -59,6 +58,25 @@ static fftflow_status check_stream(fftflow_reader *reader)
     return FFTFLOW_OK;
 }
 
+/* Pairs of real channels lie in memory as IQ does, so only the description changes. */
+static fftflow_status pair_channels(fftflow_reader *reader)
+{
+    fftflow_stream *stream = &reader->info.stream;
+
+    if (stream->iq || reader->is_for_array)
+        return FFTFLOW_OK;
+    if (stream->kind != FFTFLOW_SIGNAL)
+        return FFL_REFUSE(reader, "--iq does not apply to the spectrum of a real signal");
+    if (stream->channels % 2 != 0)
+        return FFL_REFUSE(reader, "--iq takes channels in pairs, I then Q, but there %s %" PRIu64,
+                          stream->channels == 1 ? "is" : "are", stream->channels);
+    stream->iq = true;
+    stream->channels /= 2;
+    reader->info.channel_mask = 0;
+    reader->info.channel_names = NULL;
+    return FFTFLOW_OK;
+}
+
 static fftflow_status open_file(fftflow_reader *reader, const char *path)
 {
     const fftflow_read_settings *settings = &reader->settings;
@@ -74,12 +92,18 @@ static fftflow_status open_file(fftflow_reader *reader, const char *path)
     FFL_TRY(ffl_open_decoder(reader, path));
     reader->settings.raw = NULL;
     reader->info.is_seekable = reader->input->is_seekable;
-    return check_stream(reader);
+    FFL_TRY(check_stream(reader));
+    if (reader->settings.iq)
+        FFL_TRY(pair_channels(reader));
+    reader->metadata.rate = reader->info.stream.rate;
+    reader->metadata.channels = reader->info.stream.channels;
+    return FFTFLOW_OK;
 }
 
 fftflow_status ffl_reader_open(const char *path, const fftflow_read_settings *settings,
                                bool is_for_array, fftflow_reader **reader)
 {
+    FFL_REQUIRE(reader);
     *reader = NULL;
     if (!path)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "no file to read was named");
@@ -123,12 +147,24 @@ void fftflow_reader_close(fftflow_reader *reader)
 
 const fftflow_file_info *fftflow_reader_get_info(const fftflow_reader *reader)
 {
-    return &reader->info;
+    return reader ? &reader->info : NULL;
+}
+
+fftflow_status fftflow_reader_get_metadata(const fftflow_reader *reader,
+                                           fftflow_metadata **metadata)
+{
+    FFL_REQUIRE(metadata);
+    *metadata = NULL;
+    FFL_REQUIRE(reader);
+    return ffl_metadata_share(&reader->metadata, metadata);
 }
 
 fftflow_status fftflow_reader_read(fftflow_reader *reader, void *data, uint64_t room,
                                    uint64_t *frames)
 {
+    FFL_REQUIRE(reader);
+    FFL_REQUIRE(frames);
+
     const uint64_t most = MAX_READ_BYTES / fftflow_stream_frame_size(&reader->info.stream);
     int64_t got = 0;
 
@@ -144,6 +180,7 @@ fftflow_status fftflow_reader_read(fftflow_reader *reader, void *data, uint64_t 
 
 fftflow_status fftflow_reader_seek(fftflow_reader *reader, uint64_t frame)
 {
+    FFL_REQUIRE(reader);
     if (!reader->info.is_seekable)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s: cannot seek in a pipe", reader->input->name);
     if (frame > reader->info.frames || frame > INT64_MAX)

@@ -48,6 +48,10 @@ void *ffl_reader_attach(fftflow_reader *reader, const ffl_decoder *decoder, size
     ffl_notify(&(reader)->settings.listener, level, "%s: " format, (reader)->input->name,          \
                ##__VA_ARGS__)
 
-void ffl_reader_warn_truncated(const fftflow_reader *reader, int64_t promised, int64_t found);
+/* Warns of samples that the file has or had, and that the reader does not give. */
+#define FFL_WARN_INCOMPLETE(reader, ...)                                                           \
+    ((reader)->info.is_incomplete = true, FFL_READER_NOTIFY(reader, FFTFLOW_WARNING, __VA_ARGS__))
+
+void ffl_reader_warn_truncated(fftflow_reader *reader, int64_t promised, int64_t found);
 
 #endif

@@ -48,9 +48,7 @@ fftflow_status ffl_writer_whole_rate(const fftflow_writer *writer, int64_t most,
 
 const ffl_metadata *ffl_metadata_to_keep(const fftflow_write_settings *settings)
 {
-    static const ffl_metadata none;
-
-    return settings->metadata_from ? &settings->metadata_from->metadata : &none;
+    return ffl_metadata_of(settings->metadata);
 }
 
 fftflow_status ffl_write_samples(ffl_output *output, const void *data, int64_t count,
@@ -79,9 +77,27 @@ fftflow_status ffl_writer_put_little_endian(fftflow_writer *writer, const void *
                              writer->stream.format, false);
 }
 
+/* Encoders see only `metadata`, which is fitted to their channels. */
+static fftflow_status open_encoder(fftflow_writer *writer, const char *path,
+                                   fftflow_write_settings settings)
+{
+    const ffl_metadata *given = settings.metadata_from && !settings.metadata
+                                    ? &settings.metadata_from->metadata
+                                    : ffl_metadata_of(settings.metadata);
+    fftflow_metadata *fitted = NULL;
+
+    FFL_TRY(ffl_metadata_remix(given, writer->stream.channels, settings.channel_origins, &fitted));
+    settings.metadata = fitted;
+
+    const fftflow_status status = ffl_open_encoder(writer, path, &settings);
+    fftflow_metadata_unref(fitted);
+    return status;
+}
+
 fftflow_status fftflow_writer_open(const char *path, const fftflow_write_settings *settings,
                                    fftflow_writer **writer)
 {
+    FFL_REQUIRE(writer);
     *writer = NULL;
     if (!path || !settings)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a writer needs a path and settings");
@@ -100,7 +116,7 @@ fftflow_status fftflow_writer_open(const char *path, const fftflow_write_setting
     made->listener = settings->listener;
     fftflow_array_ref(stream.custom_window);
 
-    const fftflow_status status = ffl_open_encoder(made, path, settings);
+    const fftflow_status status = open_encoder(made, path, *settings);
     if (status != FFTFLOW_OK) {
         fftflow_writer_close(made);
         return status;
@@ -116,11 +132,12 @@ fftflow_status fftflow_writer_open(const char *path, const fftflow_write_setting
 
 const fftflow_stream *fftflow_writer_get_stream(const fftflow_writer *writer)
 {
-    return &writer->stream;
+    return writer ? &writer->stream : NULL;
 }
 
 static fftflow_status check_not_over(const fftflow_writer *writer)
 {
+    FFL_REQUIRE(writer);
     if (writer->is_over)
         return FFL_REFUSE_OUTPUT(writer, "the file was committed, or writing it has failed");
     return FFTFLOW_OK;

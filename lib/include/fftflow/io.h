@@ -27,6 +27,13 @@ typedef struct fftflow_file_info {
     uint64_t channel_mask;  /* speakers, as in WAVE_FORMAT_EXTENSIBLE; 0 for none */
     const char *raw;        /* the sample format where the file has no header, else NULL */
     bool is_seekable;
+    bool is_text;
+    /* A warning has told of input that is cut short, damaged or unread. Final at FFTFLOW_END. */
+    bool is_incomplete;
+    const char *container;            /* "WAV", "FLAC", "raw", "NumPy", "table" and so on */
+    const char *const *channel_names; /* one for each channel; or NULL */
+    const char *time_column;          /* the name of a table's column of times, or NULL */
+    const char *left_out;             /* a phrase for what is not read as samples, or NULL */
 } fftflow_file_info;
 
 /* One thread at a time may use a reader or a writer. */
@@ -50,6 +57,20 @@ FFTFLOW_API fftflow_status fftflow_reader_read(fftflow_reader *reader, void *dat
                                                uint64_t *frames);
 FFTFLOW_API fftflow_status fftflow_reader_seek(fftflow_reader *reader, uint64_t frame);
 
+/*
+ * What a file says beside its samples: tags, pictures, cue points, the names of columns, the time
+ * column, SigMF's metadata. It never changes, outlives its reader, and may be used on any thread.
+ */
+typedef struct fftflow_metadata fftflow_metadata;
+
+/* Gives a new reference. */
+FFTFLOW_API fftflow_status fftflow_reader_get_metadata(const fftflow_reader *reader,
+                                                       fftflow_metadata **metadata);
+
+/* Both take NULL. The first returns its argument. */
+FFTFLOW_API fftflow_metadata *fftflow_metadata_ref(fftflow_metadata *metadata);
+FFTFLOW_API void fftflow_metadata_unref(fftflow_metadata *metadata);
+
 /* Reads a whole file, such as a filter. `settings` may be NULL. */
 FFTFLOW_API fftflow_status fftflow_array_load(const char *path,
                                               const fftflow_read_settings *settings,
@@ -68,7 +89,18 @@ typedef struct fftflow_write_settings {
     const fftflow_reader *metadata_from; /* tags and names to keep; read only while opening */
     fftflow_listener listener;
     uint64_t bitrate; /* of a lossy format, in bits a second; 0 for its default */
-    uint64_t reserved[7];
+    const char *type; /* an extension, such as "flac", that stands in for the path's; or NULL */
+    /*
+     * In place of `metadata_from`, and likewise read only while opening. Positions in either are
+     * moved to the stream's rate, and what the new samples make untrue is left out.
+     */
+    const fftflow_metadata *metadata;
+    /*
+     * For each channel, the channel of the metadata's file that it comes from, counting from 1, or
+     * 0 for a mix. NULL means that the channels are the same, if their number is.
+     */
+    const uint64_t *channel_origins;
+    uint64_t reserved[4];
 } fftflow_write_settings;
 
 /* A regular file is written beside its target, which stays as it was until the commit. */

@@ -62,9 +62,12 @@ fftflow_status ffl_raw_open_decoder(fftflow_reader *reader, const ffl_raw_format
 {
     const ffl_plain_layout layout = {.encoding = format->encoding, .frames = FFL_TO_THE_END};
 
+    reader->info.container = "raw";
     reader->info.raw = format->name;
     reader->info.stream.iq = format->encoding.is_complex;
-    reader->info.stream.channels = reader->settings.channels ? reader->settings.channels : 1;
+    reader->info.stream.channels = reader->settings.channels ? reader->settings.channels
+                                   : reader->settings.iq && !format->encoding.is_complex ? 2
+                                                                                         : 1;
     return ffl_plain_open_decoder(reader, &layout);
 }
 

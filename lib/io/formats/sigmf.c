@@ -119,6 +119,7 @@ static fftflow_status open_described(fftflow_reader *reader, const char *path)
         get_header_size(path, json_object_get(reader->metadata.sigmf, "captures"), &header_size));
     FFL_TRY(open_samples(reader, path, global));
     FFL_TRY(ffl_input_skip(reader->input, header_size));
+    reader->info.container = "SigMF";
     reader->info.stream.channels = (uint64_t)channels;
     reader->info.stream.iq = layout.encoding.is_complex;
     reader->info.stream.rate = json_number_value(rate);

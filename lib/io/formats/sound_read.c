@@ -117,7 +117,7 @@ static void report_logged_shortfall(const fftflow_reader *reader)
     }
 }
 
-static void report_early_end(const fftflow_reader *reader, int64_t found)
+static void report_early_end(fftflow_reader *reader, int64_t found)
 {
     const sound_state *state = reader->state;
 

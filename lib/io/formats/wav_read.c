@@ -126,7 +126,7 @@ static fftflow_status keep_chunk(fftflow_reader *reader, int64_t position, int64
 {
     ffl_metadata *metadata = &reader->metadata;
     const int64_t whole = FFL_CHUNK_HEADER_SIZE + size;
-    const int64_t total = (int64_t)metadata->wav_chunks_size + whole + size % 2;
+    const int64_t total = (int64_t)metadata->wav_chunks.size + whole + size % 2;
     uint8_t last = 0;
 
     FFL_TRY(look_at(reader, position + whole - 1, &last, 1));
@@ -136,15 +136,10 @@ static fftflow_status keep_chunk(fftflow_reader *reader, int64_t position, int64
         return FFTFLOW_OK;
     }
 
-    uint8_t *chunks = realloc(metadata->wav_chunks, (size_t)total);
-    if (!chunks)
-        return FFL_OUT_OF_MEMORY();
-    metadata->wav_chunks = chunks;
-    chunks[total - 1] = 0;
+    FFL_TRY(ffl_buffer_append(&metadata->wav_chunks, NULL, (size_t)(whole + size % 2)));
 
-    uint8_t *chunk = chunks + metadata->wav_chunks_size;
+    uint8_t *chunk = metadata->wav_chunks.data + total - whole - size % 2;
     FFL_TRY(look_at(reader, position, chunk, whole));
-    metadata->wav_chunks_size = (size_t)total;
     return has_id(chunk, "LIST") ? take_tags(metadata, chunk + FFL_CHUNK_HEADER_SIZE, size)
                                  : FFTFLOW_OK;
 }
@@ -309,6 +304,7 @@ fftflow_status ffl_wav_open_decoder(fftflow_reader *reader)
         return ffl_sound_open_decoder(reader);
     FFL_TRY(ffl_input_skip(reader->input, header.data_start));
     FFL_TRY(find_encoding(reader, &header, &layout.encoding));
+    reader->info.container = "WAV";
     reader->info.stream.channels = (uint64_t)header.channels;
     reader->info.stream.rate = header.rate;
     if (__builtin_popcount(header.mask) <= header.channels && header.mask < 1U << 31)

@@ -153,8 +153,9 @@ fftflow_status ffl_wav_open_encoder(fftflow_writer *writer, const fftflow_write_
         state->mask = (uint32_t)settings->channel_mask;
 
     FFL_TRY(write_header(writer, FFTFLOW_UNKNOWN));
-    if (metadata->wav_chunks_size > 0)
-        FFL_TRY(ffl_output_write(writer->output, metadata->wav_chunks, metadata->wav_chunks_size));
+    if (metadata->wav_chunks.size > 0)
+        FFL_TRY(
+            ffl_output_write(writer->output, metadata->wav_chunks.data, metadata->wav_chunks.size));
     else
         FFL_TRY(write_tags(writer->output, metadata));
     put_chunk(data_header, "data", FFTFLOW_UNKNOWN);
