@@ -5,6 +5,7 @@ lib_sources = files(
   'backends/arena.c',
   'base/array.c',
   'base/error.c',
+  'base/module_path.c',
   'base/ratio.c',
   'base/shape.c',
   'base/stream.c',
