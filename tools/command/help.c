@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "verbs/registry.h"
+
 #define LINE_WIDTH 80
 #define HELP_COLUMN 26
 
@@ -50,11 +52,11 @@ void help_print_overview(FILE *stream)
           stream);
     print_wrapped(stream, help_introduction, 0, 0);
     fputs("\nVerbs:\n", stream);
-    for (size_t i = 0; verbs[i]; i++)
-        fprintf(stream, "  %-13s%s\n", verbs[i]->name, verbs[i]->summary);
+    for (const struct verb *const *verb = registry_list(); *verb; verb++)
+        fprintf(stream, "  %-13s%s\n", (*verb)->name, (*verb)->summary);
     fputs("\nExamples:\n", stream);
-    for (size_t i = 0; verbs[i]; i++)
-        fprintf(stream, "  %s\n", verbs[i]->examples[0].command);
+    for (const struct verb *const *verb = registry_list(); *verb; verb++)
+        fprintf(stream, "  %s\n", (*verb)->examples[0].command);
     fputc('\n', stream);
     print_wrapped(stream, help_exit_status, 0, 0);
 }

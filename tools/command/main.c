@@ -10,6 +10,7 @@
 #include "help.h"
 #include "jobs/output.h"
 #include "report.h"
+#include "verbs/registry.h"
 
 static bool writes_standard_output(const struct args *args)
 {
@@ -63,7 +64,7 @@ static exit_status run(int argc, char *const *argv)
         printf("fftflow %s\n", fftflow_version());
         return EXIT_DONE;
     }
-    const struct verb *verb = verb_find(argv[1]);
+    const struct verb *verb = registry_find(argv[1]);
     if (!verb) {
         report_error("the first word must be a verb, and '%s' is none", argv[1]);
         report_note("see 'fftflow --help'");

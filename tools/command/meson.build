@@ -36,6 +36,7 @@ command_dep = declare_dependency(
       'verbs/devices.c',
       'verbs/fft.c',
       'verbs/istft.c',
+      'verbs/registry.c',
       'verbs/spectrogram.c',
       'verbs/stft.c',
     ),

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "arguments/verb.h"
 #include "generate.h"
+#include "verbs/registry.h"
 
 /* Prints a text's first clause inside single quotes, less what a shell would take as syntax. */
 static void print_hint(const char *text)
@@ -54,11 +54,11 @@ void print_bash_completion(void)
           "    [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD - 2]}\n"
           "    case ${COMP_WORDS[1]} in\n",
           stdout);
-    for (size_t i = 0; verbs[i]; i++)
-        print_bash_verb(verbs[i]);
+    for (const struct verb *const *verb = registry_list(); *verb; verb++)
+        print_bash_verb(*verb);
     fputs("    esac\n    [[ $COMP_CWORD -eq 1 ]] && offer=(-W '--help --version", stdout);
-    for (size_t i = 0; verbs[i]; i++)
-        printf(" %s", verbs[i]->name);
+    for (const struct verb *const *verb = registry_list(); *verb; verb++)
+        printf(" %s", (*verb)->name);
     puts("')\n"
          "    [[ ${offer[0]} == -W ]] || compopt -o filenames 2>/dev/null\n"
          "    mapfile -t COMPREPLY < <(compgen \"${offer[@]}\" -- \"$word\")\n"
@@ -84,7 +84,7 @@ static void print_fish_flag(const struct verb *verb, const struct flag *flag)
 
 void print_fish_completion(void)
 {
-    for (const struct verb *const *verb = verbs; *verb; verb++) {
+    for (const struct verb *const *verb = registry_list(); *verb; verb++) {
         struct flag each;
 
         printf("complete -c fftflow -n __fish_use_subcommand -f -a %s -d '", (*verb)->name);
@@ -116,14 +116,14 @@ static void print_zsh_flag(const struct flag *flag)
 void print_zsh_completion(void)
 {
     puts("#compdef fftflow\nif (( CURRENT == 2 )); then\n    local verbs=(");
-    for (size_t i = 0; verbs[i]; i++) {
-        printf("        '%s:", verbs[i]->name);
-        print_hint(verbs[i]->summary);
+    for (const struct verb *const *verb = registry_list(); *verb; verb++) {
+        printf("        '%s:", (*verb)->name);
+        print_hint((*verb)->summary);
         puts("'");
     }
     puts("    )\n    _describe verb verbs\n    return\nfi\n"
          "shift words\n(( CURRENT-- ))\ncase $words[1] in");
-    for (const struct verb *const *verb = verbs; *verb; verb++) {
+    for (const struct verb *const *verb = registry_list(); *verb; verb++) {
         struct flag each;
 
         printf("%s)\n    _arguments \\\n", (*verb)->name);

@@ -3,6 +3,7 @@
 
 #include "generate.h"
 #include "help.h"
+#include "verbs/registry.h"
 
 static void print_escaped(const char *text)
 {
@@ -39,7 +40,7 @@ static size_t count_verbs_with(const struct flag_group *group, const struct verb
 {
     size_t count = 0;
 
-    for (const struct verb *const *each = verbs; *each && each != end; each++)
+    for (const struct verb *const *each = registry_list(); *each && each != end; each++)
         for (size_t i = 0; (*each)->groups[i]; i++)
             count += (*each)->groups[i] == group;
     return count;
@@ -65,7 +66,7 @@ static void print_verb(const struct verb *verb)
 
 static void print_shared_flags(void)
 {
-    for (const struct verb *const *each = verbs; *each; each++) {
+    for (const struct verb *const *each = registry_list(); *each; each++) {
         for (const struct flag_group *const *group = (*each)->groups; *group; group++) {
             if (!is_shared(*group) || count_verbs_with(*group, each) > 0)
                 continue;
@@ -78,10 +79,10 @@ static void print_shared_flags(void)
 
 static void print_synopsis(void)
 {
-    for (size_t i = 0; verbs[i]; i++) {
-        for (size_t form = 0; help_operands(verbs[i], form); form++) {
-            printf(".B fftflow %s\n", verbs[i]->name);
-            print_line("[\\fIoptions\\fR]", help_operands(verbs[i], form), "\n.br");
+    for (const struct verb *const *verb = registry_list(); *verb; verb++) {
+        for (size_t form = 0; help_operands(*verb, form); form++) {
+            printf(".B fftflow %s\n", (*verb)->name);
+            print_line("[\\fIoptions\\fR]", help_operands(*verb, form), "\n.br");
         }
     }
     puts(".B fftflow \\-\\-version");
@@ -89,8 +90,8 @@ static void print_synopsis(void)
 
 static void print_examples(void)
 {
-    for (size_t i = 0; verbs[i]; i++) {
-        for (const struct example *each = verbs[i]->examples; each->command; each++) {
+    for (const struct verb *const *verb = registry_list(); *verb; verb++) {
+        for (const struct example *each = (*verb)->examples; each->command; each++) {
             print_line(".TP\n", each->purpose, ":");
             print_line("\\fB", each->command, "\\fR");
         }
@@ -103,8 +104,8 @@ void print_man_page(void)
     puts(".SH NAME\nfftflow \\- FFT convolution and spectra on the GPU or the CPU\n.SH SYNOPSIS");
     print_synopsis();
     print_line(".SH DESCRIPTION\n", help_introduction, "\n.SH VERBS");
-    for (size_t i = 0; verbs[i]; i++)
-        print_verb(verbs[i]);
+    for (const struct verb *const *verb = registry_list(); *verb; verb++)
+        print_verb(*verb);
     puts(".SH OPTIONS");
     print_shared_flags();
     puts(".SH ENVIRONMENT\n.TP\n.B FFTFLOW_BACKEND\nThe default of \\fB\\-\\-backend\\fR.");

@@ -3,22 +3,6 @@
 
 #include <string.h>
 
-extern const struct verb convolve_verb, stft_verb, istft_verb, denoise_verb, spectrogram_verb,
-    fft_verb, deconvolve_verb, devices_verb;
-
-const struct verb *const verbs[] = {
-    &convolve_verb, &stft_verb,       &istft_verb,   &denoise_verb, &spectrogram_verb,
-    &fft_verb,      &deconvolve_verb, &devices_verb, NULL, /* the end */
-};
-
-const struct verb *verb_find(const char *name)
-{
-    for (size_t i = 0; verbs[i]; i++)
-        if (strcmp(verbs[i]->name, name) == 0)
-            return verbs[i];
-    return NULL;
-}
-
 static bool get_param(const struct verb *verb, size_t *index, struct flag *found)
 {
     for (size_t stage = 0; verb->stages[stage]; stage++) {

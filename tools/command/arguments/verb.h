@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A verb is a file that fills in this struct, and a row of the table in verb.c. */
+/* A verb is a file that fills in this struct, and a row of the table in verbs/registry.c. */
 #ifndef COMMAND_VERB_H
 #define COMMAND_VERB_H
 
@@ -56,11 +56,6 @@ struct verb {
                           struct plan *plan);
 };
 
-/* Ends with NULL. */
-extern const struct verb *const verbs[];
-
-const struct verb *verb_find(const char *name);
-
 /*
  * Gives the verb's flags in turn, and false past the last. `group` may be NULL, and gets NULL for
  * a flag that is the verb's own.
@@ -68,8 +63,5 @@ const struct verb *verb_find(const char *name);
 bool verb_get_flag(const struct verb *verb, size_t index, struct flag *found,
                    const struct flag_group **group);
 bool verb_find_flag(const struct verb *verb, const char *name, struct flag *found);
-
-/* Streams each input through the verb's stages into its output. */
-exit_status run_streaming(const struct args *args);
 
 #endif

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The two forms of a streaming verb: IN OUT, and --out-dir. */
+#include "jobs/streaming.h"
+
 #include <inttypes.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <math.h>
 
-#include "arguments/args.h"
+#include "jobs/streaming.h"
 
 /* The window that the stage is tuned for, and bounds that keep it useful at a sensor's rate. */
 #define WINDOW_SECONDS 0.046

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "arguments/verb.h"
+#include "jobs/streaming.h"
 
 const struct verb istft_verb = {
     .name = "istft",

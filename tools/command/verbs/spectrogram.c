@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "jobs/picture.h"
+#include "jobs/streaming.h"
 
 enum {
     STFT,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "arguments/args.h"
 #include "failure.h"
+#include "jobs/streaming.h"
 
 enum {
     STFT,
