@@ -6,6 +6,7 @@ command_suites = {
   'spectra': test_backends,
   'transforms': test_backends,
   'pipes': test_backends,
+  'collections': ['cpu'],
   'outputs': ['cpu'],
   'setup': ['cpu'],
   'usage': ['cpu'],

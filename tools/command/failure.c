@@ -19,6 +19,11 @@ bool failure_set(struct failure *failure, fftflow_status status, const char *for
     return false;
 }
 
+bool failure_out_of_memory(struct failure *failure)
+{
+    return failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
+}
+
 bool failure_check(struct failure *failure, fftflow_status status, const char *subject)
 {
     if (status >= FFTFLOW_OK)

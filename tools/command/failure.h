@@ -12,9 +12,10 @@ struct failure {
     char message[2048];
 };
 
-/* Each leaves an earlier failure as it is. This one always gives false. */
+/* Each leaves an earlier failure as it is. These two always give false. */
 bool failure_set(struct failure *failure, fftflow_status status, const char *format, ...)
     PRINTF_LIKE(3);
+bool failure_out_of_memory(struct failure *failure);
 
 /*
  * Takes what a call to the library gave, and gives whether that was no failure. `subject` goes

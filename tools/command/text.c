@@ -20,21 +20,18 @@ bool path_is_standard(const char *path)
     return strcmp(path, "-") == 0;
 }
 
-bool path_has_extension(const char *path, const char *const *extensions)
+bool path_has_extension(const char *path, const char *extensions)
 {
     const char *dot = strrchr(path, '.');
 
-    for (; dot && *extensions; extensions++)
-        if (strcasecmp(dot, *extensions) == 0)
+    while (dot && *extensions) {
+        const size_t length = strcspn(extensions, " ");
+
+        if (strlen(dot) == length && strncasecmp(dot, extensions, length) == 0)
             return true;
+        extensions += length + (extensions[length] == ' ');
+    }
     return false;
-}
-
-bool path_has_units(const char *path)
-{
-    static const char *const extensions[] = {".csv", ".npy", ".tsv", ".txt", NULL};
-
-    return path_has_extension(path, extensions);
 }
 
 const char *path_input_name(const char *path)

@@ -14,11 +14,8 @@ void text_append(char *text, size_t size, const char *format, ...) PRINTF_LIKE(3
 /* Whether the path stands for standard input or output. */
 bool path_is_standard(const char *path);
 
-/* `extensions` have their dots, and end with NULL. */
-bool path_has_extension(const char *path, const char *const *extensions);
-
-/* Whether the name is of a table or an array, whose values have no full scale. */
-bool path_has_units(const char *path);
+/* `extensions` is a list such as ".csv .tsv". Case does not matter. */
+bool path_has_extension(const char *path, const char *extensions);
 
 /* What messages call an input or an output. */
 const char *path_input_name(const char *path);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "arguments/args.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,26 +81,55 @@ static bool has_right_paths(const struct args *args)
         return args->path_count == 0;
     }
     if (args_has(args, "out-dir")) {
-        if (args->path_count == 0)
-            report_error("--out-dir needs at least one input");
-        return args->path_count > 0;
+        const bool has_input = args->path_count > 0 || args_has(args, "files-from");
+
+        if (!has_input)
+            report_error("--out-dir needs at least one input, or --files-from");
+        return has_input;
     }
     if (args->path_count != 2) {
         report_error("%s takes two paths, IN and OUT, but got %zu%s", name, args->path_count,
                      args->path_count > 2 ? "; many inputs need --out-dir" : "");
         return false;
     }
-    if (args_has(args, "shard"))
-        report_error("--shard needs --out-dir");
-    return !args_has(args, "shard");
+    return true;
 }
 
-/* The stage would ignore it, and the user would get Hann. */
-static bool has_window_for_beta(const struct args *args)
+static bool check_needs(const struct args *args, const char *flag, const char *needed)
 {
-    if (!args_has(args, "kaiser-beta") || args_choice(args, "window", 0) == FFTFLOW_WINDOW_KAISER)
+    if (!args_has(args, flag) || args_has(args, needed))
         return true;
-    report_error("--kaiser-beta needs --window kaiser");
+    report_error("--%s needs --%s", flag, needed);
+    return false;
+}
+
+/* Gives 0 for what is no bit rate. No codec goes below 1,000, so a smaller number is in kbit/s. */
+static uint64_t parse_bitrate(const char *text)
+{
+    char *end = NULL;
+    double rate = strtod(text, &end);
+
+    if (*end && strcasecmp(end, "k") != 0 && strcasecmp(end, "kbps") != 0)
+        return 0;
+    if (*end || rate < 1000)
+        rate *= 1000;
+    return rate >= 1000 && rate <= 1e9 ? (uint64_t)llround(rate) : 0;
+}
+
+static bool flags_agree(const struct args *args)
+{
+    /* The stage would ignore it, and the user would get Hann. */
+    if (args_has(args, "kaiser-beta") && args_choice(args, "window", 0) != FFTFLOW_WINDOW_KAISER)
+        report_error("--kaiser-beta needs --window kaiser");
+    else if (args_has(args, "bitrate") && args_bitrate(args) == 0)
+        report_error("--bitrate must be such as 128k or 128000, not '%s'",
+                     args_text(args, "bitrate"));
+    else if (args_has(args, "out-type") && args_has(args, "out-raw"))
+        report_error("--out-raw writes no container, so it cannot go with --out-type");
+    else
+        return check_needs(args, "shard", "out-dir") &&
+               check_needs(args, "files-from", "out-dir") &&
+               check_needs(args, "out-type", "out-dir");
     return false;
 }
 
@@ -125,8 +155,8 @@ exit_status args_parse(struct args *args, const struct verb *verb, int count, ch
         return EXIT_FAILED;
     }
     if (parse_words(args, count, words) &&
-        (args_has(args, "help") || (has_needed_flag(args) && has_right_paths(args) &&
-                                    has_window_for_beta(args) && passes_verb_check(args))))
+        (args_has(args, "help") || (has_needed_flag(args) && flags_agree(args) &&
+                                    has_right_paths(args) && passes_verb_check(args))))
         return EXIT_DONE;
     report_note("see 'fftflow %s --help'", verb->name);
     return EXIT_USAGE;
@@ -170,6 +200,18 @@ size_t args_choice(const struct args *args, const char *name, size_t otherwise)
     return otherwise;
 }
 
+uint64_t args_bitrate(const struct args *args)
+{
+    return args_has(args, "bitrate") ? parse_bitrate(args_text(args, "bitrate")) : 0;
+}
+
+const char *args_output_type(const struct args *args)
+{
+    const char *type = args_text(args, "out-type");
+
+    return type && strcmp(type, "sigmf") == 0 ? "sigmf-data" : type;
+}
+
 fftflow_read_settings args_read_settings(const struct args *args, fftflow_listener listener)
 {
     return (fftflow_read_settings){
@@ -177,6 +219,11 @@ fftflow_read_settings args_read_settings(const struct args *args, fftflow_listen
         .rate = args_number(args, "rate", 0),
         .channels = (uint64_t)args_number(args, "channels", 0),
         .listener = listener,
+        .columns = args_text(args, "columns"),
+        .time_column = args_text(args, "time-column"),
+        .skip_rows = (uint64_t)args_number(args, "skip-rows", 0),
+        .transpose = args_has(args, "transpose"),
+        .iq = args_has(args, "iq"),
     };
 }
 

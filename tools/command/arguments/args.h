@@ -29,6 +29,12 @@ double args_number(const struct args *args, const char *name, double otherwise);
 fftflow_format args_format(const struct args *args, const char *name, fftflow_format otherwise);
 size_t args_choice(const struct args *args, const char *name, size_t otherwise);
 
+/* In bits a second, or 0 where none was given. */
+uint64_t args_bitrate(const struct args *args);
+
+/* The extension, without its dot, that --out-type stands for, or NULL. */
+const char *args_output_type(const struct args *args);
+
 fftflow_read_settings args_read_settings(const struct args *args, fftflow_listener listener);
 fftflow_device_settings args_device_settings(const struct args *args, fftflow_listener listener);
 

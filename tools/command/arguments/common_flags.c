@@ -4,14 +4,24 @@
 
 static const char *const backends[] = {"auto", "cuda", "cpu", NULL};
 static const char *const precisions[] = {"f32", "f64", NULL};
+static const char *const types[] = {"wav", "rf64", "w64", "aiff",  "caf", "au",
+                                    "amb", "flac", "ogg", "opus",  "mp3", "npy",
+                                    "csv", "tsv",  "txt", "sigmf", NULL};
 static const char *const formats[] = {"s16", "s24", "s32", "f32", "f64", NULL};
 
-const struct flag_group input_flags = {
-    "Input",
+const struct flag_group precision_flags = {
+    "Arithmetic",
     (const struct flag[]){
         {"precision", FLAG_CHOICE, "TYPE",
          "The arithmetic; f32 unless the input is a spectrum in f64, or the verb says otherwise",
          precisions},
+        {0},
+    },
+};
+
+const struct flag_group input_flags = {
+    "Input",
+    (const struct flag[]){
         {"raw", FLAG_TEXT, "FORMAT",
          "Read samples with no header: u8, s8, s16le, s24le, s32le, f32le, f64le, the same with be "
          "for le, or the IQ formats cu8, cs8, cs16, cs32, cf32 and cf64"},
@@ -19,6 +29,14 @@ const struct flag_group input_flags = {
          1e15},
         {"channels", FLAG_INTEGER, "N", "The channels of input that does not give them", NULL, 1,
          FFTFLOW_MAX_CHANNELS},
+        {"iq", FLAG_SWITCH, NULL, "Take each pair of channels as the I and Q of one"},
+        {"columns", FLAG_TEXT, "LIST",
+         "The columns of a table that are channels, by name or counted from 1, such as 2,4-6"},
+        {"time-column", FLAG_TEXT, "COLUMN",
+         "The column of a table that holds the time, by name or number, or none"},
+        {"skip-rows", FLAG_INTEGER, "N", "Lines to pass over at the start of a table", NULL, 0,
+         1e15},
+        {"transpose", FLAG_SWITCH, NULL, "A table or a .npy array has a channel in each row"},
         {0},
     },
 };
@@ -30,6 +48,8 @@ const struct flag_group output_flags = {
          "The output's samples; those of the arithmetic unless the file cannot hold them", formats},
         {"dither", FLAG_SWITCH, NULL, "Add TPDF dither to integer output"},
         {"out-raw", FLAG_TEXT, "FORMAT", "Write samples with no header, in a format of --raw"},
+        {"out-type", FLAG_CHOICE, "TYPE", "The container of outputs under --out-dir", types},
+        {"bitrate", FLAG_TEXT, "RATE", "The bit rate of lossy output, such as 128k or 128000"},
         {0},
     },
 };
@@ -38,8 +58,13 @@ const struct flag_group batch_flags = {
     "Many files",
     (const struct flag[]){
         {"out-dir", FLAG_FOLDER, "DIR",
-         "Take every path as an input, and write each result under its name in this folder"},
-        {"skip-existing", FLAG_SWITCH, NULL, "Leave out an input whose output is there already"},
+         "Take every path as an input, and write each result under its name in this folder; a "
+         "folder stands for the signals below it, whose tree is kept"},
+        {"files-from", FLAG_FILE, "LIST",
+         "Also take the inputs in this file, one on each line, and keep their tree below the "
+         "folder that they share"},
+        {"skip-existing", FLAG_SWITCH, NULL,
+         "Leave out an input whose output is there already, with its description if it has one"},
         {"shard", FLAG_TEXT, "I/N",
          "Take every Nth input, from the Ith; count I from 1 to N or from 0 to N-1"},
         {"jobs", FLAG_INTEGER, "N",

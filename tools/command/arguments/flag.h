@@ -35,6 +35,7 @@ struct flag_group {
     const struct flag *flags;
 };
 
+extern const struct flag_group precision_flags;
 extern const struct flag_group input_flags;
 extern const struct flag_group output_flags;
 extern const struct flag_group batch_flags;

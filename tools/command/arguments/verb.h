@@ -10,7 +10,8 @@
 #define VERB_MAX_EXAMPLES 6
 
 /* The groups of flags that run_streaming() and run_arrays() read. */
-#define FILE_FLAGS &input_flags, &output_flags, &batch_flags, &device_flags, &message_flags
+#define FILE_FLAGS                                                                                 \
+    &precision_flags, &input_flags, &output_flags, &batch_flags, &device_flags, &message_flags
 
 typedef enum exit_status {
     EXIT_DONE = 0,

@@ -74,16 +74,33 @@ static void report_success(const struct array_job *job, const fftflow_array_info
                 fftflow_device_get_info(job->used_device)->backend);
 }
 
-static bool compute(struct array_job *job, fftflow_array **result)
+static bool load_input(struct array_job *job, fftflow_array **input)
 {
     const fftflow_read_settings settings = args_read_settings(job->args, job->listener);
-    fftflow_array *input = NULL;
-    const bool ok =
-        failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
-        failure_check(&job->failure, fftflow_array_load(job->input, &settings, &input), NULL) &&
-        failure_check(&job->failure, job->work->compute(job, input, result), NULL);
 
-    fftflow_array_unref(input);
+    return failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
+           failure_check(&job->failure, fftflow_array_load(job->input, &settings, input), NULL);
+}
+
+/* An array with no rate is written with no description, and so is whole without one. */
+static bool has_whole_output(const struct array_job *job, const fftflow_array *input)
+{
+    return task_has_output(job->args, job->output) && fftflow_array_get_info(input)->rate == 0 &&
+           (!job->operand || fftflow_array_get_info(job->operand)->rate == 0);
+}
+
+static bool compute_and_save(struct array_job *job, fftflow_array **input, double start)
+{
+    fftflow_array *result = NULL;
+    bool ok = failure_check(&job->failure, job->work->compute(job, *input, &result), NULL);
+
+    /* Saving may take as much memory again. */
+    fftflow_array_unref(*input);
+    *input = NULL;
+    ok = ok && array_check_strict(job) && array_save(job, result);
+    if (ok)
+        report_success(job, fftflow_array_get_info(result), report_seconds() - start);
+    fftflow_array_unref(result);
     return ok;
 }
 
@@ -91,22 +108,22 @@ static void run_task(struct array_job *job, const char *input, const char *outpu
                      struct totals *totals)
 {
     const double start = report_seconds();
-    fftflow_array *result = NULL;
+    fftflow_array *array = NULL;
 
     job->input = input;
     job->output = output;
     job->warnings = 0;
     job->failure = (struct failure){0};
-    if (task_is_skipped(job->args, output)) {
+
+    const bool is_skipped = task_is_skipped(job->args, output);
+    const bool is_loaded = !is_skipped && array_check_output(job) && load_input(job, &array);
+    if (is_skipped || (is_loaded && has_whole_output(job, array)))
         summary_add_skipped(totals, job->args, input, output);
-    } else if (array_check_output(job) && compute(job, &result) && array_check_strict(job) &&
-               array_save(job, result)) {
+    else if (is_loaded && compute_and_save(job, &array, start))
         totals->done++;
-        report_success(job, fftflow_array_get_info(result), report_seconds() - start);
-    } else {
+    else
         summary_add_failed(totals, job->args, input, output, &job->failure);
-    }
-    fftflow_array_unref(result);
+    fftflow_array_unref(array);
     fftflow_device_unref(job->used_device);
     job->used_device = NULL;
 }
@@ -115,7 +132,7 @@ static void run_tasks(struct array_job *job, struct totals *totals)
 {
     struct task_list list;
 
-    if (task_list_init(&list, job->args, &job->failure)) {
+    if (task_list_init(&list, job->args, job->args->verb->extension, &job->failure)) {
         for (size_t i = 0; i < list.count; i++) {
             run_task(job, list.tasks[i].input, list.tasks[i].output, totals);
             report_progress((double)i + 1, (double)list.count, "files");

@@ -8,11 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "file_types.h"
 #include "jobs/level.h"
 #include "jobs/output.h"
 #include "report.h"
-
-static const char *const npy_extension[] = {".npy", NULL};
 
 static uint64_t array_columns(const fftflow_array_info *info)
 {
@@ -48,19 +47,11 @@ bool array_check_strict(struct array_job *job)
                        path_input_name(job->input));
 }
 
-/* Whether the output has no name to say what it is. */
-static bool is_stream(const char *path)
-{
-    struct stat status;
-
-    return path_is_standard(path) || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
-}
-
 static bool asks_for_samples(const struct array_job *job)
 {
     return args_has(job->args, "out-raw") ||
            args_format(job->args, "format", FFTFLOW_F32) < FFTFLOW_F32 ||
-           !(path_has_units(job->output) || is_stream(job->output));
+           !(file_has_units(job->output) || file_is_stream(job->output));
 }
 
 bool array_check_output(struct array_job *job)
@@ -76,8 +67,8 @@ bool array_check_output(struct array_job *job)
 /* A lone row of text is loaded like a column, but cannot have a line for each of its values. */
 static bool came_as_row(const char *path, const fftflow_array_info *info)
 {
-    if (info->shape[1] || info->rate > 0 || !path_has_units(path) ||
-        path_has_extension(path, npy_extension) || is_stream(path))
+    if (info->shape[1] || info->rate > 0 || !file_has_units(path) ||
+        path_has_extension(path, ".npy") || file_is_stream(path))
         return false;
     FILE *file = fopen(path, "re");
     uint64_t lines = 0;
@@ -118,8 +109,8 @@ static bool save_table(struct array_job *job, const fftflow_array *result)
         return failure_set(&job->failure, FFTFLOW_ERROR_DATA,
                            "%s: the values are too large for f32", path_output_name(job->output));
     if (wanted.format != info->format && !(wanted.data = converted = convert(info, wanted.format)))
-        return failure_set(&job->failure, FFTFLOW_ERROR_MEMORY, "out of memory");
-    if (!path_has_extension(job->output, npy_extension) && came_as_row(job->input, info)) {
+        return failure_out_of_memory(&job->failure);
+    if (!path_has_extension(job->output, ".npy") && came_as_row(job->input, info)) {
         wanted.shape[0] = 1;
         wanted.shape[1] = info->shape[0];
     }
@@ -154,7 +145,7 @@ static bool write_samples(struct array_job *job, const fftflow_array_info *info,
     uint64_t frames = 0;
 
     if (!samples)
-        return failure_set(&job->failure, FFTFLOW_ERROR_MEMORY, "out of memory");
+        return failure_out_of_memory(&job->failure);
     settings.input.format = info->format;
     const bool ok =
         failure_check(&job->failure, fftflow_chain_new(&settings, NULL, 0, &chain), NULL) &&
@@ -191,6 +182,7 @@ static bool save_samples(struct array_job *job, const fftflow_array_info *info)
         .raw = args_text(args, "out-raw"),
         .expected_frames = info->shape[0],
         .listener = job->listener,
+        .bitrate = args_bitrate(args),
     };
     struct output output = {0};
 
@@ -216,7 +208,7 @@ bool array_save(struct array_job *job, const fftflow_array *result)
     const fftflow_array_info *info = fftflow_array_get_info(result);
 
     if (asks_for_samples(job) ||
-        (job->work->pipes_sound && info->rate > 0 && !path_has_units(job->output)))
+        (job->work->pipes_sound && info->rate > 0 && !file_has_units(job->output)))
         return save_samples(job, info);
     return save_table(job, result);
 }

@@ -32,6 +32,23 @@ static void on_notice(void *context, fftflow_level level, const char *message)
         report_notice(level, message);
 }
 
+/* Someone who gives two filters may well expect both to be applied. */
+static void warn_of_replaced_files(struct job_context *context)
+{
+    const struct args *args = context->args;
+
+    for (size_t i = 0; i < args->setting_count; i++) {
+        const struct setting *given = &args->settings[i];
+        const char *last = args_text(args, given->flag.name);
+
+        if (given->flag.param && given->flag.type == FLAG_FILE && strcmp(given->value, last) != 0) {
+            report_warning("--%s %s replaces --%s %s, which is not used", given->flag.name, last,
+                           given->flag.name, given->value);
+            warning_count++;
+        }
+    }
+}
+
 bool context_init(struct job_context *context, const struct args *args, struct failure *failure)
 {
     const fftflow_listener listener = {on_notice, context};
@@ -52,6 +69,7 @@ bool context_init(struct job_context *context, const struct args *args, struct f
                            NULL))
             return false;
     }
+    warn_of_replaced_files(context);
     if (warning_count > 0 && args_has(args, "strict"))
         return failure_set(failure, FFTFLOW_ERROR_DATA, "--strict allows no warning");
     return true;

@@ -106,6 +106,7 @@ static bool open_writer(struct job *job)
         .format_is_required = args_has(args, "format"),
         .metadata_from = job->reader,
         .listener = {on_notice, job},
+        .bitrate = args_bitrate(args),
     };
     fftflow_stream *output = &settings.stream;
     char raw_name[8];

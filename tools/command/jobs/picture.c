@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "file_types.h"
 #include "report.h"
 
 bool picture_check(const struct picture *picture, struct failure *failure)
@@ -68,7 +69,7 @@ static bool find_reference(struct picture *picture, const fftflow_stage *stft,
     double sum = 0;
 
     if (!values)
-        return failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
+        return failure_out_of_memory(failure);
     const bool ok =
         failure_check(failure, fftflow_stage_copy(stft, &copy), NULL) &&
         failure_check(failure, sum_window(copy, spectrum->fft_size, values, &sum), NULL);
@@ -88,8 +89,7 @@ bool picture_open(struct picture *picture, const fftflow_stage *stft,
     if (!loader_start(&picture->loader, failure) ||
         !find_reference(picture, stft, spectrum, failure))
         return false;
-    return grid_init(&picture->grid, &view, spectrum) ||
-           failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
+    return grid_init(&picture->grid, &view, spectrum) || failure_out_of_memory(failure);
 }
 
 void picture_clear(struct picture *picture)
@@ -115,7 +115,7 @@ static const char *draw(const struct picture *picture, uint64_t signal_frames, c
     const struct figure figure = {
         .title = title ? json_string_value(title) : "",
         .details = details,
-        .level_unit = path_has_units(picture->input) ? "dB" : "dBFS",
+        .level_unit = file_has_units(picture->input) ? "dB" : "dBFS",
         .width = grid->view.width,
         .height = grid->view.height,
         .panel_count = (int)spectrum->channels,
@@ -141,7 +141,7 @@ bool picture_write(struct picture *picture, uint64_t signal_frames, struct outpu
     size_t size = 0;
 
     if (!levels)
-        return failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
+        return failure_out_of_memory(failure);
     picture->peak_db =
         view_find_peak(levels, (size_t)picture->grid.view.width * picture->grid.rows);
 

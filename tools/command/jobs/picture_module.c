@@ -60,7 +60,7 @@ bool loader_start(struct loader *loader, struct failure *failure)
                            ", which is built only where cairo is found");
     loader->path = strdup(path);
     if (!loader->path)
-        return failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
+        return failure_out_of_memory(failure);
     loader->is_loading = pthread_create(&loader->thread, NULL, load, loader) == 0;
     if (!loader->is_loading)
         load(loader);

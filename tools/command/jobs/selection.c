@@ -56,7 +56,7 @@ bool selection_init(struct selection *selection, fftflow_reader *reader, const c
                            whole->channels, whole->channels == 1 ? "" : "s");
     selection->room = READ_SIZE / fftflow_stream_frame_size(whole) + 1;
     selection->whole_frames = calloc(selection->room, fftflow_stream_frame_size(whole));
-    return selection->whole_frames || failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
+    return selection->whole_frames || failure_out_of_memory(failure);
 }
 
 void selection_clear(struct selection *selection)

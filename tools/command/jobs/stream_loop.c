@@ -341,7 +341,7 @@ bool stream_loop_run(const struct stream_loop_settings *settings, struct stream_
     struct stream_loop *loop = malloc(sizeof *loop);
 
     if (!loop)
-        return failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
+        return failure_out_of_memory(failure);
     *loop = (struct stream_loop){
         .settings = *settings,
         .info = fftflow_chain_get_info(settings->chain),

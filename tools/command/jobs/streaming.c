@@ -43,8 +43,9 @@ static exit_status run_many(struct job_context *context, double start)
     struct failure failure = {0};
     struct totals totals = {0};
     struct task_list list;
-    const bool ok = task_list_init(&list, context->args, &failure) &&
-                    batch_run(context, &list, &totals, &failure);
+    const bool ok =
+        task_list_init(&list, context->args, context->args->verb->extension, &failure) &&
+        batch_run(context, &list, &totals, &failure);
     char subject[SUBJECT_SIZE];
 
     task_list_clear(&list);

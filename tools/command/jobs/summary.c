@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "jobs/summary.h"
 
+#include "file_types.h"
 #include "jobs/level.h"
 #include "report.h"
 
@@ -57,8 +58,8 @@ static void add_success(struct totals *totals, const struct job *job)
     if (job->stats.peak > totals->peak)
         totals->peak = job->stats.peak;
     totals->has_units |=
-        draws ? path_has_units(job->input)
-              : chain->output.kind == FFTFLOW_SPECTRUM || path_has_units(job->output);
+        draws ? file_has_units(job->input)
+              : chain->output.kind == FFTFLOW_SPECTRUM || file_has_units(job->output);
     totals->is_over_scale |=
         !draws && job->stats.peak > FULL_SCALE &&
         (chain->output.format == FFTFLOW_F32 || chain->output.format == FFTFLOW_F64);

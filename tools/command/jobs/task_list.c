@@ -3,24 +3,27 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* Names alone decide, so that every shard sees the same clashes without opening a file. */
-static const char *const compressed_extensions[] = {".flac", ".mp1", ".mp2",  ".mp3",
-                                                    ".oga",  ".ogg", ".opus", NULL};
+#include "file_types.h"
+#include "jobs/file_list.h"
+#include "jobs/folder.h"
+
+struct builder {
+    const struct args *args;
+    const char *extension;
+    struct task_list *list;
+    size_t capacity;
+};
 
 struct shard {
     unsigned long index;
     unsigned long count;
 };
-
-static bool out_of_memory(struct failure *failure)
-{
-    return failure_set(failure, FFTFLOW_ERROR_MEMORY, "out of memory");
-}
 
 static bool parse_shard(const char *text, struct shard *shard, struct failure *failure)
 {
@@ -40,28 +43,69 @@ static bool parse_shard(const char *text, struct shard *shard, struct failure *f
                        "--shard must be I/N, with I no more than N, such as 2/8, not '%s'", text);
 }
 
-static const char *output_extension(const struct args *args, const char *extension)
+/* Names alone decide, so that every shard sees the same clashes without opening a file. */
+static const char *output_extension(const struct builder *builder, const char *own)
 {
-    if (args->verb->extension)
-        return args->verb->extension;
-    if (path_has_extension(extension, compressed_extensions))
+    if (builder->extension)
+        return builder->extension;
+    if (file_is_compressed(own))
         return ".wav";
+    if (path_has_extension(own, ".dat .lvm") && !args_has(builder->args, "raw") &&
+        !args_has(builder->args, "out-raw"))
+        return ".csv";
     /* Either name of a SigMF pair writes both files. */
-    return strcasecmp(extension, ".sigmf-meta") == 0 ? ".sigmf-data" : extension;
+    return path_has_extension(own, ".sigmf-meta") ? ".sigmf-data" : own;
 }
 
-static char *name_output(const struct args *args, const char *input)
+static bool grow(struct builder *builder)
 {
-    const char *folder = args_text(args, "out-dir");
-    const char *name = basename(input);
-    const char *dot = strrchr(name, '.');
-    const int stem = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
-    char *path = NULL;
+    const size_t capacity = 2 * builder->capacity + 64;
+    struct task *tasks = reallocarray(builder->list->tasks, capacity, sizeof *tasks);
 
-    if (asprintf(&path, "%s%s%.*s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", stem,
-                 name, output_extension(args, name + stem)) < 0)
-        return NULL;
-    return path;
+    if (tasks) {
+        builder->list->tasks = tasks;
+        builder->capacity = capacity;
+    }
+    return tasks;
+}
+
+static bool add_task(void *user, const char *input, const char *name, struct failure *failure)
+{
+    struct builder *builder = user;
+    struct task_list *list = builder->list;
+    const char *folder = args_text(builder->args, "out-dir");
+    const char *dot = strrchr(basename(name), '.');
+    const int stem = (int)(dot && dot != basename(name) ? (size_t)(dot - name) : strlen(name));
+    char *both = NULL;
+
+    if (path_is_standard(input))
+        return failure_set(failure, FFTFLOW_ERROR_INVALID,
+                           "--out-dir cannot take standard input, which has no name");
+    if ((list->count == builder->capacity && !grow(builder)) ||
+        asprintf(&both, "%s%c%s%s%.*s%s", input, '\0', folder,
+                 folder[strlen(folder) - 1] == '/' ? "" : "/", stem, name,
+                 output_extension(builder, name + stem)) < 0)
+        return failure_out_of_memory(failure);
+    list->tasks[list->count++] = (struct task){both, both + strlen(input) + 1};
+    return true;
+}
+
+static bool add_tasks(struct builder *builder, struct failure *failure)
+{
+    const struct args *args = builder->args;
+    const struct input_visitor visitor = {add_task, builder};
+    const char *listed = args_text(args, "files-from");
+
+    for (size_t i = 0; i < args->path_count; i++) {
+        const char *path = args->paths[i];
+        struct stat status;
+        const bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+
+        if (is_folder ? !folder_visit(args, path, &visitor, failure)
+                      : !add_task(builder, path, basename(path), failure))
+            return false;
+    }
+    return !listed || file_list_visit(listed, &visitor, failure);
 }
 
 static int compare_outputs(const void *a, const void *b)
@@ -71,11 +115,12 @@ static int compare_outputs(const void *a, const void *b)
 
 static bool check_outputs_differ(const struct task_list *list, struct failure *failure)
 {
-    struct task *sorted = calloc(list->count, sizeof *sorted);
+    struct task *sorted = calloc(list->count + 1, sizeof *sorted);
 
     if (!sorted)
-        return out_of_memory(failure);
-    memcpy(sorted, list->tasks, list->count * sizeof *sorted);
+        return failure_out_of_memory(failure);
+    for (size_t i = 0; i < list->count; i++)
+        sorted[i] = list->tasks[i];
     qsort(sorted, list->count, sizeof *sorted, compare_outputs);
     for (size_t i = 1; i < list->count; i++)
         if (compare_outputs(&sorted[i - 1], &sorted[i]) == 0)
@@ -85,12 +130,35 @@ static bool check_outputs_differ(const struct task_list *list, struct failure *f
     return failure->status == FFTFLOW_OK;
 }
 
-bool task_is_skipped(const struct args *args, const char *output)
+static bool is_regular(const char *path)
 {
     struct stat status;
 
-    return args_has(args, "skip-existing") && !path_is_standard(output) &&
-           stat(output, &status) == 0 && S_ISREG(status.st_mode);
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool task_has_output(const struct args *args, const char *output)
+{
+    return args_has(args, "skip-existing") && !path_is_standard(output) && is_regular(output);
+}
+
+bool task_is_skipped(const struct args *args, const char *output)
+{
+    char description[PATH_MAX + sizeof ".json"];
+
+    if (!task_has_output(args, output))
+        return false;
+    if (args_has(args, "out-raw"))
+        return true;
+    /* A kill between the renames of the two files leaves the samples alone. */
+    if (path_has_extension(output, ".npy"))
+        snprintf(description, sizeof description, "%s.json", output);
+    else if (path_has_extension(output, ".sigmf-data"))
+        snprintf(description, sizeof description, "%.*smeta",
+                 (int)(strlen(output) - strlen("data")), output);
+    else
+        return true;
+    return is_regular(description);
 }
 
 static void keep_shard(struct task_list *list, const struct args *args, struct shard shard)
@@ -102,7 +170,7 @@ static void keep_shard(struct task_list *list, const struct args *args, struct s
         struct stat status;
 
         if ((i + 1) % shard.count != shard.index % shard.count) {
-            free(each.output);
+            free(each.input);
             continue;
         }
         each.is_skipped = task_is_skipped(args, each.output);
@@ -112,55 +180,67 @@ static void keep_shard(struct task_list *list, const struct args *args, struct s
     list->count = kept;
 }
 
-static bool make_folder(const char *folder, struct failure *failure)
+/* Makes the first `length` bytes of `path` a folder, with its parents. */
+static bool make_folder(const char *path, size_t length, struct failure *failure)
 {
-    char *path = strdup(folder);
+    char *folder = strndup(path, length);
     struct stat status;
 
-    if (!path)
-        return out_of_memory(failure);
+    if (!folder)
+        return failure_out_of_memory(failure);
     /* A parent that cannot be made shows in the folder's own error. */
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        (void)mkdir(path, 0777);
+        (void)mkdir(folder, 0777);
         *slash = '/';
     }
-    free(path);
     const int error = mkdir(folder, 0777) == 0 ? 0 : errno;
-    if (stat(folder, &status) == 0 && S_ISDIR(status.st_mode))
-        return true;
-    return failure_set(failure, FFTFLOW_ERROR_IO, "%s: cannot make this folder: %s", folder,
-                       strerror(error));
+    const bool ok = (stat(folder, &status) == 0 && S_ISDIR(status.st_mode)) ||
+                    failure_set(failure, FFTFLOW_ERROR_IO, "%s: cannot make this folder: %s",
+                                folder, strerror(error));
+
+    free(folder);
+    return ok;
 }
 
-bool task_list_init(struct task_list *list, const struct args *args, struct failure *failure)
+static bool make_folders(const struct task_list *list, const char *top, struct failure *failure)
 {
+    const char *made = top;
+    size_t made_length = strlen(top);
+    bool ok = make_folder(made, made_length, failure);
+
+    for (size_t i = 0; ok && i < list->count; i++) {
+        const char *output = list->tasks[i].output;
+        const size_t length = (size_t)(basename(output) - output);
+
+        if (length != made_length || memcmp(output, made, length) != 0)
+            ok = make_folder(output, length, failure);
+        made = output;
+        made_length = length;
+    }
+    return ok;
+}
+
+bool task_list_init(struct task_list *list, const struct args *args, const char *extension,
+                    struct failure *failure)
+{
+    const char *type = args_output_type(args);
+    char typed[32];
+    struct builder builder = {args, type ? typed : extension, list};
     struct shard shard;
 
-    *list = (struct task_list){.tasks = calloc(args->path_count, sizeof *list->tasks)};
-    if (!list->tasks)
-        return out_of_memory(failure);
-    if (!parse_shard(args_text(args, "shard"), &shard, failure))
-        return false;
-    for (size_t i = 0; i < args->path_count; i++) {
-        if (path_is_standard(args->paths[i]))
-            return failure_set(failure, FFTFLOW_ERROR_INVALID,
-                               "--out-dir cannot take standard input, which has no name");
-        struct task *made = &list->tasks[list->count++];
-        made->input = args->paths[i];
-        made->output = name_output(args, made->input);
-        if (!made->output)
-            return out_of_memory(failure);
-    }
-    if (!check_outputs_differ(list, failure))
+    *list = (struct task_list){0};
+    snprintf(typed, sizeof typed, ".%s", type ? type : "");
+    if (!parse_shard(args_text(args, "shard"), &shard, failure) || !add_tasks(&builder, failure) ||
+        !check_outputs_differ(list, failure))
         return false;
     keep_shard(list, args, shard);
-    return make_folder(args_text(args, "out-dir"), failure);
+    return make_folders(list, args_text(args, "out-dir"), failure);
 }
 
 void task_list_clear(struct task_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
-        free(list->tasks[i].output);
+        free(list->tasks[i].input);
     free(list->tasks);
 }

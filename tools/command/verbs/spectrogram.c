@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <string.h>
-#include <sys/stat.h>
 
+#include "file_types.h"
 #include "jobs/picture.h"
 #include "jobs/streaming.h"
 
@@ -12,16 +12,12 @@ enum {
 
 /* As axis_kind. */
 static const char *const axis_names[] = {"linear", "log", "mel", NULL};
-static const char *const png_extension[] = {".png", NULL};
 
-/* A slip of the hand must not put a picture in a recording's place. */
+/* Swapped paths must not put a picture in a recording's place. */
 static bool suits_picture(const char *path)
 {
-    struct stat status;
-
-    return path_is_standard(path) || path_has_extension(path, png_extension) ||
-           strcmp(path, "/dev/stdout") == 0 ||
-           (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+    return file_is_stream(path) || path_has_extension(path, ".png") ||
+           strcmp(path, "/dev/stdout") == 0;
 }
 
 static bool check_spectrogram(const struct args *args, struct failure *failure)
@@ -95,7 +91,7 @@ const struct verb spectrogram_verb = {
             {"custom-window", FLAG_OF_STAGE},
             {0},
         },
-    .groups = {&input_flags, &batch_flags, &device_flags, &message_flags},
+    .groups = {&precision_flags, &input_flags, &batch_flags, &device_flags, &message_flags},
     .examples =
         {
             {"Look at a recording", "fftflow spectrogram in.wav out.png"},
