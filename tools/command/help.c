@@ -18,12 +18,13 @@ const char help_exit_status[] =
 
 const char *help_operands(const struct verb *verb, size_t index)
 {
-    if (index == 0)
-        return verb->takes_files ? " IN OUT" : "";
-    for (size_t i = 0; index == 1 && verb->groups[i]; i++)
-        if (verb->groups[i] == &batch_flags)
-            return " --out-dir DIR IN...";
-    return NULL;
+    static const char *const forms[][2] = {
+        [OPERANDS_NONE] = {""},
+        [OPERANDS_FILES] = {" FILE..."},
+        [OPERANDS_IN_OUT] = {" IN OUT", " --out-dir DIR IN..."},
+    };
+
+    return index < 2 ? forms[verb->operands][index] : NULL;
 }
 
 /* Goes on from `column`, and starts each line at `indent`. */

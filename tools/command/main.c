@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "arguments/args.h"
+#include "file_types.h"
 #include "help.h"
 #include "jobs/output.h"
 #include "report.h"
@@ -16,11 +17,11 @@ static bool writes_standard_output(const struct args *args)
 {
     struct stat named, standard;
 
-    if (args->path_count != 2 || args_has(args, "out-dir"))
+    if (args->verb->operands != OPERANDS_IN_OUT || args_has(args, "out-dir"))
         return false;
     return path_is_standard(args->paths[1]) ||
            (stat(args->paths[1], &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-            named.st_dev == standard.st_dev && named.st_ino == standard.st_ino);
+            is_same_inode(&named, &standard));
 }
 
 /* An output file that took the number of a closed standard stream would get the messages too. */

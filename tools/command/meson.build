@@ -38,6 +38,7 @@ command_dep = declare_dependency(
       'verbs/denoise.c',
       'verbs/devices.c',
       'verbs/fft.c',
+      'verbs/info.c',
       'verbs/istft.c',
       'verbs/registry.c',
       'verbs/spectrogram.c',

@@ -129,7 +129,7 @@ void print_zsh_completion(void)
         printf("%s)\n    _arguments \\\n", (*verb)->name);
         for (size_t i = 0; verb_get_flag(*verb, i, &each, NULL); i++)
             print_zsh_flag(&each);
-        printf("        %s;;\n", (*verb)->takes_files ? "'*:file:_files' " : "");
+        printf("        %s;;\n", (*verb)->operands != OPERANDS_NONE ? "'*:file:_files' " : "");
     }
     puts("esac");
 }

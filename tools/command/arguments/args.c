@@ -75,7 +75,12 @@ static bool has_right_paths(const struct args *args)
 {
     const char *name = args->verb->name;
 
-    if (!args->verb->takes_files) {
+    if (args->verb->operands == OPERANDS_FILES) {
+        if (args->path_count == 0)
+            report_error("%s needs a file", name);
+        return args->path_count > 0;
+    }
+    if (args->verb->operands == OPERANDS_NONE) {
         if (args->path_count > 0)
             report_error("%s takes no file, but got '%s'", name, args->paths[0]);
         return args->path_count == 0;

@@ -19,6 +19,13 @@ typedef enum exit_status {
     EXIT_USAGE = 2,
 } exit_status;
 
+/* What a verb takes beside its flags. */
+typedef enum verb_operands {
+    OPERANDS_NONE,
+    OPERANDS_FILES,  /* one or more, which it only reads */
+    OPERANDS_IN_OUT, /* or, with --out-dir, inputs alone */
+} verb_operands;
+
 struct args;
 struct failure;
 
@@ -37,8 +44,8 @@ struct verb {
     const char *name;
     const char *summary;
     const char *description;
-    bool takes_files; /* IN OUT */
-    bool draws;       /* OUT is a picture of what the stages give */
+    verb_operands operands;
+    bool draws; /* OUT is a picture of what the stages give */
 
     /* Each list ends at its first empty entry. */
     const char *stages[VERB_MAX_STAGES + 1];

@@ -8,7 +8,7 @@ const struct verb convolve_verb = {
                    "tail. A mono filter serves every channel, one with the input's channels pairs "
                    "with them, mono input feeds every channel of the filter, and four channels on "
                    "stereo input are true stereo (LL, LR, RL, RR).",
-    .takes_files = true,
+    .operands = OPERANDS_IN_OUT,
     .stages = {"convolve"},
     .groups = {FILE_FLAGS},
     .needs_one_of = {"ir", "taps"},

@@ -32,7 +32,7 @@ const struct verb deconvolve_verb = {
     .description = "IN is the recording, begun no later than the sweep and kept up until the room "
                    "is quiet. OUT is the response with which convolve turns the reference into the "
                    "recording, with no gain and no shift. Both inputs are held in memory.",
-    .takes_files = true,
+    .operands = OPERANDS_IN_OUT,
     .flags =
         (const struct flag[]){
             {"reference", FLAG_FILE, "FILE",

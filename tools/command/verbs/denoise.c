@@ -24,7 +24,7 @@ const struct verb denoise_verb = {
     .description = "The noise is measured from a sample, or else followed as the signal goes. "
                    "Whatever stays steady for seconds is then taken for noise, so give music a "
                    "sample. The length and the timing are kept.",
-    .takes_files = true,
+    .operands = OPERANDS_IN_OUT,
     .stages = {"stft", "denoise", "istft"},
     .flags =
         (const struct flag[]){

@@ -40,7 +40,7 @@ const struct verb fft_verb = {
                    "and 1-D runs down each column or channel. OUT is .npy, .csv, .tsv or .txt, and "
                    "for an inverse may be a sound file. Text, f64 and 32-bit integers are computed "
                    "in f64. The whole input is held in memory.",
-    .takes_files = true,
+    .operands = OPERANDS_IN_OUT,
     .flags =
         (const struct flag[]){
             {"2d", FLAG_SWITCH, NULL, "Transform the rows and the columns"},

@@ -6,7 +6,7 @@ const struct verb istft_verb = {
     .summary = "Turn short-time spectra back into a signal",
     .description = "IN is a complex array as stft writes it, changed or not, with IN.json beside "
                    "it. The signal comes back aligned, and with its exact length.",
-    .takes_files = true,
+    .operands = OPERANDS_IN_OUT,
     .stages = {"istft"},
     .groups = {FILE_FLAGS},
     .examples =

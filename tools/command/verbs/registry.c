@@ -4,13 +4,13 @@
 #include <string.h>
 
 extern const struct verb convolve_verb, stft_verb, istft_verb, denoise_verb, spectrogram_verb,
-    fft_verb, deconvolve_verb, devices_verb;
+    fft_verb, deconvolve_verb, info_verb, devices_verb;
 
 const struct verb *const *registry_list(void)
 {
     static const struct verb *const verbs[] = {
-        &convolve_verb, &stft_verb,       &istft_verb,   &denoise_verb, &spectrogram_verb,
-        &fft_verb,      &deconvolve_verb, &devices_verb, NULL, /* the end */
+        &convolve_verb, &stft_verb,       &istft_verb, &denoise_verb, &spectrogram_verb,
+        &fft_verb,      &deconvolve_verb, &info_verb,  &devices_verb, NULL, /* the end */
     };
 
     return verbs;

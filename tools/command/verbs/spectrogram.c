@@ -61,7 +61,7 @@ const struct verb spectrogram_verb = {
     .description = "OUT is a PNG with a panel for each channel. A pixel is the mean power over its "
                    "time, of the strongest bin in its row, and a steady tone of amplitude 1 is at "
                    "0 dB. IQ input has negative frequencies too.",
-    .takes_files = true,
+    .operands = OPERANDS_IN_OUT,
     .draws = true,
     .stages = {"stft", "mel"},
     .flags =

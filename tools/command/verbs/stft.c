@@ -55,7 +55,7 @@ const struct verb stft_verb = {
     .description = "OUT is a NumPy array shaped (frames, channels, bins), and OUT.json beside it "
                    "holds what the inverse needs. Frame k is centred on sample k times the hop, "
                    "and nothing is scaled, as in librosa. Only complex values can be inverted.",
-    .takes_files = true,
+    .operands = OPERANDS_IN_OUT,
     .stages = {"stft", "mel"},
     .flags =
         (const struct flag[]){
