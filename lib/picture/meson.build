@@ -20,6 +20,15 @@ axis_dep = declare_dependency(
   ),
 )
 
+spectrogram_dep = declare_dependency(
+  link_with: static_library(
+    'spectrogram',
+    files('grid.c', 'view.c'),
+    dependencies: [fftflow_dep, axis_dep, math_dep],
+  ),
+  dependencies: axis_dep,
+)
+
 # The command loads this when it is to draw, and says so where it is missing.
 cairo_dep = dependency('cairo', required: get_option('pictures'))
 png_dep = dependency('libpng', required: get_option('pictures'))

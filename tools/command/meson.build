@@ -1,4 +1,4 @@
-command_deps = [fftflow_dep, axis_dep, dependency('jansson'), math_dep, threads_dep]
+command_deps = [fftflow_dep, spectrogram_dep, dependency('jansson'), math_dep, threads_dep]
 command_deps += cc.find_library('dl', required: false)
 
 # The generator of the man page and the completions reads the same tables.
@@ -17,15 +17,13 @@ command_dep = declare_dependency(
       'jobs/array_output.c',
       'jobs/batch.c',
       'jobs/context.c',
+      'jobs/figure_loader.c',
       'jobs/file_list.c',
       'jobs/folder.c',
       'jobs/job.c',
       'jobs/level.c',
       'jobs/output.c',
       'jobs/picture.c',
-      'jobs/picture_grid.c',
-      'jobs/picture_module.c',
-      'jobs/picture_view.c',
       'jobs/selection.c',
       'jobs/stream_loop.c',
       'jobs/streaming.c',

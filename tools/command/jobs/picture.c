@@ -9,6 +9,27 @@
 #include "file_types.h"
 #include "report.h"
 
+static struct view_request read_request(const struct args *args)
+{
+    return (struct view_request){
+        .axis = (axis_kind)args_choice(args, "axis", AXIS_LINEAR),
+        .width = args_number(args, "width", NAN),
+        .height = args_number(args, "height", NAN),
+        .fmin = args_number(args, "fmin", NAN),
+        .fmax = args_number(args, "fmax", NAN),
+        .fft_size = args_number(args, "fft-size", NAN),
+        .top = args_number(args, "top", NAN),
+        .range = args_number(args, "range", NAN),
+    };
+}
+
+struct view picture_view(const struct args *args, const fftflow_file_info *input)
+{
+    const struct view_request request = read_request(args);
+
+    return view_choose(&request, &input->stream, input->frames);
+}
+
 bool picture_check(const struct picture *picture, struct failure *failure)
 {
     const fftflow_stream *signal = &picture->selection->info.stream;
@@ -18,7 +39,7 @@ bool picture_check(const struct picture *picture, struct failure *failure)
         return failure_set(failure, FFTFLOW_ERROR_DATA,
                            "%s: spectrogram takes a signal, not a spectrum", name);
 
-    const struct view view = view_choose(picture->args, &picture->selection->info);
+    const struct view view = picture_view(picture->args, &picture->selection->info);
     const struct axis *axis = &view.frequency;
     const double highest = signal->rate / 2, lowest = signal->iq ? -highest : 0;
 
@@ -84,7 +105,7 @@ static bool find_reference(struct picture *picture, const fftflow_stage *stft,
 bool picture_open(struct picture *picture, const fftflow_stage *stft,
                   const fftflow_stream *spectrum, struct failure *failure)
 {
-    const struct view view = view_choose(picture->args, &picture->selection->info);
+    const struct view view = picture_view(picture->args, &picture->selection->info);
 
     if (!loader_start(&picture->loader, failure) ||
         !find_reference(picture, stft, spectrum, failure))
@@ -108,6 +129,7 @@ static const char *draw(const struct picture *picture, uint64_t signal_frames, c
     const char *given = args_text(picture->args, "title");
     /* JSON's text is sure to be UTF-8. */
     json_t *title = report_json_text(given ? given : basename(path_input_name(picture->input)));
+    const struct view_request request = read_request(picture->args);
     char details[128];
 
     snprintf(details, sizeof details, "%s, %s window of %" PRIu64, spectrum->iq ? " IQ" : "",
@@ -124,7 +146,7 @@ static const char *draw(const struct picture *picture, uint64_t signal_frames, c
         .rate = spectrum->rate,
         .seconds = signal_frames ? (double)signal_frames / spectrum->rate : 1,
         .frequency = grid->view.frequency,
-        .level = view_choose_scale(picture->args, picture->peak_db, levels,
+        .level = view_choose_scale(&request, picture->peak_db, levels,
                                    (size_t)grid->view.width * grid->rows),
     };
     const char *error = picture->loader.module->draw(&figure, png, size);

@@ -3,9 +3,10 @@
 #ifndef COMMAND_PICTURE_H
 #define COMMAND_PICTURE_H
 
+#include "arguments/args.h"
+#include "jobs/figure_loader.h"
 #include "jobs/output.h"
 #include "jobs/picture_grid.h"
-#include "jobs/picture_module.h"
 #include "jobs/selection.h"
 
 /* How many channels are drawn where the user has not chosen. */
@@ -22,6 +23,8 @@ struct picture {
     double reference; /* the power of a tone of amplitude 1 */
     double peak_db;   /* of the brightest pixel */
 };
+
+struct view picture_view(const struct args *args, const fftflow_file_info *input);
 
 /* Refuses a view that the input does not have. */
 bool picture_check(const struct picture *picture, struct failure *failure);

@@ -43,7 +43,7 @@ static bool check_spectrogram(const struct args *args, struct failure *failure)
 static fftflow_status fit_spectrogram(const struct args *args, const fftflow_file_info *input,
                                       struct plan *plan)
 {
-    const struct view view = view_choose(args, input);
+    const struct view view = picture_view(args, input);
     fftflow_stage *stft = plan->stages[STFT];
     /* Zeros past the ends would turn a sensor's offset into two clicks. */
     fftflow_status status = fftflow_stage_set_text(stft, "pad", "reflect", NULL);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "jobs/picture_module.h"
+#include "jobs/figure_loader.h"
 
 #include <dlfcn.h>
 #include <limits.h>

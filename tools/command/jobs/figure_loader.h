@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Loads the module that draws, and its fonts, while the signal streams. */
-#ifndef COMMAND_PICTURE_MODULE_H
-#define COMMAND_PICTURE_MODULE_H
+#ifndef COMMAND_FIGURE_LOADER_H
+#define COMMAND_FIGURE_LOADER_H
 
 #include <pthread.h>
 

@@ -27,6 +27,11 @@
 #define DARK_SHARE 0.1
 #define SAMPLE_STRIDE 7
 
+static double given_or(double given, double otherwise)
+{
+    return isnan(given) ? otherwise : given;
+}
+
 static double choose_bin_width(const struct view *view)
 {
     const struct axis *axis = &view->frequency;
@@ -38,10 +43,10 @@ static double choose_bin_width(const struct view *view)
     return fmin(mean_row, lowest_row * MOST_ROWS_PER_BIN);
 }
 
-static uint64_t choose_fft_size(const struct view *view, const fftflow_file_info *input)
+static uint64_t choose_fft_size(const struct view *view, double rate, uint64_t frames)
 {
     const double bin_width = choose_bin_width(view);
-    const double size = fmin(input->stream.rate / bin_width, (double)input->frames / LEAST_WINDOWS);
+    const double size = fmin(rate / bin_width, (double)frames / LEAST_WINDOWS);
 
     return (uint64_t)exp2(round(log2(fmin(fmax(size, LEAST_FFT_SIZE), MOST_FFT_SIZE))));
 }
@@ -57,23 +62,23 @@ static void choose_hop(struct view *view, uint64_t frames)
     view->column_samples = hops > 1 ? column : (double)view->hop;
 }
 
-struct view view_choose(const struct args *args, const fftflow_file_info *input)
+struct view view_choose(const struct view_request *request, const fftflow_stream *signal,
+                        uint64_t frames)
 {
-    const fftflow_stream *signal = &input->stream;
     const double shared = fmax(LEAST_HEIGHT, SHARED_HEIGHT / (double)signal->channels);
     struct view view = {
-        .width = (int)args_number(args, "width", USUAL_WIDTH),
-        .height = (int)args_number(args, "height", fmin(MONO_HEIGHT, shared)),
-        .frequency = {(axis_kind)args_choice(args, "axis", AXIS_LINEAR),
-                      args_number(args, "fmin", signal->iq ? -signal->rate / 2 : 0),
-                      args_number(args, "fmax", signal->rate / 2)},
+        .width = (int)given_or(request->width, USUAL_WIDTH),
+        .height = (int)given_or(request->height, fmin(MONO_HEIGHT, shared)),
+        .frequency = {request->axis, given_or(request->fmin, signal->iq ? -signal->rate / 2 : 0),
+                      given_or(request->fmax, signal->rate / 2)},
     };
 
-    view.fft_size = (uint64_t)args_number(args, "fft-size", (double)choose_fft_size(&view, input));
-    if (view.frequency.kind == AXIS_LOG && !args_has(args, "fmin"))
+    view.fft_size =
+        (uint64_t)given_or(request->fft_size, (double)choose_fft_size(&view, signal->rate, frames));
+    if (view.frequency.kind == AXIS_LOG && isnan(request->fmin))
         view.frequency.low =
             fmin(2 * signal->rate / (double)view.fft_size, view.frequency.high / 4);
-    choose_hop(&view, input->frames);
+    choose_hop(&view, frames);
     return view;
 }
 
@@ -105,13 +110,13 @@ double view_find_peak(const float *levels, size_t count)
     return peak;
 }
 
-struct axis view_choose_scale(const struct args *args, double peak, const float *levels,
+struct axis view_choose_scale(const struct view_request *request, double peak, const float *levels,
                               size_t count)
 {
     /* A full-scale tone is not over 0 dB by its rounding. */
     const double fitting = isfinite(peak) ? SCALE_STEP * ceil((peak - 0.1) / SCALE_STEP) : 0;
-    const double top = args_number(args, "top", fitting);
+    const double top = given_or(request->top, fitting);
 
     return (struct axis){AXIS_LINEAR,
-                         top - args_number(args, "range", find_range(levels, count, top)), top};
+                         top - given_or(request->range, find_range(levels, count, top)), top};
 }

@@ -4,8 +4,8 @@
  * stretch of time, and the highest of the bins in a row. When the grid is full, cells are joined in
  * pairs.
  */
-#ifndef COMMAND_PICTURE_GRID_H
-#define COMMAND_PICTURE_GRID_H
+#ifndef PICTURE_GRID_H
+#define PICTURE_GRID_H
 
 #include "jobs/picture_view.h"
 
