@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "jobs/picture_grid.h"
+#include "grid.h"
 
 #include <math.h>
 #include <stdlib.h>

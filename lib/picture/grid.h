@@ -7,7 +7,7 @@
 #ifndef PICTURE_GRID_H
 #define PICTURE_GRID_H
 
-#include "jobs/picture_view.h"
+#include "view.h"
 
 /* The bins that a row spans. With none, it lies `back` of a bin before the first. */
 struct row {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "jobs/picture_view.h"
+#include "view.h"
 
 #include <math.h>
 

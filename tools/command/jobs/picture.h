@@ -4,9 +4,9 @@
 #define COMMAND_PICTURE_H
 
 #include "arguments/args.h"
+#include "grid.h"
 #include "jobs/figure_loader.h"
 #include "jobs/output.h"
-#include "jobs/picture_grid.h"
 #include "jobs/selection.h"
 
 /* How many channels are drawn where the user has not chosen. */
