@@ -1,6 +1,6 @@
 project(
   'fftflow',
-  'c',
+  ['c', 'cpp'],
   version: '0.1.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 0.61',

@@ -29,6 +29,7 @@ lib_internal = static_library(
   dependencies: lib_deps,
   link_whole: cpu_kernels,
   gnu_symbol_visibility: 'hidden',
+  override_options: ['cpp_std=c++17'],
   pic: true,
 )
 internal_dep = declare_dependency(

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "harness.h"
+#include "io/table/charconv.h"
 
 static void check_writing(double value)
 {

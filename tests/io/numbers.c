@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "files.h"
+#include "io/table/charconv.h"
 #include "io/table/number.h"
 
 #define TRIALS 100000
@@ -30,6 +31,37 @@ START_TEST(reading_rounds_as_strtod_does)
     ck_assert_double_eq(value, 9007199254740992.0);
     ck_assert_ok(ffl_parse_number("9007199254740993.001", &value));
     ck_assert_double_eq(value, 9007199254740994.0);
+}
+END_TEST
+
+static const struct {
+    const char *text;
+    char point;
+    int length; /* or -1 where it is no number */
+    double value;
+} spellings[] = {
+    {"+1.5,2", '.', 4, 1.5},
+    {"-1,5e2;", ',', 6, -150},
+    {",5.1", ',', 2, 0.5},
+    {"1.5", ',', 1, 1},
+    {"1.5D-01", '.', 7, 0.15},
+    {"2d", '.', 1, 2},
+    {"1e-999", '.', 6, 0},
+    {"4.9e-324", '.', 8, 0x1p-1074},
+    {"-Inf", ',', 4, -INFINITY},
+    {"1,5e999", ',', -1},
+    {"+-1", '.', -1},
+    {"e5", ',', -1},
+};
+
+START_TEST(each_spelling_is_scanned)
+{
+    const char *text = spellings[_i].text;
+    double value = 0;
+    const char *end = ffl_scan_number(text, text + strlen(text), spellings[_i].point, &value);
+
+    ck_assert_int_eq(end ? end - text : -1, spellings[_i].length);
+    ck_assert(!end || value == spellings[_i].value);
 }
 END_TEST
 
@@ -85,6 +117,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("numbers");
 
     add_test(suite, reading_rounds_as_strtod_does, 1);
+    add_test(suite, each_spelling_is_scanned, COUNT(spellings));
     add_test(suite, writing_loses_nothing, 1);
     add_test(suite, only_a_whole_finite_number_is_taken, COUNT(not_numbers));
     add_test(suite, a_list_becomes_an_array, 1);

@@ -5,7 +5,6 @@
 
 #include "base/util.h"
 #include "io/ascii.h"
-#include "io/table/number.h"
 
 static bool is_padding(char c, char separator)
 {
@@ -182,7 +181,8 @@ static bool is_imaginary_unit(const char *at)
 
 static int scan_parts(const char *text, char point, double value[2])
 {
-    const char *at = ffl_scan_number(text, point, &value[0]);
+    const char *end = text + strlen(text);
+    const char *at = ffl_scan_number(text, end, point, &value[0]);
 
     value[1] = 0;
     if (!at || !*at)
@@ -197,7 +197,7 @@ static int scan_parts(const char *text, char point, double value[2])
         return 0;
 
     const double sign = *at == '-' ? -1 : 1;
-    at = ffl_scan_number(skip_padding(at + 1, ' '), point, &value[1]);
+    at = ffl_scan_number(skip_padding(at + 1, ' '), end, point, &value[1]);
     value[1] *= sign;
     return at && is_imaginary_unit(at) ? 2 : 0;
 }

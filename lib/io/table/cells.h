@@ -3,9 +3,8 @@
 #ifndef FFL_IO_TABLE_CELLS_H
 #define FFL_IO_TABLE_CELLS_H
 
-#include <fftflow/common.h>
+#include "io/table/charconv.h"
 
-#define FFL_MAX_VALUE_SIZE 1200 /* of a cell that holds a number or a time, with its NUL */
 #define FFL_SHOWN_SIZE 44
 
 /* Without quotes or blanks around it. */

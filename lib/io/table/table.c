@@ -7,7 +7,7 @@
 
 #include "base/util.h"
 #include "io/ascii.h"
-#include "io/table/number.h"
+#include "io/table/charconv.h"
 
 #define SAMPLE_LINES 2000
 #define SAMPLE_SIZE (64 * FFL_KIB) /* enough, once it has a few rows */
@@ -165,9 +165,10 @@ static inline bool take_plain_number(const ffl_table *table, ffl_cells *cells, d
         return false;
     while (*at == ' ')
         at++;
-    at = ffl_scan_number(at, table->point, value);
+    at = ffl_scan_number(at, table->row_end, table->point, value);
     if (at && is_complex) {
-        at = *at == '+' || *at == '-' ? ffl_scan_number(at, table->point, value + 1) : NULL;
+        at = *at == '+' || *at == '-' ? ffl_scan_number(at, table->row_end, table->point, value + 1)
+                                      : NULL;
         at = at && (*at == 'j' || *at == 'i') ? at + 1 : NULL;
     }
     if (!at || (*at && *at != table->separator))
@@ -213,6 +214,7 @@ fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *va
     ffl_cell cell = {""};
     ffl_time time = {0};
 
+    table->row_end = row + strlen(row);
     for (int64_t column = 0; column < columns; column++) {
         const ffl_role role = table->roles[column];
 

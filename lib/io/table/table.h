@@ -31,6 +31,7 @@ typedef struct ffl_table {
     int64_t time_columns; /* how far into a row the time reaches, or 0 */
     double time_unit;
 
+    const char *row_end; /* of the row that is being parsed */
     ffl_timeline timeline;
     int64_t empty_line; /* the first one among the numbers, or 0 */
     bool has_warned_of_empty_line;

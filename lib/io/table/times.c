@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 #include "io/ascii.h"
-#include "io/table/number.h"
+#include "io/table/charconv.h"
 
 #define EVEN_ENOUGH 0.01
 
@@ -69,7 +69,7 @@ static const char *scan_clock(const char *at, ffl_time *time)
     if (scan_mark(at, ":")) {
         at = scan_field(at + 1, 2, 60, &second);
         if (scan_mark(at, ".,"))
-            at = ffl_scan_number(at, *at, &fraction);
+            at = ffl_scan_number(at, at + strlen(at), *at, &fraction);
     }
     time->whole += hour * 3600 + minute * 60 + second;
     time->rest += fraction;

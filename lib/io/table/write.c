@@ -8,7 +8,7 @@
 #include "base/array.h"
 #include "base/stream.h"
 #include "io/ascii.h"
-#include "io/table/number.h"
+#include "io/table/charconv.h"
 #include "io/table/text.h"
 #include "io/writer.h"
 
