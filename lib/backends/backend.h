@@ -46,6 +46,7 @@ typedef enum ffl_transform {
     FFL_TRANSFORM_BLOCKS, /* both ways */
     FFL_TRANSFORM_ANALYSE,
     FFL_TRANSFORM_SYNTHESISE,
+    FFL_TRANSFORM_PERIODOGRAM,
 } ffl_transform;
 
 typedef struct ffl_plan_spec {

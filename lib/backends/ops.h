@@ -164,6 +164,23 @@ typedef struct ffl_synthesise_op {
 } ffl_synthesise_op;
 
 /*
+ * Windows and transforms segments that start `hop` apart and lie wholly within `from`, and adds up
+ * the squared magnitudes of each `group` of them, into (groups, channels, bins). The last group may
+ * be short. A group's sum depends on its own segments alone, and not on its place in the operation.
+ */
+typedef struct ffl_periodogram_op {
+    ffl_plan *plan;
+    ffl_ring_source from;
+    int64_t position;
+    int64_t hop;
+    int64_t segments;
+    int64_t group;
+    const void *window;
+    bool detrends; /* each segment first loses its mean */
+    void *powers;
+} ffl_periodogram_op;
+
+/*
  * Restores the level where overlap-add lacks frames: divides by 1 less the missing shares. These
  * are doubles, `length` each: start[p] at position p, and end[p] at end_position + p.
  */
@@ -189,6 +206,8 @@ typedef enum ffl_op_kind {
     FFL_OP_ANALYSE,
     FFL_OP_SYNTHESISE,
     FFL_OP_EDGES,
+    FFL_OP_PERIODOGRAM,
+    FFL_OP_AVERAGE,
     FFL_OP_FEATURES,
     FFL_OP_MATH,
     FFL_OP_DENOISE,
@@ -212,6 +231,8 @@ typedef struct ffl_op {
         ffl_analyse_op analyse;
         ffl_synthesise_op synthesise;
         ffl_edges_op edges;
+        ffl_periodogram_op periodogram;
+        ffl_average_op average;
         ffl_features_op features;
         ffl_math_op math;
         ffl_denoise_op denoise;

@@ -97,6 +97,32 @@ typedef struct ffl_denoise_op {
 } ffl_denoise_op;
 
 /*
+ * Adds up frames of power, (frames, channels, bins), into rows of `row_frames` each, and writes the
+ * rows that it completes. The sums of a row that is still open are two planes of (channels, bins)
+ * doubles, as ffl_add_compensated() keeps them. There may be no frames, if that completes a row.
+ */
+typedef struct ffl_average_op {
+    const void *from;
+    bool is_complex; /* the powers are its squared magnitudes */
+    int64_t frames;
+    int64_t channels;
+    int64_t bins;
+    int64_t row_frames;
+    int64_t carried_frames; /* of the first row, whose sums are in `carried` */
+    const double *carried;
+    double *kept; /* other memory, for the sums of a last row that stays open */
+    void *to;
+
+    double terms; /* what a row's sum is divided by */
+    double scale;
+    double scale_db;
+    int64_t doubled_end; /* the bins from 1 up to this count twice */
+    double floor_db;
+    bool sums_db; /* each term is the floored dB of a scaled power */
+    bool gives_db;
+} ffl_average_op;
+
+/*
  * All the rows of a plan that `is_whole`, unscaled, and out of place. An inverse may overwrite
  * `from`, and one to real numbers ignores the imaginary parts that their spectrum cannot have.
  */

@@ -33,14 +33,14 @@ static void name_values(const fftflow_stream *spectrum, fftflow_shape *shape)
     }
 }
 
-/* The segments of an average are not padded, so the first one starts at sample 0. */
+/* Unless they are an STFT's frames, the first of an average's segments starts at sample 0. */
 static int64_t first_centre_in_half_samples(const fftflow_stream *stream)
 {
     const int64_t step = ffl_stream_frame_step(stream);
 
     if (stream->kind == FFTFLOW_SIGNAL || stream->average == 0 || step == 0)
         return 0;
-    return step - (int64_t)stream->hop + (int64_t)stream->fft_size;
+    return step - (int64_t)stream->hop + (stream->centred ? 0 : (int64_t)stream->fft_size);
 }
 
 fftflow_status fftflow_stream_get_shape(const fftflow_stream *stream, fftflow_shape *shape)

@@ -16,7 +16,7 @@ const char *const ffl_window_names[] = {
     "kaiser", "sqrt-hann", "rectangular", "custom",          NULL,
 };
 
-const char *const ffl_scaling_names[] = {"density", "spectrum", NULL};
+const char *const ffl_scaling_names[] = {"density", "spectrum", "none", NULL};
 
 const char *fftflow_format_name(fftflow_format format)
 {

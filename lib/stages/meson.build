@@ -4,6 +4,7 @@ stage_names = [
   'stft',
   'istft',
   'mel',
+  'psd',
   'mask',
   'denoise',
   'math',

@@ -51,6 +51,10 @@ const job jobs[] = {
     {BY_SENDING, {STFT, "math operation add", "istft"}, "math real 2 imag 1", 1},
     {BY_PAIR, {"math operation subtract operand stream"}, .is_linear = true},
     {BY_SENDING, {STFT, "denoise noise ~400", "istft"}, "denoise reduction 6", 1},
+    {BY_SENDING,
+     {"psd fft-size 64 average 6 partial keep values db"},
+     "psd fft-size 64 average 6 partial keep values db db-floor -55"},
+    {BY_SPAN, {STFT, "psd scaling none"}},
     {BY_TRANSFORM, .is_linear = true},
     {BY_DECONVOLVING},
 };

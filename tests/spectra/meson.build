@@ -38,7 +38,7 @@ spectra_suites = {
     ['cpu', 'cuda'],
   ],
 }
-foreach name : ['deconvolve', 'denoise', 'mask', 'math', 'mel', 'transform']
+foreach name : ['deconvolve', 'denoise', 'mask', 'math', 'mel', 'psd', 'transform']
   program = executable('test-' + name, name + '.c', dependencies: spectra_dep)
   spectra_suites += {name: [program, test_backends]}
 endforeach

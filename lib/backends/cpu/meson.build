@@ -24,6 +24,7 @@ foreach isa, isa_args : instruction_sets
         'kernels/convert.c',
         'kernels/frames.c',
         'kernels/multiply.c',
+        'kernels/power.c',
         'kernels/rings.c',
         'kernels/spectra.c',
         'kernels/table.c',

@@ -84,7 +84,7 @@ static fftflow_status fill_plan(ffl_cpu_plan *plan, int threads)
         return FFTFLOW_ERROR_MEMORY;
     if (spec->transform == FFL_TRANSFORM_BLOCKS)
         return plan_blocks(plan);
-    if (spec->transform == FFL_TRANSFORM_ANALYSE)
+    if (spec->transform != FFL_TRANSFORM_SYNTHESISE)
         return new_fft(plan, spec->iq ? FFL_FFT_FORWARD : FFL_FFT_FROM_REAL, spec->size,
                        &plan->forward);
     return new_fft(plan, spec->iq ? FFL_FFT_INVERSE : FFL_FFT_TO_REAL, spec->size, &plan->inverse);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The transform of a convolution's block: the twist, and an FFT that leaves its bins unsorted.
- * A pass cuts each span of points into 16 in place, so once a warp holds whole spans it waits for
- * no other. Thread t starts with the points t, t + N / 16, ...
+ * An FFT by decimation in frequency that leaves its bins unsorted, for work that need not sort
+ * them. A pass cuts each span of points into 16 in place, so once a warp holds whole spans it waits
+ * for no other. Thread t starts with the points t, t + N / 16, ...
  */
 #ifndef FFL_CUDA_BLOCK_FFT_CUH
 #define FFL_CUDA_BLOCK_FFT_CUH
@@ -34,7 +34,10 @@ static __device__ __forceinline__ float2 phasor(int j)
                       : float2{-COSINES[2 * RADIX - j], COSINES[j - RADIX]};
 }
 
-/* What the twist of a thread's point j adds to that of its first, which is in the twiddles. */
+/*
+ * A convolution's block is twisted before its transform, and after its inverse. This is what the
+ * twist of a thread's point j adds to that of its first, which is in the twiddles.
+ */
 static __device__ __forceinline__ void twist(float2 (&points)[RADIX])
 {
 #pragma unroll
@@ -128,8 +131,6 @@ static __device__ __forceinline__ void block_fft(float2 (&points)[RADIX], unsign
     constexpr int NEXT_STEP = PART > RADIX ? PART / RADIX : 1;
 
     if (!BACKWARD) {
-        if (SPAN == N)
-            twist(points);
         dft_in_registers(points);
         twiddle<N, SPAN>(points, thread, twiddles);
     }
@@ -148,9 +149,51 @@ static __device__ __forceinline__ void block_fft(float2 (&points)[RADIX], unsign
     if (BACKWARD) {
         twiddle<N, SPAN>(points, thread, twiddles);
         dft_in_registers(points);
-        if (SPAN == N)
-            twist(points);
     }
 }
+
+/* The bin that the forward transform leaves in a thread's point j: its place, with the digits
+ * reversed. */
+template <int N>
+static __device__ __forceinline__ unsigned bin_of(unsigned thread, int j)
+{
+    constexpr bool ENDS_ON_PAIRS = N & 0x22222222;
+    unsigned place =
+        ENDS_ON_PAIRS ? thread / 2 * 2 * RADIX + thread % 2 + 2 * j : thread * RADIX + j;
+    unsigned bin = 0;
+    unsigned weight = 1;
+
+#pragma unroll
+    for (unsigned part = N / RADIX; part > 1; part /= RADIX) {
+        bin += place / part * weight;
+        place %= part;
+        weight *= RADIX;
+    }
+    return bin + place * weight;
+}
+
+/* The transform that a thread works on. One past the end does the last again, and keeps nothing. */
+template <int N>
+struct block_item {
+    int thread;
+    float2 *cells;
+    bool exists;
+    unsigned row;
+    unsigned block;
+
+    __device__ block_item(unsigned rows, unsigned blocks, unsigned group)
+    {
+        using shape = fft_shape<N>;
+        extern __shared__ float2 shared[];
+        const unsigned within = threadIdx.x / shape::threads;
+        const unsigned item = group * shape::per_block + within;
+
+        thread = threadIdx.x % shape::threads;
+        cells = shared + within * shape::cells;
+        exists = item < rows * blocks;
+        row = min(item, rows * blocks - 1) / blocks;
+        block = min(item, rows * blocks - 1) % blocks;
+    }
+};
 
 #endif

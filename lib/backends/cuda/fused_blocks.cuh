@@ -5,30 +5,6 @@
 
 #include "backends/cuda/block_fft.cuh"
 
-/* The transform that a thread works on. One past the end does the last again, and keeps nothing. */
-template <int N>
-struct block_item {
-    int thread;
-    float2 *cells;
-    bool exists;
-    unsigned row;
-    unsigned block;
-
-    __device__ block_item(unsigned rows, unsigned blocks, unsigned group)
-    {
-        using shape = fft_shape<N>;
-        extern __shared__ float2 shared[];
-        const unsigned within = threadIdx.x / shape::threads;
-        const unsigned item = group * shape::per_block + within;
-
-        thread = threadIdx.x % shape::threads;
-        cells = shared + within * shape::cells;
-        exists = item < rows * blocks;
-        row = min(item, rows * blocks - 1) / blocks;
-        block = min(item, rows * blocks - 1) % blocks;
-    }
-};
-
 /* Brings a later group's new samples into the L2 cache, a line for each thread that it takes. */
 template <int N>
 static __device__ __forceinline__ void prefetch_samples(const ffl_block_forward_op &op,
@@ -72,6 +48,7 @@ static __device__ __forceinline__ void forward_blocks(const ffl_block_forward_op
     /* A processor holds only two of the largest, too few to hide the wait for memory. */
     if (fft_shape<N>::threads > THREADS)
         prefetch_samples<N>(op, group + 2 * fused.processors);
+    twist(points);
     block_fft<N, false>(points, item.thread, item.cells, (const float2 *)fused.twiddles);
     if (!item.exists)
         return;
@@ -101,6 +78,7 @@ static __device__ __forceinline__ void inverse_blocks(const ffl_block_inverse_op
         points[j + 1] = swapped({pair.z, pair.w});
     }
     block_fft<N, true>(points, item.thread, item.cells, (const float2 *)fused.twiddles);
+    twist(points);
     if (!item.exists)
         return;
 

@@ -15,7 +15,7 @@ cudaError_t ffl_cuda_probe_kernels(void);
 /* Operations that are one kernel whatever their size. */
 typedef cudaError_t ffl_cuda_launcher(const ffl_op *op, cudaStream_t stream);
 ffl_cuda_launcher ffl_launch_convert, ffl_launch_publish, ffl_launch_mix, ffl_launch_edges;
-ffl_cuda_launcher ffl_launch_multiply;
+ffl_cuda_launcher ffl_launch_multiply, ffl_launch_average;
 ffl_cuda_launcher ffl_launch_features, ffl_launch_math, ffl_launch_denoise, ffl_launch_transpose;
 
 /* Zeroes the imaginary parts at DC and Nyquist, which cuFFT does not promise to ignore. */
@@ -40,12 +40,18 @@ typedef struct ffl_batch {
 cudaError_t ffl_launch_gather(const ffl_op *op, const ffl_batch *batch, cudaStream_t stream);
 cudaError_t ffl_launch_scatter(const ffl_op *op, const ffl_batch *batch, cudaStream_t stream);
 
+/* The same for FFL_OP_PERIODOGRAM. */
+cudaError_t ffl_launch_gather_segments(const ffl_op *op, const ffl_batch *batch,
+                                       cudaStream_t stream);
+cudaError_t ffl_launch_add_powers(const ffl_op *op, const ffl_batch *batch, cudaStream_t stream);
+
 /* Kernels that do a whole operation, FFT included, in f32 at some powers of two. */
 typedef struct ffl_fused {
     int points;           /* complex */
     const void *twiddles; /* laid out as one of the functions below says */
     const void *twists;   /* exp(-i pi k / points), for frames */
     int processors;
+    bool iq;
 } ffl_fused;
 
 #define FFL_FUSED_RADIX 16
@@ -57,20 +63,22 @@ FFL_INLINE int ffl_twiddle_index(int done, int r, int k)
 }
 
 /*
- * For blocks: exp(-2 pi i k n / span). The first pass's table would not stay cached, so it reads
- * only k below 4, which are times the twist of point n, and the multiples of 4.
+ * For blocks and periodograms: exp(-2 pi i k n / span). The first pass's table would not stay
+ * cached, so it reads only k below 4, which for blocks are times the twist of point n, and the
+ * multiples of 4.
  */
 FFL_INLINE int ffl_block_twiddle_index(int span, int k, int n)
 {
     return span + k * (span / FFL_FUSED_RADIX) + n;
 }
 
-/* These load the kernels of a size, and say whether there are any that the GPU can hold. */
-cudaError_t ffl_prepare_fused_blocks(int64_t points, int most_shared_bytes, bool *is_usable);
-cudaError_t ffl_prepare_fused_frames(int64_t points, int most_shared_bytes, bool *is_usable);
+/* Loads the kernels of a size, and says whether there are any that the GPU can hold. */
+typedef cudaError_t ffl_fused_loader(int64_t points, int most_shared_bytes, bool *is_usable);
+ffl_fused_loader ffl_prepare_fused_blocks, ffl_prepare_fused_frames, ffl_prepare_fused_periodogram;
 
-cudaError_t ffl_launch_fused_blocks(const ffl_op *op, const ffl_fused *fused, cudaStream_t stream);
-cudaError_t ffl_launch_fused_frames(const ffl_op *op, const ffl_fused *fused, cudaStream_t stream);
+typedef cudaError_t ffl_fused_launcher(const ffl_op *op, const ffl_fused *fused,
+                                       cudaStream_t stream);
+ffl_fused_launcher ffl_launch_fused_blocks, ffl_launch_fused_frames, ffl_launch_fused_periodogram;
 
 /* Small operations that one launch does in turn, since launching is most of their cost. */
 #define FFL_BUNDLE_OPS 8

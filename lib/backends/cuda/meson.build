@@ -59,12 +59,14 @@ cuda_objects = generator(
 cuda_sources = [
   files('backend.c', 'errors.c', 'memory.c', 'ops.c', 'plan.c'),
   cuda_objects.process(
+    'average.cu',
     'batches.cu',
     'bundle.cu',
     'convert.cu',
     'fused_blocks.cu',
     'fused_frames.cu',
     'multiply.cu',
+    'periodogram.cu',
     'rings.cu',
     'spectra.cu',
     'whole.cu',

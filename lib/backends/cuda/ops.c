@@ -8,6 +8,7 @@ static ffl_cuda_launcher *const launchers[FFL_OP_COUNT] = {
     [FFL_OP_MULTIPLY] = ffl_launch_multiply, [FFL_OP_EDGES] = ffl_launch_edges,
     [FFL_OP_FEATURES] = ffl_launch_features, [FFL_OP_MATH] = ffl_launch_math,
     [FFL_OP_DENOISE] = ffl_launch_denoise,   [FFL_OP_TRANSPOSE] = ffl_launch_transpose,
+    [FFL_OP_AVERAGE] = ffl_launch_average,
 };
 
 /* An operation that transforms. */
@@ -31,6 +32,10 @@ static transforms transforms_of(const ffl_op *op)
         return (transforms){(const ffl_cuda_plan *)op->analyse.plan, CUFFT_FORWARD,
                             op->analyse.from.ring.rows >> op->analyse.plan->spec.iq,
                             op->analyse.frames};
+    case FFL_OP_PERIODOGRAM:
+        return (transforms){(const ffl_cuda_plan *)op->periodogram.plan, CUFFT_FORWARD,
+                            op->periodogram.from.ring.rows >> op->periodogram.plan->spec.iq,
+                            op->periodogram.segments};
     default:
         return (transforms){(const ffl_cuda_plan *)op->synthesise.plan, CUFFT_INVERSE,
                             op->synthesise.to.rows >> op->synthesise.plan->spec.iq,
@@ -61,12 +66,15 @@ static fftflow_status run_batch(const ffl_op *op, const transforms *work, ffl_ba
 {
     const ffl_cuda_plan *plan = work->plan;
     const int64_t count = batch.rows * batch.steps;
+    const bool sums_powers = op->kind == FFL_OP_PERIODOGRAM;
     int rung = plan->rung_count - 1;
 
     while (plan->rungs[rung].batch < count)
         rung--;
     batch.scratch = plan->before;
-    FFL_TRY(ffl_cuda_check(ffl_launch_gather(op, &batch, stream), "a launch"));
+    FFL_TRY(ffl_cuda_check(
+        (sums_powers ? ffl_launch_gather_segments : ffl_launch_gather)(op, &batch, stream),
+        "a launch"));
     FFL_TRY(CUFFT_CALL(cufftSetStream, plan->rungs[rung].handle, stream));
 
     /* A full batch of frames lies as the spectra do, so cuFFT can write them in place. */
@@ -79,7 +87,8 @@ static fftflow_status run_batch(const ffl_op *op, const transforms *work, ffl_ba
     }
     batch.scratch = plan->after ? plan->after : plan->before;
     FFL_TRY(execute(work, plan->rungs[rung].handle, plan->before, batch.scratch));
-    return ffl_cuda_check(ffl_launch_scatter(op, &batch, stream), "a launch");
+    return ffl_cuda_check(
+        (sums_powers ? ffl_launch_add_powers : ffl_launch_scatter)(op, &batch, stream), "a launch");
 }
 
 static fftflow_status run_through_cufft(const ffl_op *op, const transforms *work,
@@ -153,10 +162,7 @@ static fftflow_status run_one(ffl_queue *queue, const ffl_op *op)
         return run_whole(op, stream);
     if (!fused->points)
         return run_through_cufft(op, &work, stream);
-    return ffl_cuda_check(work.plan->base.spec.transform == FFL_TRANSFORM_BLOCKS
-                              ? ffl_launch_fused_blocks(op, fused, stream)
-                              : ffl_launch_fused_frames(op, fused, stream),
-                          "a launch");
+    return ffl_cuda_check(work.plan->launch_fused(op, fused, stream), "a launch");
 }
 
 fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op)

@@ -75,6 +75,7 @@ static fftflow_status make_frame_twiddles(ffl_cuda_plan *plan, int points)
 
 static fftflow_status make_block_twiddles(ffl_cuda_plan *plan, int points)
 {
+    const bool is_twisted = plan->base.spec.transform == FFL_TRANSFORM_BLOCKS;
     const int count = 2 * points;
     void *table = calloc((size_t)count, (size_t)complex_size(&plan->base.spec));
 
@@ -82,7 +83,7 @@ static fftflow_status make_block_twiddles(ffl_cuda_plan *plan, int points)
         return FFL_OUT_OF_MEMORY();
     for (int span = points; span > FFL_FUSED_RADIX; span /= FFL_FUSED_RADIX) {
         for (int k = 0; k < FFL_FUSED_RADIX; k++) {
-            const double twist = span == points && k < 4 ? 0.25 : 0;
+            const double twist = is_twisted && span == points && k < 4 ? 0.25 : 0;
             for (int n = 0; n < span / FFL_FUSED_RADIX; n++)
                 set_phasor(&plan->base.spec, table, ffl_block_twiddle_index(span, k, n),
                            2 * M_PI * (twist - k) * n / span);
@@ -91,26 +92,39 @@ static fftflow_status make_block_twiddles(ffl_cuda_plan *plan, int points)
     return upload_table(plan, &plan->twiddles, table, count);
 }
 
+static const struct fused_family {
+    ffl_fused_loader *prepare;
+    ffl_fused_launcher *launch;
+    bool is_framed; /* it takes a real frame as half as many points, and sorts its bins */
+} fused_families[] = {
+    [FFL_TRANSFORM_BLOCKS] = {ffl_prepare_fused_blocks, ffl_launch_fused_blocks},
+    [FFL_TRANSFORM_ANALYSE] = {ffl_prepare_fused_frames, ffl_launch_fused_frames, true},
+    [FFL_TRANSFORM_SYNTHESISE] = {ffl_prepare_fused_frames, ffl_launch_fused_frames, true},
+    [FFL_TRANSFORM_PERIODOGRAM] = {ffl_prepare_fused_periodogram, ffl_launch_fused_periodogram},
+};
+
 /* Leaves the plan as it was where there is no fused kernel for it. */
 static fftflow_status try_fusing(ffl_cuda_plan *plan)
 {
     const ffl_cuda_context *context = (const ffl_cuda_context *)plan->base.context;
     const ffl_plan_spec *spec = &plan->base.spec;
-    const bool is_blocks = spec->transform == FFL_TRANSFORM_BLOCKS;
-    const int64_t points = is_blocks ? spec->size : spec->size / 2;
+    const struct fused_family *family = &fused_families[spec->transform];
+    const int64_t points = family->is_framed ? spec->size / 2 : spec->size;
     bool is_usable = false;
 
-    if (!context->fuses || spec->precision != FFTFLOW_F32 || spec->iq || spec->size % 2 != 0)
+    if (!context->fuses || spec->precision != FFTFLOW_F32 || spec->size % 2 != 0 ||
+        (spec->iq && family->is_framed))
         return FFTFLOW_OK;
-    FFL_TRY(ffl_cuda_check((is_blocks ? ffl_prepare_fused_blocks : ffl_prepare_fused_frames)(
-                               points, context->most_shared_bytes, &is_usable),
+    FFL_TRY(ffl_cuda_check(family->prepare(points, context->most_shared_bytes, &is_usable),
                            "loading a kernel"));
     if (!is_usable)
         return FFTFLOW_OK;
-    FFL_TRY((is_blocks ? make_block_twiddles : make_frame_twiddles)(plan, (int)points));
-    if (!is_blocks)
+    FFL_TRY((family->is_framed ? make_frame_twiddles : make_block_twiddles)(plan, (int)points));
+    if (family->is_framed)
         FFL_TRY(make_twists(plan, points, -M_PI));
-    plan->fused = (ffl_fused){(int)points, plan->twiddles, plan->twists, context->processors};
+    plan->fused =
+        (ffl_fused){(int)points, plan->twiddles, plan->twists, context->processors, spec->iq};
+    plan->launch_fused = family->launch;
     return FFTFLOW_OK;
 }
 
@@ -120,7 +134,7 @@ static cufftType choose_type(const ffl_plan_spec *spec)
 
     if (spec->transform == FFL_TRANSFORM_BLOCKS || spec->iq)
         return is_f32 ? CUFFT_C2C : CUFFT_Z2Z;
-    if (spec->transform == FFL_TRANSFORM_ANALYSE)
+    if (spec->transform != FFL_TRANSFORM_SYNTHESISE)
         return is_f32 ? CUFFT_R2C : CUFFT_D2Z;
     return is_f32 ? CUFFT_C2R : CUFFT_Z2D;
 }

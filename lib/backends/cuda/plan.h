@@ -12,6 +12,7 @@ typedef struct ffl_cuda_plan {
     void *twists;
     void *twiddles; /* only a fused plan has them */
     ffl_fused fused;
+    ffl_fused_launcher *launch_fused;
 
     /*
      * A cuFFT plan has a fixed batch, so there is a ladder of them, the largest first. A batch

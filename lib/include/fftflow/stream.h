@@ -51,6 +51,7 @@ typedef enum fftflow_window {
 typedef enum fftflow_scaling {
     FFTFLOW_SCALING_DENSITY,  /* power in each Hz */
     FFTFLOW_SCALING_SPECTRUM, /* the power of a tone */
+    FFTFLOW_SCALING_NONE,     /* the squared magnitude of the bare transform */
 } fftflow_scaling;
 
 typedef struct fftflow_stream {
@@ -72,6 +73,7 @@ typedef struct fftflow_stream {
     /* Segments that each frame is the mean of: 0 in an STFT, and FFTFLOW_UNKNOWN for all. */
     uint64_t average;
     fftflow_scaling scaling; /* where `average` is set */
+    bool centred; /* its segments were an STFT's frames, so the first is centred on sample 0 */
 
     uint64_t reserved[6];
 } fftflow_stream;
