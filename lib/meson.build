@@ -3,6 +3,7 @@ private_include = include_directories('.', 'include')
 
 lib_sources = files(
   'backends/arena.c',
+  'backends/memory_limit.c',
   'base/array.c',
   'base/error.c',
   'base/module_path.c',

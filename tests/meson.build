@@ -22,6 +22,7 @@ subdir('lib')
 if get_option('cpu_fft') == 'kissfft'
   subdir_done()
 endif
+subdir('backends')
 subdir('spectra')
 subdir('safety')
 subdir('io')

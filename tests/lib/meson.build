@@ -13,13 +13,6 @@ if get_option('cpu_fft') == 'kissfft'
   subdir_done()
 endif
 
-test(
-  'allowance',
-  executable('test-allowance', 'allowance.c', dependencies: [test_support_dep, internal_dep]),
-  protocol: 'tap',
-  suite: 'cpu',
-)
-
 foreach name : [
   'convolve',
   'formats',

@@ -2,8 +2,8 @@
 /* Work is done inside the call that asks for it, so queues and events hold nothing. */
 #include <stdlib.h>
 
-#include "backends/cpu/allowance.h"
 #include "backends/cpu/cpu.h"
+#include "backends/memory_limit.h"
 
 typedef struct cpu_context {
     ffl_context base;

@@ -48,5 +48,5 @@ endforeach
 # What the test back end computes with, too.
 cpu_compute_sources = files('dispatch.c', 'fft_' + get_option('cpu_fft') + '.c', 'memory.c', 'plan.c')
 
-lib_sources += cpu_compute_sources + files('allowance.c', 'backend.c')
+lib_sources += cpu_compute_sources + files('backend.c')
 lib_deps += cpu_fft_deps

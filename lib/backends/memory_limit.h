@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How much memory this process may take. `root` is "", or a folder that stands in for it. */
-#ifndef FFL_CPU_ALLOWANCE_H
-#define FFL_CPU_ALLOWANCE_H
+#ifndef FFL_BACKENDS_MEMORY_LIMIT_H
+#define FFL_BACKENDS_MEMORY_LIMIT_H
 
 #include <stdint.h>
 

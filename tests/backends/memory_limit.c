@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "backends/cpu/allowance.h"
+#include "backends/memory_limit.h"
 #include "support/support.h"
 
 static void put(const char *root, const char *name, const char *text)
@@ -51,7 +51,7 @@ START_TEST(keeps_to_the_least_limit_of_its_control_groups)
 
 Suite *test_suite(void)
 {
-    Suite *suite = suite_create("allowance");
+    Suite *suite = suite_create("memory-limit");
 
     add_test(suite, keeps_to_the_least_limit_of_its_control_groups, COUNT(systems));
     return suite;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "backends/cpu/allowance.h"
+#include "backends/memory_limit.h"
 
 #include <limits.h>
 #include <stdio.h>
