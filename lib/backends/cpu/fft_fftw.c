@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "backends/cpu/fft.h"
 
+#include <dlfcn.h>
 #include <fftw3.h>
 #include <inttypes.h>
 #include <pthread.h>
@@ -14,12 +15,54 @@ struct ffl_fft {
     fftw_plan f64;
 };
 
-/* The application may plan too, so a lock of our own would not do. */
+/* Keeps two of our threads from saving each other's count of FFTW's threads. */
+static pthread_mutex_t planning = PTHREAD_MUTEX_INITIALIZER;
+
+/*
+ * The application may plan too, so the lock must be FFTW's. Where it links FFTW's OpenMP library,
+ * that one's empty functions take the place of those in the library that we link, so we also call
+ * the latter's by their handle. Installing the lock twice does no harm.
+ */
+static void install_lock(const char *library, const char *installer)
+{
+    void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+    void (*install)(void) = NULL;
+
+    if (!handle)
+        return;
+    *(void **)&install = dlsym(handle, installer);
+    if (install)
+        install();
+    dlclose(handle);
+}
+
 static void lock_planners(void)
 {
     fftwf_make_planner_thread_safe();
     fftw_make_planner_thread_safe();
+    install_lock("libfftw3f_threads.so.3", "fftwf_threads_register_planner_hooks");
+    install_lock("libfftw3_threads.so.3", "fftw_threads_register_planner_hooks");
 }
+
+/*
+ * The count of threads in a plan is a setting of the whole process. Ours run in callbacks and in
+ * our own pool, so they are made with one. Setting it before FFTW's threads are set up would
+ * discard the application's wisdom. FFTW cannot tell the count before 3.3.9.
+ */
+#ifdef FFL_HAS_PLANNER_NTHREADS
+#define WITH_ONE_THREAD(prefix, statement)                                                         \
+    do {                                                                                           \
+        const int threads = prefix##_planner_nthreads();                                           \
+        const bool lowers = threads > 1 && prefix##_init_threads();                                \
+        if (lowers)                                                                                \
+            prefix##_plan_with_nthreads(1);                                                        \
+        statement;                                                                                 \
+        if (lowers)                                                                                \
+            prefix##_plan_with_nthreads(threads);                                                  \
+    } while (0)
+#else
+#define WITH_ONE_THREAD(prefix, statement) statement
+#endif
 
 /* Measuring takes seconds, and picks plans, and so bits, that differ from run to run. */
 #define PLAN(prefix, kind, size, from, to)                                                         \
@@ -45,10 +88,12 @@ fftflow_status ffl_fft_new(ffl_fft_kind kind, fftflow_format precision, int64_t 
         return FFL_OUT_OF_MEMORY();
     pthread_once(&once, lock_planners);
     made->kind = kind;
+    pthread_mutex_lock(&planning);
     if (precision == FFTFLOW_F32)
-        made->f32 = PLAN(fftwf, kind, (int)size, from, to);
+        WITH_ONE_THREAD(fftwf, made->f32 = PLAN(fftwf, kind, (int)size, from, to));
     else
-        made->f64 = PLAN(fftw, kind, (int)size, from, to);
+        WITH_ONE_THREAD(fftw, made->f64 = PLAN(fftw, kind, (int)size, from, to));
+    pthread_mutex_unlock(&planning);
     if (!made->f32 && !made->f64) {
         free(made);
         return FFL_FAIL(FFTFLOW_ERROR_DEVICE, "FFTW has no plan for %" PRId64 " points", size);

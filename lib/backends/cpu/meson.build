@@ -4,7 +4,11 @@ if get_option('cpu_fft') == 'fftw'
     dependency('fftw3f'),
     cc.find_library('fftw3_threads'),
     cc.find_library('fftw3f_threads'),
+    cc.find_library('dl', required: false),
   ]
+  if cc.has_header_symbol('fftw3.h', 'fftw_planner_nthreads', dependencies: cpu_fft_deps)
+    cpu_fft_deps += declare_dependency(compile_args: '-DFFL_HAS_PLANNER_NTHREADS')
+  endif
 else
   cpu_fft_deps = [dependency('kissfft-float')]
 endif
