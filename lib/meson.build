@@ -77,11 +77,11 @@ subdir('backends/cuda')
 if nvcc.found()
   backend_modules += shared_module(
     'fftflow-cuda',
-    files('backends/module.c'),
+    files('backends/memory_limit.c', 'backends/module.c'),
     cuda_sources,
     name_prefix: '',
     include_directories: private_include,
-    dependencies: [math_dep, cuda_runtime_dep, cufft_dep],
+    dependencies: [math_dep, cuda_private_runtime_dep, cufft_dep],
     gnu_symbol_visibility: 'hidden',
     install: true,
     install_dir: get_option('libdir') / 'fftflow',

@@ -8,3 +8,50 @@ test(
   protocol: 'tap',
   suite: 'cpu',
 )
+
+# The application's own library comes first, so its functions are the ones that are found.
+foreach threading : ['threads', 'omp']
+  libraries = [
+    cc.find_library('fftw3f_' + threading, required: false),
+    cc.find_library('fftw3_' + threading, required: false),
+  ]
+  if libraries[0].found() and libraries[1].found()
+    test(
+      'fftw-app with ' + threading,
+      executable(
+        'test-fftw-app-' + threading,
+        'fftw_app.c',
+        dependencies: libraries + cpu_fft_deps + chains_dep,
+      ),
+      env: {'FFTFLOW_BACKEND': 'cpu'},
+      protocol: 'tap',
+      suite: 'cpu',
+      timeout: 600,
+    )
+  endif
+endforeach
+
+if not nvcc.found()
+  subdir_done()
+endif
+
+test(
+  'cuda-hardware',
+  executable(
+    'test-cuda-hardware',
+    'cuda_hardware.c',
+    c_args: '-DDRIVER_TYPES="@0@"'.format(cuda_root / 'include' / 'driver_types.h'),
+    dependencies: [test_support_dep, internal_dep, cuda_base_dep],
+  ),
+  protocol: 'tap',
+  suite: 'cpu',
+)
+test(
+  'cuda-app',
+  executable('test-cuda-app', 'cuda_app.c', dependencies: [chains_dep, cuda_runtime_dep]),
+  env: {'FFTFLOW_BACKEND': 'cuda'},
+  protocol: 'tap',
+  suite: 'cuda',
+  depends: backend_modules,
+  timeout: 600,
+)

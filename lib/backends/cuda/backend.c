@@ -6,6 +6,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "backends/cuda/hardware.h"
 #include "backends/cuda/plan.h"
 #include "backends/module.h"
 
@@ -50,6 +51,8 @@ static fftflow_status find_device(ffl_cuda_context *context)
     context->base.memory_bytes = (int64_t)device.totalGlobalMem;
     context->processors = device.multiProcessorCount;
     context->most_shared_bytes = (int)device.sharedMemPerBlockOptin;
+    context->base.tuning.best_block = ffl_cuda_best_block(context->most_shared_bytes);
+    context->is_integrated = device.integrated;
     /* CUDA 11 has this only as an attribute. */
     FFL_TRY(CUDA_CALL(cudaDeviceGetAttribute, &registers, cudaDevAttrHostRegisterSupported,
                       context->index));
@@ -70,7 +73,6 @@ static fftflow_status cuda_open(int64_t index, int threads, ffl_context **contex
     made->base.tuning = (ffl_tuning){.slot_bytes = 8 * FFL_MIB,
                                      .most_slot_bytes = 8 * FFL_MIB,
                                      .scratch_bytes = 256 * FFL_MIB,
-                                     .best_block = 8192,
                                      .best_partitions = 8};
     made->index = (int)index;
     made->fuses = !fused || strcmp(fused, "0") != 0;
@@ -159,6 +161,18 @@ static fftflow_status hand_over(ffl_queue *queue, cudaStream_t first, cudaStream
 
 static fftflow_status cuda_follow_stream(ffl_queue *queue, void *stream)
 {
+    enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+
+    FFL_TRY(ffl_cuda_enter(queue->context));
+
+    /* The default stream gives this error while a stream that it would wait for is captured. */
+    const cudaError_t error = cudaStreamIsCapturing(stream, &capture);
+    ffl_cuda_note(error);
+    if (error == cudaErrorStreamCaptureImplicit || capture != cudaStreamCaptureStatusNone)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "the span's CUDA stream is capturing a graph: a chain moves on with each "
+                        "span, so its work cannot be replayed");
+    FFL_TRY(ffl_cuda_check(error, "cudaStreamIsCapturing"));
     return hand_over(queue, stream, stream_of(queue));
 }
 

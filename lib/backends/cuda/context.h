@@ -15,6 +15,7 @@ typedef struct ffl_cuda_context {
     int processors;
     int most_shared_bytes; /* to a thread block */
     bool registers_memory; /* of ours, at the address that the host has it */
+    bool is_integrated;    /* it has the host's memory, and none of its own */
     bool fuses;
 } ffl_cuda_context;
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "backends/cuda/context.h"
+#include "backends/cuda/hardware.h"
 
 /* After a fault in a kernel, CUDA is lost to the whole process. */
 static _Atomic cudaError_t fatal_error;
@@ -8,11 +9,9 @@ void ffl_cuda_note(cudaError_t error)
 {
     if (error == cudaSuccess)
         return;
-    /* Or the next launch would take an error that CUDA can recover from for its own. */
+    /* Or the next launch would report it. The runtime is private, so this error is our own. */
     (void)cudaGetLastError();
-    if (error == cudaErrorIllegalAddress || error == cudaErrorLaunchFailure ||
-        error == cudaErrorMisalignedAddress || error == cudaErrorIllegalInstruction ||
-        error == cudaErrorLaunchTimeout || error == cudaErrorECCUncorrectable)
+    if (ffl_cuda_is_fatal(error))
         fatal_error = error;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "backends/cuda/context.h"
+#include "backends/cuda/hardware.h"
 
 #define HUGE_PAGE (2 * FFL_MIB)
 
@@ -79,7 +80,8 @@ fftflow_status ffl_cuda_available_memory(ffl_context *context, int64_t *bytes)
 
     FFL_TRY(ffl_cuda_enter(context));
     FFL_TRY(CUDA_CALL(cudaMemGetInfo, &available, &total));
-    *bytes = (int64_t)available;
+    *bytes = ffl_cuda_free_memory(((const ffl_cuda_context *)context)->is_integrated,
+                                  (int64_t)available, "");
     return FFTFLOW_OK;
 }
 
