@@ -97,8 +97,9 @@ static fftflow_status open_for_spectrum(fftflow_writer *writer, const char *path
     const bool is_complex = writer->stream.values == FFTFLOW_VALUES_COMPLEX;
 
     if ((is_complex && ffl_path_is_standard(path)) || (writer->output->target && !raw))
-        return FFL_REFUSE_OUTPUT(writer, "a %sspectrum needs a file whose name ends in .npy",
-                                 is_complex ? "complex " : "");
+        return FFL_REFUSE_OUTPUT(writer, "a %sspectrum needs a file whose name ends in .npy%s",
+                                 is_complex ? "complex " : "",
+                                 writer->stream.average ? ", .csv or .tsv" : "");
     return ffl_raw_open_encoder(
         writer, raw ? raw : ffl_raw_find(fftflow_format_name(writer->stream.format)), settings);
 }
@@ -117,12 +118,12 @@ fftflow_status ffl_open_encoder(fftflow_writer *writer, const char *path,
     FFL_TRY(ffl_output_open(path, &writer->output));
     if (!raw && ffl_is_word(extension, "npy"))
         return ffl_npy_open_encoder(writer, path, settings);
+    if (!raw && ffl_text_separator(extension) && (is_signal || writer->stream.average))
+        return ffl_text_open_encoder(writer, ffl_text_separator(extension), settings);
     if (!is_signal)
         return open_for_spectrum(writer, path, raw, settings);
     if (raw)
         return ffl_raw_open_encoder(writer, raw, settings);
-    if (ffl_text_separator(extension))
-        return ffl_text_open_encoder(writer, ffl_text_separator(extension), settings);
     if (is_one_of(extension, wav_extensions) ||
         (!writer->output->target && !settings->type && !ffl_sound_has_extension(extension)))
         return ffl_wav_open_encoder(writer, settings, ffl_is_word(extension, "rf64"));

@@ -114,20 +114,20 @@ const ffl_metadata *ffl_metadata_of(const fftflow_metadata *shared)
     return shared ? &shared->contents : &none;
 }
 
-static bool has_name_for_each_channel(const ffl_metadata *metadata)
+char *const *ffl_metadata_channel_names(const ffl_metadata *metadata, uint64_t channels)
 {
     uint64_t count = 0;
 
     while (metadata->column_names && metadata->column_names[count])
         count++;
-    return count > 0 && count == metadata->channels;
+    return count == channels ? metadata->column_names : NULL;
 }
 
 fftflow_status ffl_metadata_remix(const ffl_metadata *metadata, uint64_t channels,
                                   const uint64_t *origins, fftflow_metadata **shared)
 {
     ffl_metadata view = *metadata;
-    bool keeps_names = origins && has_name_for_each_channel(metadata);
+    bool keeps_names = origins && ffl_metadata_channel_names(metadata, metadata->channels);
 
     view.is_remixed = channels != metadata->channels;
     for (uint64_t i = 0; origins && metadata->channels && i < channels; i++) {

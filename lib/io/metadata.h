@@ -44,6 +44,9 @@ fftflow_status ffl_metadata_share(const ffl_metadata *metadata, fftflow_metadata
 /* Never NULL: it is empty where `shared` is NULL. */
 const ffl_metadata *ffl_metadata_of(const fftflow_metadata *shared);
 
+/* The names of the columns, or NULL unless there is one for each of `channels`. */
+char *const *ffl_metadata_channel_names(const ffl_metadata *metadata, uint64_t channels);
+
 /* Makes a copy for a stream of `channels`. `origins` is as a writer's `channel_origins`. */
 fftflow_status ffl_metadata_remix(const ffl_metadata *metadata, uint64_t channels,
                                   const uint64_t *origins, fftflow_metadata **shared);

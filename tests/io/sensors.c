@@ -206,6 +206,22 @@ START_TEST(numpy_arrays_are_read_in_either_order_and_byte_order)
 }
 END_TEST
 
+START_TEST(an_array_with_a_channel_in_each_row_is_transposed)
+{
+    run_numpy("a = np.arange(200.).reshape(2, 100)\nnp.save('C', a)\nnp.save('F', a.copy('F'))");
+
+    const char *path = test_temp_path(_i ? "F.npy" : "C.npy");
+    const contents file =
+        read_file(through_pipe(path, 64), &(fftflow_read_settings){.rate = 1, .transpose = true});
+    ck_assert(file.frames == 100 && file.info.stream.channels == 2);
+    for (size_t n = 0; n < 100; n++)
+        ck_assert(sample(&file, 2 * n) == n && sample(&file, 2 * n + 1) == 100 + n);
+    ck_assert_str_eq(warnings, "");
+    ck_assert_uint_eq(read_file(path, &(fftflow_read_settings){.rate = 1}).frames, 2);
+    ck_assert_contains(warnings, "--transpose");
+}
+END_TEST
+
 START_TEST(numpy_reads_saved_arrays)
 {
     const char *const names[] = {"0.npy", "0.csv", "1.npy", "1.csv", "2.npy", "2.csv"};
@@ -272,9 +288,9 @@ START_TEST(a_description_that_does_not_fit_is_noticed)
     ck_assert_int_eq(rename(write_frames("b.npy", &signal, data, 4), path), 0);
     ck_assert_fails(try_reading(path, NULL), FFTFLOW_ERROR_DATA, "--rate");
     ck_assert_contains(warnings, "is ignored");
-    *strchr(strstr(text, "\"version\""), '1') = '2';
+    *strchr(strstr(text, "\"version\""), '1') = '3';
     make_text("a.npy.json", text);
-    ck_assert_fails(try_reading(path, NULL), FFTFLOW_ERROR_DATA, "version 2");
+    ck_assert_fails(try_reading(path, NULL), FFTFLOW_ERROR_DATA, "version 3");
 }
 END_TEST
 
@@ -288,6 +304,7 @@ Suite *test_suite(void)
     add_test(suite, sigmf_carries_its_metadata_through, 1);
     add_test(suite, bad_sigmf_is_refused, COUNT(bad_sigmf));
     add_test(suite, numpy_arrays_are_read_in_either_order_and_byte_order, 1);
+    add_test(suite, an_array_with_a_channel_in_each_row_is_transposed, 2);
     add_test(suite, numpy_reads_saved_arrays, 1);
     add_test(suite, a_bad_npy_is_refused, COUNT(bad_npy));
     add_test(suite, a_description_that_does_not_fit_is_noticed, 1);

@@ -7,16 +7,26 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/ratio.h"
 #include "base/stream.h"
 #include "io/bytes/system.h"
 #include "io/formats/json.h"
 
 #define ENDING ".json"
 #define FORMAT_NAME "fftflow"
-#define FORMAT_VERSION 1
+#define LATEST_VERSION 2
 #define MAX_SIZE (512 * FFL_MIB) /* the longest custom window fits */
 
-static const char *const kind_names[] = {"signal", "spectrum", NULL};
+typedef enum array_kind {
+    KIND_SIGNAL,
+    KIND_SPECTRUM,
+    KIND_PSD,
+} array_kind;
+
+static const char *const kind_names[] = {"signal", "spectrum", "psd", NULL};
+
+/* A kind keeps the version that brought it, so that every reader which knows it can open it. */
+static const int kind_versions[] = {1, 1, 2};
 
 /* Leaves `value` as it is where the key is absent or null. */
 static fftflow_status get_count(const char *path, const json_t *root, const char *key,
@@ -116,6 +126,18 @@ static fftflow_status get_spectrum(const char *path, const json_t *root, fftflow
                                            : FFTFLOW_OK;
 }
 
+static fftflow_status get_averaging(const char *path, const json_t *root, fftflow_stream *stream)
+{
+    int scaling = 0;
+
+    FFL_TRY(get_choice(path, root, "scaling", ffl_scaling_names, &scaling));
+    stream->scaling = (fftflow_scaling)scaling;
+    FFL_TRY(get_count(path, root, "average", &stream->average));
+    if (stream->average == 0)
+        stream->average = FFTFLOW_UNKNOWN;
+    return FFTFLOW_OK;
+}
+
 static fftflow_status parse(const char *path, const json_t *root, ffl_description *description)
 {
     const char *format = json_string_value(json_object_get(root, "format"));
@@ -127,19 +149,21 @@ static fftflow_status parse(const char *path, const json_t *root, ffl_descriptio
         return FFTFLOW_OK;
     if (version < 1)
         return FFL_JSON_REFUSE(path, "version");
-    if (version > FORMAT_VERSION)
+    if (version > LATEST_VERSION)
         return FFL_FAIL(FFTFLOW_ERROR_DATA,
-                        "%s: format version %lld needs a later fftflow; this one reads version %d",
-                        path, (long long)version, FORMAT_VERSION);
+                        "%s: format version %lld needs a later fftflow; this one reads up to %d",
+                        path, (long long)version, LATEST_VERSION);
     description->is_present = true;
     FFL_TRY(get_choice(path, root, "kind", kind_names, &kind));
-    stream->kind = (fftflow_kind)kind;
+    stream->kind = kind == KIND_SIGNAL ? FFTFLOW_SIGNAL : FFTFLOW_SPECTRUM;
     FFL_TRY(get_shape(path, root, description));
     FFL_TRY(get_number(path, root, "rate", &stream->rate));
     FFL_TRY(get_flag(path, root, "iq", &stream->iq));
     FFL_TRY(get_count(path, root, "channel_mask", &description->channel_mask));
     FFL_TRY(get_count(path, root, "signal_frames", &description->signal_frames));
-    return kind == FFTFLOW_SPECTRUM ? get_spectrum(path, root, stream) : FFTFLOW_OK;
+    if (kind == KIND_PSD)
+        FFL_TRY(get_averaging(path, root, stream));
+    return kind == KIND_SIGNAL ? FFTFLOW_OK : get_spectrum(path, root, stream);
 }
 
 bool ffl_description_exists(const char *array_path)
@@ -215,20 +239,71 @@ static bool set_shape(json_t *root, const ffl_description *description)
     return ok;
 }
 
+static json_t *describe_axis(const fftflow_axis *axis)
+{
+    return json_pack("{ss ss sI so so sb}", "name", axis->name, "unit", axis->unit, "length",
+                     (json_int_t)axis->length, "first", ffl_json_number(axis->first), "step",
+                     ffl_json_number(axis->step), "wraps", axis->wraps);
+}
+
+/* JSON holds only UTF-8, so a name in another encoding becomes null. */
+static bool set_channel_names(json_t *root, const ffl_description *description)
+{
+    json_t *list = json_array();
+    bool ok = ffl_json_set(root, "channel_names", list);
+
+    for (char *const *name = description->channel_names; ok && *name; name++) {
+        json_t *text = json_string(*name);
+        ok = json_array_append_new(list, text ? text : json_null()) == 0;
+    }
+    return ok;
+}
+
+static bool set_axes(json_t *root, const ffl_description *description)
+{
+    fftflow_shape shape;
+
+    if (fftflow_stream_get_shape(&description->stream, &shape) != FFTFLOW_OK)
+        return false;
+
+    const fftflow_axis time = {"time", "s", (uint64_t)description->shape[0],
+                               ffl_ratio_value(shape.start), ffl_ratio_value(shape.period)};
+    json_t *list = json_array();
+    bool ok =
+        ffl_json_set(root, "axes", list) && json_array_append_new(list, describe_axis(&time)) == 0;
+
+    for (uint64_t i = 0; ok && i < shape.axis_count; i++)
+        ok = json_array_append_new(list, describe_axis(&shape.axes[i])) == 0;
+    return ok && ffl_json_set(root, "quantity", json_string(shape.quantity)) &&
+           ffl_json_set(root, "unit", json_string(shape.unit)) &&
+           (!description->channel_names || set_channel_names(root, description));
+}
+
+static bool set_averaging(json_t *root, const fftflow_stream *stream)
+{
+    const uint64_t average = stream->average == FFTFLOW_UNKNOWN ? 0 : stream->average;
+
+    return ffl_json_set(root, "average", json_integer((json_int_t)average)) &&
+           ffl_json_set(root, "scaling", json_string(fftflow_scaling_name(stream->scaling)));
+}
+
 fftflow_status ffl_description_write(ffl_output *output, const ffl_description *description)
 {
     const fftflow_stream *stream = &description->stream;
     const json_int_t mask = (json_int_t)(description->channel_mask & UINT32_MAX);
+    const array_kind kind = stream->kind == FFTFLOW_SIGNAL ? KIND_SIGNAL
+                            : stream->average              ? KIND_PSD
+                                                           : KIND_SPECTRUM;
     json_t *root = json_object();
     const bool ok =
         root && ffl_json_set(root, "format", json_string(FORMAT_NAME)) &&
-        ffl_json_set(root, "version", json_integer(FORMAT_VERSION)) &&
-        ffl_json_set(root, "kind", json_string(kind_names[stream->kind])) &&
-        set_shape(root, description) &&
+        ffl_json_set(root, "version", json_integer(kind_versions[kind])) &&
+        ffl_json_set(root, "kind", json_string(kind_names[kind])) && set_shape(root, description) &&
         (stream->rate == 0 || ffl_json_set(root, "rate", ffl_json_number(stream->rate))) &&
         ffl_json_set(root, "iq", json_boolean(stream->iq)) &&
         (mask == 0 || ffl_json_set(root, "channel_mask", json_integer(mask))) &&
-        (stream->kind != FFTFLOW_SPECTRUM || set_spectrum(root, description));
+        (kind == KIND_SIGNAL || set_spectrum(root, description)) &&
+        (kind != KIND_PSD || (set_averaging(root, stream) && set_axes(root, description)));
     const fftflow_status status = ok ? ffl_json_write(output, root) : FFL_OUT_OF_MEMORY();
 
     json_decref(root);

@@ -15,6 +15,7 @@ typedef struct ffl_description {
     int64_t shape[FFL_NPY_MAX_RANK];
     uint64_t signal_frames; /* or FFTFLOW_UNKNOWN */
     uint64_t channel_mask;
+    char *const *channel_names; /* only written: one for each channel, then NULL; or NULL */
 } ffl_description;
 
 /*

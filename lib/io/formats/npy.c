@@ -10,6 +10,7 @@
 #include "base/stream.h"
 #include "io/formats/description.h"
 #include "io/formats/plain.h"
+#include "io/table/text.h"
 #include "io/writer.h"
 
 #define SHAPE_TEXT_SIZE 80
@@ -73,15 +74,35 @@ static fftflow_status take_spectrum(fftflow_reader *reader, const ffl_npy_header
     return FFTFLOW_OK;
 }
 
-static fftflow_status describe(fftflow_reader *reader, const ffl_npy_header *header,
+/* The same bytes, with the dimensions reversed, are in the other order: NumPy's a.T. */
+static fftflow_status transpose(const fftflow_reader *reader, ffl_npy_header *header)
+{
+    const int64_t first = header->shape[0];
+
+    if (header->rank == 3 && !reader->is_for_array)
+        return FFL_REFUSE(reader, "--transpose is for a signal, which has at most 2 dimensions");
+    if (header->rank == 1)
+        return FFTFLOW_OK;
+    if (first == 0)
+        return FFL_REFUSE(reader, "the array has no rows, so transposed it has no channels");
+    header->shape[0] = header->shape[header->rank - 1];
+    header->shape[header->rank - 1] = first;
+    header->is_column_major = !header->is_column_major;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status describe(fftflow_reader *reader, ffl_npy_header *header,
                                ffl_description *description)
 {
     fftflow_stream *stream = &reader->info.stream;
-    const int64_t columns = ffl_max(1, header->shape[1]) * ffl_max(1, header->shape[2]);
 
     FFL_TRY(check_agreement(reader, header, description));
+    if (reader->settings.transpose)
+        FFL_TRY(transpose(reader, header));
+
+    const int64_t columns = ffl_max(1, header->shape[1]) * ffl_max(1, header->shape[2]);
     if (description->is_present) {
-        reader->info.channel_mask = description->channel_mask;
+        reader->info.channel_mask = reader->settings.transpose ? 0 : description->channel_mask;
         stream->rate = description->stream.rate;
     }
     if (columns > FFL_MAX_ROW_VALUES)
@@ -91,8 +112,14 @@ static fftflow_status describe(fftflow_reader *reader, const ffl_npy_header *hea
     if (!reader->is_for_array && columns > FFTFLOW_MAX_CHANNELS)
         return FFL_REFUSE(reader,
                           "the array has %" PRId64 " channels, and the limit is %d: a signal is "
-                          "shaped (frames, channels), so it may need transposing",
+                          "shaped (frames, channels), so it may need transposing, with --transpose",
                           columns, FFTFLOW_MAX_CHANNELS);
+    if (!reader->is_for_array && !description->is_present && !reader->settings.transpose &&
+        ffl_seems_transposed(header->shape[0], columns))
+        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
+                          "the array is shaped (%" PRId64 ", %" PRId64 ") and is read as %" PRId64
+                          " channels: if each row is a channel, give --transpose",
+                          header->shape[0], columns, columns);
     stream->channels = (uint64_t)columns;
     stream->iq = header->encoding.is_complex;
     reader->row_shape[0] = (uint64_t)header->shape[1];
@@ -106,6 +133,7 @@ fftflow_status ffl_npy_open_decoder(fftflow_reader *reader, const char *path)
     ffl_description description;
 
     FFL_TRY(ffl_npy_read_header(reader->input, &header));
+    reader->info.container = "NumPy";
 
     fftflow_status status = ffl_description_load(path, &description);
     if (status == FFTFLOW_OK)
@@ -128,6 +156,7 @@ fftflow_status ffl_npy_open_decoder(fftflow_reader *reader, const char *path)
 typedef struct npy_state {
     ffl_npy_header header;
     uint64_t channel_mask;
+    fftflow_metadata *metadata;
 } npy_state;
 
 static fftflow_status write_header(ffl_output *output, const ffl_npy_header *header)
@@ -146,6 +175,8 @@ static fftflow_status finish_npy(fftflow_writer *writer)
         .rank = state->header.rank,
         .signal_frames = writer->signal_frames,
         .channel_mask = state->channel_mask,
+        .channel_names =
+            ffl_metadata_channel_names(ffl_metadata_of(state->metadata), writer->stream.channels),
     };
 
     /* A caller that does not know the length may well say 0. */
@@ -158,7 +189,13 @@ static fftflow_status finish_npy(fftflow_writer *writer)
                                : FFTFLOW_OK;
 }
 
-static const ffl_encoder npy_encoder = {ffl_writer_put_little_endian, finish_npy, free};
+static void free_npy(void *state)
+{
+    fftflow_metadata_unref(((npy_state *)state)->metadata);
+    free(state);
+}
+
+static const ffl_encoder npy_encoder = {ffl_writer_put_little_endian, finish_npy, free_npy};
 
 fftflow_status ffl_npy_open_encoder(fftflow_writer *writer, const char *path,
                                     const fftflow_write_settings *settings)
@@ -174,6 +211,7 @@ fftflow_status ffl_npy_open_encoder(fftflow_writer *writer, const char *path,
     if (stream->format == FFTFLOW_S24)
         FFL_TRY(ffl_writer_grant(writer, settings, FFTFLOW_S32, ".npy"));
     state->channel_mask = settings->channel_mask;
+    state->metadata = fftflow_metadata_ref((fftflow_metadata *)settings->metadata);
     state->header = (ffl_npy_header){
         .encoding = {stream->format,
                      is_spectrum ? stream->values == FFTFLOW_VALUES_COMPLEX : stream->iq},

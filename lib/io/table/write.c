@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Writing signals and arrays as tables. */
+/* Writing signals, averaged spectra and arrays as tables. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "base/array.h"
+#include "base/ratio.h"
 #include "base/stream.h"
 #include "io/ascii.h"
 #include "io/table/charconv.h"
@@ -23,6 +24,7 @@ typedef struct table_writer {
 
     bool has_time, has_dates, has_zone;
     double start_seconds, start_rest, time_unit, rate;
+    fftflow_axis bins; /* of a spectrum; else its length is 0 */
 
     char *at;
     char buffer[BUFFER_SIZE];
@@ -110,6 +112,29 @@ static fftflow_status put_rows(table_writer *table, const char *data, int64_t fi
     return flush(table);
 }
 
+/* A line for each bin, from the lowest frequency up, and a column for each channel. */
+static fftflow_status put_spectrum(table_writer *table, const char *data, int64_t frame)
+{
+    const uint64_t count = table->bins.length;
+    const size_t size = table->is_single ? sizeof(float) : sizeof(double);
+
+    for (uint64_t i = 0; i < count; i++) {
+        const uint64_t bin = table->bins.wraps ? (i + (count + 1) / 2) % count : i;
+
+        if (table->has_time) {
+            put_time(table, frame);
+            FFL_TRY(end_cell(table, false));
+        }
+        table->at = ffl_format_number(table->at, fftflow_axis_at(&table->bins, bin), false);
+        for (int64_t channel = 0; channel < table->columns; channel++) {
+            FFL_TRY(end_cell(table, false));
+            put_number(table, data + ((uint64_t)channel * count + bin) * size, false);
+        }
+        FFL_TRY(end_cell(table, true));
+    }
+    return FFTFLOW_OK;
+}
+
 /* A spreadsheet would run =A1 as a formula, and turn 1-2 into a date. */
 static bool needs_text_mark(const char *name)
 {
@@ -145,23 +170,27 @@ static bool has_utf8(const char *name)
 
 static fftflow_status put_names(table_writer *table, const ffl_metadata *metadata)
 {
-    char *const *names = metadata->column_names;
-    bool needs_mark = has_utf8(metadata->time_name);
-    int64_t count = 0;
+    char *const *names = ffl_metadata_channel_names(metadata, (uint64_t)table->columns);
+    const char *time_name = metadata->time_name ? metadata->time_name : "Time (s)";
+    bool needs_mark = table->has_time && has_utf8(time_name);
 
-    for (; names && names[count]; count++)
-        needs_mark |= has_utf8(names[count]);
-    if (!names && !table->has_time)
+    for (int64_t i = 0; names && i < table->columns; i++)
+        needs_mark |= has_utf8(names[i]);
+    if (!metadata->column_names && !table->has_time && table->bins.length == 0)
         return FFTFLOW_OK;
     /* Without a byte-order mark, Excel takes the file to be in the local code page. */
     if (needs_mark)
         table->at = stpcpy(table->at, "\xef\xbb\xbf");
     if (table->has_time) {
-        put_name(table, metadata->time_name);
+        put_name(table, time_name);
+        FFL_TRY(end_cell(table, false));
+    }
+    if (table->bins.length > 0) {
+        put_name(table, *table->bins.unit ? "Frequency (Hz)" : "Band");
         FFL_TRY(end_cell(table, false));
     }
     for (int64_t i = 0; i < table->columns; i++) {
-        if (names && count == table->columns)
+        if (names)
             put_name(table, names[i]);
         else
             table->at += snprintf(table->at, MAX_CELL_SIZE, "ch%d", (int)i + 1);
@@ -172,7 +201,15 @@ static fftflow_status put_names(table_writer *table, const ffl_metadata *metadat
 
 static fftflow_status write_text(fftflow_writer *writer, const void *data, int64_t frames)
 {
-    return put_rows(writer->state, data, writer->frames, frames);
+    const size_t frame_size = fftflow_stream_frame_size(&writer->stream);
+    table_writer *table = writer->state;
+
+    if (writer->stream.kind == FFTFLOW_SIGNAL)
+        return put_rows(table, data, writer->frames, frames);
+    for (int64_t i = 0; i < frames; i++)
+        FFL_TRY(
+            put_spectrum(table, (const char *)data + (size_t)i * frame_size, writer->frames + i));
+    return flush(table);
 }
 
 static const ffl_encoder text_encoder = {write_text, NULL, free};
@@ -191,21 +228,28 @@ fftflow_status ffl_text_open_encoder(fftflow_writer *writer, char separator,
 {
     const ffl_metadata *metadata = ffl_metadata_to_keep(settings);
     table_writer *table = ffl_writer_attach(writer, &text_encoder, sizeof *table);
+    fftflow_shape shape;
 
     if (!table)
         return FFL_OUT_OF_MEMORY();
     if (!ffl_format_is_float(writer->stream.format))
         FFL_TRY(ffl_writer_grant(writer, settings, FFTFLOW_F32, "text"));
     start_table(table, writer->output, separator, writer->stream.format);
-    table->is_complex = writer->stream.iq;
+    FFL_TRY(fftflow_stream_get_shape(&writer->stream, &shape));
+    table->is_complex = shape.is_complex;
     table->columns = (int64_t)writer->stream.channels;
     table->rate = writer->stream.rate;
     table->has_time = metadata->time_name != NULL;
     table->has_dates = metadata->has_dates;
     table->has_zone = metadata->has_zone;
     table->start_seconds = metadata->start_seconds;
-    table->start_rest = metadata->start_rest;
-    table->time_unit = metadata->time_unit;
+    table->start_rest = metadata->start_rest + ffl_ratio_value(shape.start);
+    table->time_unit = metadata->time_name ? metadata->time_unit : 1;
+    if (writer->stream.kind == FFTFLOW_SPECTRUM) {
+        table->bins = shape.axes[1];
+        table->has_time = shape.period.num > 0;
+        table->rate = table->has_time ? 1 / ffl_ratio_value(shape.period) : 0;
+    }
     return put_names(table, metadata);
 }
 

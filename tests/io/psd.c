@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Averaged spectra as .npy and as tables. */
+#include <jansson.h>
+#include <string.h>
+
+#include "files.h"
+
+/* (rows, channels, bins) */
+static const float powers[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 0.1F};
+
+static fftflow_stream psd_stream(uint64_t average)
+{
+    return (fftflow_stream){.kind = FFTFLOW_SPECTRUM,
+                            .format = FFTFLOW_F32,
+                            .channels = 2,
+                            .rate = 100,
+                            .values = FFTFLOW_VALUES_POWER,
+                            .bins = 3,
+                            .fft_size = 4,
+                            .hop = 2,
+                            .average = average};
+}
+
+static const char *write_after(const char *table, const char *name, fftflow_stream stream,
+                               uint64_t rows)
+{
+    fftflow_reader *reader = NULL;
+
+    if (table)
+        ck_assert_ok(fftflow_reader_open(make_text("in.csv", table), NULL, &reader));
+
+    const char *path = write_frames(
+        name, &(fftflow_write_settings){stream, .metadata_from = reader}, powers, rows);
+    fftflow_reader_close(reader);
+    return path;
+}
+
+START_TEST(an_array_reads_back)
+{
+    fftflow_stream stream = psd_stream(_i ? 5 : FFTFLOW_UNKNOWN);
+
+    stream.scaling = _i ? FFTFLOW_SCALING_SPECTRUM : FFTFLOW_SCALING_DENSITY;
+
+    const contents file = read_file(write_after(NULL, "a.npy", stream, 1 + (uint64_t)_i), NULL);
+    const fftflow_stream *back = &file.info.stream;
+    ck_assert(back->kind == FFTFLOW_SPECTRUM && back->average == stream.average);
+    ck_assert(back->scaling == stream.scaling && back->hop == 2 && back->rate == 100);
+    ck_assert(back->channels == 2 && back->bins == 3 && file.frames == 1 + (uint64_t)_i);
+    ck_assert_mem_eq(file.data, powers, file.frames * 6 * sizeof(float));
+}
+END_TEST
+
+START_TEST(the_description_names_the_axes)
+{
+    const char *kind, *unit, *time, *frequency, *hertz, *name;
+    double start, period, step;
+    int version;
+
+    write_after("t,x,\xb5V\n0,1,2\n0.01,3,4\n", "a.npy", psd_stream(5), 2);
+
+    json_t *root = json_load_file(test_temp_path("a.npy.json"), 0, NULL);
+    ck_assert_int_eq(json_unpack(root, "{si ss ss s[{ss sF sF} {} {ss ss sF}] s[sn]}", "version",
+                                 &version, "kind", &kind, "unit", &unit, "axes", "name", &time,
+                                 "first", &start, "step", &period, "name", &frequency, "unit",
+                                 &hertz, "step", &step, "channel_names", &name),
+                     0);
+    /* The first release refuses version 2, and would take version 1 for an STFT. */
+    ck_assert(version == 2 && !strcmp(kind, "psd") && !strcmp(unit, "1/Hz"));
+    ck_assert(!strcmp(time, "time") && start == 0.06 && period == 0.1);
+    ck_assert(!strcmp(frequency, "frequency") && !strcmp(hertz, "Hz") && step == 25);
+    ck_assert_str_eq(name, "x");
+    json_decref(root);
+    write_after(NULL, "a.npy", psd_stream(0), 2);
+    ck_assert_contains(file_bytes(test_temp_path("a.npy.json"), NULL), "\"version\": 1");
+}
+END_TEST
+
+START_TEST(a_table_has_a_line_for_each_bin)
+{
+    const char *const input = "Time (ms),x,y\n1000,1,2\n1010,3,4\n";
+    fftflow_stream iq = psd_stream(FFTFLOW_UNKNOWN);
+
+    ck_assert_str_eq(file_bytes(write_after(input, "a.csv", psd_stream(FFTFLOW_UNKNOWN), 1), NULL),
+                     "Frequency (Hz),x,y\n0,1,4\n25,2,5\n50,3,6\n");
+    ck_assert_str_eq(file_bytes(write_after(input, "a.csv", psd_stream(5), 2), NULL),
+                     "Time (ms),Frequency (Hz),x,y\n1060,0,1,4\n1060,25,2,5\n1060,50,3,6\n"
+                     "1160,0,7,10\n1160,25,8,11\n1160,50,9,0.1\n");
+    ck_assert_contains(file_bytes(write_after(NULL, "a.tsv", psd_stream(5), 2), NULL),
+                       "Time (s)\tFrequency (Hz)\tch1\tch2\n0.06\t0\t1\t4\n");
+    iq.iq = true;
+    iq.bins = 4;
+    ck_assert_str_eq(file_bytes(write_after(NULL, "a.csv", iq, 1), NULL),
+                     "Frequency (Hz),ch1,ch2\n-50,3,7\n-25,4,8\n0,1,5\n25,2,6\n");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("psd");
+
+    add_test(suite, an_array_reads_back, 2);
+    add_test(suite, the_description_names_the_axes, 1);
+    add_test(suite, a_table_has_a_line_for_each_bin, 1);
+    return suite;
+}
