@@ -3,8 +3,12 @@
 #include "engine/chain.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* A peak of fewer steps of an integer format stands less than 20 dB above the rounding. */
+#define FEWEST_STEPS 4
 
 static void drop_results(fftflow_chain *chain)
 {
@@ -50,6 +54,12 @@ const fftflow_chain_info *fftflow_chain_get_info(const fftflow_chain *chain)
     return &chain->info;
 }
 
+static bool is_rounded_away(double peak, fftflow_format format)
+{
+    return !ffl_format_is_float(format) && peak > 0 &&
+           ldexp(peak, 8 * ffl_format_size(format) - 1) < FEWEST_STEPS;
+}
+
 void fftflow_chain_get_stats(const fftflow_chain *chain, fftflow_chain_stats *stats)
 {
     const ffl_counters *counted = chain->published;
@@ -65,6 +75,7 @@ void fftflow_chain_get_stats(const fftflow_chain *chain, fftflow_chain_stats *st
         .pinned_bytes = (uint64_t)(chain->slot_pinned_bytes + chain->pool->pinned_bytes),
     };
     memcpy(&stats->peak, &peak_bits, sizeof stats->peak);
+    stats->is_rounded_away = is_rounded_away(stats->peak, chain->info.output.format);
     for (int64_t i = 0; i < chain->node_count; i++) {
         stats->latency += (uint64_t)chain->nodes[i]->latency;
         stats->tail += (uint64_t)chain->nodes[i]->tail;

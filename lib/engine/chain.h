@@ -44,6 +44,7 @@ struct fftflow_chain {
     fftflow_buffer *results[FFL_MAX_SLOTS]; /* oldest first */
     int64_t result_count;
     bool is_collecting;
+    bool is_draining; /* counts only while it is collecting */
     bool is_finishing;
 
     fftflow_buffer *block_result;
@@ -65,6 +66,7 @@ typedef struct ffl_piece {
     int64_t frames;
     bool is_on_device;
     bool is_last;
+    bool drains;
     bool is_awaited;       /* the caller waits for the result, so no event need guard the slot */
     fftflow_buffer *owner; /* the buffer that `data` is in, if any */
     const struct ffl_piece *second; /* as many frames of the second input, if there is one */
@@ -86,7 +88,7 @@ static inline bool ffl_is_aligned(const void *samples, fftflow_format format)
 int64_t ffl_choose_slot_frames(const fftflow_chain *chain, const fftflow_chain_settings *settings);
 
 /* The output for this much input. */
-int64_t ffl_chain_count(const fftflow_chain *chain, int64_t in_frames, bool has_ended);
+int64_t ffl_chain_count(const fftflow_chain *chain, ffl_extent in);
 
 /* The most that the output ever trails the input by, where that comes in whole blocks. */
 int64_t ffl_find_block_lag(const fftflow_chain *chain);

@@ -164,8 +164,9 @@ fftflow_status fftflow_chain_process(fftflow_chain *chain, const fftflow_span *s
     FFL_TRY(ffl_chain_latch(chain, ffl_chain_poll(chain)));
 
     const int64_t frames = (int64_t)span->input_frames;
-    const int64_t needed = ffl_chain_count(chain, chain->links->written + frames, span->last) -
-                           ffl_chain_last_link(chain)->written;
+    const int64_t needed =
+        ffl_chain_count(chain, (ffl_extent){chain->links->written + frames, span->last}) -
+        ffl_chain_last_link(chain)->written;
     FFL_TRY(check_memory(chain, span, needed));
 
     transfer job = plan_transfer(chain, span, needed);

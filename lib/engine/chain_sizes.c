@@ -71,16 +71,17 @@ int64_t ffl_choose_slot_frames(const fftflow_chain *chain, const fftflow_chain_s
     return chosen;
 }
 
-int64_t ffl_chain_count(const fftflow_chain *chain, int64_t in_frames, bool has_ended)
+int64_t ffl_chain_count(const fftflow_chain *chain, ffl_extent in)
 {
-    ffl_extent extent = {in_frames, has_ended, chain->links[0].signal_frames};
+    ffl_extent extent = in;
 
+    extent.signal_frames = chain->links[0].signal_frames;
     for (int64_t i = 0; i < chain->node_count; i++) {
         const ffl_node *node = chain->nodes[i];
         const int64_t frames = node->type->count(node, extent);
 
         if (node->in->stream.kind == FFTFLOW_SIGNAL)
-            extent.signal_frames = has_ended ? extent.frames : -1;
+            extent.signal_frames = in.has_ended ? extent.frames : -1;
         extent.frames = frames;
     }
     return extent.frames;
@@ -90,7 +91,7 @@ uint64_t fftflow_chain_count_output(const fftflow_chain *chain, uint64_t input_f
 {
     if (input_frames > (uint64_t)(0x1p62 / samples_per_frame(&chain->info.input)))
         return FFTFLOW_UNKNOWN;
-    return (uint64_t)ffl_chain_count(chain, (int64_t)input_frames, true);
+    return (uint64_t)ffl_chain_count(chain, (ffl_extent){(int64_t)input_frames, true});
 }
 
 int64_t ffl_find_block_lag(const fftflow_chain *chain)
@@ -111,6 +112,6 @@ int64_t ffl_find_block_lag(const fftflow_chain *chain)
         return latency;
     /* Once the output has begun, the lag repeats. */
     for (int64_t frames = block; frames <= latency + period; frames += block)
-        lag = ffl_max(lag, frames - ffl_chain_count(chain, frames, false));
+        lag = ffl_max(lag, frames - ffl_chain_count(chain, (ffl_extent){frames}));
     return lag;
 }

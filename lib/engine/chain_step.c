@@ -125,12 +125,12 @@ static fftflow_status take_input(fftflow_chain *chain, const ffl_piece *piece)
     return piece->is_awaited ? FFTFLOW_OK : FFL_ON(queue, record, slot->consumed);
 }
 
-static fftflow_status run_node(ffl_node *node)
+static fftflow_status run_node(ffl_node *node, bool drains)
 {
     const ffl_link *in = node->in;
     ffl_link *out = node->out;
-    const int64_t total =
-        node->type->count(node, (ffl_extent){in->written, in->has_ended, in->signal_frames});
+    const int64_t total = node->type->count(
+        node, (ffl_extent){in->written, in->has_ended, in->signal_frames, drains});
     int64_t frames = ffl_clamp(total - out->written, 0, out->step_frames);
 
     if (in->stream.kind == FFTFLOW_SPECTRUM)
@@ -156,7 +156,7 @@ fftflow_status ffl_chain_compute(fftflow_chain *chain, const ffl_piece *piece)
     first->written += piece->frames;
     first->has_ended = piece->is_last;
     for (int64_t i = 0; i < chain->node_count; i++)
-        FFL_TRY(run_node(chain->nodes[i]));
+        FFL_TRY(run_node(chain->nodes[i], piece->drains));
     return FFTFLOW_OK;
 }
 

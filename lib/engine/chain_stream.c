@@ -37,6 +37,14 @@ static fftflow_status start_in_place(fftflow_chain *chain, const ffl_piece *piec
     return ffl_chain_latch(chain, ffl_chain_start_piece(chain, piece));
 }
 
+static bool has_more_to_drain(const fftflow_chain *chain)
+{
+    const ffl_extent input = {chain->links->written, .is_draining = true};
+
+    return chain->is_collecting && chain->is_draining && chain->staged == 0 &&
+           ffl_chain_count(chain, input) > ffl_chain_last_link(chain)->written;
+}
+
 /* Starts what is due, as far as there is room for its results. */
 static fftflow_status start_due(fftflow_chain *chain)
 {
@@ -45,6 +53,8 @@ static fftflow_status start_due(fftflow_chain *chain)
 
     if (is_due && has_room(chain))
         FFL_TRY(start_staged(chain));
+    while (has_more_to_drain(chain) && has_room(chain))
+        FFL_TRY(ffl_chain_latch(chain, ffl_chain_start_piece(chain, &(ffl_piece){.drains = true})));
     while (chain->is_finishing && !ffl_chain_last_link(chain)->has_ended && has_room(chain))
         FFL_TRY(start_staged(chain));
     return FFTFLOW_OK;
@@ -190,12 +200,23 @@ fftflow_status fftflow_chain_receive(fftflow_chain *chain, fftflow_buffer **buff
     return FFTFLOW_OK;
 }
 
-fftflow_status fftflow_chain_collect(fftflow_chain *chain)
+static fftflow_status collect(fftflow_chain *chain, bool drains)
 {
     FFL_TRY(ffl_chain_check(chain));
     chain->lent = 0;
     chain->is_collecting = true;
+    chain->is_draining = drains && !chain->is_finishing;
     return start_due(chain);
+}
+
+fftflow_status fftflow_chain_collect(fftflow_chain *chain)
+{
+    return collect(chain, false);
+}
+
+fftflow_status fftflow_chain_drain(fftflow_chain *chain)
+{
+    return collect(chain, true);
 }
 
 fftflow_status fftflow_chain_finish(fftflow_chain *chain)

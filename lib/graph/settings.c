@@ -76,10 +76,27 @@ static fftflow_status parse_choice(const fftflow_param *param, const char *text,
     return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s must be %s, not \"%s\"", param->name, list, text);
 }
 
+/* The spellings are those that gst-launch takes. */
+static fftflow_status parse_boolean(const fftflow_param *param, const char *text, double *value)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "0", "1"};
+
+    for (size_t i = 0; i < FFL_COUNT(words); i++) {
+        if (strcasecmp(words[i], text) == 0) {
+            *value = (double)(i % 2);
+            return FFTFLOW_OK;
+        }
+    }
+    return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s must be true or false, not \"%s\"", param->name,
+                    text);
+}
+
 static fftflow_status parse_value(const fftflow_param *param, const char *text, double *value)
 {
     if (param->type == FFTFLOW_PARAM_CHOICE)
         return parse_choice(param, text, value);
+    if (param->type == FFTFLOW_PARAM_BOOLEAN)
+        return parse_boolean(param, text, value);
     *value = FFTFLOW_AUTO;
     if ((param->allows_auto && strcmp(text, "auto") == 0) ||
         ffl_parse_number(text, value) == FFTFLOW_OK)

@@ -54,6 +54,7 @@ typedef struct ffl_extent {
     int64_t frames;
     bool has_ended;
     int64_t signal_frames;
+    bool is_draining; /* the input has paused, so a block that is part full counts too */
 } ffl_extent;
 
 /* What the nodes of a chain share. */
@@ -115,7 +116,7 @@ struct ffl_stage_type {
     /* Called however far setting up came, and with the queue idle. */
     void (*destroy)(ffl_node *node);
 
-    /* The output so far, for this much input. */
+    /* The output so far, for this much input. After a drain, more may have been written. */
     int64_t (*count)(const ffl_node *node, ffl_extent in);
     /*
      * Writes `frames` at out->written, and takes in the step's input even where that is 0. It may

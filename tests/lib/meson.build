@@ -15,8 +15,10 @@ endif
 
 foreach name : [
   'convolve',
+  'drain',
   'formats',
   'live',
+  'player',
   'resample',
   'stft',
   'streaming',

@@ -66,7 +66,9 @@ typedef struct fftflow_chain_stats {
     /* What the chain holds now. */
     uint64_t device_bytes;
     uint64_t pinned_bytes;
-    uint64_t reserved[8];
+    /* The output is integers, and its peak is so few steps that little but rounding is left. */
+    bool is_rounded_away;
+    uint64_t reserved[7];
 } fftflow_chain_stats;
 
 /*
@@ -153,6 +155,14 @@ FFTFLOW_API fftflow_status fftflow_chain_receive(fftflow_chain *chain, fftflow_b
 
 /* Makes receive give all that the input so far completes. Pads nothing; the stream goes on. */
 FFTFLOW_API fftflow_status fftflow_chain_collect(fftflow_chain *chain);
+
+/*
+ * The same, and also computes the blocks that are only part full, so that receive gives all that
+ * the input so far determines. The stream goes on. Such a block is computed again once it is full,
+ * and its frames may differ in rounding from those of an undrained stream. So this is for a pause
+ * in the input, not for every send.
+ */
+FFTFLOW_API fftflow_status fftflow_chain_drain(fftflow_chain *chain);
 
 /* Ends the input, and makes receive give the rest, tail included. */
 FFTFLOW_API fftflow_status fftflow_chain_finish(fftflow_chain *chain);

@@ -13,9 +13,10 @@ FFTFLOW_BEGIN_DECLS
 typedef enum fftflow_param_type {
     FFTFLOW_PARAM_INTEGER,
     FFTFLOW_PARAM_REAL,
-    FFTFLOW_PARAM_CHOICE, /* as a number, an index into `choices`, from `minimum` on */
-    FFTFLOW_PARAM_FILE,   /* an array; as text, the file to load it from */
-    FFTFLOW_PARAM_LIST,   /* an array; as text, its numbers with commas between */
+    FFTFLOW_PARAM_CHOICE,  /* as a number, an index into `choices`, from `minimum` on */
+    FFTFLOW_PARAM_FILE,    /* an array; as text, the file to load it from */
+    FFTFLOW_PARAM_LIST,    /* an array; as text, its numbers with commas between */
+    FFTFLOW_PARAM_BOOLEAN, /* 0 or 1; as text, "false" or "true" */
 } fftflow_param_type;
 
 typedef struct fftflow_param {

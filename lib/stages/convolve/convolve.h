@@ -9,11 +9,13 @@
 typedef struct ffl_convolve {
     ffl_node node;
     bool keeps_tail;
+    bool removes_delay;
 
     /* These belong to whoever is setting up or updating. */
     fftflow_stage *settings; /* of the newest filter */
     ffl_filter first_filter;
     int64_t removed_delay;
+    int64_t misalignment; /* from that to the newest filter's peak, either way */
     int64_t max_taps;
     int64_t lead;  /* the most of any filter so far, so that the delay never shrinks */
     int64_t reach; /* likewise */

@@ -79,6 +79,9 @@ fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t
     ffl_arena_reserve_ring(&self->arena, &self->wet, filter->output_rows,
                            step_frames + 2 * block + last_section(self)->offset,
                            runtime->precision);
+    if (self->section_count > 1)
+        ffl_arena_reserve_ring(&self->arena, &self->preview, filter->output_rows, block,
+                               runtime->precision);
     return FFTFLOW_OK;
 }
 
@@ -151,7 +154,7 @@ static ffl_section_io section_io(const ffl_convolver *self, const ffl_node *node
                             .input = ffl_link_source(node->in),
                             .output = self->wet,
                             .delay = self->delay,
-                            .begin = self->begin,
+                            .begin = ffl_max(self->begin, node->out->written),
                             .scale = 1,
                             .accumulates = self->section_count > 1};
 }
@@ -169,21 +172,41 @@ static fftflow_status clear_ahead(ffl_convolver *self, const ffl_node *node, int
     return FFL_RUN(node->runtime, FFL_OP_MIX, .mix = {self->wet, from, end - from});
 }
 
+/* The later sections are a block ahead, so a block that is part full lacks only the first. */
+static fftflow_status preview(ffl_convolver *self, ffl_section_io io, int64_t end)
+{
+    const int64_t begin = ffl_max(io.begin, self->time - self->delay);
+
+    if (begin >= end)
+        return FFTFLOW_OK;
+    if (!io.accumulates)
+        return ffl_section_preview(&self->sections[0], &io);
+    /* The frames from `end` on will be added to again, so they must not reach `wet` now. */
+    io.output = self->preview;
+    io.accumulates = false;
+    FFL_TRY(ffl_section_preview(&self->sections[0], &io));
+    return FFL_RUN(
+        io.runtime, FFL_OP_MIX,
+        .mix = {self->wet, begin, end - begin, {1}, {self->preview, begin, end}, begin, {1}});
+}
+
 fftflow_status ffl_convolver_advance(ffl_convolver *convolver, const ffl_node *node, int64_t frame,
                                      const ffl_ring *direct, double scale)
 {
+    const int64_t block = convolver->sections[0].block;
+    const int64_t time = ffl_round_up(frame + convolver->delay, block);
+    const bool is_partial = time > node->in->written && !node->in->has_ended;
     ffl_section_io io = section_io(convolver, node);
 
     if (direct) {
         io.output = *direct;
         io.scale = scale;
     }
-    convolver->time = ffl_max(convolver->time,
-                              ffl_round_up(frame + convolver->delay, convolver->sections[0].block));
+    convolver->time = ffl_max(convolver->time, is_partial ? time - block : time);
     FFL_TRY(clear_ahead(convolver, node, convolver->time));
     for (int i = 0; i < convolver->section_count; i++)
         FFL_TRY(ffl_section_advance(&convolver->sections[i], &io, convolver->time));
-    return FFTFLOW_OK;
+    return is_partial ? preview(convolver, io, frame) : FFTFLOW_OK;
 }
 
 fftflow_status ffl_convolver_work_ahead(ffl_convolver *convolver, const ffl_node *node)

@@ -16,8 +16,9 @@ typedef struct ffl_convolver {
     int64_t delay; /* the result at time t is output frame t - delay */
 
     ffl_ring wet;
-    int64_t begin;   /* the first output frame that it gives */
-    int64_t cleared; /* `wet` is ready to be added to before this frame */
+    ffl_ring preview; /* a block that is part full, on its way into `wet` */
+    int64_t begin;    /* the first output frame that it gives */
+    int64_t cleared;  /* `wet` is ready to be added to before this frame */
     int64_t time;
 
     /* For the stage, which swaps convolvers. */
@@ -58,7 +59,8 @@ void ffl_convolver_seek(ffl_convolver *convolver, int64_t frame);
 
 /*
  * Completes the output before `frame` in `wet`. One with a single section can be given a ring to
- * write `direct` to in its place, times `scale`.
+ * write `direct` to in its place, times `scale`. Where `frame` lies in a block of input that is
+ * only part full, the node must give all before it in this step.
  */
 fftflow_status ffl_convolver_advance(ffl_convolver *convolver, const ffl_node *node, int64_t frame,
                                      const ffl_ring *direct, double scale);

@@ -16,6 +16,7 @@
 
 /* An array of the filter. Part 0 is the whole filter's, and the rest are single paths'. */
 typedef struct ffl_filter_part {
+    fftflow_array *given; /* borrowed, and at its own rate */
     fftflow_array *array;
     ffl_scan *scans;
     int64_t pre_ring;
@@ -29,6 +30,8 @@ typedef struct builder {
     const ffl_runtime *runtime;
     bool told_of_resampling;
     double peak_squared;
+    const ffl_filter_part *peak_part;
+    int64_t peak_channel;
     double energy; /* of the output being routed */
 } builder;
 
@@ -90,6 +93,7 @@ static fftflow_status add_part(builder *build, ffl_filter_part *part, fftflow_ar
         return FFTFLOW_OK;
 
     const fftflow_array_info *taps = fftflow_array_get_info(array);
+    part->given = array;
     part->scans = calloc((size_t)ffl_array_columns(taps), sizeof *part->scans);
     if (!part->scans)
         return FFL_OUT_OF_MEMORY();
@@ -126,8 +130,22 @@ static void add_path(builder *build, const ffl_filter_part *part, int64_t channe
     build->energy += scan->energy;
     if (scan->peak_squared > build->peak_squared) {
         build->peak_squared = scan->peak_squared;
-        build->filter->peak_position = ffl_max(0, scan->peak_position - part->pre_ring);
+        build->peak_part = part;
+        build->peak_channel = channel;
     }
+}
+
+static int64_t find_peak_position(const builder *build)
+{
+    const ffl_filter_part *part = build->peak_part;
+    const fftflow_array_info *taps = fftflow_array_get_info(part->given);
+    const double centre = ffl_scan_centre(taps, build->peak_channel);
+
+    if (centre < 0)
+        return ffl_max(0, part->scans[build->peak_channel].peak_position - part->pre_ring);
+    /* A centre between two taps counts as the earlier, as in SciPy's mode="same". */
+    return (int64_t)(centre * (part->array == part->given ? 1 : build->in->rate / taps->rate) +
+                     0.499);
 }
 
 /* `*next` is the first single path that does not go to an earlier output. */
@@ -164,16 +182,35 @@ static fftflow_status route_and_normalize(builder *build, const fftflow_stage *s
         route_row(build, stage, routing, row, &next);
         most_energy = fmax(most_energy, build->energy);
     }
+    if (build->peak_part)
+        build->filter->peak_position = find_peak_position(build);
     if (build->runtime->precision == FFTFLOW_F32 && sqrt(build->peak_squared) > FLT_MAX)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "a tap of %g is too large for f32 arithmetic",
                         sqrt(build->peak_squared));
-    if (mode == NORMALIZE_NONE || most_energy == 0)
+    if (mode == NORMALIZE_NONE || routing->is_identity || most_energy == 0)
         return FFTFLOW_OK;
     build->filter->scale = 1 / sqrt(mode == NORMALIZE_PEAK ? build->peak_squared : most_energy);
     ffl_notify(&build->runtime->listener, FFTFLOW_INFO, "normalized the filter's %s by %+.2f dB",
                ffl_convolve_params[CONVOLVE_NORMALIZE].choices[mode],
                20 * log10(build->filter->scale));
     return FFTFLOW_OK;
+}
+
+/* It stands at the delay that is removed, so that a first real filter fades in from the input. */
+static fftflow_status add_impulse(builder *build, ffl_filter_part *part, int64_t position)
+{
+    const fftflow_array_info info = {.format = FFTFLOW_F32, .shape = {(uint64_t)position + 1}};
+    float *taps = calloc((size_t)position + 1, sizeof *taps);
+    fftflow_array *impulse = NULL;
+
+    if (!taps)
+        return FFL_OUT_OF_MEMORY();
+    taps[position] = 1;
+    FFL_TRY(ffl_array_adopt(&info, taps, &impulse));
+
+    const fftflow_status status = add_part(build, part, impulse);
+    fftflow_array_unref(impulse);
+    return status;
 }
 
 fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
@@ -194,7 +231,11 @@ fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
     if (!filter->parts || !filter->kernels || !filter->routes)
         return FFL_OUT_OF_MEMORY();
     filter->part_count = 1 + stage->path_count;
-    FFL_TRY(add_part(&build, &filter->parts[0], routing.array));
+    if (routing.is_identity)
+        FFL_TRY(add_impulse(&build, &filter->parts[0],
+                            ffl_max(0, (int64_t)stage->numbers[CONVOLVE_REMOVE_DELAY])));
+    else
+        FFL_TRY(add_part(&build, &filter->parts[0], routing.array));
     for (int64_t i = 0; i < stage->path_count; i++)
         FFL_TRY(add_part(&build, &filter->parts[1 + i], stage->paths[i].taps));
     return route_and_normalize(&build, stage, &routing);

@@ -23,7 +23,8 @@ const fftflow_param ffl_convolve_params[] = {
     [CONVOLVE_TAIL] = {"tail", "MODE", "Whether the filter rings on past the end of the input",
                        FFTFLOW_PARAM_CHOICE, .maximum = TAIL_CUT, .choices = tail_names},
     [CONVOLVE_REMOVE_DELAY] = {"remove-delay", "N",
-                               "Leading frames to drop; auto drops those before the filter's peak",
+                               "Leading frames to drop; auto drops those before the filter's peak, "
+                               "or the centre of a symmetric one",
                                FFTFLOW_PARAM_INTEGER, .allows_auto = true, .maximum = FFL_MAX_TAPS},
     [CONVOLVE_GAIN] = {"gain", "DB", "The gain of the filtered signal, in dB", FFTFLOW_PARAM_REAL,
                        .is_live = true, .minimum = -200, .maximum = 200},
@@ -41,6 +42,9 @@ const fftflow_param ffl_convolve_params[] = {
                            FFTFLOW_PARAM_INTEGER, .maximum = FFL_MAX_TAPS},
     [CONVOLVE_CROSSFADE] = {"crossfade", "MS", "How long a new filter takes to fade in, in ms",
                             FFTFLOW_PARAM_REAL, .is_live = true, .maximum = 60000, .initial = 50},
+    [CONVOLVE_BYPASS] = {"bypass", "BOOL",
+                         "Pass the input as it is, with the same latency; needs no filter",
+                         FFTFLOW_PARAM_BOOLEAN, .is_live = true, .maximum = 1},
 };
 
 /* Also raises routing->taps to this array's. */
@@ -120,8 +124,8 @@ fftflow_status ffl_routing_find(const fftflow_stage *stage, const fftflow_stream
     fftflow_array *file = stage->arrays[CONVOLVE_IR];
     fftflow_array *list = stage->arrays[CONVOLVE_TAPS];
 
-    *routing = (ffl_routing){file ? file : list, (int64_t)in->channels,
-                             (int64_t)stage->numbers[CONVOLVE_OUTPUTS], .taps = 1};
+    *routing = (ffl_routing){file ? file : list, .inputs = (int64_t)in->channels,
+                             .outputs = (int64_t)stage->numbers[CONVOLVE_OUTPUTS], .taps = 1};
     if (file && list)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "both ir and taps are set; give one filter");
     if (routing->array) {
@@ -129,6 +133,11 @@ fftflow_status ffl_routing_find(const fftflow_stage *stage, const fftflow_stream
         FFL_TRY(check_taps(taps, in, routing));
         FFL_TRY(route_array(taps, routing));
         routing->paths = routing->outputs * (routing->is_matrix ? routing->inputs : 1);
+    } else if (stage->path_count == 0 && stage->numbers[CONVOLVE_BYPASS] != 0) {
+        routing->is_identity = true;
+        routing->outputs = routing->outputs ? routing->outputs : routing->inputs;
+        routing->is_matrix = routing->outputs != routing->inputs;
+        routing->paths = routing->outputs;
     } else if (stage->path_count == 0) {
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "there is no filter: set ir or taps");
     } else if (routing->outputs == 0) {
@@ -139,6 +148,8 @@ fftflow_status ffl_routing_find(const fftflow_stage *stage, const fftflow_stream
 
 int64_t ffl_routing_channel(const ffl_routing *routing, int64_t input, int64_t output)
 {
+    if (routing->is_identity)
+        return input == output % routing->inputs ? 0 : -1;
     if (!routing->array)
         return -1;
     if (routing->is_matrix)
@@ -151,14 +162,15 @@ int64_t ffl_routing_channel(const ffl_routing *routing, int64_t input, int64_t o
 fftflow_status ffl_convolve_check(const fftflow_stage *stage, int64_t inputs, int64_t outputs)
 {
     const double block = stage->numbers[CONVOLVE_BLOCK_SIZE];
+    const bool is_bypassed = stage->numbers[CONVOLVE_BYPASS] != 0;
 
     if (block > 0 && block < FFL_SHORTEST_BLOCK)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "block-size must be 0 or at least %d, not %.0f",
                         FFL_SHORTEST_BLOCK, block);
-    if (stage->numbers[CONVOLVE_MIX] < 1 && inputs != 1 && inputs != outputs)
+    if ((is_bypassed || stage->numbers[CONVOLVE_MIX] < 1) && inputs != 1 && inputs != outputs)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID,
-                        "a mix below 1 needs mono input or equal channel counts, not %" PRId64
+                        "%s needs mono input or equal channel counts, not %" PRId64
                         " in and %" PRId64 " out",
-                        inputs, outputs);
+                        is_bypassed ? "bypass" : "a mix below 1", inputs, outputs);
     return FFTFLOW_OK;
 }

@@ -20,6 +20,7 @@ enum {
     CONVOLVE_BLOCK_SIZE,
     CONVOLVE_MAX_TAPS,
     CONVOLVE_CROSSFADE,
+    CONVOLVE_BYPASS,
     CONVOLVE_PARAM_COUNT,
 };
 
@@ -38,13 +39,19 @@ extern const fftflow_param ffl_convolve_params[CONVOLVE_PARAM_COUNT];
 
 /* Which channel of the filter takes which input to which output. */
 typedef struct ffl_routing {
-    fftflow_array *array; /* NULL where there are only single paths */
+    fftflow_array *array; /* NULL where there are only single paths, or no filter at all */
+    bool is_identity;     /* a bypassed stage has no filter, and an impulse stands in */
     int64_t inputs;
     int64_t outputs;
     bool is_matrix; /* else each input goes to the output of its own number */
     int64_t taps;   /* of the longest, at the stream's rate */
     int64_t paths;  /* at most */
 } ffl_routing;
+
+static inline bool ffl_convolve_has_filter(const fftflow_stage *stage)
+{
+    return stage->arrays[CONVOLVE_IR] || stage->arrays[CONVOLVE_TAPS] || stage->path_count > 0;
+}
 
 /* Refuses a filter that is missing or does not fit the stream. Reads no taps. */
 fftflow_status ffl_routing_find(const fftflow_stage *stage, const fftflow_stream *in,

@@ -9,6 +9,8 @@
 #include "base/util.h"
 
 #define TASK_CHANNELS 32
+/* The share of its energy by which a filter may miss symmetry: enough for 16-bit taps. */
+#define ASYMMETRY 1e-4
 
 typedef struct scan_job {
     const fftflow_array_info *taps;
@@ -58,4 +60,37 @@ fftflow_status ffl_scan_filter(const fftflow_array_info *taps, ffl_workers *work
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: the taps are too large to work with", taps->name);
     }
     return FFTFLOW_OK;
+}
+
+/* 0 outside the filter. */
+static double tap_at(const fftflow_array_info *taps, int64_t channel, int64_t tap)
+{
+    const int64_t index = tap * ffl_array_columns(taps) + channel;
+
+    if (tap < 0 || tap >= (int64_t)taps->shape[0])
+        return 0;
+    if (!taps->is_complex)
+        return ffl_array_value(taps, index);
+    return hypot(ffl_array_value(taps, 2 * index), ffl_array_value(taps, 2 * index + 1));
+}
+
+double ffl_scan_centre(const fftflow_array_info *taps, int64_t channel)
+{
+    const int64_t length = (int64_t)taps->shape[0];
+    double energy = 0;
+    double moment = 0;
+    double match = 0;
+
+    for (int64_t tap = 0; tap < length; tap++) {
+        const double value = tap_at(taps, channel, tap);
+
+        energy += value * value;
+        moment += value * value * (double)tap / (double)length;
+    }
+
+    /* Only the centre of its energy can be that point. */
+    const int64_t doubled = llround(2 * moment / energy * (double)length);
+    for (int64_t tap = 0; tap < length; tap++)
+        match += tap_at(taps, channel, tap) * tap_at(taps, channel, doubled - tap);
+    return fabs(match) >= (1 - ASYMMETRY) * energy ? (double)doubled / 2 : -1;
 }

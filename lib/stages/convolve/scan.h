@@ -18,4 +18,10 @@ typedef struct ffl_scan {
 fftflow_status ffl_scan_filter(const fftflow_array_info *taps, ffl_workers *workers,
                                ffl_scan *scans);
 
+/*
+ * The point, on a tap or between two, about which a channel that is not silent is symmetric or
+ * antisymmetric; -1 where there is none. Complex taps go by their magnitudes.
+ */
+double ffl_scan_centre(const fftflow_array_info *taps, int64_t channel);
+
 #endif

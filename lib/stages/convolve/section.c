@@ -143,6 +143,13 @@ fftflow_status ffl_section_advance(ffl_section *section, const ffl_section_io *i
     return FFTFLOW_OK;
 }
 
+fftflow_status ffl_section_preview(ffl_section *section, const ffl_section_io *io)
+{
+    FFL_TRY(do_jobs(section, io, 1));
+    section->next_block = --section->next_job;
+    return FFTFLOW_OK;
+}
+
 static int64_t catch_up_blocks(const ffl_section *self)
 {
     return ffl_max(1, CATCH_UP_FRAMES / self->block);

@@ -2,12 +2,16 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "stages/convolve/convolve.h"
 
 /* Blocks in a step that make reading the filter once for all of them worth it. */
 #define PREFERRED_BLOCKS 8
+/* How far a change may move the sound unremarked: where a delay is removed, and where none is. */
+#define ALIGNED_SECONDS 0.005
+#define LIP_SYNC_SECONDS 0.04
 
 static fftflow_status convolve_describe(const fftflow_stage *stage, const fftflow_stream *in,
                                         fftflow_stream *out)
@@ -35,7 +39,7 @@ static ffl_demand convolve_demand(const fftflow_stage *stage, const fftflow_stre
 
 static void set_levels(ffl_convolve *self, const fftflow_stage *stage)
 {
-    const double mix = stage->numbers[CONVOLVE_MIX];
+    const double mix = stage->numbers[CONVOLVE_BYPASS] != 0 ? 0 : stage->numbers[CONVOLVE_MIX];
 
     self->wet = mix * pow(10, stage->numbers[CONVOLVE_GAIN] / 20);
     self->dry = 1 - mix;
@@ -51,14 +55,16 @@ static fftflow_status convolve_create(ffl_node *node, const fftflow_stage *stage
     FFL_TRY(fftflow_stage_copy(stage, &self->settings));
     FFL_TRY(ffl_filter_make(filter, stage, &node->in->stream, node->runtime));
     self->keeps_tail = stage->numbers[CONVOLVE_TAIL] == TAIL_KEEP;
+    self->removes_delay = delay != 0;
     self->max_taps = (int64_t)stage->numbers[CONVOLVE_MAX_TAPS];
     self->removed_delay = delay == FFTFLOW_AUTO ? filter->peak_position : delay;
+    self->misalignment = llabs(filter->peak_position - self->removed_delay);
     self->lead = filter->pre_ring;
     if (self->keeps_tail && self->removed_delay >= filter->length)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID,
                         "remove-delay is %" PRId64 ", but the filter has only %" PRId64 " taps",
                         delay, filter->length);
-    if (delay == FFTFLOW_AUTO)
+    if (delay == FFTFLOW_AUTO && ffl_convolve_has_filter(stage))
         ffl_notify(&node->runtime->listener, FFTFLOW_INFO,
                    "removing a delay of %" PRId64 " frames, up to the filter's peak",
                    self->removed_delay);
@@ -152,6 +158,23 @@ static bool is_same_filter(const fftflow_stage *a, const fftflow_stage *b)
             memcmp(a->paths, b->paths, (size_t)a->path_count * sizeof *a->paths) == 0);
 }
 
+static void check_alignment(ffl_convolve *self, const ffl_filter *filter)
+{
+    const double rate = self->node.in->stream.rate;
+    const int64_t offset = filter->peak_position - self->removed_delay;
+    const bool is_aligned = self->removes_delay;
+
+    if ((double)(llabs(offset) - self->misalignment) >
+        rate * (is_aligned ? ALIGNED_SECONDS : LIP_SYNC_SECONDS))
+        ffl_notify(&self->node.runtime->listener, FFTFLOW_WARNING,
+                   "the new filter's peak is at frame %" PRId64
+                   ", but the delay being removed is %" PRId64
+                   " frames, so the sound is %.0f ms %s",
+                   filter->peak_position, self->removed_delay, 1000 * fabs((double)offset) / rate,
+                   offset > 0 ? "late" : "early");
+    self->misalignment = llabs(offset);
+}
+
 /* On failure, still free `*made`. */
 static fftflow_status prepare_change(ffl_convolve *self, const ffl_filter *filter,
                                      ffl_convolver **made)
@@ -181,6 +204,7 @@ static fftflow_status prepare_change(ffl_convolve *self, const ffl_filter *filte
                    "the resampled filter plays %" PRId64 " frames later than the one before it",
                    lead - removed_lead);
     self->lead = removed_lead;
+    check_alignment(self, filter);
     return FFTFLOW_OK;
 }
 
@@ -217,7 +241,9 @@ static fftflow_status convolve_update(ffl_node *node, const fftflow_stage *stage
 
     FFL_TRY(ffl_convolve_check(stage, (int64_t)node->in->stream.channels,
                                (int64_t)node->out->stream.channels));
-    if (!is_same_filter(stage, self->settings))
+    /* With no filter, a bypassed stage keeps the one that it has, and any other is refused. */
+    if (ffl_convolve_has_filter(stage) ? !is_same_filter(stage, self->settings)
+                                       : stage->numbers[CONVOLVE_BYPASS] == 0)
         FFL_TRY(change_filter(self, stage));
     set_levels(self, stage);
     return FFTFLOW_OK;

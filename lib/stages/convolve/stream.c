@@ -56,8 +56,7 @@ static void entrust_ring(ffl_convolver *convolver, ffl_ring ring, fftflow_format
     convolver->input_ring = ring;
 }
 
-/* Moves the input into the longer ring that `next` brought. The short one retires with `current`.
- */
+/* Moves the input into the longer ring of `next`. The short one is freed with `current`. */
 static fftflow_status lengthen_history(ffl_convolve *self)
 {
     ffl_link *in = self->node.in;
@@ -128,9 +127,12 @@ static int64_t completed_by(const ffl_convolve *self, int64_t in_frames)
 
 int64_t ffl_convolve_count(const ffl_node *node, ffl_extent in)
 {
+    const ffl_convolve *self = (const ffl_convolve *)node;
+
     if (in.has_ended)
         return in.frames > 0 ? in.frames + node->tail : 0;
-    return ffl_max(0, completed_by((const ffl_convolve *)node, in.frames));
+    return ffl_max(0, in.is_draining ? in.frames - running_delay(self)
+                                     : completed_by(self, in.frames));
 }
 
 /* output = keep * output + add * from, over the frames from `begin` up to `end`. */
@@ -187,12 +189,12 @@ fftflow_status ffl_convolve_run(ffl_node *node, int64_t *frames)
 
     if (in->has_ended && *frames == 0)
         return FFTFLOW_OK;
-    /* Only the last step may stop within a block. */
+    /* Only the last step, or a drain, may stop within a block. */
     *frames = ffl_min(
         *frames, completed_by(self, begin + node->out->step_frames + running_delay(self)) - begin);
 
     const int64_t end = begin + *frames;
-    const int64_t reach = in->has_ended ? end : completed_by(self, in->written);
+    const int64_t reach = in->has_ended || *frames > 0 ? end : completed_by(self, in->written);
     ffl_level_line line = ffl_levels_line(&self->levels, begin);
 
     /* A steady gain rides along with the transform, and costs no pass of its own. */

@@ -19,7 +19,8 @@
 
 enum {
     NOISE,
-    REDUCTION
+    REDUCTION,
+    BYPASS
 };
 
 static const fftflow_param params[] = {
@@ -27,6 +28,8 @@ static const fftflow_param params[] = {
                FFTFLOW_PARAM_FILE},
     [REDUCTION] = {"reduction", "DB", "The most that any bin is lowered by, in dB",
                    FFTFLOW_PARAM_REAL, .is_live = true, .maximum = 100, .initial = 30},
+    [BYPASS] = {"bypass", "BOOL", "Lower nothing, but go on following the noise",
+                FFTFLOW_PARAM_BOOLEAN, .is_live = true, .maximum = 1},
 };
 
 typedef struct denoise {
@@ -58,7 +61,8 @@ static ffl_demand denoise_demand(const fftflow_stage *stage, const fftflow_strea
 
 static fftflow_status denoise_update(ffl_node *node, const fftflow_stage *stage)
 {
-    ((denoise *)node)->least_gain = pow(10, -stage->numbers[REDUCTION] / 20);
+    ((denoise *)node)->least_gain =
+        stage->numbers[BYPASS] != 0 ? 1 : pow(10, -stage->numbers[REDUCTION] / 20);
     return FFTFLOW_OK;
 }
 

@@ -13,7 +13,8 @@
 
 enum {
     POINTS,
-    MASK
+    MASK,
+    BYPASS
 };
 
 static const fftflow_param params[] = {
@@ -21,6 +22,8 @@ static const fftflow_param params[] = {
                 FFTFLOW_PARAM_LIST, .is_live = true},
     [MASK] = {"mask", "FILE", "Factors by bin, by frame and bin, or by frame, channel and bin",
               FFTFLOW_PARAM_FILE, .is_live = true},
+    [BYPASS] = {"bypass", "BOOL", "Pass the input as it is", FFTFLOW_PARAM_BOOLEAN, .is_live = true,
+                .maximum = 1},
 };
 
 typedef struct table {
@@ -123,6 +126,8 @@ static fftflow_status load(mask *self, const fftflow_stage *stage, table **made)
     ffl_gains gains;
 
     FFL_TRY(ffl_gains_find(stage->arrays[POINTS], stage->arrays[MASK], spectrum, &gains));
+    if (stage->numbers[BYPASS] != 0)
+        FFL_TRY(ffl_gains_find(NULL, NULL, spectrum, &gains));
 
     const int64_t count = gains.rows * gains.channels * (int64_t)spectrum->bins;
     FFL_TRY(take_table(self, count * gain_size(self), made));
