@@ -23,6 +23,7 @@ if get_option('cpu_fft') == 'kissfft'
   subdir_done()
 endif
 subdir('backends')
+subdir('stages')
 subdir('spectra')
 subdir('safety')
 subdir('io')

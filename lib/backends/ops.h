@@ -194,6 +194,52 @@ typedef struct ffl_edges_op {
     int64_t end_position;
 } ffl_edges_op;
 
+#define FFL_PHASE_GROUP 16
+#define FFL_MAX_FILTER_WIDTH 1024
+/* Back ends are quick to decimate by whole factors up to this. */
+#define FFL_MAX_DECIMATION 7
+
+/*
+ * A filter for each of `period` outputs, which take the time of `advance` inputs. The taps are
+ * (groups, width, FFL_PHASE_GROUP): a group of outputs shares `width` inputs, from
+ * ffl_polyphase_start() on. An output at input time t has zeros for all but the 2 * reach inputs
+ * from floor(t) - reach + 1.
+ */
+typedef struct ffl_polyphase {
+    int64_t period;
+    int64_t advance;
+    int64_t reach;
+    int64_t width;
+} ffl_polyphase;
+
+#define FFL_FARROW_BITS 6
+#define FFL_FARROW_TERMS 4
+#define FFL_FARROW_UNIT 8 /* 2 * reach is a multiple of it */
+
+/*
+ * A filter for any time between inputs. That interval has 2^FFL_FARROW_BITS segments, and in each a
+ * tap is a polynomial, constant first: (segments, FFL_FARROW_TERMS, 2 * reach).
+ */
+typedef struct ffl_farrow {
+    int64_t whole;        /* inputs from one output to the next */
+    uint64_t fraction[2]; /* and the rest of that in 128 bits, high half first */
+    int64_t reach;
+} ffl_farrow;
+
+/*
+ * Filters each row onto other times, with output 0 at input 0. Positions may be negative. The bits
+ * of an output do not depend on its place in the operation. resampling.h has the arithmetic.
+ */
+typedef struct ffl_resample_op {
+    ffl_ring_source from;
+    ffl_ring to;
+    int64_t position;
+    int64_t frames;
+    const void *taps;
+    ffl_polyphase polyphase; /* the operation's kind says which of these two it uses */
+    ffl_farrow farrow;
+} ffl_resample_op;
+
 typedef enum ffl_op_kind {
     FFL_OP_UNPACK, /* counts non-finite samples, and takes them as zero */
     FFL_OP_PACK,   /* rounds, saturates, and counts clipping and the peak */
@@ -208,6 +254,8 @@ typedef enum ffl_op_kind {
     FFL_OP_EDGES,
     FFL_OP_PERIODOGRAM,
     FFL_OP_AVERAGE,
+    FFL_OP_POLYPHASE,
+    FFL_OP_FARROW,
     FFL_OP_FEATURES,
     FFL_OP_MATH,
     FFL_OP_DENOISE,
@@ -233,6 +281,7 @@ typedef struct ffl_op {
         ffl_edges_op edges;
         ffl_periodogram_op periodogram;
         ffl_average_op average;
+        ffl_resample_op resample;
         ffl_features_op features;
         ffl_math_op math;
         ffl_denoise_op denoise;

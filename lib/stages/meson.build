@@ -1,6 +1,7 @@
 # Each is a folder that defines ffl_NAME_type. The command and the plugin list them in this order.
 stage_names = [
   'convolve',
+  'resample',
   'stft',
   'istft',
   'mel',

@@ -55,6 +55,7 @@ const job jobs[] = {
      {"psd fft-size 64 average 6 partial keep values db"},
      "psd fft-size 64 average 6 partial keep values db db-floor -55"},
     {BY_SPAN, {STFT, "psd scaling none"}},
+    {BY_SENDING, {"resample to 44101 quality fast", "resample down 9"}, .is_linear = true},
     {BY_TRANSFORM, .is_linear = true},
     {BY_DECONVOLVING},
 };

@@ -29,6 +29,7 @@ foreach isa, isa_args : instruction_sets
         'kernels/frames.c',
         'kernels/multiply.c',
         'kernels/power.c',
+        'kernels/resample.c',
         'kernels/rings.c',
         'kernels/spectra.c',
         'kernels/table.c',

@@ -88,6 +88,7 @@ cuda_sources = [
     'fused_frames.cu',
     'multiply.cu',
     'periodogram.cu',
+    'resample.cu',
     'rings.cu',
     'spectra.cu',
     'whole.cu',

@@ -8,7 +8,8 @@ static ffl_cuda_launcher *const launchers[FFL_OP_COUNT] = {
     [FFL_OP_MULTIPLY] = ffl_launch_multiply, [FFL_OP_EDGES] = ffl_launch_edges,
     [FFL_OP_FEATURES] = ffl_launch_features, [FFL_OP_MATH] = ffl_launch_math,
     [FFL_OP_DENOISE] = ffl_launch_denoise,   [FFL_OP_TRANSPOSE] = ffl_launch_transpose,
-    [FFL_OP_AVERAGE] = ffl_launch_average,
+    [FFL_OP_AVERAGE] = ffl_launch_average,   [FFL_OP_POLYPHASE] = ffl_launch_polyphase,
+    [FFL_OP_FARROW] = ffl_launch_farrow,
 };
 
 /* An operation that transforms. */

@@ -1,0 +1,1 @@
+lib_sources += files('cascade.c', 'resample.c', 'taps.c')

@@ -1,0 +1,14 @@
+foreach name : ['resample']
+  program = executable('test-stage-' + name, name + '.c', dependencies: chains_dep)
+  foreach backend : test_backends
+    test(
+      '@0@ stage on @1@'.format(name, backend),
+      program,
+      env: test_env + {'FFTFLOW_BACKEND': backend},
+      protocol: 'tap',
+      suite: backend,
+      depends: backend_modules,
+      timeout: 600,
+    )
+  endforeach
+endforeach

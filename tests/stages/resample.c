@@ -1,0 +1,333 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The resample stage against signals whose value at any time is known. */
+#include <stdio.h>
+
+#include "lib/chains.h"
+
+/* Output frames near each end, at the lower rate, in which a signal's abrupt edge still rings. */
+#define EDGE 220
+#define TONES 12
+#define FLAT 0.00115 /* 0.01 dB */
+
+static const struct {
+    const char *name;
+    double passband;
+    double leak;
+    fftflow_format precision;
+} qualities[] = {
+    {"fast", 0.8, 1e-4, FFTFLOW_F32},
+    {"high", 0.9, 1e-6, FFTFLOW_F32},
+    {"best", 0.95, 3.16e-8, FFTFLOW_F64},
+};
+
+static const struct rates {
+    double from;
+    double to;
+} changes[] = {
+    {48000, 16000}, {44100, 48000},   {48000, 44100}, {44100, 48001}, {48001, 44100},
+    {10000, 1000},  {1000, 1},        {1, 1000},      {8000, 48000},  {44100, 16000},
+    {96000, 48000}, {2400000, 44099}, {100, 44101},   {13, 1},        {12.5, 10000.0 / 3},
+};
+
+static fftflow_chain *resampler(fftflow_chain_settings settings, struct rates change,
+                                const char *quality)
+{
+    char text[96];
+
+    settings.input.rate = change.from;
+    snprintf(text, sizeof text, "to %.17g quality %s", change.to, quality);
+    return chain_of(&settings, stage_of("resample", text), NULL);
+}
+
+static double lower_rate(struct rates change)
+{
+    return fmin(change.from, change.to);
+}
+
+static size_t frames_of(struct rates change, double at_lower_rate)
+{
+    return (size_t)(at_lower_rate * change.from / lower_rate(change));
+}
+
+/* Channel c is a complex tone of hertz[c]. */
+static values tones(const double hertz[TONES], size_t frames, double rate)
+{
+    const values made = silence(frames, (size_t)2 * TONES);
+
+    for (size_t c = 0; c < TONES; c++) {
+        const double step_re = cos(2 * M_PI * hertz[c] / rate);
+        const double step_im = sin(2 * M_PI * hertz[c] / rate);
+        double re = 1;
+        double im = 0;
+
+        for (size_t n = 0; n < frames; n++) {
+            made.data[n * made.width + 2 * c] = re;
+            made.data[n * made.width + 2 * c + 1] = im;
+            re = re * step_re - im * step_im;
+            im = made.data[n * made.width + 2 * c] * step_im + im * step_re;
+        }
+    }
+    return made;
+}
+
+/* The gain of a tone that is in phase with `ideal`, and the RMS of all else, away from the ends. */
+static void fit_tone(values out, values ideal, size_t channel, size_t edge, double *gain,
+                     double *rest)
+{
+    const size_t count = out.frames - 2 * edge;
+    double product = 0;
+    double power = 0;
+
+    for (size_t i = 0; i < 2 * count; i++) {
+        const size_t at = (edge + i / 2) * out.width + 2 * channel + i % 2;
+        product += out.data[at] * ideal.data[at];
+    }
+    *gain = product / (double)count;
+    for (size_t i = 0; i < 2 * count; i++) {
+        const size_t at = (edge + i / 2) * out.width + 2 * channel + i % 2;
+        const double error = out.data[at] - *gain * ideal.data[at];
+        power += error * error;
+    }
+    *rest = sqrt(power / (double)count);
+}
+
+/* Half are in the pass band. The others are where an alias or an image is the most likely. */
+static void choose_tones(struct rates change, double passband, double hertz[TONES])
+{
+    const double nyquist = lower_rate(change) / 2;
+    const double passed[TONES / 2] = {0, 0.013, -0.31, 0.62, -passband + 0.02, passband};
+    const double stopped[TONES / 2] = {1, -1.004, 1.37, 2.01, 3.05, 1e9};
+
+    for (int i = 0; i < TONES / 2; i++) {
+        hertz[i] = passed[i] * nyquist;
+        hertz[TONES / 2 + i] =
+            change.to < change.from
+                ? fmin(stopped[i] * nyquist, change.from * (0.5 - 0.003 * (TONES - 2 * i)))
+                : (1 - 0.01 * i) * nyquist;
+    }
+}
+
+START_TEST(tones_meet_the_stated_bands)
+{
+    const struct rates change = changes[_i / COUNT(qualities)];
+    const int quality = _i % COUNT(qualities);
+    const double edge = EDGE * (1 - qualities[2].passband) / (1 - qualities[quality].passband);
+    fftflow_chain_settings settings = settings_for(TONES, qualities[quality].precision);
+    double hertz[TONES];
+
+    settings.input.iq = true;
+    choose_tones(change, qualities[quality].passband, hertz);
+
+    const values in = tones(hertz, frames_of(change, 2 * edge + 60), change.from);
+    const values out = run_once(resampler(settings, change, qualities[quality].name), in);
+    const values ideal = tones(hertz, out.frames, change.to);
+
+    for (size_t c = 0; c < TONES; c++) {
+        double gain = 0;
+        double rest = 0;
+
+        fit_tone(out, ideal, c, (size_t)(edge * change.to / lower_rate(change)), &gain, &rest);
+        if (c < TONES / 2)
+            ck_assert_double_eq_tol(gain, 1, FLAT);
+        else if (fabs(hertz[c]) >= lower_rate(change) / 2)
+            rest = hypot(gain, rest);
+        ck_assert_msg(rest <= qualities[quality].leak, "%g Hz leaks %g", hertz[c], rest);
+    }
+    free(in.data), free(out.data), free(ideal.data);
+}
+
+/* From `low` to `high` hertz in `seconds`, under a window smooth enough to add no others. */
+static values sweep(double low, double high, double seconds, size_t frames, double rate)
+{
+    const values made = silence(frames, 1);
+
+    for (size_t n = 0; n < frames; n++) {
+        const double t = (double)n / rate;
+        const double fade = erfc(50 * (fabs(t / seconds - 0.5) - 0.41)) / 2;
+
+        made.data[n] = fade * sin(2 * M_PI * t * (low + (high - low) * t / seconds / 2));
+    }
+    return made;
+}
+
+static double largest_difference(values a, values b)
+{
+    double largest = 0;
+
+    for (size_t i = 0; i < a.frames * a.width; i++)
+        largest = fabs(a.data[i] - b.data[i]) <= largest ? largest : fabs(a.data[i] - b.data[i]);
+    return largest;
+}
+
+START_TEST(a_sweep_passes_or_vanishes)
+{
+    const struct rates change = changes[_i];
+    const double nyquist = lower_rate(change) / 2;
+    const size_t frames = frames_of(change, 3000);
+    const double seconds = (double)frames / change.from;
+    fftflow_chain *chain = resampler(settings_for(1, FFTFLOW_F64), change, "high");
+    values in = sweep(0, 0.85 * nyquist, seconds, frames, change.from);
+    values out = run_in_pieces(chain, in, frames, false);
+    const values ideal = sweep(0, 0.85 * nyquist, seconds, out.frames, change.to);
+
+    ck_assert_double_le(largest_difference(out, ideal), 2e-6);
+    free(in.data), free(out.data);
+    if (change.from > change.to) {
+        in = sweep(1.02 * nyquist, change.from / 2, seconds, frames, change.from);
+        out = run_in_pieces(chain, in, frames, false);
+        memset(ideal.data, 0, ideal.frames * sizeof(double));
+        ck_assert_double_le(largest_difference(out, ideal), 1e-6);
+        free(in.data), free(out.data);
+    }
+    free(ideal.data);
+    fftflow_chain_free(chain);
+}
+
+START_TEST(gives_the_same_bits_however_the_input_is_cut)
+{
+    const struct rates change = changes[_i / 2];
+    fftflow_chain_settings settings = settings_for(3, _i % 2 ? FFTFLOW_F64 : FFTFLOW_F32);
+    const values in = noise(frames_of(change, 300) + 7, 3, 1);
+    const values whole = run_once(resampler(settings, change, "high"), in);
+
+    settings.slot_frames = frames_of(change, 3) + 2;
+
+    fftflow_chain *chain = resampler(settings, change, "high");
+    for (size_t piece = settings.slot_frames; piece > settings.slot_frames / 4; piece /= 2) {
+        const values out = run_in_pieces(chain, in, piece, true);
+
+        ck_assert_close(out, whole, 0);
+        free(out.data);
+    }
+    fftflow_chain_free(chain);
+    free(in.data), free(whole.data);
+}
+
+/* So both ends are what they would be with silence around them. */
+START_TEST(silence_around_the_input_only_moves_the_output)
+{
+    static const struct rates whole[] = {{10, 1}, {441, 160}, {3, 7}, {1009, 1013}, {2003, 1009}};
+    const struct rates change = whole[_i];
+    const size_t periods = (size_t)ceil(100 / lower_rate(change));
+    const size_t before = periods * (size_t)change.from;
+    const values in = noise(777, 2, 1);
+    const values padded = silence(in.frames + 2 * before, 2);
+    fftflow_chain *chain = resampler(settings_for(2, FFTFLOW_F64), change, "high");
+
+    memcpy(padded.data + 2 * before, in.data, 2 * in.frames * sizeof(double));
+
+    const values out = run_in_pieces(chain, in, in.frames, false);
+    const values longer = run_once(chain, padded);
+    /* A period of an inner step need not divide the padding, and then its filter differs a little.
+     */
+    ck_assert_close(out, part_of(longer, periods * (size_t)change.to, out.frames), 1e-6);
+    free(in.data), free(padded.data), free(out.data), free(longer.data);
+}
+
+START_TEST(f32_keeps_its_accuracy)
+{
+    const values in = noise(frames_of(changes[_i], 400), 2, 1);
+    const values single =
+        run_once(resampler(settings_for(2, FFTFLOW_F32), changes[_i], "high"), in);
+    const values exact = run_once(resampler(settings_for(2, FFTFLOW_F64), changes[_i], "high"), in);
+
+    ck_assert_close(single, exact, tolerance(FFTFLOW_F32));
+    free(in.data), free(single.data), free(exact.data);
+}
+
+START_TEST(counts_exactly)
+{
+    fftflow_chain *chain =
+        resampler(settings_for(1, FFTFLOW_F32), (struct rates){44100, 48001}, "high");
+
+    for (uint64_t frames = 0; frames < 3; frames++) {
+        const values in = noise(frames + 1, 1, 1);
+        const values out = run_in_pieces(chain, part_of(in, 0, frames), 1, false);
+
+        ck_assert_uint_eq(out.frames, (frames * 48001 + 44099) / 44100);
+        free(in.data), free(out.data);
+    }
+    ck_assert_uint_eq(fftflow_chain_count_output(chain, 44100ULL << 40), 48001ULL << 40);
+    ck_assert_uint_eq(fftflow_chain_count_output(chain, (44100ULL << 40) + 1),
+                      (48001ULL << 40) + 2);
+    fftflow_chain_free(chain);
+}
+
+START_TEST(down_divides_any_rate)
+{
+    fftflow_chain_settings settings = settings_for(1, FFTFLOW_F64);
+    const values in = noise(5000, 1, 1);
+    const values expected = run_once(resampler(settings, (struct rates){7, 1}, "high"), in);
+
+    settings.input.rate = 100 * M_PI;
+
+    fftflow_chain *chain = chain_of(&settings, stage_of("resample", "down 7"), NULL);
+    ck_assert_double_eq_tol(fftflow_chain_get_info(chain)->output.rate, 100 * M_PI / 7, 1e-13);
+
+    const values out = run_once(chain, in);
+    ck_assert_close(out, expected, 0);
+    free(in.data), free(expected.data), free(out.data);
+}
+
+START_TEST(an_unchanged_rate_passes_every_bit)
+{
+    static const char *const texts[] = {"", "to 48000", "down 1"};
+    const fftflow_chain_settings settings = settings_for(2, FFTFLOW_F64);
+    const values in = noise(1000, 2, 1);
+    const values out = run_once(chain_of(&settings, stage_of("resample", texts[_i]), NULL), in);
+
+    ck_assert_close(out, in, 0);
+    free(in.data), free(out.data);
+}
+
+START_TEST(keeps_4096_channels_apart)
+{
+    const size_t channels = 4096;
+    const struct rates change = changes[2 * _i + 1];
+    const values mono = noise(150, 1, 1);
+    const values in = silence(mono.frames, channels);
+    const values one = run_once(resampler(settings_for(1, FFTFLOW_F32), change, "fast"), mono);
+    const values expected = silence(one.frames, channels);
+
+    for (size_t i = 0; i < in.frames * channels; i++)
+        in.data[i] = mono.data[i / channels] * (double)(i % channels + 1);
+    for (size_t i = 0; i < one.frames * channels; i++)
+        expected.data[i] = one.data[i / channels] * (double)(i % channels + 1);
+
+    const values out = run_once(resampler(settings_for(channels, FFTFLOW_F32), change, "fast"), in);
+    ck_assert_close(out, expected, tolerance(FFTFLOW_F32));
+    free(mono.data), free(in.data), free(one.data), free(expected.data), free(out.data);
+}
+
+START_TEST(refuses_with_the_reason)
+{
+    static const char *const cases[][2] = {
+        {"to 16000 down 3", "not both"},
+        {"to 0.001", "limit is 16777216"},
+        {"to 1e12", "limit is 16777216"},
+    };
+    const fftflow_chain_settings settings = settings_for(1, FFTFLOW_F32);
+    fftflow_stage *stage = stage_of("resample", cases[_i][0]);
+    fftflow_chain *chain = NULL;
+
+    ck_assert_fails(fftflow_chain_new(&settings, &stage, 1, &chain), FFTFLOW_ERROR_INVALID,
+                    cases[_i][1]);
+    fftflow_stage_free(stage);
+}
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("resample");
+
+    add_test(suite, tones_meet_the_stated_bands, COUNT(changes) * COUNT(qualities));
+    add_test(suite, a_sweep_passes_or_vanishes, COUNT(changes));
+    add_test(suite, gives_the_same_bits_however_the_input_is_cut, 2 * COUNT(changes));
+    add_test(suite, silence_around_the_input_only_moves_the_output, 5);
+    add_test(suite, f32_keeps_its_accuracy, COUNT(changes));
+    add_test(suite, counts_exactly, 1);
+    add_test(suite, down_divides_any_rate, 1);
+    add_test(suite, an_unchanged_rate_passes_every_bit, 3);
+    add_test(suite, keeps_4096_channels_apart, 3);
+    add_test(suite, refuses_with_the_reason, 3);
+    return suite;
+}
