@@ -12,6 +12,7 @@ typedef enum job_kind {
     JOB_CONVOLVE,
     JOB_ROUND_TRIP, /* STFT and back */
     JOB_LOG_MEL,
+    JOB_PSD,
 } job_kind;
 
 typedef enum memory_kind {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Each job's data, its chain, and its right answer. Data is a hash of its index, so none is kept.
  */
+#include <complex.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -10,6 +11,8 @@
 #define MEL_SIZE 400
 #define MEL_HOP 160
 #define MEL_BANDS 80
+#define PSD_SIZE 4096
+#define PSD_BINS (PSD_SIZE / 2 + 1)
 
 static float noise(uint64_t index)
 {
@@ -71,6 +74,15 @@ static void spectral_stages(const workload *work, fftflow_stage *stages[2])
     }
 }
 
+static fftflow_stage *psd_stage(void)
+{
+    fftflow_stage *stage = NULL;
+
+    require(fftflow_stage_new("psd", &stage));
+    require(fftflow_stage_set_number(stage, "fft-size", PSD_SIZE));
+    return stage;
+}
+
 fftflow_chain *make_chain(const workload *work, const options *with, fftflow_pace pace)
 {
     const fftflow_chain_settings settings = {
@@ -87,6 +99,8 @@ fftflow_chain *make_chain(const workload *work, const options *with, fftflow_pac
 
     if (work->job == JOB_CONVOLVE)
         stages[0] = convolve_stage(work);
+    else if (work->job == JOB_PSD)
+        stages[0] = psd_stage();
     else
         spectral_stages(work, stages);
     require(fftflow_chain_new(&settings, stages, stages[1] ? 2 : 1, &chain));
@@ -158,6 +172,38 @@ static double log_mel(const workload *work, uint64_t frame, uint64_t column)
     return 10 * log10(fmax(power, 1e-10));
 }
 
+/* Welch's estimate with Hann windows that overlap by half, whose squares sum to 3/8 of their size.
+ */
+static double density(const workload *work, uint64_t column)
+{
+    const uint64_t bin = column % PSD_BINS;
+    const uint64_t segments = work->frames / (PSD_SIZE / 2) - 1;
+    double complex *weights = allocate(PSD_SIZE * sizeof *weights);
+    double complex of_constant = 0;
+    double power = 0;
+
+    for (uint64_t n = 0; n < PSD_SIZE; n++) {
+        weights[n] = pow(sin(M_PI * (double)n / PSD_SIZE), 2) *
+                     cexp(-2 * M_PI * I * (double)(n * bin % PSD_SIZE) / PSD_SIZE);
+        of_constant += weights[n];
+    }
+    for (uint64_t segment = 0; segment < segments; segment++) {
+        double complex sum = 0;
+        double total = 0;
+
+        for (uint64_t n = 0; n < PSD_SIZE; n++) {
+            const double sample =
+                noise((segment * (PSD_SIZE / 2) + n) * work->channels + column / PSD_BINS);
+
+            sum += sample * weights[n];
+            total += sample;
+        }
+        power += pow(cabs(sum - total / PSD_SIZE * of_constant), 2);
+    }
+    free(weights);
+    return (bin % (PSD_BINS - 1) ? 2 : 1) * power / (double)segments / (RATE * 0.375 * PSD_SIZE);
+}
+
 void check_value(const workload *work, uint64_t frame, uint64_t column, double value,
                  error_sum *sum)
 {
@@ -167,6 +213,8 @@ void check_value(const workload *work, uint64_t frame, uint64_t column, double v
         expected = convolved(work, frame, column);
     else if (work->job == JOB_LOG_MEL)
         expected = log_mel(work, frame, column);
+    else if (work->job == JOB_PSD)
+        expected = density(work, column);
     sum->difference += (value - expected) * (value - expected);
     sum->norm += expected * expected;
 }

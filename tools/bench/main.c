@@ -24,6 +24,8 @@ static const workload workloads[] = {
     {"array-ordinary", measure_throughput, JOB_CONVOLVE, 64, MINUTE, 65536, MEMORY_ORDINARY},
     {"array-resident", measure_throughput, JOB_CONVOLVE, 64, MINUTE, 65536, MEMORY_DEVICE},
     {"stft-resident", measure_throughput, JOB_ROUND_TRIP, 64, MINUTE, 0, MEMORY_DEVICE},
+    {"psd", measure_throughput, JOB_PSD, 64, MINUTE},
+    {"psd-resident", measure_throughput, JOB_PSD, 64, MINUTE, 0, MEMORY_DEVICE},
     {"custom", measure_throughput, JOB_CONVOLVE, 2, MINUTE, 4096},
     {"matrix", measure_throughput, JOB_CONVOLVE, 32, MINUTE, 65536, .is_matrix = true},
     {"live-stereo", measure_latency, JOB_CONVOLVE, 2, 0, 480000, .block = 32},

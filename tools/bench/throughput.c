@@ -7,6 +7,8 @@
 #include "gpu.h"
 
 #define CHECKED_VALUES 300
+/* Each of these is a sum over a whole channel. */
+#define CHECKED_DENSITIES 10
 #define MOST_THREADS 64
 
 typedef struct area {
@@ -58,12 +60,13 @@ static void check_output(const workload *work, const area *output, uint64_t fram
 {
     const bool is_s16 = work->format == FFTFLOW_S16;
     const uint64_t width = output->size / frames / (is_s16 ? sizeof(int16_t) : sizeof(float));
+    const uint64_t checked = work->job == JOB_PSD ? CHECKED_DENSITIES : CHECKED_VALUES;
     error_sum sum = {0};
 
     if (output->data != output->host)
         gpu_copy(output->host, output->data, output->size);
-    for (uint64_t i = 0; i < CHECKED_VALUES; i++) {
-        const uint64_t frame = i * (frames - 1) / (CHECKED_VALUES - 1);
+    for (uint64_t i = 0; i < checked; i++) {
+        const uint64_t frame = i * (frames - 1) / (checked - 1);
         const uint64_t column = i * 7919 % width;
         const uint64_t index = frame * width + column;
 
@@ -93,14 +96,14 @@ static void time_turns(const workload *work, const options *with, fftflow_chain 
                        const fftflow_span *span, size_t input_size, result *out)
 {
     const bool has_link = work->memory == MEMORY_PINNED && is_gpu(with->device);
+    const bool reduces = work->job == JOB_LOG_MEL || work->job == JOB_PSD;
     const size_t turns = (size_t)with->repeats;
     double *seconds = allocate((turns + 1) * sizeof *seconds);
     double *copies = allocate((turns + 1) * sizeof *copies);
 
     for (size_t turn = 0; turn <= turns; turn++) {
         if (has_link)
-            copies[turn] = gpu_copy_rate(
-                span->input, work->job == JOB_LOG_MEL ? NULL : span->output, input_size);
+            copies[turn] = gpu_copy_rate(span->input, reduces ? NULL : span->output, input_size);
         seconds[turn] = time_stream(chain, span);
     }
 
@@ -140,6 +143,7 @@ void measure_throughput(const workload *work, const options *with, result *out)
     fftflow_chain_get_stats(chain, &stats);
     if (is_gpu(with->device)) {
         add_figure(out, "gpu_mb", ((double)free_before - (double)free_after) * 1e-6);
+        add_figure(out, "down_mb", (double)stats.bytes_down / (with->repeats + 1) * 1e-6);
         add_figure(out, "pinned_mb", (double)stats.pinned_bytes * 1e-6);
     }
     fftflow_chain_free(chain);
