@@ -7,21 +7,19 @@
 #include <string.h>
 
 #define PIECE ((size_t)8 << 20)
-#define COPY_DEFAULT 4
 #define STREAM_NON_BLOCKING 1
 
+/* The driver's calls work on the context that opening the device made this thread's. */
 static void *find(const char *name)
 {
-    static const char *const sonames[] = {"libcudart.so.13", "libcudart.so.12",
-                                          "libcudart.so.11.0"};
-    static void *runtime;
+    static void *driver;
 
-    for (size_t i = 0; !runtime && i < sizeof sonames / sizeof *sonames; i++)
-        runtime = dlopen(sonames[i], RTLD_LAZY | RTLD_NOLOAD);
+    if (!driver)
+        driver = dlopen("libcuda.so.1", RTLD_LAZY);
 
-    void *function = runtime ? dlsym(runtime, name) : NULL;
+    void *function = driver ? dlsym(driver, name) : NULL;
     if (!function) {
-        fprintf(stderr, "fftflow-bench: no CUDA runtime with %s is loaded\n", name);
+        fprintf(stderr, "fftflow-bench: there is no CUDA driver with %s\n", name);
         exit(EXIT_FAILURE);
     }
     return function;
@@ -47,24 +45,23 @@ void *gpu_allocate(size_t size)
 {
     void *memory = NULL;
 
-    CUDA(cudaMalloc, (void **, size_t), (&memory, size));
+    CUDA(cuMemAlloc_v2, (void **, size_t), (&memory, size));
     return memory;
 }
 
 void gpu_free(void *memory)
 {
-    CUDA(cudaFree, (void *), (memory));
+    CUDA(cuMemFree_v2, (void *), (memory));
 }
 
 void gpu_wait(void)
 {
-    CUDA(cudaDeviceSynchronize, (void), ());
+    CUDA(cuCtxSynchronize, (void), ());
 }
 
 static void start_copy(void *to, const void *from, size_t size, void *stream)
 {
-    CUDA(cudaMemcpyAsync, (void *, const void *, size_t, int, void *),
-         (to, from, size, COPY_DEFAULT, stream));
+    CUDA(cuMemcpyAsync, (void *, const void *, size_t, void *), (to, from, size, stream));
 }
 
 void gpu_copy(void *to, const void *from, size_t size)
@@ -78,7 +75,7 @@ size_t gpu_free_memory(void)
     size_t available = 0;
     size_t total = 0;
 
-    CUDA(cudaMemGetInfo, (size_t *, size_t *), (&available, &total));
+    CUDA(cuMemGetInfo_v2, (size_t *, size_t *), (&available, &total));
     return available;
 }
 
@@ -88,7 +85,7 @@ double gpu_copy_rate(const void *source, void *sink, size_t size)
     void *streams[2];
 
     for (int i = 0; i < 2; i++)
-        CUDA(cudaStreamCreateWithFlags, (void **, unsigned), (&streams[i], STREAM_NON_BLOCKING));
+        CUDA(cuStreamCreate, (void **, unsigned), (&streams[i], STREAM_NON_BLOCKING));
     gpu_copy(device + PIECE, source, size < PIECE ? size : PIECE);
 
     const double start = seconds_now();
@@ -103,7 +100,7 @@ double gpu_copy_rate(const void *source, void *sink, size_t size)
 
     const double seconds = seconds_now() - start;
     for (int i = 0; i < 2; i++)
-        CUDA(cudaStreamDestroy, (void *), (streams[i]));
+        CUDA(cuStreamDestroy_v2, (void *), (streams[i]));
     gpu_free(device);
     return (double)size / seconds;
 }
