@@ -88,3 +88,23 @@ if nvcc.found()
     install_rpath: ':'.join(cuda_lib_dirs),
   )
 endif
+
+# FFmpeg 5.1 brought the channel layouts that the module reads.
+libav_deps = [
+  dependency('libavformat', version: '>= 59.27', required: get_option('libav')),
+  dependency('libavcodec', version: '>= 59.37', required: get_option('libav')),
+  dependency('libavutil', version: '>= 57.28', required: get_option('libav')),
+]
+libav_modules = []
+if libav_deps[0].found() and libav_deps[1].found() and libav_deps[2].found()
+  libav_modules += shared_module(
+    'fftflow-libav',
+    files('io/formats/libav/module.c'),
+    name_prefix: '',
+    include_directories: private_include,
+    dependencies: [libav_deps, threads_dep],
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_dir: get_option('libdir') / 'fftflow',
+  )
+endif

@@ -4,9 +4,12 @@
 #include "base/util.h"
 #include "io/ascii.h"
 #include "io/bytes/system.h"
+#include "io/formats/libav/decoder.h"
+#include "io/formats/links.h"
 #include "io/formats/npy.h"
 #include "io/formats/raw.h"
 #include "io/formats/sigmf.h"
+#include "io/formats/signature.h"
 #include "io/formats/sound.h"
 #include "io/formats/wav.h"
 #include "io/reader.h"
@@ -16,7 +19,7 @@
 
 #define MAGIC_SIZE 12
 
-static const char *const wav_extensions[] = {"wav", "wave", "bwf", "rf64", NULL};
+static const char *const wav_extensions[] = {"wav", "wave", "bwf", "rf64", "amb", NULL};
 static const char *const mpeg_extensions[] = {"mp3", "mp2", "mp1", "mpga", "mpa", NULL};
 static const char *const headerless_extensions[] = {"raw", "pcm", "bin", "iq", NULL};
 
@@ -42,28 +45,59 @@ static bool is_table(const ffl_input *input, const char *extension)
     return ffl_text_separator(extension) || ffl_is_text(input->ahead, input->ahead_size);
 }
 
+static const char *raw_advice(const fftflow_reader *reader)
+{
+    return reader->is_for_array ? "end its name with its sample format, such as .f32le or .s32le"
+                                : "give its sample format with --raw";
+}
+
+static fftflow_status refuse_kind(const fftflow_reader *reader, const ffl_signature *kind)
+{
+    return FFL_REFUSE(reader, "%s files are not read: %s", kind->name, kind->advice);
+}
+
+/* libsndfile goes first, so that the module is loaded only for what needs it. `kind` may be NULL.
+ */
+static fftflow_status open_sound(fftflow_reader *reader, const ffl_signature *kind,
+                                 bool may_be_mpeg)
+{
+    const fftflow_status status = ffl_sound_open_decoder(reader, 0, may_be_mpeg ? INT64_MAX : 0);
+
+    if (status != FFTFLOW_END)
+        return status;
+    if (kind && kind->demuxer)
+        return ffl_libav_open_decoder(reader, kind);
+    if (kind && kind->advice)
+        return refuse_kind(reader, kind);
+    return FFL_REFUSE(reader, "cannot be read as sound (if it has no header, %s): %s",
+                      raw_advice(reader), fftflow_last_error());
+}
+
 static fftflow_status open_by_contents(fftflow_reader *reader, const char *extension)
 {
-    static const char *const spreadsheets[] = {"xlsx", "xls", "ods", NULL};
-    const ffl_input *input = reader->input;
+    ffl_input *input = reader->input;
 
     if (input->ahead_size == 0)
         return FFL_REFUSE(reader, "the file is empty");
-    if (ffl_is_word(extension, "sigmf"))
-        return FFL_REFUSE(reader, "a SigMF archive must be unpacked first, with tar");
-    if (is_one_of(extension, spreadsheets))
-        return FFL_REFUSE(reader, "a spreadsheet must be saved as CSV first");
+    if (ffl_input_has(input, 0, "MATLAB 5.0"))
+        FFL_TRY(ffl_input_peek(input, FFL_MAT_HEAD_SIZE));
+
+    const ffl_signature *kind = ffl_find_signature(input, extension);
+    if (kind && kind->advice && !ffl_is_mat_sound(input))
+        return refuse_kind(reader, kind);
     if (ffl_is_word(extension, "npy"))
         return FFL_REFUSE(reader, "the file does not start as a NumPy array does");
+    if (kind)
+        return open_sound(reader, kind, false);
     if (is_table(input, extension))
         return reader->is_for_array ? ffl_text_load_array(reader) : ffl_text_open_decoder(reader);
-    if (is_one_of(extension, headerless_extensions) ||
-        (could_pass_for_mpeg(input) && !is_one_of(extension, mpeg_extensions)))
-        return FFL_REFUSE(reader, "the file has no header: %s",
-                          reader->is_for_array
-                              ? "end its name with its sample format, such as .f32le or .s32le"
-                              : "give its sample format with --raw");
-    return ffl_sound_open_decoder(reader);
+
+    bool may_be_mpeg = is_one_of(extension, mpeg_extensions) || ffl_input_has(input, 0, "ID3");
+    if (!may_be_mpeg && could_pass_for_mpeg(input))
+        FFL_TRY(ffl_mpeg_detect(input, &may_be_mpeg));
+    if (is_one_of(extension, headerless_extensions) || (could_pass_for_mpeg(input) && !may_be_mpeg))
+        return FFL_REFUSE(reader, "the file has no header: %s", raw_advice(reader));
+    return open_sound(reader, NULL, may_be_mpeg);
 }
 
 fftflow_status ffl_open_decoder(fftflow_reader *reader, const char *path)
@@ -126,6 +160,6 @@ fftflow_status ffl_open_encoder(fftflow_writer *writer, const char *path,
         return ffl_raw_open_encoder(writer, raw, settings);
     if (is_one_of(extension, wav_extensions) ||
         (!writer->output->target && !settings->type && !ffl_sound_has_extension(extension)))
-        return ffl_wav_open_encoder(writer, settings, ffl_is_word(extension, "rf64"));
+        return ffl_wav_open_encoder(writer, extension, settings);
     return ffl_sound_open_encoder(writer, extension, settings);
 }

@@ -2,6 +2,7 @@
 #include "io/metadata.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <sndfile.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -15,10 +16,16 @@ struct fftflow_metadata {
 };
 
 const ffl_tag_name ffl_tag_names[FFL_TAG_COUNT] = {
-    {"INAM", SF_STR_TITLE},  {"ICOP", SF_STR_COPYRIGHT}, {"ISFT", SF_STR_SOFTWARE},
-    {"IART", SF_STR_ARTIST}, {"ICMT", SF_STR_COMMENT},   {"ICRD", SF_STR_DATE},
-    {"IPRD", SF_STR_ALBUM},  {"", SF_STR_LICENSE},       {"ITRK", SF_STR_TRACKNUMBER},
-    {"IGNR", SF_STR_GENRE},
+    {"INAM", SF_STR_TITLE, "title"},
+    {"ICOP", SF_STR_COPYRIGHT, "copyright"},
+    {"ISFT", SF_STR_SOFTWARE, "software"},
+    {"IART", SF_STR_ARTIST, "artist"},
+    {"ICMT", SF_STR_COMMENT, "comment"},
+    {"ICRD", SF_STR_DATE, "date"},
+    {"IPRD", SF_STR_ALBUM, "album"},
+    {"", SF_STR_LICENSE, "license"},
+    {"ITRK", SF_STR_TRACKNUMBER, "tracknumber"},
+    {"IGNR", SF_STR_GENRE, "genre"},
 };
 
 static void free_names(char **names)
@@ -37,6 +44,7 @@ void ffl_metadata_clear(ffl_metadata *metadata)
     ffl_buffer_clear(&metadata->comments);
     ffl_buffer_clear(&metadata->flac_blocks);
     ffl_buffer_clear(&metadata->wav_chunks);
+    ffl_buffer_clear(&metadata->unkept);
     json_decref(metadata->sigmf);
     *metadata = (ffl_metadata){0};
 }
@@ -46,6 +54,23 @@ fftflow_status ffl_metadata_set_tag(ffl_metadata *metadata, int tag, const char 
     free(metadata->tags[tag]);
     metadata->tags[tag] = strndup(text, size);
     return metadata->tags[tag] ? FFTFLOW_OK : FFL_OUT_OF_MEMORY();
+}
+
+fftflow_status ffl_metadata_note_unkept(ffl_metadata *metadata, const char *what)
+{
+    ffl_buffer *list = &metadata->unkept;
+
+    if (list->size > FFL_ERROR_SIZE || (list->size > 0 && strstr((const char *)list->data, what)))
+        return FFTFLOW_OK;
+    FFL_TRY(ffl_buffer_append(list, ", ", list->size > 0 ? 2 : 0));
+    return ffl_buffer_append(list, what, strlen(what));
+}
+
+uint64_t ffl_metadata_move(const ffl_metadata *metadata, double rate, uint64_t position)
+{
+    if (metadata->rate == rate || metadata->rate == 0)
+        return position;
+    return (uint64_t)fminl(roundl((long double)position * rate / metadata->rate), 0x1p62L);
 }
 
 /* Each of these makes a borrowed field its own copy, or else empty, and says whether it could. */
@@ -97,6 +122,7 @@ fftflow_status ffl_metadata_share(const ffl_metadata *metadata, fftflow_metadata
     is_whole &= own_buffer(&copy->comments);
     is_whole &= own_buffer(&copy->flac_blocks);
     is_whole &= own_buffer(&copy->wav_chunks);
+    is_whole &= own_buffer(&copy->unkept);
     is_whole &= own_names(&copy->column_names);
     is_whole &= own_text(&copy->time_name);
     if (!is_whole) {

@@ -8,10 +8,13 @@
 
 #include "io/bytes/buffer.h"
 
-/* A tag as RIFF names it and as libsndfile numbers it. */
+#define FFL_MAX_METADATA_SIZE (32 << 20)
+
+/* A tag as RIFF names it, as libsndfile numbers it, and as Vorbis names it, in lower case. */
 typedef struct ffl_tag_name {
     char riff[5];
     int sndfile;
+    const char *vorbis;
 } ffl_tag_name;
 
 #define FFL_TAG_COUNT 10
@@ -27,6 +30,7 @@ typedef struct ffl_metadata {
     ffl_buffer comments;    /* other tags, as Vorbis has them: KEY=value, each with its NUL */
     ffl_buffer flac_blocks; /* whole metadata blocks: pictures and the cue sheet */
     ffl_buffer wav_chunks;  /* whole RIFF chunks, each padded to an even size */
+    ffl_buffer unkept;      /* a list, for the user, of what the file has and this does not */
     json_t *sigmf;
     char **column_names; /* one for each channel, then NULL */
     /* For a table that had a time column. It starts at the sum of the two, since 1970 for dates. */
@@ -50,6 +54,12 @@ char *const *ffl_metadata_channel_names(const ffl_metadata *metadata, uint64_t c
 /* Makes a copy for a stream of `channels`. `origins` is as a writer's `channel_origins`. */
 fftflow_status ffl_metadata_remix(const ffl_metadata *metadata, uint64_t channels,
                                   const uint64_t *origins, fftflow_metadata **shared);
+
+/* Adds to `unkept`, unless it is there. */
+fftflow_status ffl_metadata_note_unkept(ffl_metadata *metadata, const char *what);
+
+/* The frame at `rate` that is nearest in time to `position`, which is at the metadata's. */
+uint64_t ffl_metadata_move(const ffl_metadata *metadata, double rate, uint64_t position);
 
 /* Takes `text` up to `size` bytes or its first NUL. */
 fftflow_status ffl_metadata_set_tag(ffl_metadata *metadata, int tag, const char *text, size_t size);

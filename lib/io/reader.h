@@ -31,6 +31,9 @@ struct fftflow_reader {
     uint64_t row_shape[2]; /* where the file says more than that */
     fftflow_array *whole;  /* in place of a decoder, where opening has read it all */
 
+    bool has_own_mask; /* a tag has set `info.channel_mask`, in place of what the format implies */
+    bool is_marked_iq; /* the file says what `settings.iq` would */
+
     const ffl_decoder *decoder;
     void *state;
 };
@@ -51,6 +54,18 @@ void *ffl_reader_attach(fftflow_reader *reader, const ffl_decoder *decoder, size
 /* Warns of samples that the file has or had, and that the reader does not give. */
 #define FFL_WARN_INCOMPLETE(reader, ...)                                                           \
     ((reader)->info.is_incomplete = true, FFL_READER_NOTIFY(reader, FFTFLOW_WARNING, __VA_ARGS__))
+
+/* Warns of bytes after the samples that the header gives. `size` is -1 where it is not known. */
+void ffl_reader_warn_unread(fftflow_reader *reader, int64_t size);
+
+/*
+ * Whether anything follows what a header has promised. A program may hold its pipe open until it
+ * has our result, so one that stays silent for a second counts as ended.
+ */
+fftflow_status ffl_reader_has_more(fftflow_reader *reader, bool *has_more);
+
+/* Warns of whatever follows the input's position, as the first of these does. */
+fftflow_status ffl_reader_report_rest(fftflow_reader *reader);
 
 void ffl_reader_warn_truncated(fftflow_reader *reader, int64_t promised, int64_t found);
 

@@ -91,6 +91,9 @@ static fftflow_status open_encoder(fftflow_writer *writer, const char *path,
 
     const fftflow_status status = ffl_open_encoder(writer, path, &settings);
     fftflow_metadata_unref(fitted);
+    if (status == FFTFLOW_OK && settings.bitrate && !writer->is_lossy)
+        FFL_WRITER_NOTIFY(writer, FFTFLOW_WARNING,
+                          "--bitrate has no effect: it is for .mp3, .ogg and .opus");
     return status;
 }
 

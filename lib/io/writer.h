@@ -24,6 +24,7 @@ struct fftflow_writer {
     ffl_output *description; /* the file beside it, or NULL */
     int64_t frames;
     uint64_t signal_frames;
+    bool is_lossy;
     bool is_over; /* committed, or spoilt by a failure */
 
     const ffl_encoder *encoder;
@@ -51,7 +52,9 @@ fftflow_status ffl_write_samples(ffl_output *output, const void *data, int64_t c
 fftflow_status ffl_writer_put_little_endian(fftflow_writer *writer, const void *data,
                                             int64_t frames);
 
-/* Puts the file's name before the message. */
+/* These two put the file's name before the message. */
+#define FFL_WRITER_NOTIFY(writer, level, format, ...)                                              \
+    ffl_notify(&(writer)->listener, level, "%s: " format, (writer)->output->name, ##__VA_ARGS__)
 #define FFL_REFUSE_OUTPUT(writer, format, ...)                                                     \
     FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s: " format, (writer)->output->name, ##__VA_ARGS__)
 

@@ -70,7 +70,8 @@ START_TEST(a_stated_length_is_honoured_or_its_lack_told)
     const char *path = make_wav((wav){2, 16, 40, data, 200});
 
     ck_assert_uint_eq(read_file(_i ? through_pipe(path, 9) : path, NULL).frames, 20);
-    ck_assert_str_eq(warnings, "");
+    ck_assert_contains(warnings,
+                       _i ? "more bytes after the samples" : "160 bytes after the samples");
     path = make_wav((wav){2, 16, 1000, data, 199});
     ck_assert_uint_eq(read_file(_i ? through_pipe(path, 9) : path, NULL).frames, 99);
     ck_assert_contains(warnings, "gives 500 frames, but it holds 99");

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Little-endian fields of headers. */
+/* Fields of headers, in either byte order. */
 #ifndef FFL_IO_BYTES_ENDIAN_H
 #define FFL_IO_BYTES_ENDIAN_H
 
@@ -20,7 +20,24 @@ static inline uint64_t ffl_get_le64(const uint8_t *at)
     return ffl_get_le32(at) | (uint64_t)ffl_get_le32(at + 4) << 32;
 }
 
-/* Returns the place after the field. */
+static inline uint64_t ffl_get_be(const uint8_t *at, int size)
+{
+    uint64_t value = 0;
+
+    for (int i = 0; i < size; i++)
+        value = value << 8 | at[i];
+    return value;
+}
+
+/* These two return the place after the field. */
+
+static inline uint8_t *ffl_put_be(uint8_t *at, uint64_t value, int size)
+{
+    while (size-- > 0)
+        *at++ = (uint8_t)(value >> 8 * size);
+    return at;
+}
+
 static inline uint8_t *ffl_put_le(uint8_t *at, uint64_t value, int size)
 {
     for (int i = 0; i < size; i++)

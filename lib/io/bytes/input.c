@@ -161,10 +161,15 @@ fftflow_status ffl_input_peek(ffl_input *input, size_t size)
     return FFTFLOW_OK;
 }
 
-bool ffl_input_is_ready(const ffl_input *input)
+bool ffl_input_wait(const ffl_input *input, int milliseconds)
 {
     return input->is_seekable || input->is_exhausted ||
-           poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, 0) > 0;
+           poll(&(struct pollfd){.fd = input->fd, .events = POLLIN}, 1, milliseconds) > 0;
+}
+
+bool ffl_input_is_ready(const ffl_input *input)
+{
+    return ffl_input_wait(input, 0);
 }
 
 static size_t consume(ffl_input *input, int64_t most)
@@ -217,6 +222,7 @@ fftflow_status ffl_input_read(ffl_input *input, void *data, size_t size, size_t 
             put_back(input, (uint8_t *)data + *got, part);
             break;
         }
+        input->ahead = input->buffer; /* what it holds no longer leads up to the position */
         FFL_TRY(fetch(input, (uint8_t *)data + *got, size - *got, &more));
         *got += more;
         input->position += (int64_t)more;
@@ -226,9 +232,31 @@ fftflow_status ffl_input_read(ffl_input *input, void *data, size_t size, size_t 
 
 void ffl_input_seek(ffl_input *input, int64_t position)
 {
+    const int64_t offset = position - input->position;
+
     input->position = position;
+    /* Parsers hop about in a header, which the buffer may still hold. */
+    if (offset >= input->buffer - input->ahead && offset <= (int64_t)input->ahead_size) {
+        input->ahead += offset;
+        input->ahead_size -= (size_t)offset;
+        return;
+    }
+    input->ahead = input->buffer;
     input->ahead_size = 0;
     input->is_exhausted = false;
+}
+
+fftflow_status ffl_input_peek_at(ffl_input *input, int64_t position, size_t size)
+{
+    ffl_input_seek(input, position);
+    return ffl_input_peek(input, size);
+}
+
+bool ffl_input_has(const ffl_input *input, size_t offset, const char *text)
+{
+    const size_t size = strlen(text);
+
+    return offset + size <= input->ahead_size && memcmp(input->ahead + offset, text, size) == 0;
 }
 
 fftflow_status ffl_input_read_at(const ffl_input *input, int64_t position, void *data, size_t size)
@@ -268,6 +296,9 @@ fftflow_status ffl_input_spool(ffl_input *input)
     input->is_seekable = true;
     input->origin = 0;
     input->size = size;
-    ffl_input_seek(input, 0);
+    input->position = 0;
+    input->ahead = input->buffer;
+    input->ahead_size = 0;
+    input->is_exhausted = false;
     return status;
 }

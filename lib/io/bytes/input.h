@@ -28,8 +28,12 @@ void ffl_input_close(ffl_input *input);
 /* Waits until `size` bytes are ahead, or all that are left. It may move `ahead`. */
 fftflow_status ffl_input_peek(ffl_input *input, size_t size);
 
-/* Whether reading on would not have to wait. */
+/* Whether the bytes that are ahead have `text` at `offset`. */
+bool ffl_input_has(const ffl_input *input, size_t offset, const char *text);
+
+/* Whether reading on would not have to wait: now, or after waiting at most so long. */
 bool ffl_input_is_ready(const ffl_input *input);
+bool ffl_input_wait(const ffl_input *input, int milliseconds);
 
 /* Stops early, without failing, at the end. */
 fftflow_status ffl_input_skip(ffl_input *input, int64_t size);
@@ -40,8 +44,9 @@ fftflow_status ffl_input_skip(ffl_input *input, int64_t size);
  */
 fftflow_status ffl_input_read(ffl_input *input, void *data, size_t size, size_t unit, size_t *got);
 
-/* These two are for a seekable input. The second wants every byte, and leaves the position. */
+/* These are for a seekable input. The last wants every byte, and leaves the position. */
 void ffl_input_seek(ffl_input *input, int64_t position);
+fftflow_status ffl_input_peek_at(ffl_input *input, int64_t position, size_t size);
 fftflow_status ffl_input_read_at(const ffl_input *input, int64_t position, void *data, size_t size);
 
 /* Makes a pipe seekable, by copying all that is left, which then starts at 0, to a scratch file. */

@@ -14,14 +14,38 @@ typedef struct plain_state {
     int64_t start;
     int64_t frame_size; /* in the file */
     int64_t frames;     /* to give, as far as is known */
+    bool has_ended;
 } plain_state;
 
-static void warn_of_partial_frame(const fftflow_reader *reader, int64_t bytes, int64_t frame_size)
+static void warn_of_partial_frame(fftflow_reader *reader, int64_t bytes, int64_t frame_size)
 {
-    FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
-                      "the last frame has only %" PRId64 " of its %" PRId64
-                      " bytes, and is left out",
-                      bytes, frame_size);
+    FFL_WARN_INCOMPLETE(
+        reader, "the last frame has only %" PRId64 " of its %" PRId64 " bytes, and is left out",
+        bytes, frame_size);
+}
+
+/* The input is at the end of the frames that the header gives. */
+static fftflow_status report_rest(fftflow_reader *reader, const plain_state *state)
+{
+    const ffl_plain_layout *layout = &state->layout;
+
+    /* Some writers count the byte that pads an odd size. */
+    if (layout->spare_bytes > layout->frames * state->frame_size % 2)
+        warn_of_partial_frame(reader, layout->spare_bytes, state->frame_size);
+    FFL_TRY(ffl_input_skip(reader->input, layout->spare_bytes));
+    return layout->report_rest ? layout->report_rest(reader, layout)
+                               : ffl_reader_report_rest(reader);
+}
+
+/* Once only. */
+static fftflow_status check_start(fftflow_reader *reader, plain_state *state)
+{
+    if (!state->layout.check_start)
+        return FFTFLOW_OK;
+    FFL_TRY(ffl_input_peek(reader->input, 1));
+    state->layout.check_start(reader);
+    state->layout.check_start = NULL;
+    return FFTFLOW_OK;
 }
 
 static fftflow_status read_rows(fftflow_reader *reader, void *data, int64_t *frames)
@@ -64,7 +88,7 @@ static int64_t count_before_trailer(const plain_state *state, const ffl_input *i
     return count;
 }
 
-static void end_at_trailer(const fftflow_reader *reader, plain_state *state)
+static void end_at_trailer(fftflow_reader *reader, plain_state *state)
 {
     const ffl_input *input = reader->input;
     const int64_t before = input->position - state->start;
@@ -128,13 +152,16 @@ static fftflow_status read_columns(fftflow_reader *reader, uint8_t *data, int64_
 
 static fftflow_status read_plain(fftflow_reader *reader, void *data, int64_t room, int64_t *frames)
 {
-    const plain_state *state = reader->state;
+    plain_state *state = reader->state;
 
-    *frames = ffl_min(room, state->frames - reader->position);
-    if (*frames <= 0) {
-        *frames = 0;
-        return FFTFLOW_OK;
+    *frames = ffl_max(0, ffl_min(room, state->frames - reader->position));
+    if (*frames == 0) {
+        const bool is_due = !state->has_ended && !reader->input->is_seekable &&
+                            state->frames == state->layout.frames;
+        state->has_ended = true;
+        return is_due ? report_rest(reader, state) : FFTFLOW_OK;
     }
+    FFL_TRY(check_start(reader, state));
     if (state->layout.is_column_major)
         FFL_TRY(read_columns(reader, data, *frames));
     else if (state->layout.is_trailer && !reader->input->is_seekable)
@@ -186,7 +213,12 @@ static fftflow_status fit_to_file(fftflow_reader *reader, plain_state *state)
     else if (promised == FFL_TO_THE_END && size % state->frame_size != 0)
         warn_of_partial_frame(reader, size % state->frame_size, state->frame_size);
     state->frames = ffl_min(state->frames, found);
-    return FFTFLOW_OK;
+    if (state->frames == promised) {
+        ffl_input_seek(reader->input, state->start + promised * state->frame_size);
+        FFL_TRY(report_rest(reader, state));
+        ffl_input_seek(reader->input, state->start);
+    }
+    return check_start(reader, state);
 }
 
 fftflow_status ffl_plain_open_decoder(fftflow_reader *reader, const ffl_plain_layout *layout)

@@ -20,6 +20,11 @@ typedef struct ffl_plain_layout {
     int64_t frames;               /* as the header says, or FFL_TO_THE_END */
     ffl_trailer_test *is_trailer; /* for samples that run to the end; may be NULL */
     bool is_padded;               /* an odd count of bytes is sure to be followed by a zero */
+    /* Reports what follows stated `frames`, from the input's position. NULL warns of any byte. */
+    fftflow_status (*report_rest)(fftflow_reader *reader, const struct ffl_plain_layout *layout);
+    int64_t spare_bytes; /* that the header counts with the samples, after the last whole frame */
+    /* Looks at the first bytes, once there are any; may be NULL. */
+    void (*check_start)(fftflow_reader *reader);
     /* The first index runs fastest, over (frames, outer, the rest of a frame). */
     bool is_column_major;
     int64_t outer;

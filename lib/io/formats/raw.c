@@ -6,6 +6,7 @@
 #include "base/stream.h"
 #include "io/ascii.h"
 #include "io/formats/plain.h"
+#include "io/formats/signature.h"
 #include "io/writer.h"
 
 static const ffl_raw_format formats[] = {
@@ -58,9 +59,20 @@ fftflow_status ffl_raw_parse(const char *name, const ffl_raw_format **format)
     return FFTFLOW_OK;
 }
 
+static void warn_of_header(fftflow_reader *reader)
+{
+    const ffl_signature *kind = ffl_find_signature(reader->input, NULL);
+
+    if (kind)
+        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
+                          "the file has a header, that of %s, which is read as raw samples: %s",
+                          kind->name, kind->advice ? kind->advice : "leave out --raw");
+}
+
 fftflow_status ffl_raw_open_decoder(fftflow_reader *reader, const ffl_raw_format *format)
 {
-    const ffl_plain_layout layout = {.encoding = format->encoding, .frames = FFL_TO_THE_END};
+    const ffl_plain_layout layout = {
+        .encoding = format->encoding, .frames = FFL_TO_THE_END, .check_start = warn_of_header};
 
     reader->info.container = "raw";
     reader->info.raw = format->name;

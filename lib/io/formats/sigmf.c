@@ -7,6 +7,7 @@
 #include "base/stream.h"
 #include "io/bytes/system.h"
 #include "io/formats/json.h"
+#include "io/formats/losses.h"
 #include "io/formats/plain.h"
 #include "io/writer.h"
 
@@ -98,9 +99,33 @@ static fftflow_status open_samples(fftflow_reader *reader, const char *path, con
     return status;
 }
 
+/* An extension that is not optional is needed to read the samples rightly, and we know none. */
+static void warn_of_extensions(const fftflow_reader *reader, const json_t *global)
+{
+    const json_t *extensions = json_object_get(global, "core:extensions");
+
+    for (size_t i = 0; i < json_array_size(extensions); i++) {
+        const json_t *extension = json_array_get(extensions, i);
+        const char *name = json_string_value(json_object_get(extension, "name"));
+
+        if (json_is_false(json_object_get(extension, "optional")))
+            FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
+                              "the recording requires the SigMF extension \"%.80s\", which is not "
+                              "known: the samples are read without it",
+                              name ? name : "");
+    }
+}
+
+/* Those bytes are declared. */
+static fftflow_status ignore_rest(fftflow_reader *reader, const ffl_plain_layout *layout)
+{
+    (void)reader, (void)layout;
+    return FFTFLOW_OK;
+}
+
 static fftflow_status open_described(fftflow_reader *reader, const char *path)
 {
-    ffl_plain_layout layout = {.frames = FFL_TO_THE_END};
+    ffl_plain_layout layout = {.frames = FFL_TO_THE_END, .report_rest = ignore_rest};
     int64_t channels = 1;
     int64_t header_size = 0;
     int64_t trailer_size = 0;
@@ -109,6 +134,11 @@ static fftflow_status open_described(fftflow_reader *reader, const char *path)
 
     const json_t *global = json_object_get(reader->metadata.sigmf, "global");
     const json_t *rate = json_object_get(global, "core:sample_rate");
+    if (json_is_true(json_object_get(global, "core:metadata_only")))
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "%s: this SigMF file is metadata only (core:metadata_only), and comes "
+                        "with no samples",
+                        path);
     if (!parse_type(json_string_value(json_object_get(global, "core:datatype")), &layout.encoding))
         return FFL_JSON_REFUSE(path, "core:datatype");
     if (rate && json_number_value(rate) <= 0)
@@ -118,6 +148,7 @@ static fftflow_status open_described(fftflow_reader *reader, const char *path)
     FFL_TRY(
         get_header_size(path, json_object_get(reader->metadata.sigmf, "captures"), &header_size));
     FFL_TRY(open_samples(reader, path, global));
+    warn_of_extensions(reader, global);
     FFL_TRY(ffl_input_skip(reader->input, header_size));
     reader->info.container = "SigMF";
     reader->info.stream.channels = (uint64_t)channels;
@@ -146,6 +177,55 @@ static bool set_default(json_t *object, const char *key, json_t *value)
         return ffl_json_set(object, key, value);
     json_decref(value);
     return true;
+}
+
+/* Moves a position, if the object has it, and gives the old one. */
+static uint64_t move_position(const ffl_metadata *metadata, double rate, json_t *object,
+                              const char *key, bool *is_whole)
+{
+    const json_t *field = json_object_get(object, key);
+    const double number = json_number_value(field);
+    if (!json_is_number(field) || number < 0 || number >= 0x1p62)
+        return 0;
+
+    const uint64_t old =
+        json_is_integer(field) ? (uint64_t)json_integer_value(field) : (uint64_t)number;
+    *is_whole &=
+        ffl_json_set(object, key, json_integer((json_int_t)ffl_metadata_move(metadata, rate, old)));
+    return old;
+}
+
+/* A span keeps both its ends in time, and at least one sample. */
+static bool move_span(const ffl_metadata *metadata, double rate, json_t *annotation)
+{
+    bool is_whole = true;
+    const uint64_t start =
+        move_position(metadata, rate, annotation, "core:sample_start", &is_whole);
+    const uint64_t count =
+        move_position(metadata, rate, annotation, "core:sample_count", &is_whole);
+    const uint64_t moved =
+        ffl_metadata_move(metadata, rate, start + count) - ffl_metadata_move(metadata, rate, start);
+
+    return is_whole && (count == 0 || ffl_json_set(annotation, "core:sample_count",
+                                                   json_integer(ffl_max(1, (int64_t)moved))));
+}
+
+static bool move_to_rate(json_t *root, const ffl_metadata *metadata, double rate)
+{
+    const json_t *captures = json_object_get(root, "captures");
+    const json_t *annotations = json_object_get(root, "annotations");
+    bool is_whole = true;
+
+    if (metadata->rate == rate)
+        return true;
+    move_position(metadata, rate, json_object_get(root, "global"), "core:offset", &is_whole);
+    for (size_t i = 0; i < json_array_size(captures); i++) {
+        move_position(metadata, rate, json_array_get(captures, i), "core:sample_start", &is_whole);
+        move_position(metadata, rate, json_array_get(captures, i), "core:global_index", &is_whole);
+    }
+    for (size_t i = 0; i < json_array_size(annotations); i++)
+        is_whole &= move_span(metadata, rate, json_array_get(annotations, i));
+    return is_whole;
 }
 
 /* What described the old bytes goes; what describes the signal stays. */
@@ -192,7 +272,7 @@ static const ffl_encoder sigmf_encoder = {ffl_writer_put_little_endian};
 fftflow_status ffl_sigmf_open_encoder(fftflow_writer *writer, const char *path,
                                       const fftflow_write_settings *settings)
 {
-    const json_t *old = ffl_metadata_to_keep(settings)->sigmf;
+    const ffl_metadata *metadata = ffl_metadata_to_keep(settings);
 
     writer->encoder = &sigmf_encoder;
     FFL_TRY(open_output(path, "data", &writer->output));
@@ -200,10 +280,13 @@ fftflow_status ffl_sigmf_open_encoder(fftflow_writer *writer, const char *path,
     if (writer->stream.format == FFTFLOW_S24)
         FFL_TRY(ffl_writer_grant(writer, settings, FFTFLOW_S32, "SigMF"));
 
-    json_t *root = old ? json_deep_copy(old) : json_object();
-    const fftflow_status status = root && describe(root, &writer->stream)
-                                      ? ffl_json_write(writer->description, root)
-                                      : FFL_OUT_OF_MEMORY();
+    ffl_report_losses(writer, settings, FFL_KEEPS_SIGMF | FFL_KEEPS_IQ, 0);
+
+    json_t *root = metadata->sigmf ? json_deep_copy(metadata->sigmf) : json_object();
+    const fftflow_status status =
+        root && describe(root, &writer->stream) && move_to_rate(root, metadata, writer->stream.rate)
+            ? ffl_json_write(writer->description, root)
+            : FFL_OUT_OF_MEMORY();
     json_decref(root);
     return status;
 }

@@ -8,8 +8,12 @@
 
 #define FFL_SOUND_MAX_CHANNELS 1024 /* libsndfile's */
 
-/* The input is at its start. */
-fftflow_status ffl_sound_open_decoder(fftflow_reader *reader);
+/*
+ * The input is at its start, and MPEG audio is looked for from byte `mpeg_start` up to `mpeg_end`.
+ * FFTFLOW_END says that libsndfile does not take the file, and leaves its
+ * reason in the last error; another decoder may then try.
+ */
+fftflow_status ffl_sound_open_decoder(fftflow_reader *reader, int64_t mpeg_start, int64_t mpeg_end);
 
 bool ffl_sound_has_extension(const char *extension);
 fftflow_status ffl_sound_open_encoder(fftflow_writer *writer, const char *extension,

@@ -6,6 +6,9 @@
 #include <fftflow/common.h>
 
 #define FFL_MAX_SPEAKERS 18
+#define FFL_SPEAKERS_STEREO 0x3
+#define FFL_SPEAKER_CENTRE 0x4
+#define FFL_SPEAKER_LFE 0x8
 
 typedef struct ffl_speakers {
     uint64_t mask;

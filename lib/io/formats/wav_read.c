@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/util.h"
+#include "base/stream.h"
 #include "io/bytes/endian.h"
+#include "io/formats/chunks.h"
 #include "io/formats/plain.h"
 #include "io/formats/sound.h"
 #include "io/formats/wav.h"
+#include "io/formats/wav_chunks.h"
 
-#define MAX_HEADER_SIZE (64 * FFL_MIB) /* before the samples on a pipe, and kept from any file */
+#define MAX_HEADER_SIZE (64 * FFL_MIB) /* before the samples on a pipe */
 #define MAX_CHUNKS 10000
 #define MAX_DATA_SIZE ((int64_t)1 << 56)
 #define ALIGNMENT_EVIDENCE (256 * FFL_KIB)
@@ -22,8 +25,8 @@ typedef struct wav_header {
     uint64_t long_data_size; /* from ds64 */
     int64_t data_start;      /* 0 until it is found */
     int64_t data_size;       /* or FFL_TO_THE_END */
-
     bool is_padded;
+    bool has_segments; /* the samples are in many chunks */
 
     bool has_format;
     bool is_extensible;
@@ -31,15 +34,10 @@ typedef struct wav_header {
     uint32_t rate, mask;
 } wav_header;
 
-static bool has_id(const uint8_t *bytes, const char *id)
-{
-    return memcmp(bytes, id, 4) == 0;
-}
-
 bool ffl_is_wav(const uint8_t *start, size_t size)
 {
-    return size >= FFL_RIFF_HEADER_SIZE && has_id(start + 8, "WAVE") &&
-           (has_id(start, "RIFF") || has_id(start, "RF64") || has_id(start, "BW64"));
+    return size >= FFL_RIFF_HEADER_SIZE && ffl_has_id(start + 8, "WAVE") &&
+           (ffl_has_id(start, "RIFF") || ffl_has_id(start, "RF64") || ffl_has_id(start, "BW64"));
 }
 
 /* Consumes nothing, so that libsndfile can still be given a pipe. FFTFLOW_END is "not there". */
@@ -79,6 +77,8 @@ static fftflow_status read_format(fftflow_reader *reader, wav_header *header, in
     if (header->is_extensible) {
         header->valid_bits = ffl_get_le16(bytes + 18) ? ffl_get_le16(bytes + 18) : header->bits;
         header->mask = ffl_get_le32(bytes + 20);
+        reader->metadata.is_b_format =
+            memcmp(bytes + 28, FFL_WAVE_B_FORMAT_GUID, FFL_WAVE_GUID_SIZE) == 0;
     }
     return FFTFLOW_OK;
 }
@@ -95,31 +95,18 @@ static fftflow_status read_long_sizes(fftflow_reader *reader, wav_header *header
 
 static fftflow_status take_tags(ffl_metadata *metadata, const uint8_t *list, int64_t size)
 {
-    for (int64_t at = 4; at + FFL_CHUNK_HEADER_SIZE <= size && has_id(list, "INFO");) {
+    for (int64_t at = 4; at + FFL_CHUNK_HEADER_SIZE <= size && ffl_has_id(list, "INFO");) {
         const uint8_t *item = list + at;
         const int64_t length = ffl_min(ffl_get_le32(item + 4), size - at - FFL_CHUNK_HEADER_SIZE);
 
         for (int tag = 0; tag < FFL_TAG_COUNT; tag++) {
-            if (has_id(item, ffl_tag_names[tag].riff))
+            if (ffl_has_id(item, ffl_tag_names[tag].riff))
                 FFL_TRY(
                     ffl_metadata_set_tag(metadata, tag, (const char *)item + 8, (size_t)length));
         }
         at += FFL_CHUNK_HEADER_SIZE + length + length % 2;
     }
     return FFTFLOW_OK;
-}
-
-/* Those that stay true when the samples change; a peak or a checksum would not. */
-static bool is_worth_keeping(const uint8_t *id)
-{
-    static const char ids[][5] = {"bext", "iXML", "axml", "cart", "LIST",
-                                  "cue ", "smpl", "id3 ", "ID3 ", "_PMX"};
-
-    for (size_t i = 0; i < FFL_COUNT(ids); i++) {
-        if (has_id(id, ids[i]))
-            return true;
-    }
-    return false;
 }
 
 static fftflow_status keep_chunk(fftflow_reader *reader, int64_t position, int64_t size)
@@ -130,9 +117,9 @@ static fftflow_status keep_chunk(fftflow_reader *reader, int64_t position, int64
     uint8_t last = 0;
 
     FFL_TRY(look_at(reader, position + whole - 1, &last, 1));
-    if (total > MAX_HEADER_SIZE / 2) {
+    if (total > FFL_MAX_METADATA_SIZE) {
         FFL_READER_NOTIFY(reader, FFTFLOW_WARNING, "metadata past %d MiB is not kept",
-                          (int)(MAX_HEADER_SIZE / 2 / FFL_MIB));
+                          (int)(FFL_MAX_METADATA_SIZE / FFL_MIB));
         return FFTFLOW_OK;
     }
 
@@ -140,8 +127,30 @@ static fftflow_status keep_chunk(fftflow_reader *reader, int64_t position, int64
 
     uint8_t *chunk = metadata->wav_chunks.data + total - whole - size % 2;
     FFL_TRY(look_at(reader, position, chunk, whole));
-    return has_id(chunk, "LIST") ? take_tags(metadata, chunk + FFL_CHUNK_HEADER_SIZE, size)
-                                 : FFTFLOW_OK;
+    return ffl_has_id(chunk, "LIST") ? take_tags(metadata, chunk + FFL_CHUNK_HEADER_SIZE, size)
+                                     : FFTFLOW_OK;
+}
+
+static fftflow_status read_junk(fftflow_reader *reader, int64_t start, int64_t size)
+{
+    char bytes[sizeof FFL_WAVE_IQ_MARK - 1];
+
+    if (size != sizeof bytes)
+        return FFTFLOW_OK;
+    FFL_TRY(look_at(reader, start, bytes, size));
+    reader->is_marked_iq |= memcmp(bytes, FFL_WAVE_IQ_MARK, sizeof bytes) == 0;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status note_unknown_chunk(fftflow_reader *reader, const uint8_t *id, int64_t end)
+{
+    char what[16];
+
+    if (ffl_wav_chunk_is_known(id, 4) || !ffl_is_chunk_id(id) || ffl_has_id(id, "RIFF") ||
+        (reader->input->is_seekable && end > reader->input->size))
+        return FFTFLOW_OK;
+    snprintf(what, sizeof what, "the chunk %.4s", (const char *)id);
+    return ffl_metadata_note_unkept(&reader->metadata, what);
 }
 
 /* What programs write where they cannot go back. Some round it down to whole frames. */
@@ -197,24 +206,33 @@ static fftflow_status read_chunk(fftflow_reader *reader, wav_header *header, int
     FFL_TRY(look_at(reader, *position, bytes, sizeof bytes));
 
     int64_t size = ffl_get_le32(bytes + 4);
-    if (has_id(bytes, "data") && !header->data_start) {
+    if (ffl_has_id(bytes, "data") && !header->data_start) {
         header->data_start = start;
         FFL_TRY(find_data_size(reader, header, size));
         size = header->data_size;
         if (size == FFL_TO_THE_END || !reader->input->is_seekable)
             return FFTFLOW_END;
-    } else if (has_id(bytes, "fmt ") && !header->has_format) {
+    } else if (ffl_has_id(bytes, "data")) {
+        header->has_segments = true;
+    } else if (ffl_has_id(bytes, "JUNK")) {
+        FFL_TRY(read_junk(reader, start, size));
+    } else if (ffl_has_id(bytes, "fmt ") && !header->has_format) {
         FFL_TRY(read_format(reader, header, start, size));
-    } else if (has_id(bytes, "ds64") && header->is_rf64) {
+    } else if (ffl_has_id(bytes, "ds64") && header->is_rf64) {
         FFL_TRY(read_long_sizes(reader, header, start));
-    } else if (is_worth_keeping(bytes) && !reader->is_for_array) {
+    } else if (ffl_wav_chunk_is_kept(bytes) && !reader->is_for_array) {
         FFL_TRY(keep_chunk(reader, *position, size));
+    } else {
+        /* A pipe cannot be searched for the second chunk of samples that this one foretells. */
+        header->has_segments |= ffl_has_id(bytes, "kiwi");
+        FFL_TRY(note_unknown_chunk(reader, bytes, start + size));
     }
     *position = start + size;
     if (size % 2) {
         /* Some writers leave the padding out, and then a name starts at once. */
         FFL_TRY(look_at(reader, *position, bytes, 4));
-        *position += !(has_id(bytes, "data") || has_id(bytes, "fmt ") || is_worth_keeping(bytes));
+        *position += !(ffl_has_id(bytes, "data") || ffl_has_id(bytes, "fmt ") ||
+                       ffl_wav_chunk_is_kept(bytes));
     }
     return FFTFLOW_OK;
 }
@@ -224,7 +242,7 @@ static fftflow_status read_header(fftflow_reader *reader, wav_header *header)
     int64_t position = FFL_RIFF_HEADER_SIZE;
     fftflow_status status = FFTFLOW_OK;
 
-    header->is_rf64 = !has_id(reader->input->ahead, "RIFF");
+    header->is_rf64 = !ffl_has_id(reader->input->ahead, "RIFF");
     header->riff_end = (int64_t)ffl_get_le32(reader->input->ahead + 4) + 8;
     for (int count = 0; status == FFTFLOW_OK && count < MAX_CHUNKS; count++)
         status = read_chunk(reader, header, &position);
@@ -294,14 +312,44 @@ static fftflow_status find_encoding(fftflow_reader *reader, const wav_header *he
     return has_spare_byte ? find_alignment(reader, header, encoding) : FFTFLOW_OK;
 }
 
+static fftflow_status report_rest(fftflow_reader *reader, const ffl_plain_layout *layout)
+{
+    const int64_t frame_size =
+        ffl_stream_frame_values(&reader->info.stream) * ffl_encoding_size(&layout->encoding);
+    const bool is_odd = (layout->frames * frame_size + layout->spare_bytes) % 2;
+    int64_t size = 0;
+    const fftflow_status status = ffl_wav_find_more_samples(reader, is_odd, &size);
+
+    if (status == FFTFLOW_OK)
+        FFL_WARN_INCOMPLETE(reader, "more chunks of samples follow the first, and were not read%s",
+                            reader->input->is_seekable ? "" : ": give a file, not a pipe");
+    return status == FFTFLOW_END ? FFTFLOW_OK : status;
+}
+
+static fftflow_status open_other_codec(fftflow_reader *reader, const wav_header *header)
+{
+    const bool is_mpeg = header->tag == FFL_WAVE_MPEG || header->tag == FFL_WAVE_MP3;
+    const int64_t end =
+        header->data_size == FFL_TO_THE_END ? INT64_MAX : header->data_start + header->data_size;
+    const fftflow_status status =
+        ffl_sound_open_decoder(reader, header->data_start, is_mpeg ? end : 0);
+
+    reader->info.container = "WAV";
+    if (status == FFTFLOW_END)
+        return FFL_REFUSE(reader,
+                          "this WAV file's codec cannot be read; convert it with ffmpeg: %s",
+                          fftflow_last_error());
+    return status;
+}
+
 fftflow_status ffl_wav_open_decoder(fftflow_reader *reader)
 {
     wav_header header = {0};
-    ffl_plain_layout layout = {.frames = FFL_TO_THE_END};
+    ffl_plain_layout layout = {.frames = FFL_TO_THE_END, .report_rest = report_rest};
 
     FFL_TRY(read_header(reader, &header));
     if (header.tag != FFL_WAVE_PCM && header.tag != FFL_WAVE_FLOAT)
-        return ffl_sound_open_decoder(reader);
+        return open_other_codec(reader, &header);
     FFL_TRY(ffl_input_skip(reader->input, header.data_start));
     FFL_TRY(find_encoding(reader, &header, &layout.encoding));
     reader->info.container = "WAV";
@@ -310,9 +358,15 @@ fftflow_status ffl_wav_open_decoder(fftflow_reader *reader)
     if (__builtin_popcount(header.mask) <= header.channels && header.mask < 1U << 31)
         reader->info.channel_mask = header.mask;
     layout.is_padded = header.is_padded;
-    if (header.data_size == FFL_TO_THE_END)
+    if (header.data_size == FFL_TO_THE_END) {
         layout.is_trailer = ffl_wav_is_trailer;
-    else
-        layout.frames = header.data_size / header.channels / ffl_encoding_size(&layout.encoding);
+        return ffl_plain_open_decoder(reader, &layout);
+    }
+    if (header.has_segments)
+        return ffl_wav_open_segments(reader, &layout.encoding, header.data_size);
+
+    const int64_t frame_size = (int64_t)header.channels * ffl_encoding_size(&layout.encoding);
+    layout.frames = header.data_size / frame_size;
+    layout.spare_bytes = header.data_size % frame_size;
     return ffl_plain_open_decoder(reader, &layout);
 }

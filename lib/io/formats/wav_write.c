@@ -3,15 +3,18 @@
 #include <string.h>
 
 #include "base/stream.h"
+#include "io/ascii.h"
 #include "io/bytes/endian.h"
+#include "io/formats/losses.h"
 #include "io/formats/wav.h"
+#include "io/formats/wav_chunks.h"
 #include "io/writer.h"
 
 #define DS64_SIZE 28
 #define MAX_FIXED_SIZE 128 /* of all that comes before the metadata */
 
 typedef struct wav_state {
-    bool always_rf64;
+    bool always_rf64, is_b_format;
     int64_t rate;
     uint32_t mask;
     int64_t data_start;
@@ -37,12 +40,11 @@ static uint8_t *put_chunk(uint8_t *at, const char *id, uint64_t size)
 
 static uint8_t *put_format(uint8_t *at, const fftflow_stream *stream, const wav_state *state)
 {
-    static const uint8_t guid_end[12] = {0, 0, 0x10, 0, 0x80, 0, 0, 0xaa, 0, 0x38, 0x9b, 0x71};
     const uint64_t channels = (uint64_t)ffl_stream_frame_values(stream);
     const uint64_t frame_size = fftflow_stream_frame_size(stream);
     const uint64_t bits = 8 * frame_size / channels;
     const uint64_t tag = ffl_format_is_float(stream->format) ? FFL_WAVE_FLOAT : FFL_WAVE_PCM;
-    const bool is_extensible = channels > 2 || state->mask != 0;
+    const bool is_extensible = channels > 2 || state->mask != 0 || state->is_b_format;
 
     at = put_chunk(at, "fmt ", is_extensible ? 40 : tag == FFL_WAVE_FLOAT ? 18 : 16);
     at = ffl_put_le(at, is_extensible ? FFL_WAVE_EXTENSIBLE : tag, 2);
@@ -57,7 +59,8 @@ static uint8_t *put_format(uint8_t *at, const fftflow_stream *stream, const wav_
     at = ffl_put_le(at, bits, 2);
     at = ffl_put_le(at, state->mask, 4);
     at = ffl_put_le(at, tag, 4);
-    return (uint8_t *)memcpy(at, guid_end, sizeof guid_end) + sizeof guid_end;
+    return mempcpy(at, state->is_b_format ? FFL_WAVE_B_FORMAT_GUID : FFL_WAVE_PLAIN_GUID,
+                   FFL_WAVE_GUID_SIZE);
 }
 
 /* All before the metadata, and the "data" chunk's header after it, once that has its place. */
@@ -90,36 +93,51 @@ static fftflow_status write_header(fftflow_writer *writer, uint64_t frames)
     return ffl_output_write_at(writer->output, state->data_start - 4, bytes, 4);
 }
 
-static size_t tag_size(const ffl_metadata *metadata, int tag)
+/* The tags go into a list of their own, unless the input has brought one. */
+static fftflow_status add_tags(ffl_buffer *chunks, const ffl_metadata *metadata)
 {
-    const bool is_written = metadata->tags[tag] && ffl_tag_names[tag].riff[0];
+    ffl_buffer list = {0};
 
-    return is_written ? strlen(metadata->tags[tag]) + 1 : 0;
+    for (const uint8_t *chunk = NULL; (chunk = ffl_wav_chunk_next(chunks, chunk));) {
+        if (ffl_has_id(chunk, "LIST") && ffl_get_le32(chunk + 4) >= 4 &&
+            ffl_has_id(chunk + FFL_CHUNK_HEADER_SIZE, "INFO"))
+            return FFTFLOW_OK;
+    }
+
+    fftflow_status status = ffl_buffer_append(&list, "INFO", 4);
+    for (int tag = 0; tag < FFL_TAG_COUNT && status == FFTFLOW_OK; tag++) {
+        const char *text = metadata->tags[tag];
+        if (text && ffl_tag_names[tag].riff[0])
+            status = ffl_wav_chunk_append(&list, ffl_tag_names[tag].riff, text, strlen(text) + 1);
+    }
+    if (status == FFTFLOW_OK && list.size > 4)
+        status = ffl_wav_chunk_append(chunks, "LIST", list.data, list.size);
+    ffl_buffer_clear(&list);
+    return status;
 }
 
-static fftflow_status write_tags(ffl_output *output, const ffl_metadata *metadata)
+static fftflow_status write_metadata(fftflow_writer *writer, const ffl_metadata *metadata)
 {
-    uint8_t bytes[FFL_RIFF_HEADER_SIZE];
-    uint64_t total = 0;
+    ffl_buffer chunks = {0};
+    fftflow_status status = ffl_wav_chunks_update(writer, metadata, &chunks);
 
-    for (int tag = 0; tag < FFL_TAG_COUNT; tag++) {
-        const size_t size = tag_size(metadata, tag);
-        total += size ? FFL_CHUNK_HEADER_SIZE + size + size % 2 : 0;
-    }
-    if (total == 0)
-        return FFTFLOW_OK;
-    put_id(put_chunk(bytes, "LIST", 4 + total), "INFO");
-    FFL_TRY(ffl_output_write(output, bytes, sizeof bytes));
-    for (int tag = 0; tag < FFL_TAG_COUNT; tag++) {
-        const size_t size = tag_size(metadata, tag);
-        if (size == 0)
-            continue;
-        put_chunk(bytes, ffl_tag_names[tag].riff, size);
-        FFL_TRY(ffl_output_write(output, bytes, FFL_CHUNK_HEADER_SIZE));
-        FFL_TRY(ffl_output_write(output, metadata->tags[tag], size));
-        FFL_TRY(ffl_output_write(output, "", size % 2));
-    }
-    return FFTFLOW_OK;
+    if (status == FFTFLOW_OK)
+        status = add_tags(&chunks, metadata);
+    if (status == FFTFLOW_OK && writer->stream.iq)
+        status = ffl_wav_chunk_append(&chunks, "JUNK", FFL_WAVE_IQ_MARK, strlen(FFL_WAVE_IQ_MARK));
+    if (status == FFTFLOW_OK && chunks.size > 0)
+        status = ffl_output_write(writer->output, chunks.data, chunks.size);
+    ffl_buffer_clear(&chunks);
+    return status;
+}
+
+static unsigned riff_tags(void)
+{
+    unsigned tags = 0;
+
+    for (int tag = 0; tag < FFL_TAG_COUNT; tag++)
+        tags |= (unsigned)(ffl_tag_names[tag].riff[0] != 0) << tag;
+    return tags;
 }
 
 static fftflow_status finish_wav(fftflow_writer *writer)
@@ -133,8 +151,8 @@ static fftflow_status finish_wav(fftflow_writer *writer)
 
 static const ffl_encoder wav_encoder = {ffl_writer_put_little_endian, finish_wav, free};
 
-fftflow_status ffl_wav_open_encoder(fftflow_writer *writer, const fftflow_write_settings *settings,
-                                    bool always_rf64)
+fftflow_status ffl_wav_open_encoder(fftflow_writer *writer, const char *extension,
+                                    const fftflow_write_settings *settings)
 {
     const ffl_metadata *metadata = ffl_metadata_to_keep(settings);
     wav_state *state = ffl_writer_attach(writer, &wav_encoder, sizeof *state);
@@ -147,17 +165,17 @@ fftflow_status ffl_wav_open_encoder(fftflow_writer *writer, const fftflow_write_
     if (fftflow_stream_frame_size(&writer->stream) > UINT16_MAX)
         return FFL_REFUSE_OUTPUT(writer, "WAV cannot hold frames this large: use .npy");
     FFL_TRY(ffl_writer_whole_rate(writer, UINT32_MAX, &state->rate));
-    state->always_rf64 = always_rf64;
-    if (!writer->stream.iq &&
+    state->always_rf64 = ffl_is_word(extension, "rf64");
+    state->is_b_format =
+        ffl_is_word(extension, "amb") || (metadata->is_b_format && !metadata->is_remixed);
+    if (!writer->stream.iq && !state->is_b_format &&
         (uint64_t)__builtin_popcountll(settings->channel_mask) <= writer->stream.channels)
         state->mask = (uint32_t)settings->channel_mask;
 
     FFL_TRY(write_header(writer, FFTFLOW_UNKNOWN));
-    if (metadata->wav_chunks.size > 0)
-        FFL_TRY(
-            ffl_output_write(writer->output, metadata->wav_chunks.data, metadata->wav_chunks.size));
-    else
-        FFL_TRY(write_tags(writer->output, metadata));
+    FFL_TRY(write_metadata(writer, metadata));
+    ffl_report_losses(writer, settings, FFL_KEEPS_WAV_CHUNKS | FFL_KEEPS_IQ | FFL_KEEPS_SPEAKERS,
+                      riff_tags());
     put_chunk(data_header, "data", FFTFLOW_UNKNOWN);
     FFL_TRY(ffl_output_write(writer->output, data_header, sizeof data_header));
     state->data_start = writer->output->size;

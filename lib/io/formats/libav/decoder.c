@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "io/formats/libav/decoder.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "base/module_path.h"
+#include "base/util.h"
+#include "io/ascii.h"
+#include "io/formats/chunks.h"
+#include "io/formats/comments.h"
+#include "io/formats/id3.h"
+#include "io/formats/libav/module.h"
+
+#define MAX_TAGS 1000
+#define MOST_PADDING 7 /* bytes */
+
+typedef struct libav_state {
+    const ffl_libav *libav;
+    ffl_libav_file file;
+    ffl_libav_track *track; /* NULL after a seek has failed */
+    ffl_libav_info info;
+    int64_t frame;
+} libav_state;
+
+static fftflow_status load_module(const ffl_libav **libav)
+{
+    char path[PATH_MAX];
+
+    FFL_TRY(ffl_find_module("libav", path));
+
+    /* Never unloaded, so that a batch pays for it once. */
+    void *module = dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    if (!module)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s does not load: %s", path, dlerror());
+    *libav = dlsym(module, FFL_LIBAV_SYMBOL);
+    dlclose(module);
+    return *libav ? FFTFLOW_OK
+                  : FFL_FAIL(FFTFLOW_ERROR_DATA, "%s is not from this build of fftflow", path);
+}
+
+static void hear(void *user, fftflow_level level, const char *message)
+{
+    (void)level;
+    FFL_WARN_INCOMPLETE((fftflow_reader *)user, "%s", message);
+}
+
+static fftflow_status explain(const fftflow_reader *reader, fftflow_status status)
+{
+    const libav_state *state = reader->state;
+
+    if (status == FFTFLOW_OK)
+        return status;
+    return FFL_FAIL(status, "%s: cannot be read as %s: %s", reader->input->name,
+                    reader->info.container,
+                    status == FFTFLOW_ERROR_MEMORY ? "out of memory" : state->file.error);
+}
+
+static fftflow_status open_track(const fftflow_reader *reader, ffl_libav_info *info)
+{
+    libav_state *state = reader->state;
+
+    state->libav->close(state->track);
+    state->frame = 0;
+
+    const fftflow_status status = state->libav->open(&state->file, &state->track, info);
+    if (status != FFTFLOW_OK) {
+        state->libav->close(state->track);
+        state->track = NULL;
+    }
+    return explain(reader, status);
+}
+
+static fftflow_status read_libav(fftflow_reader *reader, void *data, int64_t room, int64_t *frames)
+{
+    libav_state *state = reader->state;
+    const fftflow_status status =
+        state->track ? state->libav->read(state->track, data, room, frames) : FFTFLOW_ERROR_DATA;
+
+    state->frame += *frames;
+    return explain(reader, status);
+}
+
+/* A demuxer seeks to a time near the one that is asked for. Only decoding counts frames. */
+static fftflow_status seek_libav(fftflow_reader *reader, int64_t frame)
+{
+    libav_state *state = reader->state;
+    ffl_libav_info info = state->info;
+    int64_t dropped = 0;
+
+    if (frame < state->frame || !state->track)
+        FFL_TRY(open_track(reader, &info));
+    if (info.format != state->info.format || info.channels != state->info.channels) {
+        state->libav->close(state->track);
+        state->track = NULL;
+        return FFL_REFUSE(reader, "the file changed while it was read");
+    }
+    FFL_TRY(read_libav(reader, NULL, frame - state->frame, &dropped));
+    if (state->frame < frame)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s: frame %lld is past the end",
+                        reader->input->name, (long long)frame);
+    return FFTFLOW_OK;
+}
+
+static void free_libav(void *opaque)
+{
+    libav_state *state = opaque;
+
+    if (state->libav)
+        state->libav->close(state->track);
+    free(state);
+}
+
+static const ffl_decoder libav_decoder = {read_libav, seek_libav, free_libav};
+
+/* The Vorbis name of one of FFmpeg's tags, or NULL for one that describes the container. */
+static const char *comment_key(const char *key)
+{
+    static const char *const names[][2] = {
+        {"album_artist", "albumartist"},
+        {"track", "tracknumber"},
+        {"disc", "discnumber"},
+        {"major_brand", NULL},
+        {"minor_version", NULL},
+        {"compatible_brands", NULL},
+        {"duration", NULL},
+    };
+
+    for (size_t i = 0; i < FFL_COUNT(names); i++) {
+        if (ffl_is_word(key, names[i][0]))
+            return names[i][1];
+    }
+    return key;
+}
+
+static fftflow_status keep_tags(ffl_metadata *metadata, const libav_state *state)
+{
+    const bool has_comments = metadata->comments.size > 0;
+    const char *key = NULL;
+    const char *value = NULL;
+
+    for (int i = 0;
+         !has_comments && i < MAX_TAGS && state->libav->get_tag(state->track, i, &key, &value);
+         i++) {
+        if (comment_key(key))
+            FFL_TRY(ffl_comments_add(metadata, comment_key(key), value));
+    }
+    return state->info.has_picture ? ffl_metadata_note_unkept(metadata, "the picture") : FFTFLOW_OK;
+}
+
+/*
+ * A chunked format shows at once where it ends; for others, the module tells. A large AVI file is a
+ * row of RIFF files, which are all read.
+ */
+static fftflow_status find_sound_end(fftflow_reader *reader, ffl_libav_file *file)
+{
+    int64_t chunks_end = 0;
+    int64_t end = reader->input->size;
+
+    FFL_TRY(ffl_chunks_find_end(reader->input, &chunks_end));
+    FFL_TRY(ffl_trim_tags(reader->input, chunks_end, &end));
+    if (chunks_end == 0)
+        file->sound_end = end;
+    else if (chunks_end > reader->input->size + 1)
+        FFL_WARN_INCOMPLETE(reader,
+                            "the file is cut short: its header gives %lld bytes, but it holds %lld",
+                            (long long)chunks_end, (long long)reader->input->size);
+    else if (end - chunks_end > MOST_PADDING && strcmp(file->demuxer, "avi") != 0)
+        ffl_reader_warn_unread(reader, end - chunks_end);
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_libav_open_decoder(fftflow_reader *reader, const ffl_signature *kind)
+{
+    libav_state *state = ffl_reader_attach(reader, &libav_decoder, sizeof *state);
+    const ffl_input *input = reader->input;
+    fftflow_file_info *info = &reader->info;
+
+    if (!state)
+        return FFL_OUT_OF_MEMORY();
+    if (load_module(&state->libav) != FFTFLOW_OK)
+        return FFL_REFUSE(reader,
+                          "this %s file needs fftflow's FFmpeg module (libfftflow0-libav): install "
+                          "that, or convert it with `ffmpeg -i FILE out.wav` (%s)",
+                          kind->name, fftflow_last_error());
+    FFL_TRY(ffl_input_spool(reader->input));
+    info->container = kind->name;
+    state->file =
+        (ffl_libav_file){input->fd, input->origin, input->size, 0, kind->demuxer, {hear, reader}};
+    FFL_TRY(open_track(reader, &state->info));
+    info->stream.format = state->info.format;
+    info->stream.channels = (uint64_t)state->info.channels;
+    info->stream.rate = state->info.rate;
+    info->channel_mask = state->info.channel_mask;
+    FFL_TRY(find_sound_end(reader, &state->file));
+    return keep_tags(&reader->metadata, state);
+}
