@@ -1,58 +1,247 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The object, its own properties and its states. */
-#include "base/gstfftflowfilter-private.h"
+#include "base/gstfftflowfilter.h"
+
+#include "base/gstfftflowdevice.h"
+#include "base/gstfftflowmemory.h"
+#include "base/gstfftflowmessages.h"
+#include "base/gstfftflowparams.h"
+#include "base/gstfftflowpeers.h"
+#include "base/gstfftflowqueries.h"
+#include "base/gstfftflowstreamer.h"
+
+#define FIELD(name) offsetof(GstFftflowFilter, name)
+
+/* Clear of a subclass's own numbers, and of the offsets that number fields. */
+#define FIRST_PARAM_ID ((guint)sizeof(GstFftflowFilter))
 
 enum {
     PROP_STATS = 1,
 };
 
-G_DEFINE_ABSTRACT_TYPE(GstFftflowFilter, gst_fftflow_filter, GST_TYPE_ELEMENT)
+struct _GstFftflowFilterPrivate {
+    GstFftflowEnds ends;
+    GstFftflowStreamer *streamer;
 
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+    /* Under the object lock. */
+    GstFftflowDevice *device;
+    GstAllocator *allocator; /* the one last offered upstream */
+};
+
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(GstFftflowFilter, gst_fftflow_filter, GST_TYPE_ELEMENT)
+
+static GstFftflowOutputQueue *queue_of(GstFftflowFilter *self)
 {
-    if (id == PROP_STATS)
-        g_value_take_boxed(value, gst_fftflow_filter_get_stats(GST_FFTFLOW_FILTER(object)));
-    else
-        gst_fftflow_get_field(object, id, value, spec);
+    return gst_fftflow_streamer_get_queue(self->priv->streamer);
 }
+
+static gboolean reads_iq(GstFftflowFilter *self)
+{
+    GST_OBJECT_LOCK(self);
+    const gboolean iq = self->options.iq;
+    GST_OBJECT_UNLOCK(self);
+    return iq;
+}
+
+static GstFftflowTiming timing_of(GstFftflowFilter *self)
+{
+    GstFftflowReporter *reporter = gst_fftflow_streamer_get_reporter(self->priv->streamer);
+    GstFftflowTiming timing = {
+        .sinkpad = self->sinkpad,
+        .srcpad = self->srcpad,
+        .latency = gst_fftflow_reporter_get_latency(reporter),
+        .tail = gst_fftflow_reporter_get_tail(reporter),
+    };
+
+    gst_fftflow_streamer_get_formats(self->priv->streamer, &timing.input, &timing.output);
+    return timing;
+}
+
+/* Buffers and events */
+
+GstFlowReturn gst_fftflow_filter_chain_pair(GstFftflowFilter *self, GstBuffer *buffer,
+                                            GstBuffer *operand)
+{
+    return gst_fftflow_streamer_take_buffer(self->priv->streamer, buffer, operand);
+}
+
+GstFlowReturn gst_fftflow_filter_chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent,
+                                       GstBuffer *buffer)
+{
+    const GstFlowReturn flow =
+        gst_fftflow_filter_chain_pair(GST_FFTFLOW_FILTER(parent), buffer, NULL);
+
+    gst_buffer_unref(buffer);
+    return flow;
+}
+
+void gst_fftflow_filter_set_operand_caps(GstFftflowFilter *self, GstCaps *caps)
+{
+    gst_fftflow_streamer_set_operand_caps(self->priv->streamer, caps);
+}
+
+void gst_fftflow_filter_unblock(GstFftflowFilter *self)
+{
+    gst_fftflow_output_queue_begin_flush(queue_of(self));
+}
+
+void gst_fftflow_filter_fail(GstFftflowFilter *self, const GError *error)
+{
+    gst_fftflow_streamer_fail(self->priv->streamer, error);
+}
+
+gboolean gst_fftflow_filter_sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
+{
+    GstFftflowFilter *self = GST_FFTFLOW_FILTER(parent);
+
+    GST_LOG_OBJECT(self, "got %" GST_PTR_FORMAT, event);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START)
+        gst_fftflow_filter_unblock(self);
+    return GST_EVENT_IS_SERIALIZED(event)
+               ? gst_fftflow_streamer_take_event(self->priv->streamer, event)
+               : gst_pad_event_default(pad, parent, event);
+}
+
+/* A file behind plain caps can seek only in bytes. */
+static GstFormat upstream_format(GstFftflowFilter *self)
+{
+    g_autoptr(GstEvent) event = gst_pad_get_sticky_event(self->sinkpad, GST_EVENT_SEGMENT, 0);
+    const GstSegment *segment = NULL;
+
+    if (event)
+        gst_event_parse_segment(event, &segment);
+    return segment && segment->format == GST_FORMAT_BYTES ? GST_FORMAT_BYTES : GST_FORMAT_TIME;
+}
+
+gboolean gst_fftflow_filter_src_event(GstPad *pad, GstObject *parent, GstEvent *event)
+{
+    GstFftflowFilter *self = GST_FFTFLOW_FILTER(parent);
+
+    if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE)
+        gst_fftflow_output_queue_resume(queue_of(self), TRUE);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) {
+        const GstFftflowTiming timing = timing_of(self);
+        GstEvent *converted =
+            gst_fftflow_queries_convert_seek(&timing, event, upstream_format(self));
+
+        if (converted)
+            gst_event_take(&event, converted);
+    }
+    return gst_pad_event_default(pad, parent, event);
+}
+
+/* Queries */
+
+/* NULL unless started, since a query can reach a pad that is not active. */
+static GstAllocator *allocator_for(GstFftflowFilter *self, const fftflow_stream *stream)
+{
+    GstFftflowFilterPrivate *priv = self->priv;
+    g_autoptr(GstAllocator) old = NULL;
+
+    GST_OBJECT_LOCK(self);
+    if (priv->device && !gst_fftflow_allocator_suits(priv->allocator, stream)) {
+        old = priv->allocator;
+        priv->allocator =
+            gst_fftflow_allocator_new(gst_fftflow_device_get_handle(priv->device), stream);
+    }
+    GstAllocator *allocator = priv->device ? gst_object_ref(priv->allocator) : NULL;
+    GST_OBJECT_UNLOCK(self);
+    return allocator;
+}
+
+/* Offers an allocator and no pool: given a pool, audio elements would ignore the size they need. */
+static gboolean answer_allocation(GstFftflowFilter *self, GstQuery *query)
+{
+    g_autoptr(GstAllocator) allocator = NULL;
+    GstFftflowInfo info = {0};
+    GstCaps *caps = NULL;
+
+    /* An app may ask before its caps have come this way. */
+    gst_query_parse_allocation(query, &caps, NULL);
+    if (caps && gst_caps_is_fixed(caps) &&
+        gst_fftflow_info_from_caps(&info, caps, reads_iq(self), NULL))
+        allocator = allocator_for(self, &info.stream);
+    /* What has to be repacked is read on the host, where pinning gains nothing. */
+    if (allocator && gst_fftflow_info_is_native(&info)) {
+        gst_query_add_allocation_param(query, allocator, NULL);
+        gst_query_add_allocation_meta(query, gst_fftflow_on_device_api_get_type(), NULL);
+    }
+    gst_fftflow_info_clear(&info);
+    return allocator != NULL;
+}
+
+gboolean gst_fftflow_filter_sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
+{
+    GstFftflowFilter *self = GST_FFTFLOW_FILTER(parent);
+    GstFftflowTiming timing;
+
+    switch (GST_QUERY_TYPE(query)) {
+    case GST_QUERY_CAPS:
+        gst_fftflow_negotiation_answer_caps(&self->priv->ends, pad, reads_iq(self), query);
+        return TRUE;
+    case GST_QUERY_ALLOCATION:
+        return answer_allocation(self, query);
+    case GST_QUERY_CONVERT:
+        timing = timing_of(self);
+        return gst_fftflow_info_answer_convert(&timing.input, query);
+    case GST_QUERY_CONTEXT:
+        return gst_fftflow_device_answer_query(GST_ELEMENT(self), query) ||
+               gst_pad_query_default(pad, parent, query);
+    default:
+        if (GST_QUERY_IS_SERIALIZED(query) && !gst_fftflow_streamer_catch_up(self->priv->streamer))
+            return FALSE;
+        return gst_fftflow_query_is_wants_floats(query) ||
+               gst_pad_query_default(pad, parent, query);
+    }
+}
+
+static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query)
+{
+    GstFftflowFilter *self = GST_FFTFLOW_FILTER(parent);
+    GstFftflowTiming timing;
+
+    switch (GST_QUERY_TYPE(query)) {
+    case GST_QUERY_CAPS:
+        gst_fftflow_negotiation_answer_caps(&self->priv->ends, pad, FALSE, query);
+        return TRUE;
+    case GST_QUERY_CONTEXT:
+        return gst_fftflow_device_answer_query(GST_ELEMENT(self), query) ||
+               gst_pad_query_default(pad, parent, query);
+    case GST_QUERY_CUSTOM:
+        return gst_fftflow_query_answer_buffer_time(
+                   query, gst_fftflow_streamer_get_buffer_time(self->priv->streamer)) ||
+               gst_pad_query_default(pad, parent, query);
+    default:
+        timing = timing_of(self);
+        return gst_fftflow_queries_answer(&timing, query);
+    }
+}
+
+/* States */
 
 static gboolean start(GstFftflowFilter *self)
 {
-    GstFftflowDevice *device =
-        gst_fftflow_filter_make_stage(self) ? gst_fftflow_device_obtain(GST_ELEMENT(self)) : NULL;
+    GstFftflowDevice *device = gst_fftflow_settings_start(self->settings)
+                                   ? gst_fftflow_device_obtain(GST_ELEMENT(self))
+                                   : NULL;
 
     if (!device)
         return FALSE;
-
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->work_lock);
-    self->device = device;
-
     GST_OBJECT_LOCK(self);
-    self->totals = (fftflow_chain_stats){0};
-    self->used_backend =
-        g_intern_string(fftflow_device_get_info(gst_fftflow_device_get_handle(device))->backend);
-    self->latency = self->tail = 0;
+    self->priv->device = device;
     GST_OBJECT_UNLOCK(self);
-
-    gst_fftflow_timestamper_init(&self->timestamper, &self->output_queue, &self->input,
-                                 &self->output);
-    self->announced_rate = 0;
-    self->has_failed = self->has_told_clipping = self->has_told_non_finite = FALSE;
+    gst_fftflow_streamer_start(self->priv->streamer, gst_fftflow_device_get_handle(device));
     return TRUE;
 }
 
 static void stop(GstFftflowFilter *self)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->work_lock);
+    gst_fftflow_streamer_stop(self->priv->streamer);
+    gst_fftflow_settings_stop(self->settings);
 
-    gst_fftflow_timestamper_flush(&self->timestamper);
-    gst_fftflow_filter_drop_chain(self);
-    gst_fftflow_notices_post(&self->notices, self);
-    gst_fftflow_filter_free_stage(self);
-    gst_clear_caps(&self->input_caps);
-    gst_clear_caps(&self->operand_caps);
-    gst_clear_object(&self->input_allocator);
-    g_clear_object(&self->device);
+    GST_OBJECT_LOCK(self);
+    g_autoptr(GstFftflowDevice) device = g_steal_pointer(&self->priv->device);
+    g_autoptr(GstAllocator) allocator = g_steal_pointer(&self->priv->allocator);
+    GST_OBJECT_UNLOCK(self);
 }
 
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
@@ -74,15 +263,13 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange tra
 static gboolean activate_src(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstPadMode mode,
                              gboolean active)
 {
-    GstFftflowOutputQueue *output_queue = &GST_FFTFLOW_FILTER(parent)->output_queue;
-
-    if (mode != GST_PAD_MODE_PUSH)
-        return FALSE;
-    return active ? gst_fftflow_output_queue_start(output_queue)
-                  : gst_fftflow_output_queue_stop(output_queue);
+    return mode == GST_PAD_MODE_PUSH &&
+           gst_fftflow_output_queue_set_active(queue_of(GST_FFTFLOW_FILTER(parent)), active);
 }
 
-/* The subclass's templates cannot be reached from the instance's init function. */
+/* The object and its properties */
+
+/* The subclass's templates and traits cannot be reached from the instance's init function. */
 static void constructed(GObject *object)
 {
     GstFftflowFilter *self = GST_FFTFLOW_FILTER(object);
@@ -96,45 +283,102 @@ static void constructed(GObject *object)
     gst_pad_set_event_function(self->sinkpad, gst_fftflow_filter_sink_event);
     gst_pad_set_query_function(self->sinkpad, gst_fftflow_filter_sink_query);
     GST_PAD_SET_ACCEPT_TEMPLATE(self->sinkpad);
-    gst_element_add_pad(element, self->sinkpad);
 
     self->srcpad = gst_pad_new_from_template(gst_element_get_pad_template(element, "src"), "src");
     gst_pad_set_activatemode_function(self->srcpad, activate_src);
     gst_pad_set_event_function(self->srcpad, gst_fftflow_filter_src_event);
-    gst_pad_set_query_function(self->srcpad, gst_fftflow_filter_src_query);
-    gst_element_add_pad(element, self->srcpad);
+    gst_pad_set_query_function(self->srcpad, src_query);
 
-    gst_fftflow_output_queue_init(&self->output_queue, self->srcpad, gst_fftflow_filter_on_idle,
-                                  self);
-    gst_fftflow_timestamper_init(&self->timestamper, &self->output_queue, &self->input,
-                                 &self->output);
+    self->settings = gst_fftflow_settings_new(element, &GST_FFTFLOW_FILTER_GET_CLASS(self)->traits);
+    self->priv->ends = (GstFftflowEnds){self->sinkpad, self->srcpad, self->settings};
+    self->priv->streamer = gst_fftflow_streamer_new(element, &self->priv->ends, &self->options);
+    gst_element_add_pad(element, self->sinkpad);
+    gst_element_add_pad(element, self->srcpad);
 }
 
 static void finalize(GObject *object)
 {
     GstFftflowFilter *self = GST_FFTFLOW_FILTER(object);
 
-    gst_fftflow_output_queue_clear(&self->output_queue);
-    g_byte_array_unref(self->partial_frame);
-    g_hash_table_unref(self->values);
+    gst_fftflow_streamer_free(self->priv->streamer);
+    gst_fftflow_settings_free(self->settings);
     g_free(self->backend);
-    g_mutex_clear(&self->work_lock);
-    g_rec_mutex_clear(&self->stage_lock);
     G_OBJECT_CLASS(gst_fftflow_filter_parent_class)->finalize(object);
-}
-
-static void free_value(gpointer value)
-{
-    g_value_unset(value);
-    g_free(value);
 }
 
 static void gst_fftflow_filter_init(GstFftflowFilter *self)
 {
-    g_mutex_init(&self->work_lock);
-    g_rec_mutex_init(&self->stage_lock);
-    self->values = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_value);
-    self->partial_frame = g_byte_array_new();
+    self->priv = gst_fftflow_filter_get_instance_private(self);
+}
+
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    GstFftflowStreamer *streamer = GST_FFTFLOW_FILTER(object)->priv->streamer;
+
+    if (id == PROP_STATS)
+        g_value_take_boxed(
+            value, gst_fftflow_reporter_get_stats(gst_fftflow_streamer_get_reporter(streamer)));
+    else
+        gst_fftflow_get_field(object, id, value, spec);
+}
+
+static const fftflow_param *param_of(GObject *object, guint id)
+{
+    return fftflow_stage_param(GST_FFTFLOW_FILTER_GET_CLASS(object)->traits.stage_type,
+                               id - FIRST_PARAM_ID);
+}
+
+void gst_fftflow_filter_set_stage_property(GObject *object, guint id, const GValue *value,
+                                           GParamSpec *spec)
+{
+    if (id < FIRST_PARAM_ID)
+        gst_fftflow_set_field(object, id, value, spec);
+    else
+        gst_fftflow_settings_set(GST_FFTFLOW_FILTER(object)->settings, 0, param_of(object, id),
+                                 value);
+}
+
+void gst_fftflow_filter_get_stage_property(GObject *object, guint id, GValue *value,
+                                           GParamSpec *spec)
+{
+    g_auto(GValue) kept = G_VALUE_INIT;
+
+    if (id < FIRST_PARAM_ID) {
+        gst_fftflow_get_field(object, id, value, spec);
+        return;
+    }
+    gst_fftflow_settings_get(GST_FFTFLOW_FILTER(object)->settings, 0, param_of(object, id), &kept);
+    g_value_copy(G_VALUE_HOLDS(&kept, spec->value_type) ? &kept
+                                                        : g_param_spec_get_default_value(spec),
+                 value);
+}
+
+static gboolean has_signal_on(GstFftflowFilterClass *klass, const gchar *pad)
+{
+    const GstCaps *caps = gst_element_class_get_pad_template(GST_ELEMENT_CLASS(klass), pad)->caps;
+    return gst_structure_has_name(gst_caps_get_structure(caps, 0), "audio/x-raw");
+}
+
+void gst_fftflow_filter_class_set_stage(GstFftflowFilterClass *klass, const gchar *type)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(klass);
+    const fftflow_param *param = NULL;
+
+    klass->traits.stage_type = type;
+    if (!object_class->set_property) {
+        object_class->set_property = gst_fftflow_filter_set_stage_property;
+        object_class->get_property = gst_fftflow_filter_get_stage_property;
+    }
+    for (guint i = 0; type && (param = fftflow_stage_param(type, i)); i++)
+        g_object_class_install_property(object_class, FIRST_PARAM_ID + i,
+                                        gst_fftflow_param_spec_new(type, param));
+    if (has_signal_on(klass, "sink"))
+        gst_fftflow_class_add_field(klass, FIELD(options.iq), gst_fftflow_iq_spec_new());
+    if (has_signal_on(klass, "src"))
+        gst_fftflow_class_add_field(klass, FIELD(options.dither),
+                                    g_param_spec_boolean("dither", "Dither",
+                                                         "Add TPDF dither to integer output", FALSE,
+                                                         GST_FFTFLOW_PARAM_READY));
 }
 
 static void install_properties(GObjectClass *klass)
@@ -147,14 +391,12 @@ static void install_properties(GObjectClass *klass)
     };
     const GType precision = g_enum_register_static("GstFftflowPrecision", precisions);
 
-    gst_fftflow_class_add_field(klass, GST_FFTFLOW_FILTER_FIELD(backend),
-                                gst_fftflow_backend_spec_new());
-    gst_fftflow_class_add_field(klass, GST_FFTFLOW_FILTER_FIELD(device_index),
-                                gst_fftflow_device_spec_new());
-    gst_fftflow_class_add_field(klass, GST_FFTFLOW_FILTER_FIELD(low_latency),
+    gst_fftflow_class_add_field(klass, FIELD(backend), gst_fftflow_backend_spec_new());
+    gst_fftflow_class_add_field(klass, FIELD(device_index), gst_fftflow_device_spec_new());
+    gst_fftflow_class_add_field(klass, FIELD(options.low_latency),
                                 gst_fftflow_low_latency_spec_new());
     gst_fftflow_class_add_field(
-        klass, GST_FFTFLOW_FILTER_FIELD(precision),
+        klass, FIELD(options.precision),
         g_param_spec_enum("precision", "Precision", "Precision of the arithmetic", precision,
                           GST_FFTFLOW_PRECISION_AUTO, GST_FFTFLOW_PARAM_READY));
     g_object_class_install_property(

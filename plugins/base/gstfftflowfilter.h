@@ -1,109 +1,61 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The base of every element that runs a chain. A subclass adds pad templates called "sink" and
- * "src", for signals or spectra, and its stage.
+ * The base of every element that runs a graph. A subclass adds pad templates called "sink" and
+ * "src", for signals or spectra, and names its stage.
  *
- * The streaming thread sends input to the chain and queues each result while it is still being
- * computed; the source pad's task pushes them. So transfers overlap, and nothing waits for the
- * next input buffer.
+ * The element itself has only the pads, properties and states. Its parts, each of which uses only
+ * those listed after it:
+ *
+ *   streamer      what each buffer and event does to the stream
+ *   setup         from caps to a chain
+ *   negotiation   which caps are offered and chosen
+ *   settings      the graph behind the properties
+ *   processor     sends to a chain, and receives from it
+ *   reporter      failures, warnings and counts
+ *   timestamper   times, and the places of events
+ *   output queue  the source pad's task
  */
 #ifndef GST_FFTFLOW_FILTER_H
 #define GST_FFTFLOW_FILTER_H
 
 #include "base/gstfftflowclass.h"
-#include "base/gstfftflowdevice.h"
-#include "base/gstfftflowtimestamper.h"
+#include "base/gstfftflowsetup.h"
 
 #define GST_TYPE_FFTFLOW_FILTER (gst_fftflow_filter_get_type())
 #define GST_FFTFLOW_FILTER(object)                                                                 \
     G_TYPE_CHECK_INSTANCE_CAST(object, GST_TYPE_FFTFLOW_FILTER, GstFftflowFilter)
-#define GST_FFTFLOW_FILTER_CLASS(klass)                                                            \
-    G_TYPE_CHECK_CLASS_CAST(klass, GST_TYPE_FFTFLOW_FILTER, GstFftflowFilterClass)
 #define GST_FFTFLOW_FILTER_GET_CLASS(object)                                                       \
     G_TYPE_INSTANCE_GET_CLASS(object, GST_TYPE_FFTFLOW_FILTER, GstFftflowFilterClass)
 
-typedef enum {
-    GST_FFTFLOW_PRECISION_AUTO,
-    GST_FFTFLOW_PRECISION_F32,
-    GST_FFTFLOW_PRECISION_F64,
-} GstFftflowPrecision;
+typedef struct _GstFftflowFilterPrivate GstFftflowFilterPrivate;
 
-/* The locks are taken in this order: work, stage, object. */
 typedef struct {
     GstElement parent;
+
+    /* For subclasses to read. */
     GstPad *sinkpad;
     GstPad *srcpad;
-    GstFftflowOutputQueue output_queue;
-    GQueue notices;
-    gint must_restart; /* atomic: the next input needs a new chain */
+    GstFftflowSettings *settings;
 
-    /* Under the object lock. */
+    /* Properties, under the object lock. */
     gchar *backend;
     gint device_index;
-    GstFftflowPrecision precision;
-    gboolean iq;
-    gboolean dither;
-    gboolean low_latency;
-    GHashTable *values;         /* the stage's properties that were set, by name */
-    fftflow_chain_stats totals; /* what the chain no longer counts */
-    const gchar *used_backend;
-    GstClockTime latency;
-    GstClockTime tail;
+    GstFftflowOptions options;
 
-    /* Under stage_lock, which a filter change holds for long. NULL until started. */
-    GRecMutex stage_lock;
-    fftflow_stage *stage;
-
-    /* Written under all three locks, and read under any. */
-    fftflow_chain *chain;
-    GstFftflowInfo input;
-    GstFftflowInfo output;
-    GstFftflowInfo operand;
-
-    /* Under work_lock. */
-    GMutex work_lock;
-    GstFftflowDevice *device;
-    GstFftflowTimestamper timestamper;
-    GstCaps *input_caps;
-    GstCaps *output_caps;
-    GstCaps *operand_caps; /* of a second input, or NULL */
-    GstAllocator *input_allocator;
-    GstAllocator *output_allocator;
-    GByteArray *partial_frame;
-    fftflow_buffer *last_result;
-    guint64 silence;      /* samples of gap at the end of the input */
-    guint64 output_limit; /* the position past which output is dropped */
-    gint announced_rate;
-    gboolean is_live;
-    gboolean has_failed;
-    gboolean has_told_clipping;
-    gboolean has_told_non_finite;
+    GstFftflowFilterPrivate *priv;
 } GstFftflowFilter;
 
 typedef struct {
     GstElementClass parent;
-
-    const gchar *stage_type;
-
-    /* Text properties, ending with NULL, of which only the one set last holds. Optional. */
-    const gchar *const *alternatives;
-
-    /* Called before a chain is made for a new rate, and may set properties. Optional. */
-    void (*rate_changed)(GstFftflowFilter *self, gint rate);
-
-    /* Whether a change to a live parameter should finish the tail and start anew. Optional. */
-    gboolean (*restarts_for)(GstFftflowFilter *self, const fftflow_param *param);
-
-    /* Lets a stage for spectra take a signal, between an STFT of this size and its inverse. */
-    guint (*fft_size_for)(gdouble rate);
+    GstFftflowTraits traits;
 } GstFftflowFilterClass;
 
 GType gst_fftflow_filter_get_type(void);
 
 /*
- * Names the stage of a class that has its pads. Each parameter becomes a property, and a side that
- * takes or gives a signal adds `iq` or `dither`. A subclass with properties of its own numbers them
- * from 1, and passes those that it does not know to the two functions below.
+ * Completes a class that has its pads. Each parameter of the stage becomes a property, and a side
+ * that takes or gives a signal adds `iq` or `dither`. A subclass with properties of its own numbers
+ * them from 1, and passes those that it does not know to the two functions below.
  */
 void gst_fftflow_filter_class_set_stage(GstFftflowFilterClass *klass, const gchar *type);
 void gst_fftflow_filter_set_stage_property(GObject *object, guint id, const GValue *value,
@@ -111,10 +63,21 @@ void gst_fftflow_filter_set_stage_property(GObject *object, guint id, const GVal
 void gst_fftflow_filter_get_stage_property(GObject *object, guint id, GValue *value,
                                            GParamSpec *spec);
 
-/* Sets a parameter that would name a file to an array, or clears it with NULL. */
-void gst_fftflow_filter_set_stage_array(GstFftflowFilter *self, const gchar *name,
-                                        fftflow_array *array);
-/* A reference to that array, or NULL. */
-fftflow_array *gst_fftflow_filter_get_stage_array(GstFftflowFilter *self, const gchar *name);
+/* The pads' functions, for a subclass that puts its own in front of them. */
+GstFlowReturn gst_fftflow_filter_chain(GstPad *pad, GstObject *parent, GstBuffer *buffer);
+gboolean gst_fftflow_filter_sink_event(GstPad *pad, GstObject *parent, GstEvent *event);
+gboolean gst_fftflow_filter_src_event(GstPad *pad, GstObject *parent, GstEvent *event);
+gboolean gst_fftflow_filter_sink_query(GstPad *pad, GstObject *parent, GstQuery *query);
+
+/* For a subclass with a second input. The buffers are borrowed, and hold as many whole frames. */
+void gst_fftflow_filter_set_operand_caps(GstFftflowFilter *self, GstCaps *caps);
+GstFlowReturn gst_fftflow_filter_chain_pair(GstFftflowFilter *self, GstBuffer *buffer,
+                                            GstBuffer *operand);
+
+/* Makes any call that waits for downstream return, until the next FLUSH_STOP. */
+void gst_fftflow_filter_unblock(GstFftflowFilter *self);
+
+/* Posts an error, and stops the stream. */
+void gst_fftflow_filter_fail(GstFftflowFilter *self, const GError *error);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A stream as caps describe it, and its sense of time. */
+/* A stream as caps describe it, and its time base. */
 #ifndef GST_FFTFLOW_INFO_H
 #define GST_FFTFLOW_INFO_H
 
@@ -9,10 +9,24 @@
 #define GST_FFTFLOW_SPECTRUM_TYPE "audio/x-fftflow-spectrum"
 
 /* clang-format off */
-#define GST_FFTFLOW_SIGNAL_CAPS                                                                    \
-    "audio/x-raw, format = (string) { " GST_AUDIO_NE(F32) ", " GST_AUDIO_NE(F64) ", "              \
-    GST_AUDIO_NE(S32) ", " GST_AUDIO_NE(S24) ", " GST_AUDIO_NE(S16) ", S8, U8 }, "                 \
+/* What the library reads and writes as it is. Of two formats, the earlier loses less. */
+#define GST_FFTFLOW_NATIVE_FORMATS                                                                 \
+    GST_AUDIO_NE(F32) ", " GST_AUDIO_NE(F64) ", " GST_AUDIO_NE(S32) ", " GST_AUDIO_NE(S24) ", "    \
+    GST_AUDIO_NE(S16) ", S8, U8"
+
+/* What is repacked on the host. */
+#define GST_FFTFLOW_FOREIGN_FORMATS                                                                \
+    GST_AUDIO_OE(F32) ", " GST_AUDIO_OE(F64) ", " GST_AUDIO_OE(S32) ", " GST_AUDIO_NE(S24_32) ", " \
+    GST_AUDIO_OE(S24_32) ", " GST_AUDIO_OE(S24) ", " GST_AUDIO_OE(S16)
+
+#define GST_FFTFLOW_NATIVE_SIGNAL_CAPS                                                             \
+    "audio/x-raw, format = (string) { " GST_FFTFLOW_NATIVE_FORMATS " }, "                          \
     "layout = (string) interleaved, rate = (int) [ 1, MAX ], channels = (int) [ 1, 8192 ]"
+
+#define GST_FFTFLOW_SIGNAL_CAPS                                                                    \
+    "audio/x-raw, format = (string) { " GST_FFTFLOW_NATIVE_FORMATS ", "                            \
+    GST_FFTFLOW_FOREIGN_FORMATS " }, layout = (string) { interleaved, non-interleaved }, "         \
+    "rate = (int) [ 1, MAX ], channels = (int) [ 1, 8192 ]"
 
 #define GST_FFTFLOW_SPECTRUM_CAPS                                                                  \
     GST_FFTFLOW_SPECTRUM_TYPE ", format = (string) { " GST_AUDIO_NE(F32) ", "                      \
@@ -21,42 +35,74 @@
 
 #define GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS GST_FFTFLOW_SPECTRUM_CAPS ", values = (string) complex"
 
+/* A transfer of this size runs at the link's full speed. */
+#define GST_FFTFLOW_PIECE_BYTES ((gsize)8 << 20)
+
 typedef struct {
-    fftflow_stream stream; /* holds a reference to its custom window */
-    gint rate_n;
-    gint rate_d;
+    fftflow_stream stream; /* as the library sees it; holds a reference to its custom window */
+
+    /* How buffers hold it. */
+    GstAudioFormat format;
+    gboolean is_planar;
+    /* What it would have been but that one of these elements follows; or unknown. */
+    GstAudioFormat source_format;
     gboolean has_channel_mask;
     guint64 channel_mask;
+
+    gint rate_n; /* of the signal, as is `step` */
+    gint rate_d;
+    guint64 step;       /* samples from frame to frame; 0 where one frame stands for all */
+    GstClockTime start; /* of frame 0, after the signal's first sample */
 } GstFftflowInfo;
 
 GstAudioFormat gst_fftflow_audio_format(fftflow_format format);
 
-/* `iq` reads a signal's channels as pairs even where the caps do not say so. */
+/*
+ * Clear the info afterwards, also on failure. `iq` reads a signal's channels as pairs even where
+ * the caps do not say so.
+ */
 gboolean gst_fftflow_info_from_caps(GstFftflowInfo *info, const GstCaps *caps, gboolean iq,
                                     GError **error);
-void gst_fftflow_info_from_stream(GstFftflowInfo *info, const fftflow_stream *stream, gint rate_n,
-                                  gint rate_d);
+gboolean gst_fftflow_info_from_stream(GstFftflowInfo *info, const fftflow_stream *stream,
+                                      GError **error);
 void gst_fftflow_info_clear(GstFftflowInfo *info);
+
+/* Also gives the stream the library's format of the same depth. */
+void gst_fftflow_info_set_format(GstFftflowInfo *info, GstAudioFormat format);
 
 GstCaps *gst_fftflow_info_to_caps(const GstFftflowInfo *info);
 
 /* Gives fixed caps that have no channel mask the one that stock elements need. */
 void gst_fftflow_caps_complete_mask(GstCaps *caps);
 
+/* The `channels` of its caps, which count a signal's I and Q apart. */
+gint gst_fftflow_caps_channels(const fftflow_stream *stream);
+
+/* Whether its buffers are as the library takes them. */
+gboolean gst_fftflow_info_is_native(const GstFftflowInfo *info);
+
 /* Whether its channels can stand for speakers. */
 gboolean gst_fftflow_info_is_sound(const GstFftflowInfo *info);
 
-/* Samples of the signal from one frame to the next. */
-guint64 gst_fftflow_info_step(const GstFftflowInfo *info);
+/* In a buffer, which may differ from fftflow_stream_frame_size(). */
+gsize gst_fftflow_info_frame_size(const GstFftflowInfo *info);
 
-/* Both round to nearest. */
+/* These round to nearest. */
 GstClockTime gst_fftflow_info_to_time(const GstFftflowInfo *info, guint64 samples);
 guint64 gst_fftflow_info_to_samples(const GstFftflowInfo *info, GstClockTime time);
+GstClockTime gst_fftflow_info_frames_to_time(const GstFftflowInfo *info, guint64 frames);
 
-/* A power of two of frames that last a second or so; 0 where they would fill a whole piece. */
+/* How many frames begin before `time`, counted from the first. */
+guint64 gst_fftflow_info_frames_before(const GstFftflowInfo *info, GstClockTime time);
+
+/* Between time, bytes and frames (GST_FORMAT_DEFAULT). They fail on an info that is cleared. */
+gboolean gst_fftflow_info_convert(const GstFftflowInfo *info, GstFormat from, gint64 value,
+                                  GstFormat to, gint64 *result);
+gboolean gst_fftflow_info_answer_convert(const GstFftflowInfo *info, GstQuery *query);
+
+/* The least power of two of frames that covers `samples`; 0 if that is a whole piece or more. */
+guint64 gst_fftflow_info_piece_of(const GstFftflowInfo *info, guint64 samples);
+/* The same for a second or so. */
 guint64 gst_fftflow_info_short_piece(const GstFftflowInfo *info);
-
-/* A transfer of this size runs at the link's full speed. */
-#define GST_FFTFLOW_PIECE_BYTES ((gsize)8 << 20)
 
 #endif

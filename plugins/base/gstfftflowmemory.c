@@ -7,6 +7,7 @@
 #define LEAST_PINNED_BYTES ((gsize)256 << 10)
 #define PINNED_ALIGN_MASK 63
 #define MOST_IDLE_BLOCKS 16
+#define LEAST_RISKY_BYTES ((gsize)64 << 20)
 
 struct _GstFftflowAllocator {
     GstAllocator parent;
@@ -80,7 +81,7 @@ static GstMemory *memory_copy(GstMemory *base, gssize offset, gssize size)
     return gst_memory_new_wrapped(0, copy, length, 0, length, copy, g_free);
 }
 
-/* The newest idle blocks may still be uploading, and to refill one would stall the pipeline. */
+/* Takes only a block that has been idle for a while: a newer one may still be uploading. */
 static fftflow_buffer *take_idle(GstFftflowAllocator *self, guint64 frames)
 {
     fftflow_buffer *oldest = NULL;
@@ -103,6 +104,17 @@ static fftflow_buffer *take_idle(GstFftflowAllocator *self, guint64 frames)
     return oldest;
 }
 
+GstMemory *gst_fftflow_memory_new_ordinary(gsize size, GstAllocationParams *params)
+{
+    /* The default allocator aborts where it fails. */
+    if (size < LEAST_RISKY_BYTES || params->flags || params->prefix || params->padding ||
+        params->align >= G_MEM_ALIGN)
+        return gst_allocator_alloc(NULL, size, params);
+
+    gpointer data = g_try_malloc(size);
+    return data ? gst_memory_new_wrapped(0, data, size, 0, size, data, g_free) : NULL;
+}
+
 static GstMemory *allocator_alloc(GstAllocator *allocator, gsize size, GstAllocationParams *params)
 {
     GstFftflowAllocator *self = GST_FFTFLOW_ALLOCATOR(allocator);
@@ -110,12 +122,12 @@ static GstMemory *allocator_alloc(GstAllocator *allocator, gsize size, GstAlloca
 
     if (size < LEAST_PINNED_BYTES || params->flags || params->prefix || params->padding ||
         params->align > PINNED_ALIGN_MASK)
-        return gst_allocator_alloc(NULL, size, params);
+        return gst_fftflow_memory_new_ordinary(size, params);
 
     fftflow_buffer *buffer = take_idle(self, frames);
     if (!buffer && fftflow_buffer_new(self->device, &self->stream, frames, &buffer) != FFTFLOW_OK) {
         GST_WARNING_OBJECT(self, "using ordinary memory: %s", fftflow_last_error());
-        return gst_allocator_alloc(NULL, size, params);
+        return gst_fftflow_memory_new_ordinary(size, params);
     }
     return memory_new(self, buffer, FALSE, size);
 }
@@ -204,6 +216,11 @@ fftflow_buffer *gst_fftflow_memory_peek(GstMemory *memory, const fftflow_stream 
     if (memory->offset % frame_size != 0 || memory->size % frame_size != 0)
         return NULL;
     return own->is_result || memory->size >= LEAST_PINNED_BYTES ? own->buffer : NULL;
+}
+
+gboolean gst_fftflow_memory_is_result(GstMemory *memory)
+{
+    return GST_IS_FFTFLOW_ALLOCATOR(memory->allocator) && ((Memory *)memory)->is_result;
 }
 
 GError *gst_fftflow_memory_map_error(GstMemory *memory)

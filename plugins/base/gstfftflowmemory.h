@@ -16,6 +16,9 @@ G_DECLARE_FINAL_TYPE(GstFftflowAllocator, gst_fftflow_allocator, GST, FFTFLOW_AL
 /* Its large blocks are pinned and recycled; small ones are ordinary memory. */
 GstAllocator *gst_fftflow_allocator_new(fftflow_device *device, const fftflow_stream *stream);
 
+/* As gst_allocator_alloc() does by default, but gives NULL where a large block cannot be had. */
+GstMemory *gst_fftflow_memory_new_ordinary(gsize size, GstAllocationParams *params);
+
 /* Whether the allocator's frames are laid out as those of `stream`. */
 gboolean gst_fftflow_allocator_suits(GstAllocator *allocator, const fftflow_stream *stream);
 
@@ -25,6 +28,8 @@ GstMemory *gst_fftflow_allocator_wrap(GstAllocator *allocator, fftflow_buffer *r
 
 /* The buffer behind `memory` if it holds whole frames of `stream` to send in place, or NULL. */
 fftflow_buffer *gst_fftflow_memory_peek(GstMemory *memory, const fftflow_stream *stream);
+
+gboolean gst_fftflow_memory_is_result(GstMemory *memory);
 
 /* Says why this thread has just failed to map `memory`. */
 GError *gst_fftflow_memory_map_error(GstMemory *memory);

@@ -4,31 +4,55 @@
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
 
-#define MOST_BUFFERS (GST_FFTFLOW_SLOTS - 1)
 #define MOST_ITEMS 64
 #define IDLE_TIME (20 * G_TIME_SPAN_MILLISECOND)
 
-void gst_fftflow_output_queue_init(GstFftflowOutputQueue *self, GstPad *pad,
-                                   GstFftflowIdleFunc *on_idle, gpointer user)
+struct _GstFftflowOutputQueue {
+    GstPad *pad;
+    GstFftflowIdleFunc *on_idle;
+    gpointer user;
+
+    GMutex lock;
+    GCond has_work;
+    GCond has_room;
+    GQueue items;
+    guint results; /* among the items */
+    guint depth;
+    gint64 idle_deadline; /* monotonic time, or 0 */
+    gboolean is_running;
+    gboolean is_flushing;
+    gboolean is_busy;   /* the task is in a push, or in `on_idle` */
+    GstFlowReturn flow; /* downstream's latest answer */
+    gboolean upstream_knows_flow;
+    gboolean must_ask_allocation;
+    GstFftflowReader reader;
+};
+
+GstFftflowOutputQueue *gst_fftflow_output_queue_new(GstPad *pad, GstFftflowIdleFunc *on_idle,
+                                                    gpointer user)
 {
-    *self = (GstFftflowOutputQueue){.pad = pad, .on_idle = on_idle, .user = user};
+    GstFftflowOutputQueue *self = g_new(GstFftflowOutputQueue, 1);
+
+    *self = (GstFftflowOutputQueue){.pad = pad, .on_idle = on_idle, .user = user, .depth = 1};
     g_mutex_init(&self->lock);
     g_cond_init(&self->has_work);
     g_cond_init(&self->has_room);
+    return self;
 }
 
 static void discard_all(GstFftflowOutputQueue *self)
 {
     g_queue_clear_full(&self->items, (GDestroyNotify)gst_mini_object_unref);
-    self->buffers = 0;
+    self->results = 0;
 }
 
-void gst_fftflow_output_queue_clear(GstFftflowOutputQueue *self)
+void gst_fftflow_output_queue_free(GstFftflowOutputQueue *self)
 {
     discard_all(self);
     g_cond_clear(&self->has_room);
     g_cond_clear(&self->has_work);
     g_mutex_clear(&self->lock);
+    g_free(self);
 }
 
 static gboolean is_fatal(GstFlowReturn flow)
@@ -43,7 +67,7 @@ static GstFlowReturn reason_to_stop(const GstFftflowOutputQueue *self)
     return is_fatal(self->flow) || self->flow == GST_FLOW_FLUSHING ? self->flow : GST_FLOW_OK;
 }
 
-static void start_afresh(GstFftflowOutputQueue *self)
+static void reset_flow(GstFftflowOutputQueue *self)
 {
     self->is_flushing = FALSE;
     self->flow = GST_FLOW_OK;
@@ -52,7 +76,7 @@ static void start_afresh(GstFftflowOutputQueue *self)
 
 /* The functions from here to the task are called with the lock, and drop it around each call. */
 
-/* Once for each link, and not for new caps: the query waits until every queue has drained. */
+/* Asked once for each link, and not for new caps, since it waits for all queues to empty. */
 static void ask_allocation(GstFftflowOutputQueue *self)
 {
     self->must_ask_allocation = FALSE;
@@ -66,26 +90,35 @@ static void ask_allocation(GstFftflowOutputQueue *self)
     GST_DEBUG_OBJECT(self->pad, "downstream reads on the %s", on_device ? "device" : "host");
 
     g_mutex_lock(&self->lock);
-    self->wants_download = !on_device;
+    self->reader = on_device ? GST_FFTFLOW_READER_DEVICE : GST_FFTFLOW_READER_HOST;
     self->must_ask_allocation |= self->is_flushing;
 }
 
-static void push_buffer(GstFftflowOutputQueue *self, GstBuffer *buffer)
+static void push_result(GstFftflowOutputQueue *self, GstBufferList *result)
 {
-    if (is_fatal(self->flow)) {
-        gst_buffer_unref(buffer);
-        return;
-    }
-    if (self->must_ask_allocation)
+    const guint count = gst_buffer_list_length(result);
+    g_autofree GstBuffer **buffers = g_new(GstBuffer *, count);
+
+    /* Downstream can write in place only to a buffer that the list no longer holds. */
+    for (guint i = 0; i < count; i++)
+        buffers[i] = gst_buffer_ref(gst_buffer_list_get(result, i));
+    gst_buffer_list_unref(result);
+
+    if (self->must_ask_allocation && !is_fatal(self->flow))
         ask_allocation(self);
+    for (guint i = 0; i < count; i++) {
+        if (is_fatal(self->flow) || self->is_flushing || !self->is_running) {
+            gst_buffer_unref(buffers[i]);
+            continue;
+        }
+        g_mutex_unlock(&self->lock);
+        const GstFlowReturn flow = gst_pad_push(self->pad, buffers[i]);
+        g_mutex_lock(&self->lock);
 
-    g_mutex_unlock(&self->lock);
-    const GstFlowReturn flow = gst_pad_push(self->pad, buffer);
-    g_mutex_lock(&self->lock);
-
-    if (flow != self->flow)
-        self->upstream_knows_flow = FALSE;
-    self->flow = flow;
+        if (flow != self->flow)
+            self->upstream_knows_flow = FALSE;
+        self->flow = flow;
+    }
 }
 
 static void push_event(GstFftflowOutputQueue *self, GstEvent *event)
@@ -104,7 +137,7 @@ static void push_event(GstFftflowOutputQueue *self, GstEvent *event)
 
     if (type == GST_EVENT_SEGMENT && self->flow == GST_FLOW_EOS)
         self->flow = GST_FLOW_OK;
-    /* A flushing pad does not store a sticky event, so the flush must decide its fate. */
+    /* A flushing pad does not store a sticky event. Keep it, in case it outlives the flush. */
     if (!was_taken && self->is_flushing)
         g_queue_push_head(&self->items, event);
     else
@@ -115,10 +148,10 @@ static void push_next(GstFftflowOutputQueue *self)
 {
     gpointer item = g_queue_pop_head(&self->items);
 
-    self->buffers -= GST_IS_BUFFER(item);
+    self->results -= GST_IS_BUFFER_LIST(item);
     g_cond_broadcast(&self->has_room);
-    if (GST_IS_BUFFER(item))
-        push_buffer(self, item);
+    if (GST_IS_BUFFER_LIST(item))
+        push_result(self, item);
     else
         push_event(self, item);
 }
@@ -156,19 +189,19 @@ static void run_task(gpointer user)
     }
 }
 
-gboolean gst_fftflow_output_queue_start(GstFftflowOutputQueue *self)
+static gboolean start(GstFftflowOutputQueue *self)
 {
     g_mutex_lock(&self->lock);
     discard_all(self);
-    start_afresh(self);
+    reset_flow(self);
     self->must_ask_allocation = TRUE;
-    self->wants_download = FALSE;
+    self->reader = GST_FFTFLOW_READER_UNKNOWN;
     self->is_running = TRUE;
     g_mutex_unlock(&self->lock);
     return gst_pad_start_task(self->pad, run_task, self, NULL);
 }
 
-gboolean gst_fftflow_output_queue_stop(GstFftflowOutputQueue *self)
+static gboolean stop(GstFftflowOutputQueue *self)
 {
     g_mutex_lock(&self->lock);
     self->is_running = FALSE;
@@ -179,6 +212,19 @@ gboolean gst_fftflow_output_queue_stop(GstFftflowOutputQueue *self)
     return gst_pad_stop_task(self->pad);
 }
 
+gboolean gst_fftflow_output_queue_set_active(GstFftflowOutputQueue *self, gboolean is_active)
+{
+    return is_active ? start(self) : stop(self);
+}
+
+void gst_fftflow_output_queue_set_depth(GstFftflowOutputQueue *self, guint results)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+
+    self->depth = results;
+    g_cond_broadcast(&self->has_room);
+}
+
 void gst_fftflow_output_queue_add(GstFftflowOutputQueue *self, gpointer item)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
@@ -187,8 +233,8 @@ void gst_fftflow_output_queue_add(GstFftflowOutputQueue *self, gpointer item)
         gst_mini_object_unref(item);
         return;
     }
-    if (GST_IS_BUFFER(item)) {
-        self->buffers++;
+    if (GST_IS_BUFFER_LIST(item)) {
+        self->results++;
         self->idle_deadline = 0;
     }
     g_queue_push_tail(&self->items, item);
@@ -200,7 +246,7 @@ GstFlowReturn gst_fftflow_output_queue_wait_for_room(GstFftflowOutputQueue *self
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
 
     while (reason_to_stop(self) == GST_FLOW_OK &&
-           (self->buffers >= MOST_BUFFERS || self->items.length >= MOST_ITEMS))
+           (self->results >= self->depth || self->items.length >= MOST_ITEMS))
         g_cond_wait(&self->has_room, &self->lock);
     return reason_to_stop(self);
 }
@@ -241,10 +287,10 @@ void gst_fftflow_output_queue_watch_idle(GstFftflowOutputQueue *self)
     }
 }
 
-gboolean gst_fftflow_output_queue_wants_download(GstFftflowOutputQueue *self)
+GstFftflowReader gst_fftflow_output_queue_get_reader(GstFftflowOutputQueue *self)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    return self->wants_download;
+    return self->reader;
 }
 
 void gst_fftflow_output_queue_begin_flush(GstFftflowOutputQueue *self)
@@ -255,7 +301,7 @@ void gst_fftflow_output_queue_begin_flush(GstFftflowOutputQueue *self)
     g_cond_broadcast(&self->has_room);
 }
 
-void gst_fftflow_output_queue_wait_until_held(GstFftflowOutputQueue *self)
+void gst_fftflow_output_queue_wait_until_stopped(GstFftflowOutputQueue *self)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
 
@@ -287,7 +333,7 @@ void gst_fftflow_output_queue_end_flush(GstFftflowOutputQueue *self)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
 
     gst_fftflow_items_flush(&self->items);
-    self->buffers = 0;
-    start_afresh(self);
+    self->results = 0;
+    reset_flow(self);
     g_cond_signal(&self->has_work);
 }

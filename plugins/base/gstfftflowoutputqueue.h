@@ -1,67 +1,62 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The bounded queue of buffers and serialized events, and the source-pad task that pushes them. */
+/*
+ * A bounded queue of results and serialized events, and the source pad's task that pushes them.
+ * A result is a GstBufferList, whose buffers are pushed one by one. Any thread may call these.
+ */
 #ifndef GST_FFTFLOW_OUTPUT_QUEUE_H
 #define GST_FFTFLOW_OUTPUT_QUEUE_H
 
 #include <gst/gst.h>
 
-/* Runs on the task when input has waited too long for more. It must not wait for the output queue.
- */
+typedef struct _GstFftflowOutputQueue GstFftflowOutputQueue;
+
+/* Runs on the task, so it must not wait for the queue. */
 typedef void GstFftflowIdleFunc(gpointer user);
 
-typedef struct {
-    GstPad *pad;
-    GstFftflowIdleFunc *on_idle;
-    gpointer user;
+/* Where downstream reads its buffers. It is asked before the first push on each link. */
+typedef enum {
+    GST_FFTFLOW_READER_UNKNOWN,
+    GST_FFTFLOW_READER_HOST,
+    GST_FFTFLOW_READER_DEVICE,
+} GstFftflowReader;
 
-    GMutex lock;
-    GCond has_work;
-    GCond has_room;
-    GQueue items;
-    guint buffers;
-    gint64 idle_deadline; /* monotonic time, or 0 */
-    gboolean is_running;
-    gboolean is_flushing;
-    gboolean is_busy;
-    GstFlowReturn flow; /* downstream's latest answer */
-    gboolean upstream_knows_flow;
-    gboolean must_ask_allocation;
-    gboolean wants_download;
-} GstFftflowOutputQueue;
+/* Borrows the pad. */
+GstFftflowOutputQueue *gst_fftflow_output_queue_new(GstPad *pad, GstFftflowIdleFunc *on_idle,
+                                                    gpointer user);
+void gst_fftflow_output_queue_free(GstFftflowOutputQueue *self);
 
-void gst_fftflow_output_queue_init(GstFftflowOutputQueue *self, GstPad *pad,
-                                   GstFftflowIdleFunc *on_idle, gpointer user);
-void gst_fftflow_output_queue_clear(GstFftflowOutputQueue *self);
+/* Starts or stops the task, and discards what is queued. */
+gboolean gst_fftflow_output_queue_set_active(GstFftflowOutputQueue *self, gboolean is_active);
 
-gboolean gst_fftflow_output_queue_start(GstFftflowOutputQueue *self);
-gboolean gst_fftflow_output_queue_stop(GstFftflowOutputQueue *self);
+/* How many results make the queue full. */
+void gst_fftflow_output_queue_set_depth(GstFftflowOutputQueue *self, guint results);
 
-/* Takes a buffer or an event, and never waits. */
+/* Takes a result or an event. It never waits, so the queue can be more than full. */
 void gst_fftflow_output_queue_add(GstFftflowOutputQueue *self, gpointer item);
 
-/* These return GST_FLOW_OK unless further work would be wasted. */
+/* Both return early, and not GST_FLOW_OK, on a flush, a stop or an error downstream. */
 GstFlowReturn gst_fftflow_output_queue_wait_for_room(GstFftflowOutputQueue *self);
 GstFlowReturn gst_fftflow_output_queue_wait_until_empty(GstFftflowOutputQueue *self);
 
-/* What the chain function should tell upstream. */
+/* Downstream's latest answer, for the chain function. If it is never taken, EOS posts an error. */
 GstFlowReturn gst_fftflow_output_queue_report_flow(GstFftflowOutputQueue *self);
 
-/* Forgets an answer that a new link or segment has outdated. */
+/* Clears the EOS that downstream answered before a new segment, or any answer before a new link. */
 void gst_fftflow_output_queue_resume(GstFftflowOutputQueue *self, gboolean is_relinked);
 
-/* Calls `on_idle` soon, unless a buffer is added first. */
+/* Calls `on_idle` once, 20 ms from now or when the queue is empty, unless a result comes first. */
 void gst_fftflow_output_queue_watch_idle(GstFftflowOutputQueue *self);
 
-/* Whether downstream is known to read its buffers on the host. */
-gboolean gst_fftflow_output_queue_wants_download(GstFftflowOutputQueue *self);
+GstFftflowReader gst_fftflow_output_queue_get_reader(GstFftflowOutputQueue *self);
 
-/* Wakes every waiter and holds the task. */
+/* Wakes every waiter, and stops the task after the push that it is in. */
 void gst_fftflow_output_queue_begin_flush(GstFftflowOutputQueue *self);
-void gst_fftflow_output_queue_wait_until_held(GstFftflowOutputQueue *self);
-/* Discards all but the sticky events that outlive a flush. */
+/* Waits for that push to return. */
+void gst_fftflow_output_queue_wait_until_stopped(GstFftflowOutputQueue *self);
+/* Discards all but the sticky events that outlive a flush, and lets the task go on. */
 void gst_fftflow_output_queue_end_flush(GstFftflowOutputQueue *self);
 
-/* Does the same to any queue of buffers and events. */
+/* Discards the same from any queue of mini objects. */
 void gst_fftflow_items_flush(GQueue *items);
 
 #endif

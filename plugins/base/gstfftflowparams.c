@@ -51,16 +51,22 @@ static GType choice_type(const gchar *stage_type, const fftflow_param *param)
     return g_enum_register_static(name->str, values);
 }
 
+static const gchar *initial_text(const fftflow_param *param, gchar room[G_ASCII_DTOSTR_BUF_SIZE])
+{
+    return param->initial == FFTFLOW_AUTO
+               ? "auto"
+               : g_ascii_dtostr(room, G_ASCII_DTOSTR_BUF_SIZE, param->initial);
+}
+
 /* Only text can be both a number and "auto", to gst-launch, gst-inspect and bindings alike. */
 static GParamSpec *number_or_auto_spec(const fftflow_param *param, GParamFlags flags)
 {
     g_autofree gchar *blurb = g_strdup_printf("%s. A number from %.15g to %.15g, or auto",
                                               param->help, param->minimum, param->maximum);
-    gchar initial[G_ASCII_DTOSTR_BUF_SIZE] = "auto";
+    gchar initial[G_ASCII_DTOSTR_BUF_SIZE];
 
-    if (param->initial != FFTFLOW_AUTO)
-        g_ascii_dtostr(initial, sizeof initial, param->initial);
-    return g_param_spec_string(param->name, param->name, blurb, initial, flags);
+    return g_param_spec_string(param->name, param->name, blurb, initial_text(param, initial),
+                               flags);
 }
 
 static GParamSpec *integer_spec(const fftflow_param *param, GParamFlags flags)
@@ -108,6 +114,9 @@ GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_pa
         return integer_spec(param, flags);
     case FFTFLOW_PARAM_REAL:
         return real_spec(param, flags);
+    case FFTFLOW_PARAM_BOOLEAN:
+        return g_param_spec_boolean(param->name, param->name, param->help, param->initial != 0,
+                                    flags | (param->is_live ? GST_PARAM_CONTROLLABLE : 0));
     case FFTFLOW_PARAM_CHOICE:
         return g_param_spec_enum(param->name, param->name, param->help,
                                  choice_type(stage_type, param), (gint)param->initial, flags);
@@ -116,9 +125,24 @@ GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_pa
     }
 }
 
-gboolean gst_fftflow_param_spec_is_number(GParamSpec *spec)
+static double number_in(const GValue *value)
 {
-    return !G_IS_PARAM_SPEC_STRING(spec) || G_PARAM_SPEC_STRING(spec)->default_value;
+    if (G_VALUE_HOLDS_DOUBLE(value))
+        return g_value_get_double(value);
+    if (G_VALUE_HOLDS_BOOLEAN(value))
+        return g_value_get_boolean(value) != FALSE;
+    return G_VALUE_HOLDS_ENUM(value) ? g_value_get_enum(value) : g_value_get_int(value);
+}
+
+gboolean gst_fftflow_param_is_default(const fftflow_param *param, const GValue *value)
+{
+    gchar initial[G_ASCII_DTOSTR_BUF_SIZE];
+
+    if (!g_value_fits_pointer(value))
+        return number_in(value) == param->initial;
+    return !g_value_peek_pointer(value) ||
+           (param->allows_auto &&
+            g_str_equal(g_value_get_string(value), initial_text(param, initial)));
 }
 
 GType gst_fftflow_array_get_type(void)
@@ -154,8 +178,5 @@ gboolean gst_fftflow_param_apply(fftflow_stage *stage, const fftflow_param *para
         return gst_fftflow_check(fftflow_stage_set_text(stage, param->name, text, listener), error);
     }
 
-    const double number = G_VALUE_HOLDS_DOUBLE(value) ? g_value_get_double(value)
-                          : G_VALUE_HOLDS_ENUM(value) ? g_value_get_enum(value)
-                                                      : g_value_get_int(value);
-    return gst_fftflow_check(fftflow_stage_set_number(stage, param->name, number), error);
+    return gst_fftflow_check(fftflow_stage_set_number(stage, param->name, number_in(value)), error);
 }

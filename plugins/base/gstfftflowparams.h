@@ -11,8 +11,8 @@ const fftflow_param *gst_fftflow_param_find(const gchar *stage_type, const gchar
 
 GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_param *param);
 
-/* Whether such a property stands for a number or a choice, and not for an array. */
-gboolean gst_fftflow_param_spec_is_number(GParamSpec *spec);
+/* Whether this value of such a property is the default. */
+gboolean gst_fftflow_param_is_default(const fftflow_param *param, const GValue *value);
 
 /* Gives a stage the value of such a property. This loads a file, if it names one. */
 gboolean gst_fftflow_param_apply(fftflow_stage *stage, const fftflow_param *param,

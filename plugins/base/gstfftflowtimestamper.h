@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Gives results their timestamps, and events their places among them.
+ * Makes buffers of a chain's results, stamps them, and puts events and metas in their places.
  *
- * Positions count samples of the signal since the chain was last reset, so one position means the
- * same moment on both sides. What arrives between input buffers is kept as a mark until the output
- * reaches its position.
+ * Input and output each count frames from the chain's last reset, and their time bases turn both
+ * counts into elapsed time. What arrives between input buffers (an event, a jump in time, metas)
+ * waits as a mark until as much time has elapsed in the output.
+ *
+ * In reverse play the chain gets its frames in the order that they are heard. Time then runs down,
+ * and each output buffer is turned round again.
+ *
+ * One thread at a time may use it.
  */
 #ifndef GST_FFTFLOW_TIMESTAMPER_H
 #define GST_FFTFLOW_TIMESTAMPER_H
@@ -12,55 +17,60 @@
 #include "base/gstfftflowinfo.h"
 #include "base/gstfftflowoutputqueue.h"
 
-typedef struct {
-    guint64 position;
-    GstClockTime time;
-} GstFftflowAnchor;
+typedef struct _GstFftflowTimestamper GstFftflowTimestamper;
 
-typedef struct {
-    const GstFftflowInfo *info;
-    guint64 position;
-    GstFftflowAnchor anchor;
-    GstSegment segment; /* as upstream sent it */
-} GstFftflowTimestamperSide;
+/* Borrows the queue, which gets all that comes out. */
+GstFftflowTimestamper *gst_fftflow_timestamper_new(GstFftflowOutputQueue *queue);
+void gst_fftflow_timestamper_free(GstFftflowTimestamper *self);
 
-typedef struct {
-    GstFftflowOutputQueue *output_queue;
-    GstFftflowTimestamperSide in;
-    GstFftflowTimestamperSide out;
-    GQueue marks;
-    gboolean needs_anchor;
-    gboolean is_discont; /* the next output buffer is */
+/* Copies both. Only while no input is counted. */
+void gst_fftflow_timestamper_set_formats(GstFftflowTimestamper *self, const GstFftflowInfo *input,
+                                         const GstFftflowInfo *output);
 
-    GstClockTime tail;      /* how far the output may outlast the input; the owner sets it */
-    GstClockTime end;       /* of the output so far in this segment */
-    GstClockTime lag;       /* how much later than its input the output is stamped */
-    GstClockTime base_lag;  /* the lag of earlier segments, in running time */
-    GstClockTime sent_stop; /* of the segment that downstream has */
-    guint32 segment_seqnum;
-} GstFftflowTimestamper;
+/* How far the output may outlast the input. Segments are extended by it. */
+void gst_fftflow_timestamper_set_tail(GstFftflowTimestamper *self, GstClockTime tail);
 
-void gst_fftflow_timestamper_init(GstFftflowTimestamper *self, GstFftflowOutputQueue *output_queue,
-                                  const GstFftflowInfo *input, const GstFftflowInfo *output);
+/* The longest buffer of a signal to give to an element that reads on the host; 0 for any. */
+void gst_fftflow_timestamper_set_buffer_time(GstFftflowTimestamper *self, GstClockTime time);
 
-/* Hands the waiting events to the output queue, and forgets all times. */
-void gst_fftflow_timestamper_flush(GstFftflowTimestamper *self);
-
-/* After the tail: hands over the waiting events, and counts from 0 again. */
+/* After the tail: queues the waiting events, and counts from 0 again. The tail delays what follows.
+ */
 void gst_fftflow_timestamper_restart(GstFftflowTimestamper *self);
 
-/* Notes the timestamp, which may be none, of the input that comes next. */
-void gst_fftflow_timestamper_stamp(GstFftflowTimestamper *self, GstClockTime pts,
+/* Does the same, and forgets all segments and times. */
+void gst_fftflow_timestamper_flush(GstFftflowTimestamper *self);
+
+/* Notes the time, which may be none, of the input that comes next. In reverse, that is its end. */
+void gst_fftflow_timestamper_stamp(GstFftflowTimestamper *self, GstClockTime time,
                                    gboolean is_discont);
-GstClockTime gst_fftflow_timestamper_input_time(const GstFftflowTimestamper *self);
+
+/* Keeps those of the buffer's metas that do not depend on its format, for the input that comes
+ * next. */
+void gst_fftflow_timestamper_add_metas(GstFftflowTimestamper *self, GstBuffer *buffer);
+
 void gst_fftflow_timestamper_add_input(GstFftflowTimestamper *self, guint64 frames);
 
-/* These take their argument. */
+/* These take their argument. The memory holds frames as the library gives them. */
 void gst_fftflow_timestamper_add_event(GstFftflowTimestamper *self, GstEvent *event);
-void gst_fftflow_timestamper_add_output(GstFftflowTimestamper *self, GstMemory *memory,
-                                        gboolean has_extra_frame);
+gboolean gst_fftflow_timestamper_add_output(GstFftflowTimestamper *self, GstMemory *memory,
+                                            gboolean has_extra_frame, GError **error);
 
-/* Forwards what the output has not covered of a gap. Only while no input is held. */
+/* Borrows a gap event, and queues the part that the output has not covered. Only while no input is
+ * counted. */
 void gst_fftflow_timestamper_add_gap(GstFftflowTimestamper *self, GstEvent *gap);
+
+/* The input's segment, in time. */
+const GstSegment *gst_fftflow_timestamper_get_segment(const GstFftflowTimestamper *self);
+
+/* The time of the input that comes next. */
+GstClockTime gst_fftflow_timestamper_get_input_time(const GstFftflowTimestamper *self);
+guint64 gst_fftflow_timestamper_get_input_frames(const GstFftflowTimestamper *self);
+guint64 gst_fftflow_timestamper_get_output_frames(const GstFftflowTimestamper *self);
+
+/* How much later than its input the output plays, because of earlier tails. */
+GstClockTime gst_fftflow_timestamper_get_delay(const GstFftflowTimestamper *self);
+
+/* Whether an event of this type has come after all the input, and still waits for output. */
+gboolean gst_fftflow_timestamper_ends_with(const GstFftflowTimestamper *self, GstEventType type);
 
 #endif

@@ -97,12 +97,12 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     }
 }
 
-static void rate_changed(GstFftflowFilter *filter, gint rate)
+static void rate_changed(GstElement *filter, gint rate)
 {
     g_signal_emit(filter, rate_changed_signal, 0, rate);
 }
 
-static gboolean restarts_for(GstFftflowFilter *filter, const fftflow_param *param)
+static gboolean restarts_for(GstElement *filter, const fftflow_param *param)
 {
     return (param->type == FFTFLOW_PARAM_FILE || param->type == FFTFLOW_PARAM_LIST) &&
            g_atomic_int_get(&((GstFftflowConvolve *)filter)->drains_on_changes);
@@ -145,9 +145,9 @@ static void gst_fftflow_convolve_class_init(GstFftflowConvolveClass *klass)
     gst_fftflow_class_describe(klass, &description);
     G_OBJECT_CLASS(klass)->set_property = set_property;
     G_OBJECT_CLASS(klass)->get_property = get_property;
-    klass->alternatives = filter_sources;
-    klass->rate_changed = rate_changed;
-    klass->restarts_for = restarts_for;
+    klass->traits.alternatives = filter_sources;
+    klass->traits.rate_changed = rate_changed;
+    klass->traits.restarts_for = restarts_for;
     gst_fftflow_filter_class_set_stage(klass, "convolve");
     install_properties(G_OBJECT_CLASS(klass));
     rate_changed_signal = g_signal_new("rate-changed", G_TYPE_FROM_CLASS(klass), G_SIGNAL_RUN_LAST,

@@ -1,24 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include <math.h>
 
 #include "base/gstfftflowfilter.h"
 #include "elements/gstfftflowelements.h"
 
 #define CAPS GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS
 
-/* Long enough to part a voice's harmonics, and short enough to follow its syllables. */
-#define WINDOW_SECONDS 0.046
-
 typedef GstFftflowFilter GstFftflowDenoise;
 typedef GstFftflowFilterClass GstFftflowDenoiseClass;
 
 G_DEFINE_TYPE(GstFftflowDenoise, gst_fftflow_denoise, GST_TYPE_FFTFLOW_FILTER)
-
-static guint fft_size_for(gdouble rate)
-{
-    const glong power = lround(log2(rate * WINDOW_SECONDS));
-    return 1U << CLAMP(power, 8, 14);
-}
 
 static const GstFftflowDescription description = {
     .name = "Noise reduction",
@@ -31,7 +21,7 @@ static const GstFftflowDescription description = {
 static void gst_fftflow_denoise_class_init(GstFftflowDenoiseClass *klass)
 {
     gst_fftflow_class_describe(klass, &description);
-    klass->fft_size_for = fft_size_for;
+
     gst_fftflow_filter_class_set_stage(klass, "denoise");
 }
 

@@ -2,12 +2,38 @@
 #include "elements/gstfftflowframesync.h"
 
 #include "base/gstfftflowevents.h"
-#include "base/gstfftflowfilter-private.h"
+#include "base/gstfftflowmessages.h"
+#include "base/gstfftflowoutputqueue.h"
 
 #define MOST_BUFFERS 2
 #define MOST_ITEMS 64
 
-typedef GstFftflowFrameSyncSide Side;
+typedef struct {
+    GQueue items; /* buffers and serialized events */
+    guint buffers;
+    gsize used; /* bytes of the first buffer */
+    GstCaps *caps;
+    gsize frame_size; /* 0 without valid caps */
+    gboolean is_flushing;
+    gboolean has_ended;
+} Side;
+
+struct _GstFftflowFrameSync {
+    GstFftflowFilter *filter;
+    GThread *thread;
+
+    GMutex lock;
+    GCond changed;
+    Side input;
+    Side operand;
+    guint64 frames; /* matched since the last flush */
+    guint seeks;    /* under way */
+    gboolean is_running;
+    gboolean is_busy;
+    gboolean has_told_shortage;
+    GstFlowReturn flow; /* the filter's latest answer */
+    gboolean upstream_knows_flow;
+};
 
 static void empty_side(Side *side)
 {
@@ -16,19 +42,23 @@ static void empty_side(Side *side)
     *side = (Side){0};
 }
 
-void gst_fftflow_frame_sync_init(GstFftflowFrameSync *self, GstFftflowFilter *filter)
+GstFftflowFrameSync *gst_fftflow_frame_sync_new(GstFftflowFilter *filter)
 {
+    GstFftflowFrameSync *self = g_new(GstFftflowFrameSync, 1);
+
     *self = (GstFftflowFrameSync){.filter = filter};
     g_mutex_init(&self->lock);
     g_cond_init(&self->changed);
+    return self;
 }
 
-void gst_fftflow_frame_sync_clear(GstFftflowFrameSync *self)
+void gst_fftflow_frame_sync_free(GstFftflowFrameSync *self)
 {
     empty_side(&self->input);
     empty_side(&self->operand);
     g_cond_clear(&self->changed);
     g_mutex_clear(&self->lock);
+    g_free(self);
 }
 
 static Side *side_of(GstFftflowFrameSync *self, const GstPad *pad)
@@ -86,14 +116,14 @@ static GstBuffer *take_frames(Side *side, gsize frames)
 /* The functions from here to the thread are called with the lock, and drop it to call the filter.
  */
 
-static void leave(GstFftflowFrameSync *self)
+static void begin_call(GstFftflowFrameSync *self)
 {
     self->is_busy = TRUE;
     g_cond_broadcast(&self->changed);
     g_mutex_unlock(&self->lock);
 }
 
-static void come_back(GstFftflowFrameSync *self)
+static void end_call(GstFftflowFrameSync *self)
 {
     g_mutex_lock(&self->lock);
     self->is_busy = FALSE;
@@ -109,7 +139,7 @@ static void pass_event(GstFftflowFrameSync *self, GstEvent *event)
                                    !self->upstream_knows_flow &&
                                    (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED);
 
-    leave(self);
+    begin_call(self);
     if (is_unreported)
         GST_ELEMENT_FLOW_ERROR(filter, flow);
     /* The operand's caps may be about to change too, so they count only once frames meet. */
@@ -118,7 +148,7 @@ static void pass_event(GstFftflowFrameSync *self, GstEvent *event)
         gst_fftflow_filter_set_operand_caps(filter, caps);
     }
     gst_fftflow_filter_sink_event(filter->sinkpad, GST_OBJECT(filter), event);
-    come_back(self);
+    end_call(self);
 }
 
 static void refuse_buffer(GstFftflowFrameSync *self, Side *side)
@@ -130,11 +160,11 @@ static void refuse_buffer(GstFftflowFrameSync *self, Side *side)
 
     drop_buffer(side);
     self->flow = GST_FLOW_ERROR;
-    leave(self);
-    g_mutex_lock(&self->filter->work_lock);
+    begin_call(self);
+
     gst_fftflow_filter_fail(self->filter, error);
-    g_mutex_unlock(&self->filter->work_lock);
-    come_back(self);
+
+    end_call(self);
 }
 
 static void tell_shortage(GstFftflowFrameSync *self)
@@ -142,13 +172,13 @@ static void tell_shortage(GstFftflowFrameSync *self)
     const guint64 frames = self->frames;
 
     self->has_told_shortage = TRUE;
-    leave(self);
+    begin_call(self);
     GST_ELEMENT_WARNING(self->filter, STREAM, FAILED,
                         ("The operand ends after %" G_GUINT64_FORMAT
                          " frames, but the input goes on; zeros serve for the rest",
                          frames),
                         (NULL));
-    come_back(self);
+    end_call(self);
 }
 
 static void pass_frames(GstFftflowFrameSync *self, gsize frames)
@@ -162,10 +192,10 @@ static void pass_frames(GstFftflowFrameSync *self, gsize frames)
                                        : gst_buffer_new_wrapped(g_malloc0(size), size);
 
     self->frames += frames;
-    leave(self);
+    begin_call(self);
     gst_fftflow_filter_set_operand_caps(self->filter, caps);
     const GstFlowReturn flow = gst_fftflow_filter_chain_pair(self->filter, buffer, operand);
-    come_back(self);
+    end_call(self);
 
     if (flow != self->flow)
         self->upstream_knows_flow = FALSE;
@@ -230,7 +260,7 @@ static gpointer run_thread(gpointer user)
     return NULL;
 }
 
-static void start_afresh(GstFftflowFrameSync *self)
+static void reset(GstFftflowFrameSync *self)
 {
     self->frames = 0;
     self->has_told_shortage = FALSE;
@@ -247,7 +277,7 @@ void gst_fftflow_frame_sync_set_active(GstFftflowFrameSync *self, GstPad *pad, g
     side->is_flushing = side->has_ended = !is_active;
     if (side == &self->input) {
         self->is_running = is_active;
-        start_afresh(self);
+        reset(self);
     }
     g_cond_broadcast(&self->changed);
     g_mutex_unlock(&self->lock);
@@ -313,11 +343,11 @@ static gboolean end_flush(GstFftflowFrameSync *self, Side *side, GstEvent *event
 
     begin_flush(self, side);
     if (side == &self->input) {
-        gst_fftflow_output_queue_begin_flush(&filter->output_queue);
+        gst_fftflow_filter_unblock(filter);
         g_mutex_lock(&self->lock);
         while (self->is_busy)
             g_cond_wait(&self->changed, &self->lock);
-        start_afresh(self);
+        reset(self);
         g_mutex_unlock(&self->lock);
         result = gst_fftflow_filter_sink_event(filter->sinkpad, GST_OBJECT(filter), event);
     } else {

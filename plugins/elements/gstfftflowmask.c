@@ -2,6 +2,7 @@
 /* The "mask" stage, and a property through which an app gives it gains from memory. */
 #include "base/gstfftflowfilter.h"
 #include "base/gstfftflowmessages.h"
+#include "base/gstfftflowparams.h"
 #include "elements/gstfftflowelements.h"
 
 enum {
@@ -19,6 +20,7 @@ static void set_gains(GstFftflowFilter *self, const GValue *list)
     g_autofree gdouble *gains = g_new(gdouble, count);
     const fftflow_array_info info = {
         .data = gains, .format = FFTFLOW_F64, .shape = {count}, .name = "gains"};
+    g_auto(GValue) value = G_VALUE_INIT;
     fftflow_array *array = NULL;
 
     for (guint i = 0; i < count; i++)
@@ -28,22 +30,24 @@ static void set_gains(GstFftflowFilter *self, const GValue *list)
                             ("gains is unchanged: %s", fftflow_last_error()), (NULL));
         return;
     }
-    gst_fftflow_filter_set_stage_array(self, "mask", array);
-    fftflow_array_unref(array);
+    g_value_take_boxed(g_value_init(&value, gst_fftflow_array_get_type()), array);
+    gst_fftflow_settings_set(self->settings, 0, gst_fftflow_param_find("mask", "mask"), &value);
 }
 
 static void get_gains(GstFftflowFilter *self, GValue *list)
 {
-    fftflow_array *array = gst_fftflow_filter_get_stage_array(self, "mask");
-    const fftflow_array_info *info = array ? fftflow_array_get_info(array) : NULL;
+    g_auto(GValue) kept = G_VALUE_INIT;
     g_auto(GValue) gain = G_VALUE_INIT;
 
+    gst_fftflow_settings_get(self->settings, 0, gst_fftflow_param_find("mask", "mask"), &kept);
+
+    const fftflow_array *array = G_VALUE_HOLDS_BOXED(&kept) ? g_value_get_boxed(&kept) : NULL;
+    const fftflow_array_info *info = array ? fftflow_array_get_info(array) : NULL;
     g_value_init(&gain, G_TYPE_DOUBLE);
     for (guint64 i = 0; info && i < info->shape[0]; i++) {
         g_value_set_double(&gain, ((const gdouble *)info->data)[i]);
         gst_value_array_append_value(list, &gain);
     }
-    fftflow_array_unref(array);
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
@@ -77,7 +81,7 @@ static void gst_fftflow_mask_class_init(GstFftflowMaskClass *klass)
     gst_fftflow_class_describe(klass, &description);
     G_OBJECT_CLASS(klass)->set_property = set_property;
     G_OBJECT_CLASS(klass)->get_property = get_property;
-    klass->alternatives = gain_sources;
+    klass->traits.alternatives = gain_sources;
     gst_fftflow_filter_class_set_stage(klass, "mask");
     g_object_class_install_property(
         G_OBJECT_CLASS(klass), PROP_GAINS,

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The "math" stage, and the request pad through which its operand can be a stream. */
-#include "base/gstfftflowfilter-private.h"
+#include "base/gstfftflowfilter.h"
 #include "base/gstfftflowmemory.h"
+#include "base/gstfftflowmessages.h"
 #include "elements/gstfftflowelements.h"
 #include "elements/gstfftflowframesync.h"
 
 typedef struct {
     GstFftflowFilter parent;
-    GstFftflowFrameSync frame_sync;
+    GstFftflowFrameSync *frame_sync;
     gboolean is_paired; /* whether there was an operand pad when the sink pad was activated */
 } GstFftflowMath;
 
@@ -28,7 +29,7 @@ static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
     GstFftflowMath *self = (GstFftflowMath *)parent;
 
-    return self->is_paired ? gst_fftflow_frame_sync_chain(&self->frame_sync, pad, buffer)
+    return self->is_paired ? gst_fftflow_frame_sync_chain(self->frame_sync, pad, buffer)
                            : gst_fftflow_filter_chain(pad, parent, buffer);
 }
 
@@ -37,13 +38,13 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
     GstFftflowMath *self = (GstFftflowMath *)parent;
 
     return self->is_paired || pad != self->parent.sinkpad
-               ? gst_fftflow_frame_sync_sink_event(&self->frame_sync, pad, event)
+               ? gst_fftflow_frame_sync_sink_event(self->frame_sync, pad, event)
                : gst_fftflow_filter_sink_event(pad, parent, event);
 }
 
 static gboolean src_event(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstEvent *event)
 {
-    return gst_fftflow_frame_sync_src_event(&((GstFftflowMath *)parent)->frame_sync, event);
+    return gst_fftflow_frame_sync_src_event(((GstFftflowMath *)parent)->frame_sync, event);
 }
 
 static gboolean operand_query(GstPad *pad, GstObject *parent, GstQuery *query)
@@ -73,7 +74,7 @@ static gboolean activate_sink(GstPad *pad, GstObject *parent, GstPadMode mode, g
     if (is_input && active)
         self->is_paired = has_operand_pad(GST_ELEMENT(self));
     if (self->is_paired || !is_input)
-        gst_fftflow_frame_sync_set_active(&self->frame_sync, pad, active);
+        gst_fftflow_frame_sync_set_active(self->frame_sync, pad, active);
     if (self->is_paired && is_input)
         follow_pad_removal(GST_ELEMENT(self));
     return TRUE;
@@ -122,7 +123,7 @@ static void constructed(GObject *object)
 
 static void finalize(GObject *object)
 {
-    gst_fftflow_frame_sync_clear(&((GstFftflowMath *)object)->frame_sync);
+    gst_fftflow_frame_sync_free(((GstFftflowMath *)object)->frame_sync);
     G_OBJECT_CLASS(gst_fftflow_math_parent_class)->finalize(object);
 }
 
@@ -150,5 +151,5 @@ static void gst_fftflow_math_class_init(GstFftflowMathClass *klass)
 
 static void gst_fftflow_math_init(GstFftflowMath *self)
 {
-    gst_fftflow_frame_sync_init(&self->frame_sync, &self->parent);
+    self->frame_sync = gst_fftflow_frame_sync_new(&self->parent);
 }

@@ -159,7 +159,7 @@ static GstFlowReturn take_buffer(GstFftflowRenderer *self, GstBuffer *buffer)
         gst_pad_mark_reconfigure(self->srcpad);
         return GST_PAD_IS_FLUSHING(self->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
     }
-    if (GST_BUFFER_IS_DISCONT(buffer) || !GST_CLOCK_TIME_IS_VALID(self->start))
+    if (GST_BUFFER_IS_DISCONT(buffer) || self->is_reverse || !GST_CLOCK_TIME_IS_VALID(self->start))
         flow = follow_jump(self, GST_BUFFER_PTS(buffer));
     if (flow != GST_FLOW_OK)
         return flow;

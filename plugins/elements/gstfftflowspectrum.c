@@ -8,6 +8,7 @@
 #include "base/gstfftflowframes.h"
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
+#include "base/gstfftflowpeers.h"
 #include "elements/gstfftflowelements.h"
 #include "elements/gstfftflowmeter.h"
 
@@ -33,7 +34,7 @@ typedef struct {
     GstFftflowDevice *device;
     GstFftflowInfo input;
     GstFftflowMeter *meter;
-    GByteArray *partial_frame;
+    GstBuffer *partial_frame;
     GstClockTime interval_start;
 } GstFftflowSpectrum;
 
@@ -133,9 +134,8 @@ static GstFlowReturn fail(GstFftflowSpectrum *self, const GError *error)
     return GST_FLOW_ERROR;
 }
 
-static GstFlowReturn measure_frames(gpointer user, const guint8 *data, guint64 frames)
+static GstFlowReturn measure_frames(GstFftflowSpectrum *self, const guint8 *data, guint64 frames)
 {
-    GstFftflowSpectrum *self = user;
     g_autoptr(GError) error = NULL;
 
     while (frames > 0) {
@@ -155,7 +155,7 @@ static gboolean prepare_meter(GstFftflowSpectrum *self, gboolean is_discont, GEr
 {
     read_settings(self);
     if (is_discont)
-        g_byte_array_set_size(self->partial_frame, 0);
+        gst_clear_buffer(&self->partial_frame);
     if (self->meter)
         return !is_discont || gst_fftflow_meter_restart(self->meter, error);
 
@@ -174,22 +174,26 @@ static GstFlowReturn transform_ip(GstBaseTransform *base, GstBuffer *buffer)
 
     if (self->input.rate_n == 0)
         return GST_FLOW_NOT_NEGOTIATED;
-    if (!prepare_meter(self, GST_BUFFER_IS_DISCONT(buffer), &error) ||
-        !gst_fftflow_buffer_map_readable(buffer, &map, &error))
+    if (!prepare_meter(self, GST_BUFFER_IS_DISCONT(buffer), &error))
+        return fail(self, error);
+
+    g_autoptr(GstBuffer) frames =
+        gst_fftflow_frames_import(&self->partial_frame, &self->input, buffer, &error);
+    if (!frames || !gst_fftflow_buffer_map_readable(frames, &map, &error))
         return fail(self, error);
     if (gst_fftflow_meter_is_between_intervals(self->meter))
         self->interval_start = GST_BUFFER_PTS(buffer);
 
-    const GstFlowReturn flow = gst_fftflow_frames_cut(self->partial_frame, &self->input.stream,
-                                                      &map, measure_frames, self);
-    gst_buffer_unmap(buffer, &map);
+    const GstFlowReturn flow =
+        measure_frames(self, map.data, map.size / fftflow_stream_frame_size(&self->input.stream));
+    gst_buffer_unmap(frames, &map);
     return flow;
 }
 
 static void forget_stream(GstFftflowSpectrum *self)
 {
     g_clear_pointer(&self->meter, gst_fftflow_meter_free);
-    g_byte_array_set_size(self->partial_frame, 0);
+    gst_clear_buffer(&self->partial_frame);
     gst_fftflow_info_clear(&self->input);
 }
 
@@ -228,6 +232,8 @@ static gboolean stop(GstBaseTransform *base)
 
 static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *question)
 {
+    if (direction == GST_PAD_SINK && gst_fftflow_query_is_wants_floats(question))
+        return TRUE;
     return (GST_QUERY_TYPE(question) == GST_QUERY_CONTEXT &&
             gst_fftflow_device_answer_query(GST_ELEMENT(base), question)) ||
            GST_BASE_TRANSFORM_CLASS(gst_fftflow_spectrum_parent_class)
@@ -246,7 +252,7 @@ static void finalize(GObject *object)
     GstFftflowSpectrum *self = (GstFftflowSpectrum *)object;
 
     g_free(self->backend);
-    g_byte_array_unref(self->partial_frame);
+
     G_OBJECT_CLASS(gst_fftflow_spectrum_parent_class)->finalize(object);
 }
 
@@ -308,7 +314,6 @@ static void gst_fftflow_spectrum_class_init(GstFftflowSpectrumClass *klass)
     install_properties(G_OBJECT_CLASS(klass));
 }
 
-static void gst_fftflow_spectrum_init(GstFftflowSpectrum *self)
+static void gst_fftflow_spectrum_init(G_GNUC_UNUSED GstFftflowSpectrum *self)
 {
-    self->partial_frame = g_byte_array_new();
 }

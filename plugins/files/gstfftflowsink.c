@@ -7,10 +7,14 @@
 #include "base/gstfftflowframes.h"
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
+#include "base/gstfftflowmetadata.h"
 #include "elements/gstfftflowelements.h"
 #include "files/gstfftflowspeakers.h"
 
 #define FIELD(name) offsetof(GstFftflowSink, name)
+
+#define LATE_START                                                                                 \
+    "The stream starts after its file does, so the file's tags and times are not kept"
 
 typedef struct {
     GstBaseSink parent;
@@ -18,6 +22,8 @@ typedef struct {
     /* Under the object lock. */
     gchar *location;
     gchar *raw;
+    gchar *type;
+    guint bitrate;
     gboolean iq;
 
     fftflow_writer *writer;
@@ -26,10 +32,12 @@ typedef struct {
     GstCaps *caps;
     GstFftflowInfo info;
     GstFftflowSpeakers speakers;
-    GByteArray *partial_frame;
+    GstEvent *metadata;
+    GstBuffer *partial_frame;
     guint64 frames;
     guint64 signal_length;
-    gboolean is_spoilt;
+    gboolean is_committed;
+    gboolean has_failed;
 } GstFftflowSink;
 
 typedef GstBaseSinkClass GstFftflowSinkClass;
@@ -38,9 +46,9 @@ G_DEFINE_TYPE(GstFftflowSink, gst_fftflow_sink, GST_TYPE_BASE_SINK)
 
 static gboolean fail(GstFftflowSink *self, const GError *error)
 {
-    if (!self->is_spoilt)
+    if (!self->has_failed)
         gst_fftflow_post_error(self, error);
-    self->is_spoilt = TRUE;
+    self->has_failed = TRUE;
     return FALSE;
 }
 
@@ -76,28 +84,50 @@ static gboolean set_caps(GstBaseSink *base, GstCaps *caps)
 {
     GstFftflowSink *self = (GstFftflowSink *)base;
     g_autoptr(GError) error = NULL;
-    g_autofree gchar *location = NULL;
-    g_autofree gchar *raw = NULL;
     gboolean iq = FALSE;
 
     if (self->caps)
         return gst_caps_is_equal(caps, self->caps) ||
                refuse(self, "The stream's format has changed, and a file holds only one");
     self->caps = gst_caps_ref(caps);
-    g_object_get(self, "location", &location, "raw", &raw, "iq", &iq, NULL);
-    if (!location)
-        return refuse(self, "No file to write: set location");
+    g_object_get(self, "iq", &iq, NULL);
     if (!gst_fftflow_info_from_caps(&self->info, caps, iq, &error))
         return fail(self, error);
     gst_fftflow_speakers_from_caps(
         &self->speakers, self->info.channel_mask,
         gst_fftflow_info_is_sound(&self->info) ? self->info.stream.channels : 0);
+    return TRUE;
+}
 
-    const fftflow_write_settings settings = {.stream = self->info.stream,
-                                             .raw = raw,
-                                             .channel_mask = self->speakers.file_mask,
-                                             .listener =
-                                                 gst_fftflow_notices_listener(&self->notices)};
+/* The metadata follows the caps, so this waits for the first buffer, or for EOS with NULL. */
+static gboolean open_file(GstFftflowSink *self, GstBuffer *first)
+{
+    const gboolean starts_late =
+        first && GST_BUFFER_PTS_IS_VALID(first) && GST_BUFFER_PTS(first) > self->info.start;
+    g_autofree gchar *location = NULL;
+    g_autofree gchar *raw = NULL;
+    g_autofree gchar *type = NULL;
+    guint bitrate = 0;
+
+    if (self->writer)
+        return TRUE;
+    g_object_get(self, "location", &location, "raw", &raw, "type", &type, "bitrate", &bitrate,
+                 NULL);
+    if (!location)
+        return refuse(self, "No file to write: set location");
+
+    fftflow_write_settings settings = {
+        .stream = self->info.stream,
+        .raw = raw,
+        .type = type,
+        .bitrate = bitrate,
+        .channel_mask = self->speakers.file_mask,
+        .listener = gst_fftflow_notices_listener(&self->notices),
+    };
+    if (self->metadata && starts_late)
+        GST_ELEMENT_INFO(self, STREAM, FORMAT, ("%s", LATE_START), ("%s", LATE_START));
+    else if (self->metadata)
+        gst_fftflow_event_parse_metadata(self->metadata, &settings);
     return report(self, fftflow_writer_open(location, &settings, &self->writer)) &&
            make_converter(self);
 }
@@ -116,9 +146,8 @@ static gboolean write_frames(GstFftflowSink *self, const void *data, guint64 fra
            report(self, fftflow_writer_write(self->writer, converted, made));
 }
 
-static GstFlowReturn take_frames(gpointer user, const guint8 *data, guint64 frames)
+static GstFlowReturn take_frames(GstFftflowSink *self, const guint8 *data, guint64 frames)
 {
-    GstFftflowSink *self = user;
     const gsize size = frames * fftflow_stream_frame_size(&self->info.stream);
     g_autofree guint8 *reordered = NULL;
 
@@ -137,18 +166,23 @@ static GstFlowReturn render(GstBaseSink *base, GstBuffer *buffer)
     g_autoptr(GError) error = NULL;
     GstMapInfo map;
 
-    if (self->is_spoilt)
+    if (self->has_failed)
         return GST_FLOW_ERROR;
-    if (!self->writer)
+    if (!self->caps || self->is_committed)
         return self->caps ? GST_FLOW_EOS : GST_FLOW_NOT_NEGOTIATED;
-    if (!gst_fftflow_buffer_map_readable(buffer, &map, &error)) {
+    if (!open_file(self, buffer))
+        return GST_FLOW_ERROR;
+
+    g_autoptr(GstBuffer) frames =
+        gst_fftflow_frames_import(&self->partial_frame, &self->info, buffer, &error);
+    if (!frames || !gst_fftflow_buffer_map_readable(frames, &map, &error)) {
         fail(self, error);
         return GST_FLOW_ERROR;
     }
 
-    const GstFlowReturn flow =
-        gst_fftflow_frames_cut(self->partial_frame, &self->info.stream, &map, take_frames, self);
-    gst_buffer_unmap(buffer, &map);
+    const guint64 count = map.size / fftflow_stream_frame_size(&self->info.stream);
+    const GstFlowReturn flow = count > 0 ? take_frames(self, map.data, count) : GST_FLOW_OK;
+    gst_buffer_unmap(frames, &map);
     return flow;
 }
 
@@ -156,11 +190,13 @@ static gboolean commit(GstFftflowSink *self)
 {
     fftflow_chain_stats stats = {0};
 
-    if (self->is_spoilt)
+    if (self->has_failed || self->is_committed)
         return TRUE;
     if (!self->caps)
         return refuse(self, "The stream ended before it had a format, so no file is written");
-    gst_fftflow_frames_end(self->partial_frame, self);
+    if (!open_file(self, NULL))
+        return FALSE;
+    gst_fftflow_frames_end(&self->partial_frame, self);
     if (self->converter)
         fftflow_chain_get_stats(self->converter, &stats);
     if (stats.clipped > 0)
@@ -169,9 +205,14 @@ static gboolean commit(GstFftflowSink *self)
                              " samples were clipped, as this kind of file holds integers",
                              stats.clipped),
                             (NULL));
+    if (stats.is_rounded_away)
+        GST_ELEMENT_WARNING(
+            self, STREAM, FAILED,
+            ("The signal is too weak for the integers that this kind of file holds"),
+            ("its peak is %g of full scale", stats.peak));
 
-    const gboolean ok =
-        !self->writer || report(self, fftflow_writer_commit(self->writer, self->signal_length));
+    self->is_committed = TRUE;
+    const gboolean ok = report(self, fftflow_writer_commit(self->writer, self->signal_length));
     g_clear_pointer(&self->writer, fftflow_writer_close);
     return ok;
 }
@@ -181,13 +222,15 @@ static gboolean handle_event(GstBaseSink *base, GstEvent *event)
     GstFftflowSink *self = (GstFftflowSink *)base;
 
     if (GST_EVENT_IS_SERIALIZED(event))
-        gst_fftflow_event_parse_signal_ending(
-            event, self->frames * gst_fftflow_info_step(&self->info), &self->signal_length);
+        gst_fftflow_event_parse_signal_ending(event, self->frames * self->info.step,
+                                              &self->signal_length);
+    if (gst_fftflow_event_is_metadata(event))
+        gst_event_replace(&self->metadata, event);
     if (gst_event_has_name(event, GST_FFTFLOW_EVENT_FAILED))
-        self->is_spoilt = TRUE;
+        self->has_failed = TRUE;
     if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
         self->signal_length = FFTFLOW_UNKNOWN;
-        g_byte_array_set_size(self->partial_frame, 0);
+        gst_clear_buffer(&self->partial_frame);
     }
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && !commit(self)) {
         gst_event_unref(event);
@@ -201,11 +244,12 @@ static void forget_file(GstFftflowSink *self)
     g_clear_pointer(&self->writer, fftflow_writer_close);
     g_clear_pointer(&self->converter, fftflow_chain_free);
     gst_clear_caps(&self->caps);
+    gst_clear_event(&self->metadata);
     gst_fftflow_info_clear(&self->info);
-    g_byte_array_set_size(self->partial_frame, 0);
+    gst_clear_buffer(&self->partial_frame);
     self->frames = 0;
     self->signal_length = FFTFLOW_UNKNOWN;
-    self->is_spoilt = FALSE;
+    self->has_failed = self->is_committed = FALSE;
 }
 
 /* GstBaseSink's own stop() comes only on the way to NULL, too late for a second stream. */
@@ -225,7 +269,7 @@ static void finalize(GObject *object)
 
     g_free(self->location);
     g_free(self->raw);
-    g_byte_array_unref(self->partial_frame);
+    g_free(self->type);
     G_OBJECT_CLASS(gst_fftflow_sink_parent_class)->finalize(object);
 }
 
@@ -243,6 +287,16 @@ static void install_properties(GObjectClass *klass)
         klass, FIELD(raw),
         g_param_spec_string("raw", "Raw format",
                             "Write no header, in this sample format, such as s16le", NULL, flags));
+    gst_fftflow_class_add_field(
+        klass, FIELD(type),
+        g_param_spec_string("type", "Type",
+                            "An extension, such as flac, that stands in for that of location", NULL,
+                            flags));
+    gst_fftflow_class_add_field(
+        klass, FIELD(bitrate),
+        g_param_spec_uint("bitrate", "Bit rate",
+                          "Of a lossy format, in bits a second; 0 is its default", 0, G_MAXUINT, 0,
+                          flags));
     gst_fftflow_class_add_field(klass, FIELD(iq), gst_fftflow_iq_spec_new());
 }
 
@@ -266,7 +320,7 @@ static void gst_fftflow_sink_class_init(GstFftflowSinkClass *klass)
 
 static void gst_fftflow_sink_init(GstFftflowSink *self)
 {
-    self->partial_frame = g_byte_array_new();
+
     forget_file(self);
     gst_base_sink_set_sync(GST_BASE_SINK(self), FALSE);
     gst_base_sink_set_last_sample_enabled(GST_BASE_SINK(self), FALSE);

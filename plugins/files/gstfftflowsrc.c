@@ -4,11 +4,15 @@
 
 #include "base/gstfftflowclass.h"
 #include "base/gstfftflowevents.h"
+#include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
+#include "base/gstfftflowmetadata.h"
 #include "elements/gstfftflowelements.h"
 #include "files/gstfftflowspeakers.h"
 
 #define FIELD(name) offsetof(GstFftflowSrc, name)
+
+#define MOST_BLOCK_BYTES G_MAXINT
 
 typedef struct {
     GstBaseSrc parent;
@@ -18,7 +22,13 @@ typedef struct {
     gchar *raw;
     gdouble rate;
     gint channels;
+    gchar *columns;
+    gchar *time_column;
+    guint64 skip_rows;
+    gboolean transpose;
+    gboolean iq;
     GstCaps *caps;
+    GstFftflowInfo shown; /* for queries: `info`, without a reference to its window */
     GstClockTime duration;
 
     fftflow_reader *reader;
@@ -26,6 +36,7 @@ typedef struct {
     GstFftflowInfo info;
     GstFftflowSpeakers speakers;
     gboolean is_seekable;
+    gboolean has_sent_metadata;
     guint64 position; /* in frames, as is `stop` */
     guint64 stop;
 } GstFftflowSrc;
@@ -48,30 +59,26 @@ static gboolean report(GstFftflowSrc *self, fftflow_status status)
 
 static GstClockTime time_of(const GstFftflowSrc *self, guint64 frame)
 {
-    return gst_fftflow_info_to_time(&self->info, frame * gst_fftflow_info_step(&self->info));
+    return gst_fftflow_info_frames_to_time(&self->info, frame);
 }
 
 static gboolean describe_file(GstFftflowSrc *self, const gchar *location)
 {
     const fftflow_file_info *file = fftflow_reader_get_info(self->reader);
-    gint rate_n = 0;
-    gint rate_d = 1;
+    g_autoptr(GError) error = NULL;
 
-    if (file->stream.rate <= G_MAXINT)
-        gst_util_double_to_fraction(file->stream.rate, &rate_n, &rate_d);
-    if (rate_n < 1) {
-        GST_ELEMENT_ERROR(self, STREAM, FORMAT,
-                          ("%s: caps cannot carry a rate of %g Hz", location, file->stream.rate),
-                          (NULL));
+    if (!gst_fftflow_info_from_stream(&self->info, &file->stream, &error)) {
+        g_prefix_error(&error, "%s: ", location);
+        gst_fftflow_post_error(self, error);
         return FALSE;
     }
-    gst_fftflow_info_from_stream(&self->info, &file->stream, rate_n, rate_d);
     gst_fftflow_speakers_from_file(&self->speakers, file->channel_mask,
                                    gst_fftflow_info_is_sound(&self->info) ? file->stream.channels
                                                                           : 0);
     self->info.channel_mask = self->speakers.caps_mask;
     self->info.has_channel_mask = self->speakers.caps_mask != 0;
     self->is_seekable = file->is_seekable;
+    self->has_sent_metadata = FALSE;
     self->position = 0;
 
     GstCaps *caps = gst_fftflow_info_to_caps(&self->info);
@@ -79,6 +86,7 @@ static gboolean describe_file(GstFftflowSrc *self, const gchar *location)
 
     GST_OBJECT_LOCK(self);
     self->caps = caps;
+    self->shown = self->info;
     if (file->stream.kind == FFTFLOW_SPECTRUM && file->signal_frames != FFTFLOW_UNKNOWN)
         self->duration = gst_fftflow_info_to_time(&self->info, file->signal_frames);
     else if (file->frames != FFTFLOW_UNKNOWN)
@@ -93,6 +101,7 @@ static gboolean stop(GstBaseSrc *base)
 
     GST_OBJECT_LOCK(self);
     gst_clear_caps(&self->caps);
+    self->shown = (GstFftflowInfo){0};
     self->duration = GST_CLOCK_TIME_NONE;
     GST_OBJECT_UNLOCK(self);
     g_clear_pointer(&self->reader, fftflow_reader_close);
@@ -105,21 +114,28 @@ static gboolean start(GstBaseSrc *base)
     GstFftflowSrc *self = (GstFftflowSrc *)base;
     g_autofree gchar *location = NULL;
     g_autofree gchar *raw = NULL;
-    gdouble rate = 0;
-    gint channels = 0;
+    g_autofree gchar *columns = NULL;
+    g_autofree gchar *time_column = NULL;
 
-    g_object_get(self, "location", &location, "raw", &raw, "rate", &rate, "channels", &channels,
-                 NULL);
+    GST_OBJECT_LOCK(self);
+    location = g_strdup(self->location);
+    const fftflow_read_settings settings = {
+        .raw = raw = g_strdup(self->raw),
+        .rate = self->rate,
+        .channels = (uint64_t)self->channels,
+        .columns = columns = g_strdup(self->columns),
+        .time_column = time_column = g_strdup(self->time_column),
+        .skip_rows = self->skip_rows,
+        .transpose = self->transpose,
+        .iq = self->iq,
+        .listener = gst_fftflow_notices_listener(&self->notices),
+    };
+    GST_OBJECT_UNLOCK(self);
+
     if (!location) {
         GST_ELEMENT_ERROR(self, RESOURCE, NOT_FOUND, ("No file to read: set location"), (NULL));
         return FALSE;
     }
-
-    const fftflow_read_settings settings = {.raw = raw,
-                                            .rate = rate,
-                                            .channels = (uint64_t)channels,
-                                            .listener =
-                                                gst_fftflow_notices_listener(&self->notices)};
     if (report(self, fftflow_reader_open(location, &settings, &self->reader)) &&
         describe_file(self, location))
         return TRUE;
@@ -146,22 +162,52 @@ static gboolean is_seekable(GstBaseSrc *base)
     return ((GstFftflowSrc *)base)->is_seekable;
 }
 
+/* The first frame at or after this time. */
+static guint64 frame_at(const GstFftflowSrc *self, GstClockTime time)
+{
+    const GstFftflowInfo *info = &self->info;
+    const guint64 samples = gst_fftflow_info_to_samples(info, time - MIN(time, info->start));
+
+    return info->step > 0 ? (samples + info->step - 1) / info->step : samples > 0;
+}
+
+/* GstBaseSrc would flush before it found that such a seek cannot be done, and so lose samples. */
+static gboolean seeks_backwards(GstEvent *event)
+{
+    gdouble rate = 1;
+
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK)
+        gst_event_parse_seek(event, &rate, NULL, NULL, NULL, NULL, NULL, NULL);
+    return rate < 0;
+}
+
+static gboolean handle_event(GstBaseSrc *base, GstEvent *event)
+{
+    return !seeks_backwards(event) &&
+           GST_BASE_SRC_CLASS(gst_fftflow_src_parent_class)->event(base, event);
+}
+
+static gboolean send_event(GstElement *element, GstEvent *event)
+{
+    if (!seeks_backwards(event))
+        return GST_ELEMENT_CLASS(gst_fftflow_src_parent_class)->send_event(element, event);
+    gst_event_unref(event);
+    return FALSE;
+}
+
 static gboolean do_seek(GstBaseSrc *base, GstSegment *segment)
 {
     GstFftflowSrc *self = (GstFftflowSrc *)base;
-    const guint64 step = gst_fftflow_info_step(&self->info);
-    const guint64 first =
-        (gst_fftflow_info_to_samples(&self->info, segment->position) + step - 1) / step;
-    const guint64 frame = MIN(first, fftflow_reader_get_info(self->reader)->frames);
+    const guint64 frame =
+        MIN(frame_at(self, segment->position), fftflow_reader_get_info(self->reader)->frames);
 
     if (segment->format != GST_FORMAT_TIME || segment->rate < 0)
         return FALSE;
     if (frame != self->position && !report(self, fftflow_reader_seek(self->reader, frame)))
         return FALSE;
     self->position = frame;
-    self->stop = GST_CLOCK_TIME_IS_VALID(segment->stop)
-                     ? (gst_fftflow_info_to_samples(&self->info, segment->stop) + step - 1) / step
-                     : G_MAXUINT64;
+    self->stop =
+        GST_CLOCK_TIME_IS_VALID(segment->stop) ? frame_at(self, segment->stop) : G_MAXUINT64;
     segment->time = segment->start;
     return TRUE;
 }
@@ -171,30 +217,80 @@ static gboolean query(GstBaseSrc *base, GstQuery *question)
     GstFftflowSrc *self = (GstFftflowSrc *)base;
     GstFormat format = GST_FORMAT_UNDEFINED;
 
-    if (GST_QUERY_TYPE(question) == GST_QUERY_DURATION)
-        gst_query_parse_duration(question, &format, NULL);
-    if (format != GST_FORMAT_TIME)
+    GST_OBJECT_LOCK(self);
+    const GstFftflowInfo info = self->shown;
+    gint64 duration = (gint64)self->duration;
+    GST_OBJECT_UNLOCK(self);
+
+    if (GST_QUERY_TYPE(question) == GST_QUERY_CONVERT)
+        return gst_fftflow_info_answer_convert(&info, question);
+    if (GST_QUERY_TYPE(question) != GST_QUERY_DURATION)
         return GST_BASE_SRC_CLASS(gst_fftflow_src_parent_class)->query(base, question);
 
-    GST_OBJECT_LOCK(self);
-    const GstClockTime duration = self->duration;
-    GST_OBJECT_UNLOCK(self);
-    gst_query_set_duration(question, format, (gint64)duration);
-    return GST_CLOCK_TIME_IS_VALID(duration);
+    gst_query_parse_duration(question, &format, NULL);
+    if (duration < 0 || (format != GST_FORMAT_TIME && info.stream.kind != FFTFLOW_SIGNAL) ||
+        !gst_fftflow_info_convert(&info, GST_FORMAT_TIME, duration, format, &duration))
+        return FALSE;
+    gst_query_set_duration(question, format, duration);
+    return TRUE;
 }
 
-static GstBuffer *allocate(GstFftflowSrc *self, guint blocksize)
+static guint64 frames_to_read(GstFftflowSrc *self, guint blocksize)
 {
     const gsize frame_size = fftflow_stream_frame_size(&self->info.stream);
+    const guint64 length = fftflow_reader_get_info(self->reader)->frames;
+    guint64 frames = gst_fftflow_info_short_piece(&self->info);
+
+    if (blocksize)
+        frames = MIN(blocksize / frame_size, length - MIN(self->position, length));
+    else if (!frames)
+        frames = GST_FFTFLOW_PIECE_BYTES / frame_size;
+    return MIN(MAX(frames, 1), self->stop - self->position);
+}
+
+/* Posts an error, and gives NULL, where it fails. */
+static GstBuffer *allocate(GstFftflowSrc *self, guint blocksize)
+{
+    const gsize size =
+        frames_to_read(self, blocksize) * fftflow_stream_frame_size(&self->info.stream);
     g_autoptr(GstAllocator) allocator = NULL;
     GstAllocationParams params;
-    guint64 frames = blocksize ? blocksize / frame_size : gst_fftflow_info_short_piece(&self->info);
 
-    if (!blocksize && !frames)
-        frames = GST_FFTFLOW_PIECE_BYTES / frame_size;
+    if (blocksize > MOST_BLOCK_BYTES) {
+        GST_ELEMENT_ERROR(
+            self, LIBRARY, SETTINGS,
+            ("blocksize is %u bytes, and the limit is %d", blocksize, MOST_BLOCK_BYTES), (NULL));
+        return NULL;
+    }
     gst_base_src_get_allocator(GST_BASE_SRC(self), &allocator, &params);
-    return gst_buffer_new_allocate(
-        allocator, MIN(MAX(frames, 1), self->stop - self->position) * frame_size, &params);
+
+    GstMemory *memory = allocator ? gst_allocator_alloc(allocator, size, &params)
+                                  : gst_fftflow_memory_new_ordinary(size, &params);
+    if (!memory) {
+        GST_ELEMENT_ERROR(
+            self, RESOURCE, NO_SPACE_LEFT,
+            ("No memory for a block of %" G_GSIZE_FORMAT " bytes: lower blocksize", size), (NULL));
+        return NULL;
+    }
+
+    GstBuffer *buffer = gst_buffer_new();
+    gst_buffer_append_memory(buffer, memory);
+    return buffer;
+}
+
+static gboolean send_metadata(GstFftflowSrc *self)
+{
+    fftflow_metadata *metadata = NULL;
+
+    if (self->has_sent_metadata)
+        return TRUE;
+    if (!report(self, fftflow_reader_get_metadata(self->reader, &metadata)))
+        return FALSE;
+    /* A flushing pad does not store it. */
+    self->has_sent_metadata =
+        gst_pad_push_event(GST_BASE_SRC_PAD(self), gst_fftflow_event_new_metadata(metadata));
+    fftflow_metadata_unref(metadata);
+    return TRUE;
 }
 
 static GstFlowReturn read_into(GstFftflowSrc *self, GstBuffer *buffer, uint64_t *frames)
@@ -202,7 +298,7 @@ static GstFlowReturn read_into(GstFftflowSrc *self, GstBuffer *buffer, uint64_t 
     const gsize frame_size = fftflow_stream_frame_size(&self->info.stream);
     GstMapInfo map;
 
-    if (!buffer || !gst_buffer_map(buffer, &map, GST_MAP_WRITE)) {
+    if (!gst_buffer_map(buffer, &map, GST_MAP_WRITE)) {
         GST_ELEMENT_ERROR(self, RESOURCE, NO_SPACE_LEFT, ("No memory to read into"), (NULL));
         return GST_FLOW_ERROR;
     }
@@ -226,10 +322,10 @@ static void announce_length(GstFftflowSrc *self, GstBuffer *last)
 
     if (file->stream.kind != FFTFLOW_SPECTRUM || file->signal_frames == FFTFLOW_UNKNOWN)
         return;
-    if (file->frames > 1 + file->signal_frames / file->stream.hop)
+    if (!file->stream.average && file->frames > 1 + file->signal_frames / file->stream.hop)
         GST_BUFFER_FLAG_SET(last, GST_BUFFER_FLAG_MARKER);
 
-    const gint64 left = (gint64)file->signal_frames - (gint64)(self->position * file->stream.hop);
+    const gint64 left = (gint64)file->signal_frames - (gint64)(self->position * self->info.step);
     gst_pad_push_event(GST_BASE_SRC_PAD(self), gst_fftflow_event_new_signal_ending(left));
 }
 
@@ -242,8 +338,8 @@ static GstFlowReturn create(GstBaseSrc *base, G_GNUC_UNUSED guint64 offset, guin
     if (self->position >= self->stop)
         return GST_FLOW_EOS;
 
-    g_autoptr(GstBuffer) buffer = allocate(self, blocksize);
-    const GstFlowReturn flow = read_into(self, buffer, &frames);
+    g_autoptr(GstBuffer) buffer = send_metadata(self) ? allocate(self, blocksize) : NULL;
+    const GstFlowReturn flow = buffer ? read_into(self, buffer, &frames) : GST_FLOW_ERROR;
     if (flow == GST_FLOW_ERROR)
         gst_pad_push_event(GST_BASE_SRC_PAD(self), gst_fftflow_event_new(GST_FFTFLOW_EVENT_FAILED));
     if (flow != GST_FLOW_OK)
@@ -252,8 +348,8 @@ static GstFlowReturn create(GstBaseSrc *base, G_GNUC_UNUSED guint64 offset, guin
     const guint64 end = self->position + frames;
     if (end == fftflow_reader_get_info(self->reader)->frames)
         announce_length(self, buffer);
-    GST_BUFFER_PTS(buffer) = time_of(self, self->position);
-    GST_BUFFER_DURATION(buffer) = time_of(self, end) - GST_BUFFER_PTS(buffer);
+    GST_BUFFER_PTS(buffer) = self->info.start + time_of(self, self->position);
+    GST_BUFFER_DURATION(buffer) = time_of(self, end) - time_of(self, self->position);
     GST_BUFFER_OFFSET(buffer) = self->position;
     GST_BUFFER_OFFSET_END(buffer) = self->position = end;
     *result = g_steal_pointer(&buffer);
@@ -266,6 +362,8 @@ static void finalize(GObject *object)
 
     g_free(self->location);
     g_free(self->raw);
+    g_free(self->columns);
+    g_free(self->time_column);
     G_OBJECT_CLASS(gst_fftflow_src_parent_class)->finalize(object);
 }
 
@@ -290,13 +388,31 @@ static void install_properties(GObjectClass *klass)
                                 g_param_spec_int("channels", "Channels",
                                                  "For a file that does not say", 0, G_MAXINT, 0,
                                                  flags));
+    gst_fftflow_class_add_field(
+        klass, FIELD(columns),
+        g_param_spec_string("columns", "Columns",
+                            "A table's columns to read as channels; by default all its signals",
+                            NULL, flags));
+    gst_fftflow_class_add_field(
+        klass, FIELD(time_column),
+        g_param_spec_string("time-column", "Time column",
+                            "A table's column of times; by default it is found", NULL, flags));
+    gst_fftflow_class_add_field(klass, FIELD(skip_rows),
+                                g_param_spec_uint64("skip-rows", "Skip rows",
+                                                    "Lines to pass over before a table", 0,
+                                                    G_MAXUINT64, 0, flags));
+    gst_fftflow_class_add_field(klass, FIELD(transpose),
+                                g_param_spec_boolean("transpose", "Transpose",
+                                                     "A table or .npy has a channel in each row",
+                                                     FALSE, flags));
+    gst_fftflow_class_add_field(klass, FIELD(iq), gst_fftflow_iq_spec_new());
 }
 
 static const GstFftflowDescription description = {
     .name = "Signal file source",
     .kind = "Source/File/Audio",
     .summary = "Reads sound, raw, SigMF, NumPy and CSV files of any channel count",
-    .src_caps = GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_SPECTRUM_CAPS,
+    .src_caps = GST_FFTFLOW_NATIVE_SIGNAL_CAPS "; " GST_FFTFLOW_SPECTRUM_CAPS,
 };
 
 static void gst_fftflow_src_class_init(GstFftflowSrcClass *klass)
@@ -304,6 +420,8 @@ static void gst_fftflow_src_class_init(GstFftflowSrcClass *klass)
     gst_fftflow_class_describe(klass, &description);
     G_OBJECT_CLASS(klass)->finalize = finalize;
     install_properties(G_OBJECT_CLASS(klass));
+    GST_ELEMENT_CLASS(klass)->send_event = send_event;
+    klass->event = handle_event;
     klass->start = start;
     klass->stop = stop;
     klass->get_caps = get_caps;

@@ -7,5 +7,5 @@
 # $SINK names another element to play with.
 
 # The line is parsed twice, so a path with spaces needs quotes within quotes.
-filter="fftflowconvolve ir=\\\"$2\\\" remove-delay=auto tail=cut low-latency=true"
+filter="fftflowconvolve ir=\\\"$2\\\" remove-delay=auto tail=cut"
 exec gst-launch-1.0 playbin uri="$1" audio-sink="${SINK:-autoaudiosink}" audio-filter="\"$filter\""

@@ -67,7 +67,8 @@ START_TEST(a_change_makes_no_step)
     static const struct {
         const char *name, *value;
         double level;
-    } changes[] = {{"taps", "-1", -1}, {"gain", "-20", 0.05}, {"mix", "0", 1}};
+    } changes[] = {
+        {"taps", "-1", -1}, {"gain", "-20", 0.05}, {"mix", "0", 1}, {"bypass", "true", 1}};
     g_autofree double *x = ones(FRAMES);
     g_autoptr(Rig) rig = rig_new(TRUE, "fftflowconvolve name=c taps=0.5");
     size_t count = 0;
@@ -273,12 +274,51 @@ START_TEST(drain_on_changes_finishes_the_old_filter)
 }
 END_TEST
 
+START_TEST(a_player_can_start_bypassed_and_get_its_filter_later)
+{
+    g_autofree double *x = ones(FRAMES);
+    g_autoptr(Rig) rig = rig_new(TRUE, "fftflowconvolve name=c bypass=true");
+    size_t count = 0;
+
+    rig_start(rig, RATE, 1);
+    rig_push(rig, x, FRAMES, 480);
+
+    const GstClockTime latency = gst_harness_query_latency(rig->harness);
+    g_object_set(rig_element(rig, "c"), "taps", "0.5", "bypass", FALSE, NULL);
+    rig_push(rig, x, FRAMES, 480);
+    ck_assert_uint_eq(gst_harness_query_latency(rig->harness), latency);
+    rig_finish(rig);
+
+    g_autofree double *y = rig_values(rig, &count);
+    ck_assert_uint_eq(count, 2 * FRAMES);
+    ck_assert_double_eq_tol(y[0], 1, 1e-5);
+    ck_assert_double_eq_tol(y[count - 1], 0.5, 1e-5);
+    ck_assert_double_lt(largest_step(y, count), 0.01);
+}
+END_TEST
+
+START_TEST(a_filter_that_moves_the_peak_is_told)
+{
+    g_autofree double *x = ones(FRAMES);
+    g_autofree double *h = g_new0(double, 4001);
+
+    h[2000] = 1;
+
+    g_autoptr(Rig) rig = rig_new(TRUE, "fftflowconvolve name=c remove-delay=auto ir=%s",
+                                 write_signal("ir.wav", h, 4001, 1, RATE));
+    rig_start(rig, RATE, 1);
+    rig_push(rig, x, FRAMES, 480);
+    set_kernel(rig_element(rig, "c"), h + 2000, 2001);
+    ck_assert_contains(rig_message(rig, GST_MESSAGE_WARNING, 0), "delay");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = rig_suite("changes");
 
     rig_add(suite, a_filter_swapped_for_itself_changes_nothing, 2);
-    rig_add(suite, a_change_makes_no_step, 3);
+    rig_add(suite, a_change_makes_no_step, 4);
     rig_add(suite, a_failed_change_leaves_the_old_filter, 5);
     rig_add(suite, a_longer_filter_extends_the_segment, 1);
     rig_add(suite, gain_and_mix_follow_a_controller, 2);
@@ -286,5 +326,7 @@ Suite *test_suite(void)
     rig_add(suite, a_kernel_from_rate_changed_is_not_faded, 1);
     rig_add(suite, the_same_delay_again_starts_nothing_afresh, 1);
     rig_add(suite, drain_on_changes_finishes_the_old_filter, 2);
+    rig_add(suite, a_player_can_start_bypassed_and_get_its_filter_later, 1);
+    rig_add(suite, a_filter_that_moves_the_peak_is_told, 1);
     return suite;
 }

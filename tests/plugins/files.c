@@ -208,6 +208,77 @@ START_TEST(real_files_play_to_their_length)
 }
 END_TEST
 
+START_TEST(a_tables_names_and_times_reach_the_sink)
+{
+    const char *in = test_temp_path("in.csv");
+    const char *out = test_temp_path("out.csv");
+    g_autofree gchar *text = NULL;
+
+    ck_assert(g_file_set_contents(in, "time,north,east\n10,1,2\n10.5,3,4\n11,5,6\n", -1, NULL));
+
+    g_autoptr(Rig) rig = rig_new_pipeline("fftflowsrc location=%s %s ! queue ! fftflowconvolve "
+                                          "taps=2 precision=f32 ! fftflowsink location=%s",
+                                          in, _i ? "columns=east" : "", out);
+    rig_assert_plays(rig);
+    ck_assert(g_file_get_contents(out, &text, NULL, NULL));
+    ck_assert_contains(text, _i ? "time,east\n10" : "time,north,east\n10");
+    ck_assert_contains(text, "\n10.5,");
+}
+END_TEST
+
+START_TEST(sigmf_metadata_reaches_the_sink)
+{
+    static const char meta[] =
+        "{\"global\": {\"core:datatype\": \"cu8\", \"core:sample_rate\": 1000, \"core:version\": "
+        "\"1.0.0\", "
+        "\"core:author\": \"A. Listener\"}, \"captures\": [{\"core:sample_start\": 0, "
+        "\"core:frequency\": 433920000}], \"annotations\": []}";
+    g_autofree gchar *text = NULL;
+
+    ck_assert(g_file_set_contents(test_temp_path("in.sigmf-meta"), meta, -1, NULL));
+    ck_assert(g_file_set_contents(test_temp_path("in.sigmf-data"), "abcdefgh", -1, NULL));
+
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "fftflowsrc location=%s ! fftflowconvolve taps=1 ! fftflowsink location=%s",
+        test_temp_path("in.sigmf-data"), test_temp_path("out.sigmf-data"));
+    rig_assert_plays(rig);
+    ck_assert(g_file_get_contents(test_temp_path("out.sigmf-meta"), &text, NULL, NULL));
+    ck_assert_contains(text, "A. Listener");
+    ck_assert_contains(text, "433920000");
+}
+END_TEST
+
+START_TEST(the_sink_takes_its_type_from_a_property)
+{
+    g_autofree double *x = reference_noise(100, 1);
+    const char *out = test_temp_path("out.data");
+    g_autoptr(Rig) rig =
+        rig_new_pipeline("fftflowsrc location=%s ! fftflowsink location=%s type=flac",
+                         write_signal("in.wav", x, 100, 1, RATE), out);
+    g_autofree gchar *text = NULL;
+
+    rig_assert_plays(rig);
+    ck_assert(g_file_get_contents(out, &text, NULL, NULL));
+    ck_assert_mem_eq(text, "fLaC", 4);
+}
+END_TEST
+
+START_TEST(a_huge_blocksize_is_an_error)
+{
+    g_autofree double *x = reference_noise(100, 1);
+    g_autoptr(Rig) rig =
+        rig_new_pipeline("fftflowsrc location=%s blocksize=%s ! fakesink name=out",
+                         write_signal("in.wav", x, 100, 1, RATE), _i ? "4000000000" : "2000000000");
+
+    if (_i) {
+        ck_assert_contains(rig_play(rig), "blocksize");
+    } else {
+        rig_assert_plays(rig);
+        rig_assert_values(rig, x, 100, 0);
+    }
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = rig_suite("files");
@@ -221,5 +292,9 @@ Suite *test_suite(void)
     rig_add(suite, a_failure_leaves_the_old_file, 1);
     rig_add(suite, a_bad_location_is_named, 4);
     rig_add(suite, real_files_play_to_their_length, 5);
+    rig_add(suite, a_tables_names_and_times_reach_the_sink, 1);
+    rig_add(suite, sigmf_metadata_reaches_the_sink, 1);
+    rig_add(suite, the_sink_takes_its_type_from_a_property, 1);
+    rig_add(suite, a_huge_blocksize_is_an_error, 2);
     return suite;
 }

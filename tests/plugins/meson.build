@@ -8,12 +8,13 @@ rig_deps = [
   gst_dep,
   gst_base_dep,
   gst_app_dep,
+  gst_audio_dep,
   colours_dep,
   dependency('gstreamer-check-1.0'),
   dependency('gstreamer-controller-1.0'),
   cc.find_library('dl', required: false),
 ]
-rig_sources = files('rig.c', 'signals.c', 'suite.c')
+rig_sources = files('rig.c', 'signals.c', 'subjects.c', 'suite.c')
 if get_option('b_sanitize') == 'thread'
   rig_sources += files('tsan.c')
 endif
@@ -36,6 +37,8 @@ suites = [
   'events',
   'changes',
   'pipelines',
+  'playback',
+  'negotiation',
   'files',
   'sequences',
 ]

@@ -5,8 +5,20 @@
 
 #define PATIENCE (60 * G_TIME_SPAN_SECOND)
 
+static const char *format_in(GstEvent *event)
+{
+    GstCaps *caps = NULL;
+
+    gst_event_parse_caps(event, &caps);
+    return g_intern_string(gst_structure_get_string(gst_caps_get_structure(caps, 0), "format"));
+}
+
 static void forget_locked(Rig *rig)
 {
+    GstEvent *caps = NULL;
+
+    for (guint i = 0; (caps = rig_event(rig, GST_EVENT_CAPS, i, NULL)); i++)
+        rig->first_format = format_in(caps);
     g_ptr_array_set_size(rig->items, 0);
     rig->has_eos = FALSE;
     rig->bytes = 0;
@@ -89,10 +101,17 @@ Rig *rig_new_pipeline(const char *format, ...)
     return rig;
 }
 
-void rig_free(Rig *rig)
+Rig *rig_new_tap(Rig *rig, const char *name)
+{
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(rig_element(rig, name), "sink");
+
+    return make_rig(NULL, pad);
+}
+
+static void free_elements(Rig *rig)
 {
     gst_bus_set_flushing(rig->bus, TRUE);
-    g_ptr_array_unref(rig->messages);
+    g_ptr_array_set_size(rig->messages, 0);
     if (rig->harness) {
         gst_harness_teardown(rig->harness);
     } else {
@@ -103,6 +122,13 @@ void rig_free(Rig *rig)
         gst_object_unref(rig->top);
     }
     gst_object_unref(rig->bus);
+}
+
+void rig_free(Rig *rig)
+{
+    if (rig->top)
+        free_elements(rig);
+    g_ptr_array_unref(rig->messages);
     g_ptr_array_unref(rig->items);
     g_cond_clear(&rig->changed);
     g_mutex_clear(&rig->lock);
@@ -202,6 +228,20 @@ void rig_wait_for_bytes(Rig *rig, guint64 bytes)
         in_time = g_cond_wait_until(&rig->changed, &rig->lock, deadline);
     g_mutex_unlock(&rig->lock);
     ck_assert_msg(in_time, "the output did not come");
+}
+
+guint64 rig_wait_for_event(Rig *rig, GstEventType type, guint nth)
+{
+    const gint64 deadline = g_get_monotonic_time() + PATIENCE;
+    gboolean in_time = TRUE;
+    guint64 before = 0;
+
+    g_mutex_lock(&rig->lock);
+    while (in_time && !rig_event(rig, type, nth, &before))
+        in_time = g_cond_wait_until(&rig->changed, &rig->lock, deadline);
+    g_mutex_unlock(&rig->lock);
+    ck_assert_msg(in_time, "no %s event came", gst_event_type_get_name(type));
+    return before;
 }
 
 void rig_finish(Rig *rig)
@@ -310,18 +350,15 @@ static void append_values(GArray *values, GstBuffer *buffer, const char *format)
 double *rig_values(Rig *rig, size_t *count)
 {
     GArray *values = g_array_new(FALSE, FALSE, sizeof(double));
-    const char *format = "F32LE";
+    const char *format = rig->first_format ? rig->first_format : "F32LE";
 
     for (guint i = 0; i < rig->items->len; i++) {
         gpointer item = rig->items->pdata[i];
-        GstCaps *caps = NULL;
 
-        if (GST_IS_BUFFER(item)) {
+        if (GST_IS_BUFFER(item))
             append_values(values, item, format);
-        } else if (GST_EVENT_TYPE(item) == GST_EVENT_CAPS) {
-            gst_event_parse_caps(item, &caps);
-            format = gst_structure_get_string(gst_caps_get_structure(caps, 0), "format");
-        }
+        else if (GST_EVENT_TYPE(item) == GST_EVENT_CAPS)
+            format = format_in(item);
     }
     *count = values->len;
     return (double *)g_array_free(values, FALSE);

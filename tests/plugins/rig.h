@@ -25,8 +25,9 @@ typedef struct {
     GstBus *bus;
     GMutex lock;
     GCond changed;
-    GPtrArray *items;    /* copies of buffers, and serialized events, since the last flush */
-    GPtrArray *messages; /* errors, warnings and infos */
+    GPtrArray *items;         /* copies of buffers, and serialized events, since the last flush */
+    GPtrArray *messages;      /* errors, warnings and infos */
+    const char *first_format; /* of the caps before those items, or NULL */
     gboolean has_eos;
     guint64 bytes;
     guint rate; /* of the input, as are the next two */
@@ -38,6 +39,8 @@ typedef struct {
 Rig *rig_new(gboolean is_live, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Not started. It records what reaches the element called "out", if there is one. */
 Rig *rig_new_pipeline(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Only records what reaches another element of a pipeline. Free it once that has ended. */
+Rig *rig_new_tap(Rig *rig, const char *name);
 void rig_free(Rig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)
 
@@ -57,6 +60,8 @@ void rig_send(Rig *rig, GstEvent *event);
 void rig_drain(Rig *rig);
 void rig_finish(Rig *rig);
 void rig_wait_for_bytes(Rig *rig, guint64 bytes);
+/* Waits for the nth such event, and gives the bytes that came before it. */
+guint64 rig_wait_for_event(Rig *rig, GstEventType type, guint nth);
 
 /* Plays a pipeline to its end, and gives the first error's text, or NULL. */
 const char *rig_play(Rig *rig);

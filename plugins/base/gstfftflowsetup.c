@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "base/gstfftflowsetup.h"
+
+#include "base/gstfftflowmemory.h"
+#include "base/gstfftflowpeers.h"
+
+/* All that is computed ahead of a sink that plays by the clock delays a change of a property. */
+#define CLOCKED_PIECE (12 * GST_MSECOND)
+
+static void choose_pace(GstFftflowSetup *self, const GstFftflowEnds *ends,
+                        const GstFftflowOptions *options, fftflow_chain_settings *settings)
+{
+    const gboolean is_live = gst_fftflow_upstream_is_live(ends->sinkpad);
+    /* A controlled value holds for a whole block. */
+    const gboolean is_controlled = gst_fftflow_settings_are_controlled(ends->settings);
+
+    self->is_clocked = gst_fftflow_downstream_is_clocked(ends->srcpad);
+    self->is_real_time = is_live || self->is_clocked;
+    self->is_prompt = self->is_real_time || is_controlled || options->low_latency;
+    self->queue_depth = GST_FFTFLOW_SLOTS - 1;
+    settings->pace = self->is_prompt ? FFTFLOW_PACE_LIVE : FFTFLOW_PACE_BULK;
+
+    if (self->is_clocked && !is_live) {
+        self->queue_depth = 1;
+        settings->slot_frames = gst_fftflow_info_piece_of(
+            &self->input, gst_fftflow_info_to_samples(&self->input, CLOCKED_PIECE));
+    } else if (!self->is_prompt && gst_fftflow_info_short_piece(&self->output)) {
+        /* At audio rates, slots of full size would hold minutes, and pin far more than they earn.
+         */
+        settings->slot_frames = gst_fftflow_info_short_piece(&self->input);
+    }
+}
+
+static fftflow_format choose_precision(const GstFftflowOptions *options,
+                                       const GstFftflowInfo *input)
+{
+    if (options->precision == GST_FFTFLOW_PRECISION_AUTO)
+        return input->stream.format == FFTFLOW_F64 ? FFTFLOW_F64 : FFTFLOW_F32;
+    return options->precision == GST_FFTFLOW_PRECISION_F64 ? FFTFLOW_F64 : FFTFLOW_F32;
+}
+
+gboolean gst_fftflow_setup_make(GstFftflowSetup *self, const GstFftflowEnds *ends,
+                                const GstFftflowOptions *options, fftflow_device *device,
+                                const GstCaps *caps, const GstCaps *operand_caps, GError **error)
+{
+    *self = (GstFftflowSetup){0};
+    if (!gst_fftflow_info_from_caps(&self->input, caps, options->iq, error) ||
+        (operand_caps &&
+         !gst_fftflow_info_from_caps(&self->operand, operand_caps, options->iq, error)))
+        return FALSE;
+
+    fftflow_chain_settings settings = {
+        .input = self->input.stream,
+        .second_input = operand_caps ? &self->operand.stream : NULL,
+        .precision = choose_precision(options, &self->input),
+        .dither = options->dither,
+        .keep_on_device = true,
+        .device = device,
+        .slots = GST_FFTFLOW_SLOTS,
+    };
+    if (gst_fftflow_settings_follow_downstream(ends->settings) &&
+        !gst_fftflow_settings_offer_rate(
+            ends->settings, gst_fftflow_negotiation_nearest_rate(ends, &self->input), error))
+        return FALSE;
+
+    /* Peers are asked about a snapshot, so that the settings are not locked meanwhile. */
+    g_autoptr(GstFftflowSnapshot) snapshot = gst_fftflow_settings_snapshot(ends->settings);
+    if (!gst_fftflow_snapshot_describe(snapshot, &self->input, &self->output, error))
+        return FALSE;
+    self->output_caps = gst_fftflow_negotiation_choose_output(
+        ends, &self->input, settings.precision, &self->output, error);
+    if (!self->output_caps)
+        return FALSE;
+
+    settings.output_format = self->output.stream.format;
+    choose_pace(self, ends, options, &settings);
+    self->chain =
+        gst_fftflow_settings_make_chain(ends->settings, snapshot, &self->input, &settings, error);
+    return self->chain != NULL;
+}
+
+void gst_fftflow_setup_clear(GstFftflowSetup *self, GstFftflowSettings *settings)
+{
+    gst_fftflow_settings_forget_chain(settings);
+    fftflow_chain_free(self->chain);
+    gst_fftflow_info_clear(&self->input);
+    gst_fftflow_info_clear(&self->operand);
+    gst_fftflow_info_clear(&self->output);
+    gst_clear_caps(&self->output_caps);
+    *self = (GstFftflowSetup){0};
+}
