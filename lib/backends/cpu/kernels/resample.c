@@ -50,7 +50,6 @@ static void multiply_lines(const real *const samples[LINES], const real *taps, i
         const real *own = taps + column;
         vector sums[LINES][2] = {0};
 
-#pragma GCC unroll 2
         for (int64_t k = 0; k < width; k++, own += FFL_PHASE_GROUP) {
             const vector low = *(const vector *)own;
             const vector high = *(const vector *)(own + LANES);
