@@ -212,18 +212,19 @@ typedef struct ffl_polyphase {
     int64_t width;
 } ffl_polyphase;
 
-#define FFL_FARROW_BITS 6
 #define FFL_FARROW_TERMS 4
 #define FFL_FARROW_UNIT 8 /* 2 * reach is a multiple of it */
 
 /*
- * A filter for any time between inputs. That interval has 2^FFL_FARROW_BITS segments, and in each a
- * tap is a polynomial, constant first: (segments, FFL_FARROW_TERMS, 2 * reach).
+ * A filter for any time between inputs. That interval has 2^segment_bits segments, and in each a
+ * tap is a polynomial, constant first. The taps are (segments, 2 * reach / FFL_FARROW_UNIT,
+ * FFL_FARROW_TERMS, FFL_FARROW_UNIT).
  */
 typedef struct ffl_farrow {
     int64_t whole;        /* inputs from one output to the next */
     uint64_t fraction[2]; /* and the rest of that in 128 bits, high half first */
-    int64_t reach;
+    int64_t reach;        /* at least `whole` times 4 */
+    int segment_bits;
 } ffl_farrow;
 
 /*

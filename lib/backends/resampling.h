@@ -27,24 +27,43 @@ FFL_INLINE int64_t ffl_polyphase_periods(const ffl_resample_op *op)
     return ffl_ceil_div(ffl_modulo(op->position, period) + op->frames, period);
 }
 
-typedef struct ffl_farrow_point {
-    int64_t start; /* the first input that it reads */
-    int segment;
-    double offset; /* within the segment, from -1 to 1 */
-} ffl_farrow_point;
+/* In input frames. The filter reads from frame - reach + 1 on. */
+typedef struct ffl_farrow_time {
+    int64_t frame;
+    ffl_uint128 fraction;
+} ffl_farrow_time;
 
-/* It is found from `position` alone, to 2^-64 of a frame, so no error builds up along a stream. */
-FFL_INLINE ffl_farrow_point ffl_farrow_locate(const ffl_farrow *filter, int64_t position)
+/* It is within 2^-64 of a frame at any position, so no error builds up along a stream. */
+FFL_INLINE ffl_farrow_time ffl_farrow_time_of(const ffl_farrow *filter, int64_t position)
 {
-    const ffl_int128 time = (ffl_int128)position * filter->fraction[0] +
-                            ((ffl_int128)position * filter->fraction[1] >> 64);
-    const uint64_t fraction = (uint64_t)time;
-    const ffl_farrow_point point = {
-        position * filter->whole + (int64_t)(time >> 64) - filter->reach + 1,
-        (int)(fraction >> (64 - FFL_FARROW_BITS)),
-        (double)(int64_t)(fraction << FFL_FARROW_BITS >> 1) * 0x1p-62 - 1};
+    const ffl_int128 low = (ffl_int128)position * filter->fraction[1];
+    const ffl_int128 high = (ffl_int128)position * filter->fraction[0] + (low >> 64);
+    const ffl_farrow_time time = {position * filter->whole + (int64_t)(high >> 64),
+                                  (ffl_uint128)high << 64 | (uint64_t)low};
 
-    return point;
+    return time;
+}
+
+/* Exactly that of the next position. */
+FFL_INLINE ffl_farrow_time ffl_farrow_next(const ffl_farrow *filter, ffl_farrow_time time)
+{
+    const ffl_uint128 step = (ffl_uint128)filter->fraction[0] << 64 | filter->fraction[1];
+
+    time.fraction += step;
+    time.frame += filter->whole + (time.fraction < step);
+    return time;
+}
+
+FFL_INLINE int64_t ffl_farrow_segment(const ffl_farrow *filter, ffl_farrow_time time)
+{
+    return (int64_t)((uint64_t)(time.fraction >> 64) >> (64 - filter->segment_bits));
+}
+
+/* The place within the segment, which is from -1 to 1 in this unit. */
+#define FFL_FARROW_OFFSET_UNIT 0x1p-63
+FFL_INLINE int64_t ffl_farrow_offset(const ffl_farrow *filter, ffl_farrow_time time)
+{
+    return (int64_t)((uint64_t)(time.fraction >> 64) << filter->segment_bits ^ (uint64_t)1 << 63);
 }
 
 #endif

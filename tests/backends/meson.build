@@ -9,6 +9,23 @@ test(
   suite: 'cpu',
 )
 
+resample_ops = executable(
+  'test-resample-ops',
+  'resample_ops.c',
+  dependencies: [test_support_dep, internal_dep],
+)
+foreach backend : test_backends
+  test(
+    'resample-ops on ' + backend,
+    resample_ops,
+    env: {'FFTFLOW_BACKEND': backend, 'FFTFLOW_MODULE_DIR': meson.project_build_root() / 'lib'},
+    protocol: 'tap',
+    suite: backend,
+    depends: backend_modules,
+    timeout: 600,
+  )
+endforeach
+
 # The application's own library comes first, so its functions are the ones that are found.
 foreach threading : ['threads', 'omp']
   libraries = [

@@ -253,6 +253,35 @@ START_TEST(counts_exactly)
     fftflow_chain_free(chain);
 }
 
+/* The input repeats after whole seconds, and so must the output. */
+START_TEST(keeps_time_past_2_to_the_32_frames)
+{
+    const struct rates change = changes[2 * _i + 1];
+    const uint64_t seconds = ((uint64_t)1 << 32) / (uint64_t)change.from + 3;
+    const size_t second = (size_t)change.to;
+
+    if (strcmp(test_backend(), "cuda") != 0 && !getenv("FFTFLOW_TEST_LONG"))
+        test_skip("it takes minutes without a GPU: set FFTFLOW_TEST_LONG");
+
+    const size_t batch = 64;
+    const values in = noise(batch * (size_t)change.from, 1, 1);
+    const values out = silence(batch * second + 1, 1);
+    const values first = silence(second, 1);
+    fftflow_chain *chain = resampler(settings_for(1, FFTFLOW_F32), change, "high");
+    const fftflow_span span = {in.data, in.frames, out.data, out.frames};
+    uint64_t frames = 0;
+
+    for (uint64_t done = 0; done < seconds + batch; done += batch) {
+        ck_assert_ok(fftflow_chain_process(chain, &span, &frames));
+        if (done == batch)
+            memcpy(first.data, out.data, second * sizeof(double));
+    }
+    ck_assert_uint_eq(frames, batch * second);
+    ck_assert_close(part_of(out, 0, second), first, tolerance(FFTFLOW_F32));
+    fftflow_chain_free(chain);
+    free(in.data), free(out.data), free(first.data);
+}
+
 START_TEST(down_divides_any_rate)
 {
     fftflow_chain_settings settings = settings_for(1, FFTFLOW_F64);
@@ -319,12 +348,15 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("resample");
 
+    if (getenv("FFTFLOW_TEST_LONG"))
+        setenv("CK_DEFAULT_TIMEOUT", "0", 1);
     add_test(suite, tones_meet_the_stated_bands, COUNT(changes) * COUNT(qualities));
     add_test(suite, a_sweep_passes_or_vanishes, COUNT(changes));
     add_test(suite, gives_the_same_bits_however_the_input_is_cut, 2 * COUNT(changes));
     add_test(suite, silence_around_the_input_only_moves_the_output, 5);
     add_test(suite, f32_keeps_its_accuracy, COUNT(changes));
     add_test(suite, counts_exactly, 1);
+    add_test(suite, keeps_time_past_2_to_the_32_frames, 2);
     add_test(suite, down_divides_any_rate, 1);
     add_test(suite, an_unchanged_rate_passes_every_bit, 3);
     add_test(suite, keeps_4096_channels_apart, 3);

@@ -53,6 +53,10 @@ void ffl_cpu_run(const ffl_op *op, ffl_workers *workers)
 #if defined(__x86_64__) && !defined(FFL_PLAIN_KERNELS)
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         kernels = is_f32 ? ffl_cpu_kernels_avx2_32 : ffl_cpu_kernels_avx2_64;
+
+    ffl_cpu_kernel *const *widest = is_f32 ? ffl_cpu_kernels_avx512_32 : ffl_cpu_kernels_avx512_64;
+    if (widest[op->kind] && __builtin_cpu_supports("avx512f"))
+        kernels = widest;
 #endif
     kernels[op->kind](op, workers);
 }

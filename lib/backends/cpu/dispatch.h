@@ -12,6 +12,9 @@ extern ffl_cpu_kernel *const ffl_cpu_kernels_plain_32[FFL_OP_COUNT];
 extern ffl_cpu_kernel *const ffl_cpu_kernels_plain_64[FFL_OP_COUNT];
 extern ffl_cpu_kernel *const ffl_cpu_kernels_avx2_32[FFL_OP_COUNT];
 extern ffl_cpu_kernel *const ffl_cpu_kernels_avx2_64[FFL_OP_COUNT];
+/* Only those that gain from it. The rest are NULL. */
+extern ffl_cpu_kernel *const ffl_cpu_kernels_avx512_32[FFL_OP_COUNT];
+extern ffl_cpu_kernel *const ffl_cpu_kernels_avx512_64[FFL_OP_COUNT];
 
 /* Does the items from `first` up to `end`. */
 typedef void ffl_cpu_range(const void *job, int64_t first, int64_t end, int worker);

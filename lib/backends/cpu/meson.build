@@ -13,29 +13,37 @@ else
   cpu_fft_deps = [dependency('kissfft-float')]
 endif
 
-instruction_sets = {'plain': []}
+all_kernels = files(
+  'kernels/blocks.c',
+  'kernels/convert.c',
+  'kernels/farrow.c',
+  'kernels/frames.c',
+  'kernels/multiply.c',
+  'kernels/polyphase.c',
+  'kernels/power.c',
+  'kernels/rings.c',
+  'kernels/spectra.c',
+  'kernels/table.c',
+  'kernels/whole.c',
+)
+instruction_sets = {'plain': [[], all_kernels]}
 if host_machine.cpu_family() == 'x86_64'
-  instruction_sets += {'avx2': ['-mavx2', '-mfma']}
+  instruction_sets += {
+    'avx2': [['-mavx2', '-mfma'], all_kernels],
+    'avx512': [
+      ['-mavx512f', '-mfma'],
+      files('kernels/polyphase.c', 'kernels/rings.c', 'kernels/table_avx512.c'),
+    ],
+  }
 endif
 
 cpu_kernels = []
-foreach isa, isa_args : instruction_sets
+foreach isa, args_and_sources : instruction_sets
   foreach bits : ['32', '64']
     cpu_kernels += static_library(
       'kernels-@0@-@1@'.format(isa, bits),
-      files(
-        'kernels/blocks.c',
-        'kernels/convert.c',
-        'kernels/frames.c',
-        'kernels/multiply.c',
-        'kernels/power.c',
-        'kernels/resample.c',
-        'kernels/rings.c',
-        'kernels/spectra.c',
-        'kernels/table.c',
-        'kernels/whole.c',
-      ),
-      c_args: isa_args + [
+      args_and_sources[1],
+      c_args: args_and_sources[0] + [
         '-DFFL_ISA=' + isa,
         '-DFFL_BITS=' + bits,
         '-ffp-contract=fast',

@@ -377,15 +377,16 @@ template <typename real>
 static __global__ void __launch_bounds__(THREADS) farrow(ffl_resample_op op)
 {
     constexpr int SIZE = packet<real>::size;
+    constexpr int UNIT = FFL_FARROW_UNIT / SIZE;
     __shared__ ring_span<real> inputs;
     __shared__ ring_span<real> outputs;
     const int64_t first = op.position + (int64_t)blockIdx.x * THREADS;
-    const int64_t begin = ffl_farrow_locate(&op.farrow, first).start;
+    const int64_t begin = ffl_farrow_time_of(&op.farrow, first).frame;
     const int packets = (int)(2 * op.farrow.reach / SIZE);
 
     if (threadIdx.x == 0)
-        inputs = ring_span<real>::of(op.from.ring, blockIdx.y, begin, UINT16_MAX, op.from.begin,
-                                     op.from.end);
+        inputs = ring_span<real>::of(op.from.ring, blockIdx.y, begin - op.farrow.reach + 1,
+                                     UINT16_MAX, op.from.begin, op.from.end);
     if (threadIdx.x == WARP)
         outputs = ring_span<real>::of(op.to, blockIdx.y, first, THREADS, op.position,
                                       op.position + op.frames);
@@ -393,21 +394,24 @@ static __global__ void __launch_bounds__(THREADS) farrow(ffl_resample_op op)
     if (!outputs.has(threadIdx.x))
         return;
 
-    const ffl_farrow_point point = ffl_farrow_locate(&op.farrow, first + threadIdx.x);
-    const auto *taps = (const packet<real> *)op.taps + point.segment * FFL_FARROW_TERMS * packets;
+    const ffl_farrow_time time = ffl_farrow_time_of(&op.farrow, first + threadIdx.x);
+    const real offset = (real)ffl_farrow_offset(&op.farrow, time) * (real)FFL_FARROW_OFFSET_UNIT;
+    const auto *taps = (const packet<real> *)op.taps +
+                       ffl_farrow_segment(&op.farrow, time) * FFL_FARROW_TERMS * packets;
     const ring_span<real> span = inputs;
-    int place = (int)(point.start - begin);
+    int place = (int)(time.frame - begin);
     real sum = 0;
 
-    for (int k = 0; k < packets; k++) {
-        packet<real> own = taps[(FFL_FARROW_TERMS - 1) * packets + k];
+    for (unsigned k = 0; k < packets; k++) {
+        const packet<real> *terms = taps + k / UNIT * UNIT * FFL_FARROW_TERMS + k % UNIT;
+        packet<real> own = terms[(FFL_FARROW_TERMS - 1) * UNIT];
 
 #pragma unroll
         for (int term = FFL_FARROW_TERMS - 2; term >= 0; term--) {
-            const packet<real> lower = taps[term * packets + k];
+            const packet<real> lower = terms[term * UNIT];
 #pragma unroll
             for (int i = 0; i < SIZE; i++)
-                own.at[i] = own.at[i] * (real)point.offset + lower.at[i];
+                own.at[i] = own.at[i] * offset + lower.at[i];
         }
 #pragma unroll
         for (int i = 0; i < SIZE; i++, place++)

@@ -31,10 +31,11 @@ static const struct {
     double passband; /* of the Nyquist frequency */
     double attenuation;
     double droop;
+    int segment_bits; /* of a Farrow filter; each gains 24 dB */
 } qualities[] = {
-    [FFL_QUALITY_FAST] = {0.8, 80, 0.9},
-    [FFL_QUALITY_HIGH] = {0.9, 120, 0.85},
-    [FFL_QUALITY_BEST] = {0.95, 150, 0.8},
+    [FFL_QUALITY_FAST] = {0.8, 80, 0.9, 3},
+    [FFL_QUALITY_HIGH] = {0.9, 120, 0.85, 5},
+    [FFL_QUALITY_BEST] = {0.95, 150, 0.8, 6},
 };
 
 /* The rates at which the sharp step may meet a wide one. */
@@ -88,7 +89,7 @@ static double try_polyphase(ffl_resample_step *step)
     return width + FRAME_COST;
 }
 
-static double try_farrow(ffl_resample_step *step)
+static double try_farrow(ffl_resample_step *step, int segment_bits)
 {
     const uint64_t outputs = (uint64_t)step->ratio.num;
     const ffl_uint128 rest = (ffl_uint128)((uint64_t)step->ratio.den % outputs) << 64;
@@ -101,13 +102,14 @@ static double try_farrow(ffl_resample_step *step)
     const ffl_farrow filter = {
         step->ratio.den / step->ratio.num,
         {(uint64_t)(rest / outputs), (uint64_t)(((rest % outputs << 64) + outputs - 1) / outputs)},
-        reach};
+        reach,
+        segment_bits};
     /* The window's edge is a jump, which a polynomial cannot follow within a segment. */
     step->lowpass.radius = (double)reach;
     step->reach = reach;
     step->kind = FFL_OP_FARROW;
     step->farrow = filter;
-    step->tap_count = ((int64_t)FFL_FARROW_TERMS << FFL_FARROW_BITS) * 2 * reach;
+    step->tap_count = ((int64_t)FFL_FARROW_TERMS << segment_bits) * 2 * reach;
     return (double)(2 * reach * FARROW_TAP_COST + FRAME_COST);
 }
 
@@ -123,8 +125,10 @@ static void add_step(ffl_cascade *cascade, ffl_quality quality, fftflow_ratio fr
         .lowpass = is_sharp ? sharp_lowpass(quality, rate) : wide_lowpass(quality, near, rate),
     };
 
-    const double cost = try_polyphase(step);
-    cascade->cost += ffl_ratio_value(to) * (isinf(cost) && !is_sharp ? try_farrow(step) : cost);
+    double cost = try_polyphase(step);
+    if (isinf(cost) && !is_sharp)
+        cost = try_farrow(step, qualities[quality].segment_bits);
+    cascade->cost += ffl_ratio_value(to) * cost;
 }
 
 static void keep_cheaper(ffl_cascade *best, const ffl_cascade *other)

@@ -5,8 +5,6 @@
 
 #include "backends/resampling.h"
 
-#define SEGMENTS (1 << FFL_FARROW_BITS)
-
 /* The modified Bessel function I0, by its power series in x squared. */
 static double bessel_i0(double x_squared)
 {
@@ -54,15 +52,18 @@ static void fill_polyphase(const ffl_resample_step *step, double peak, double *t
 static void fill_farrow(const ffl_resample_step *step, double peak, double *taps)
 {
     const int64_t width = 2 * step->reach;
+    const int64_t unit = FFL_FARROW_UNIT;
+    const int segments = 1 << step->farrow.segment_bits;
 
-    for (int segment = 0; segment < SEGMENTS; segment++, taps += FFL_FARROW_TERMS * width) {
+    for (int segment = 0; segment < segments; segment++, taps += FFL_FARROW_TERMS * width) {
         for (int64_t k = 0; k < width; k++) {
+            double *terms = taps + k / unit * unit * FFL_FARROW_TERMS + k % unit;
             double chebyshev[FFL_FARROW_TERMS] = {0};
 
             for (int node = 0; node < FFL_FARROW_TERMS; node++) {
                 const double x = cos(M_PI * (node + 0.5) / FFL_FARROW_TERMS);
                 const double time =
-                    (segment + (x + 1) / 2) / SEGMENTS + (double)(step->reach - 1 - k);
+                    (segment + (x + 1) / 2) / segments + (double)(step->reach - 1 - k);
                 const double value = lowpass_at(&step->lowpass, peak, time);
 
                 chebyshev[0] += value / 4;
@@ -70,10 +71,10 @@ static void fill_farrow(const ffl_resample_step *step, double peak, double *taps
                 chebyshev[2] += value / 2 * (2 * x * x - 1);
                 chebyshev[3] += value / 2 * (4 * x * x - 3) * x;
             }
-            taps[k] = chebyshev[0] - chebyshev[2];
-            taps[k + width] = chebyshev[1] - 3 * chebyshev[3];
-            taps[k + 2 * width] = 2 * chebyshev[2];
-            taps[k + 3 * width] = 4 * chebyshev[3];
+            terms[0] = chebyshev[0] - chebyshev[2];
+            terms[unit] = chebyshev[1] - 3 * chebyshev[3];
+            terms[2 * unit] = 2 * chebyshev[2];
+            terms[3 * unit] = 4 * chebyshev[3];
         }
     }
 }

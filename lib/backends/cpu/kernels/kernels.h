@@ -3,6 +3,8 @@
 #ifndef FFL_CPU_KERNELS_H
 #define FFL_CPU_KERNELS_H
 
+#include <string.h>
+
 #include "backends/cpu/dispatch.h"
 
 #if FFL_BITS == 32
@@ -45,6 +47,18 @@ static inline ring_run ring_run_at(const ffl_ring *ring, int64_t row, int64_t po
 
     return (ring_run){(real *)ring->data + row * ring->capacity + index,
                       ffl_min(count, ring->capacity - index)};
+}
+
+/* Writes nothing where `count` is 0 or less. */
+static inline void ring_store(const ffl_ring *ring, int64_t row, int64_t position,
+                              const real *samples, int64_t count)
+{
+    for (int64_t done = 0; done < count;) {
+        const ring_run to = ring_run_at(ring, row, position + done, count - done);
+
+        memcpy(to.samples, samples + done, (size_t)to.count * sizeof(real));
+        done += to.count;
+    }
 }
 
 /* `count` samples of a row in one piece: in the ring where they lie so, and else in `spare`. */

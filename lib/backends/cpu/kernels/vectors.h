@@ -5,7 +5,9 @@
 
 #include "backends/cpu/kernels/kernels.h"
 
-#ifdef __AVX2__
+#if defined(__AVX512F__)
+#define LANES (512 / FFL_BITS)
+#elif defined(__AVX2__)
 #define LANES (256 / FFL_BITS)
 #else
 #define LANES (128 / FFL_BITS)
@@ -14,8 +16,11 @@
 /* Lists rule(lane, k) for every lane, since a shuffle takes only constants. */
 #define TWO_LANES(rule, k, first) rule((first), k), rule((first) + 1, k)
 #define FOUR_LANES(rule, k, first) TWO_LANES(rule, k, first), TWO_LANES(rule, k, (first) + 2)
-#if LANES == 8
-#define EACH_LANE(rule, k) FOUR_LANES(rule, k, 0), FOUR_LANES(rule, k, 4)
+#define EIGHT_LANES(rule, k, first) FOUR_LANES(rule, k, first), FOUR_LANES(rule, k, (first) + 4)
+#if LANES == 16
+#define EACH_LANE(rule, k) EIGHT_LANES(rule, k, 0), EIGHT_LANES(rule, k, 8)
+#elif LANES == 8
+#define EACH_LANE(rule, k) EIGHT_LANES(rule, k, 0)
 #elif LANES == 4
 #define EACH_LANE(rule, k) FOUR_LANES(rule, k, 0)
 #else
