@@ -17,6 +17,7 @@ command_dep = declare_dependency(
       'jobs/array_output.c',
       'jobs/batch.c',
       'jobs/context.c',
+      'jobs/destination.c',
       'jobs/figure_loader.c',
       'jobs/file_list.c',
       'jobs/folder.c',

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "failure.h"
+#include "file_types.h"
 #include "report.h"
 
 /* Takes `--name`, `--name=value` or `--name value`. Gives how many words that was, or 0. */
@@ -21,7 +22,9 @@ static int parse_flag(struct args *args, const char *word, const char *next)
         report_error("%s has no option %s", args->verb->name, name);
         return 0;
     }
-    if (made->flag.type == FLAG_SWITCH) {
+    if (made->flag.type == FLAG_SWITCH && made->flag.param) {
+        attached = attached ? attached : "true";
+    } else if (made->flag.type == FLAG_SWITCH) {
         if (attached) {
             report_error("--%s takes no value", made->flag.name);
             return 0;
@@ -133,8 +136,22 @@ static bool flags_agree(const struct args *args)
         report_error("--out-raw writes no container, so it cannot go with --out-type");
     else
         return check_needs(args, "shard", "out-dir") &&
-               check_needs(args, "files-from", "out-dir") &&
-               check_needs(args, "out-type", "out-dir");
+               check_needs(args, "files-from", "out-dir");
+    return false;
+}
+
+static bool settle_output_type(struct args *args)
+{
+    const char *type = args_text(args, "out-type");
+
+    if (!type)
+        return true;
+    snprintf(args->output_extension, sizeof args->output_extension, ".%s%s", type,
+             strcmp(type, "sigmf") == 0 ? "-data" : "");
+    if (args_has(args, "out-dir") || path_has_extension(args->paths[1], args->output_extension) ||
+        file_role_of(args->paths[1]) != FILE_SIGNAL)
+        return true;
+    report_error("%s is named for another type than --out-type %s", args->paths[1], type);
     return false;
 }
 
@@ -161,7 +178,7 @@ exit_status args_parse(struct args *args, const struct verb *verb, int count, ch
     }
     if (parse_words(args, count, words) &&
         (args_has(args, "help") || (has_needed_flag(args) && flags_agree(args) &&
-                                    has_right_paths(args) && passes_verb_check(args))))
+                                    has_right_paths(args) && settle_output_type(args) && passes_verb_check(args))))
         return EXIT_DONE;
     report_note("see 'fftflow %s --help'", verb->name);
     return EXIT_USAGE;
@@ -210,11 +227,14 @@ uint64_t args_bitrate(const struct args *args)
     return args_has(args, "bitrate") ? parse_bitrate(args_text(args, "bitrate")) : 0;
 }
 
+const char *args_output_extension(const struct args *args)
+{
+    return args->output_extension[0] ? args->output_extension : NULL;
+}
+
 const char *args_output_type(const struct args *args)
 {
-    const char *type = args_text(args, "out-type");
-
-    return type && strcmp(type, "sigmf") == 0 ? "sigmf-data" : type;
+    return args->output_extension[0] ? args->output_extension + 1 : NULL;
 }
 
 fftflow_read_settings args_read_settings(const struct args *args, fftflow_listener listener)

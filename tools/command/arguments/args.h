@@ -7,7 +7,7 @@
 
 struct setting {
     struct flag flag;
-    const char *value; /* "" for a switch */
+    const char *value; /* for a switch "", or a stage's "true" or "false" */
 };
 
 struct args {
@@ -16,6 +16,7 @@ struct args {
     size_t setting_count;
     const char **paths;
     size_t path_count;
+    char output_extension[16]; /* of --out-type, or empty */
 };
 
 /* Takes the words after the verb, and reports what is wrong with them. Clear it in any case. */
@@ -32,7 +33,8 @@ size_t args_choice(const struct args *args, const char *name, size_t otherwise);
 /* In bits a second, or 0 where none was given. */
 uint64_t args_bitrate(const struct args *args);
 
-/* The extension, without its dot, that --out-type stands for, or NULL. */
+/* The extension that --out-type stands for, with its dot and without; NULL where there is none. */
+const char *args_output_extension(const struct args *args);
 const char *args_output_type(const struct args *args);
 
 fftflow_read_settings args_read_settings(const struct args *args, fftflow_listener listener);

@@ -34,6 +34,10 @@ struct flag flag_from_param(const fftflow_param *param, size_t stage)
         made.type = FLAG_CHOICE;
     else if (param->type == FFTFLOW_PARAM_FILE)
         made.type = FLAG_FILE;
+    else if (param->type == FFTFLOW_PARAM_BOOLEAN)
+        made.type = FLAG_SWITCH;
+    if (made.type == FLAG_SWITCH)
+        made.placeholder = NULL;
     return made;
 }
 

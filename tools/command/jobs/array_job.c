@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "jobs/array_output.h"
+#include "jobs/destination.h"
 #include "jobs/summary.h"
 #include "jobs/task_list.h"
 #include "report.h"
@@ -74,12 +75,21 @@ static void report_success(const struct array_job *job, const fftflow_array_info
                 fftflow_device_get_info(job->used_device)->backend);
 }
 
+/* An array does not say what its file held besides, so any warning may stand for a loss. */
+static const char *find_unused_input(const struct array_job *job)
+{
+    if (args_has(job->args, "columns") || args_has(job->args, "skip-rows"))
+        return "the columns or rows that are left out";
+    return job->warnings > 0 ? "what the warning tells of" : NULL;
+}
+
 static bool load_input(struct array_job *job, fftflow_array **input)
 {
     const fftflow_read_settings settings = args_read_settings(job->args, job->listener);
 
     return failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
-           failure_check(&job->failure, fftflow_array_load(job->input, &settings, input), NULL);
+           failure_check(&job->failure, fftflow_array_load(job->input, &settings, input), NULL) &&
+ destination_spares_input(job->output, job->input, find_unused_input(job), &job->failure);
 }
 
 /* An array with no rate is written with no description, and so is whole without one. */

@@ -5,10 +5,12 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "file_types.h"
+#include "jobs/destination.h"
 #include "jobs/level.h"
 #include "jobs/output.h"
 #include "report.h"
@@ -51,11 +53,20 @@ static bool asks_for_samples(const struct array_job *job)
 {
     return args_has(job->args, "out-raw") ||
            args_format(job->args, "format", FFTFLOW_F32) < FFTFLOW_F32 ||
-           !(file_has_units(job->output) || file_is_stream(job->output));
+           !(destination_has_units(job->args, job->output) ||
+ (file_is_stream(job->output) && !args_has(job->args, "out-type")));
 }
 
 bool array_check_output(struct array_job *job)
 {
+    const char *type = args_output_extension(job->args);
+
+    /* fftflow_array_save() goes by the name, and prints CSV where there is none. */
+    if (type && file_has_units(type) && !path_has_extension(job->output, type) &&
+        !(path_is_standard(job->output) && strcmp(type, ".csv") == 0))
+        return failure_set(&job->failure, FFTFLOW_ERROR_INVALID,
+                           "%s: %s writes this type only to a name that ends in %s",
+                           path_output_name(job->output), job->args->verb->name, type);
     if (job->work->gives_signal || args_has(job->args, "out-raw") || !asks_for_samples(job))
         return true;
     return failure_set(&job->failure, FFTFLOW_ERROR_INVALID,
@@ -163,6 +174,10 @@ static bool write_samples(struct array_job *job, const fftflow_array_info *info,
                        stats.clipped, stats.clipped == 1 ? " was" : "s were",
                        level_advice(job->args, stats.peak).text);
         job->warnings++;
+    } else if (stats.is_rounded_away) {
+        report_warning("%s: %s", path_output_name(job->output),
+                       level_rounding_advice(stats.peak, job->format).text);
+        job->warnings++;
     } else if (stats.peak > FULL_SCALE) {
         report_note("float output is not clipped, but %s",
                     level_advice(job->args, stats.peak).text);
@@ -183,6 +198,7 @@ static bool save_samples(struct array_job *job, const fftflow_array_info *info)
         .expected_frames = info->shape[0],
         .listener = job->listener,
         .bitrate = args_bitrate(args),
+        .type = args_output_type(args),
     };
     struct output output = {0};
 
@@ -208,7 +224,7 @@ bool array_save(struct array_job *job, const fftflow_array *result)
     const fftflow_array_info *info = fftflow_array_get_info(result);
 
     if (asks_for_samples(job) ||
-        (job->work->pipes_sound && info->rate > 0 && !file_has_units(job->output)))
+        (job->work->pipes_sound && info->rate > 0 && !destination_has_units(job->args, job->output)))
         return save_samples(job, info);
     return save_table(job, result);
 }

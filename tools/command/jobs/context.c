@@ -84,10 +84,13 @@ void context_clear(struct job_context *context)
     fftflow_device_unref(context->device);
 }
 
-fftflow_format context_precision(const struct job_context *context, const fftflow_stream *input)
+fftflow_format context_precision(const struct job_context *context, const fftflow_file_info *input)
 {
+    const bool is_spectrum = input->stream.kind == FFTFLOW_SPECTRUM;
+
+    /* A sensor's small changes on a large offset are lost in f32. */
     return args_format(context->args, "precision",
-                       input->kind == FFTFLOW_SPECTRUM ? input->format : FFTFLOW_F32);
+                       input->is_text ? FFTFLOW_F64 : is_spectrum ? input->stream.format : FFTFLOW_F32);
 }
 
 fftflow_status context_plan(const struct job_context *context, const fftflow_file_info *input,
@@ -131,7 +134,7 @@ fftflow_status context_make_chain(struct job_context *context, const struct plan
                                                                     : 1;
     const fftflow_chain_settings settings = {
         .input = input->stream,
-        .precision = context_precision(context, &input->stream),
+        .precision = context_precision(context, input),
         .output_format = output_format,
         .dither = args_has(args, "dither"),
         .device = context->device,

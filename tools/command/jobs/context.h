@@ -33,7 +33,7 @@ struct job_context {
 bool context_init(struct job_context *context, const struct args *args, struct failure *failure);
 void context_clear(struct job_context *context);
 
-fftflow_format context_precision(const struct job_context *context, const fftflow_stream *input);
+fftflow_format context_precision(const struct job_context *context, const fftflow_file_info *input);
 
 /* Fits the stages to an input, and says what they make of it. Clear the plan in any case. */
 fftflow_status context_plan(const struct job_context *context, const fftflow_file_info *input,

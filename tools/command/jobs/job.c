@@ -5,6 +5,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "jobs/destination.h"
 #include "jobs/level.h"
 #include "report.h"
 
@@ -68,14 +69,24 @@ static bool select_channels(struct job *job)
            (!args->verb->draws || picture_check(&job->picture, &job->failure));
 }
 
+/* The f64 that text is computed in does not double the size of a binary file. */
+static fftflow_format choose_format(const struct job *job, const fftflow_file_info *input)
+{
+    const struct args *args = args_of(job);
+    const bool is_narrowed = input->is_text && !args_has(args, "precision") &&
+                             !destination_is_table(args, job->output);
+
+    return args_format(args, "format",
+                       is_narrowed ? FFTFLOW_F32 : context_precision(job->worker->context, input));
+}
+
 static bool make_plan(struct job *job)
 {
     const struct job_context *context = job->worker->context;
     const fftflow_file_info *input = &job->selection.info;
     const fftflow_status status = context_plan(context, input, &job->plan, &job->result);
 
-    job->result.format =
-        args_format(context->args, "format", context_precision(context, &input->stream));
+    job->result.format = choose_format(job, input);
     return failure_check(&job->failure, status, path_input_name(job->input));
 }
 
@@ -89,7 +100,7 @@ static const char *choose_raw(const struct job *job, const fftflow_stream *outpu
 
     if (args_has(args, "out-raw"))
         return args_text(args, "out-raw");
-    if (!keeps_form || !input->raw || output->kind != FFTFLOW_SIGNAL)
+    if (!keeps_form || args_has(args, "out-type") || !input->raw || output->kind != FFTFLOW_SIGNAL)
         return NULL;
     if (!args_has(args, "format") && output->iq == input->stream.iq)
         return input->raw;
@@ -107,6 +118,7 @@ static bool open_writer(struct job *job)
         .metadata_from = job->reader,
         .listener = {on_notice, job},
         .bitrate = args_bitrate(args),
+        .type = args_output_type(args),
     };
     fftflow_stream *output = &settings.stream;
     char raw_name[8];
@@ -146,14 +158,16 @@ static fftflow_status prepare_chain(struct job *job, const fftflow_file_info *in
 {
     struct worker *worker = job->worker;
     const fftflow_chain_info *old = worker->chain ? fftflow_chain_get_info(worker->chain) : NULL;
+    const fftflow_format precision = context_precision(worker->context, input);
 
     /* A window that came with an input goes with it, and so cannot be compared. */
-    if (old && !input->stream.custom_window && is_same_stream(&old->input, &input->stream) &&
+    if (old && worker->precision == precision && !input->stream.custom_window && is_same_stream(&old->input, &input->stream) &&
         is_same_stream(&old->output, &job->result) &&
         fftflow_chain_reset(worker->chain) == FFTFLOW_OK)
         return FFTFLOW_OK;
     fftflow_chain_free(worker->chain);
     worker->chain = NULL;
+    worker->precision = precision;
     return context_make_chain(worker->context, &job->plan, input, job->result.format,
                               &worker->chain, &worker->chain_warnings);
 }
@@ -170,12 +184,25 @@ static bool open_chain(struct job *job)
     return failure_check(&job->failure, status, path_input_name(job->input));
 }
 
+static bool spares_input(struct job *job)
+{
+    const struct args *args = args_of(job);
+    const fftflow_file_info *info = fftflow_reader_get_info(job->reader);
+    const char *unused = NULL;
+
+    if (info->is_incomplete)
+        unused = "the part that could not be read";
+    else if (args_has(args, "columns") || args_has(args, "skip-rows"))
+        unused = info->left_out;
+    return destination_spares_input(job->output, job->input, unused, &job->failure);
+}
+
 bool job_open(struct job *job)
 {
     job->start = report_seconds();
     return failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
            failure_refuse_terminal(&job->failure, job->output, STDOUT_FILENO) && open_reader(job) &&
-           select_channels(job) && make_plan(job) &&
+           spares_input(job) && select_channels(job) && make_plan(job) &&
            (args_of(job)->verb->draws ? open_picture(job) : open_writer(job)) && open_chain(job) &&
            check_strict(job, &job->failure);
 }
@@ -199,6 +226,11 @@ static void warn_of_samples(struct job *job, bool is_end)
                        stats->clipped, stats->clipped == 1 ? " was" : "s were", when,
                        level_advice(args_of(job), stats->peak).text);
         job->warned_of_clipping = true;
+        job->warnings++;
+    }
+    if (is_end && stats->is_rounded_away) {
+        report_warning("%s: %s", path_output_name(job->output),
+                       level_rounding_advice(stats->peak, job->result.format).text);
         job->warnings++;
     }
 }
@@ -256,7 +288,7 @@ bool job_run(struct job *job)
     warn_of_samples(job, true);
     const uint64_t signal_frames =
         input->stream.kind == FFTFLOW_SIGNAL ? job->streamed.input_frames : input->signal_frames;
-    return check_strict(job, &job->failure) && finish_picture(job) &&
+    return check_strict(job, &job->failure) && spares_input(job) && finish_picture(job) &&
            failure_check(&job->failure, output_commit(&job->writer, signal_frames), NULL) &&
            check_strict(job, &job->failure);
 }

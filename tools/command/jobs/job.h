@@ -13,6 +13,7 @@
 struct worker {
     struct job_context *context;
     fftflow_chain *chain;
+    fftflow_format precision;
     unsigned chain_warnings;
 };
 

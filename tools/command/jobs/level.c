@@ -36,3 +36,14 @@ struct level_text level_advice(const struct args *args, double peak)
         text_append(made.text, sizeof made.text, "%g dB less input would cure", cut);
     return made;
 }
+
+struct level_text level_rounding_advice(double peak, fftflow_format format)
+{
+    struct level_text made;
+
+    snprintf(made.text, sizeof made.text,
+             "the peak is at %.1f dBFS, so %s samples hold little but rounding; float output, "
+             "such as --format f32, would keep the result",
+             20 * log10(peak), fftflow_format_name(format));
+    return made;
+}

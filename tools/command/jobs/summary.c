@@ -2,6 +2,7 @@
 #include "jobs/summary.h"
 
 #include "file_types.h"
+#include "jobs/destination.h"
 #include "jobs/level.h"
 #include "report.h"
 
@@ -15,7 +16,7 @@ static json_t *describe_success(const struct job *job)
 {
     const fftflow_chain_info *chain = fftflow_chain_get_info(job->worker->chain);
     const fftflow_device_info *device = fftflow_device_get_info(chain->device);
-    const fftflow_format precision = context_precision(job->worker->context, &chain->input);
+    const fftflow_format precision = job->worker->precision;
     json_t *object = describe_paths("done", job->input, job->output);
     const struct {
         const char *key;
@@ -59,7 +60,7 @@ static void add_success(struct totals *totals, const struct job *job)
         totals->peak = job->stats.peak;
     totals->has_units |=
         draws ? file_has_units(job->input)
-              : chain->output.kind == FFTFLOW_SPECTRUM || file_has_units(job->output);
+              : chain->output.kind == FFTFLOW_SPECTRUM || destination_has_units(job->worker->context->args, job->output);
     totals->is_over_scale |=
         !draws && job->stats.peak > FULL_SCALE &&
         (chain->output.format == FFTFLOW_F32 || chain->output.format == FFTFLOW_F64);

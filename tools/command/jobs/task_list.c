@@ -224,13 +224,11 @@ static bool make_folders(const struct task_list *list, const char *top, struct f
 bool task_list_init(struct task_list *list, const struct args *args, const char *extension,
                     struct failure *failure)
 {
-    const char *type = args_output_type(args);
-    char typed[32];
-    struct builder builder = {args, type ? typed : extension, list};
+    const char *type = args_output_extension(args);
+    struct builder builder = {args, type ? type : extension, list};
     struct shard shard;
 
     *list = (struct task_list){0};
-    snprintf(typed, sizeof typed, ".%s", type ? type : "");
     if (!parse_shard(args_text(args, "shard"), &shard, failure) || !add_tasks(&builder, failure) ||
         !check_outputs_differ(list, failure))
         return false;

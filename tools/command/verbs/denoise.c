@@ -30,6 +30,7 @@ const struct verb denoise_verb = {
         (const struct flag[]){
             {"noise", FLAG_OF_STAGE},
             {"reduction", FLAG_OF_STAGE},
+            {"bypass", FLAG_OF_STAGE},
             {"fft-size", FLAG_INTEGER, "N",
              "Samples in each frame; by default the power of two nearest 46 ms, from 256 to 16384",
              NULL, 4, 1 << 24},
