@@ -44,3 +44,14 @@ if cairo_dep.found() and png_dep.found()
     install_dir: get_option('libdir') / 'fftflow',
   )
 endif
+
+canvas_dep = declare_dependency(
+  link_with: static_library(
+    'canvas',
+    'canvas.c',
+    dependencies: [fftflow_dep, axis_dep, colours_dep, math_dep],
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  ),
+  dependencies: axis_dep,
+)

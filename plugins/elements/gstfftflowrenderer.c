@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "elements/gstfftflowrenderer.h"
 
+#include <canvas.h>
+
 #include "base/gstfftflowclass.h"
+#include "base/gstfftflowinfo.h"
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
-#include "elements/gstfftflowcanvas.h"
 
 #define DEFAULT_WIDTH 640
 #define DEFAULT_HEIGHT 360
@@ -29,7 +31,9 @@ struct _GstFftflowRenderer {
 
     /* The streaming thread's. */
     GstFftflowInfo input;
-    GstFftflowCanvas canvas;
+    struct canvas *canvas; /* NULL until there are video caps */
+    gint width;
+    gint height;
     gint rate_n; /* of the pictures */
     gint rate_d;
     GstClockTime start; /* of the first picture counted, or none */
@@ -68,6 +72,17 @@ static void set_frame_rate(GstFftflowRenderer *self, const GstStructure *fields)
         gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
 }
 
+static gboolean resize(GstFftflowRenderer *self, gint width, gint height)
+{
+    if (self->canvas && width == self->width && height == self->height)
+        return TRUE;
+    canvas_free(self->canvas);
+    self->canvas = canvas_new((unsigned)width, (unsigned)height);
+    self->width = width;
+    self->height = height;
+    return self->canvas != NULL;
+}
+
 static gboolean negotiate(GstFftflowRenderer *self)
 {
     g_autoptr(GstCaps) own = gst_pad_get_pad_template_caps(self->srcpad);
@@ -87,7 +102,7 @@ static gboolean negotiate(GstFftflowRenderer *self)
         gst_structure_fixate_field_nearest_fraction(fields, "pixel-aspect-ratio", 1, 1);
     gst_structure_fixate(fields);
     gst_structure_get(fields, "width", G_TYPE_INT, &width, "height", G_TYPE_INT, &height, NULL);
-    if (!gst_fftflow_canvas_resize(&self->canvas, (guint)width, (guint)height))
+    if (!resize(self, width, height))
         return FALSE;
     set_frame_rate(self, fields);
     return gst_pad_push_event(self->srcpad, gst_event_new_caps(caps));
@@ -95,11 +110,11 @@ static gboolean negotiate(GstFftflowRenderer *self)
 
 static GstFlowReturn push_picture(GstFftflowRenderer *self)
 {
-    const gsize size = sizeof(guint32) * self->canvas.width * self->canvas.height;
+    const gsize size = sizeof(guint32) * self->width * self->height;
     guint32 *pixels = g_malloc(size);
     GstBuffer *picture = gst_buffer_new_wrapped(pixels, size);
 
-    gst_fftflow_canvas_copy(&self->canvas, pixels);
+    canvas_copy(self->canvas, pixels);
     GST_BUFFER_PTS(picture) = time_of(self, 0);
     GST_BUFFER_DURATION(picture) = time_of(self, 1) - time_of(self, 0);
     if (self->pictures++ == 0)
@@ -110,10 +125,10 @@ static GstFlowReturn push_picture(GstFftflowRenderer *self)
 
 static GstFlowReturn push_last_picture(GstFftflowRenderer *self)
 {
-    return self->has_unshown && self->canvas.pixels ? push_picture(self) : GST_FLOW_OK;
+    return self->has_unshown && self->canvas ? push_picture(self) : GST_FLOW_OK;
 }
 
-/* The pictures keep their beat unless the spectra jump past the next one. */
+/* The pictures stay evenly spaced, unless the spectra jump past the next one. */
 static GstFlowReturn follow_jump(GstFftflowRenderer *self, GstClockTime time)
 {
     if (GST_CLOCK_TIME_IS_VALID(self->start) && !self->is_reverse && time < time_of(self, 1))
@@ -133,15 +148,14 @@ static GstFlowReturn paint(GstFftflowRenderer *self, const GstMapInfo *map, GstC
     GST_OBJECT_LOCK(self);
     const gdouble top = self->top;
     const gdouble range = self->range;
-    gst_fftflow_canvas_lay_out(&self->canvas, stream, self->axis);
+    canvas_lay_out(self->canvas, stream, self->axis);
     GST_OBJECT_UNLOCK(self);
 
     for (gsize i = 0; i < map->size / frame_size && flow == GST_FLOW_OK; i++) {
         const GstClockTime next =
             start + gst_fftflow_info_to_time(&self->input, (i + 1) * stream->hop);
 
-        gst_fftflow_canvas_add(&self->canvas, stream, (gconstpointer)(map->data + i * frame_size),
-                               top, range);
+        canvas_add(self->canvas, stream, (gconstpointer)(map->data + i * frame_size), top, range);
         self->has_unshown = TRUE;
         while (flow == GST_FLOW_OK && time_of(self, 1) <= next)
             flow = push_picture(self);
@@ -159,6 +173,8 @@ static GstFlowReturn take_buffer(GstFftflowRenderer *self, GstBuffer *buffer)
         gst_pad_mark_reconfigure(self->srcpad);
         return GST_PAD_IS_FLUSHING(self->srcpad) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
     }
+    if (!self->canvas)
+        return GST_FLOW_NOT_NEGOTIATED;
     if (GST_BUFFER_IS_DISCONT(buffer) || self->is_reverse || !GST_CLOCK_TIME_IS_VALID(self->start))
         flow = follow_jump(self, GST_BUFFER_PTS(buffer));
     if (flow != GST_FLOW_OK)
@@ -205,7 +221,8 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
     case GST_EVENT_CAPS:
         return take_caps(self, event);
     case GST_EVENT_FLUSH_STOP:
-        gst_fftflow_canvas_blank(&self->canvas);
+        if (self->canvas)
+            canvas_blank(self->canvas);
         self->has_unshown = FALSE;
         count_from(self, GST_CLOCK_TIME_NONE);
         break;
@@ -248,7 +265,7 @@ static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query)
 
 static void forget_stream(GstFftflowRenderer *self)
 {
-    gst_fftflow_canvas_clear(&self->canvas);
+    g_clear_pointer(&self->canvas, canvas_free);
     gst_fftflow_info_clear(&self->input);
     self->has_unshown = FALSE;
     count_from(self, GST_CLOCK_TIME_NONE);
