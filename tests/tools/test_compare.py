@@ -53,6 +53,11 @@ def test_every_program_present_gives_a_right_result():
     assert os.listdir() == ["found.json"]
 
 
+def test_resampling_and_its_peer_are_right():
+    compare("resample-cpu")
+    assert set(found_statuses().values()) == {"ok"}
+
+
 def test_missing_peers_are_absent():
     compare("clip", "--skip", "scipy", env={**os.environ, "PATH": "."})
     peers = {name: s for (_, name), s in found_statuses().items() if "fftflow" not in name}

@@ -13,6 +13,7 @@ typedef enum job_kind {
     JOB_ROUND_TRIP, /* STFT and back */
     JOB_LOG_MEL,
     JOB_PSD,
+    JOB_RESAMPLE,
 } job_kind;
 
 typedef enum memory_kind {
@@ -52,6 +53,8 @@ typedef struct workload {
     bool iq;
     bool is_matrix; /* square */
     uint64_t block;
+    uint64_t rate; /* RATE by default */
+    uint64_t new_rate;
 } workload;
 
 /* Ends the program with the library's message unless `status` is FFTFLOW_OK. */
@@ -68,6 +71,9 @@ double quantile(double *values, size_t count, double share);
 float input_value(uint64_t index, fftflow_format format);
 
 fftflow_chain *make_chain(const workload *work, const options *with, fftflow_pace pace);
+
+fftflow_stage *resample_stage(const workload *work);
+double resampled(const workload *work, uint64_t frame, uint64_t column);
 
 /* Sums the error of one output frame's value in `column` against a direct float64 sum. */
 typedef struct error_sum {

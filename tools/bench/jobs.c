@@ -86,7 +86,10 @@ static fftflow_stage *psd_stage(void)
 fftflow_chain *make_chain(const workload *work, const options *with, fftflow_pace pace)
 {
     const fftflow_chain_settings settings = {
-        .input = {.format = work->format, .channels = work->channels, .rate = RATE, .iq = work->iq},
+        .input = {.format = work->format,
+                  .channels = work->channels,
+                  .rate = (double)work->rate,
+                  .iq = work->iq},
         .precision = with->precision,
         .output_format = work->format,
         .pace = pace,
@@ -101,6 +104,8 @@ fftflow_chain *make_chain(const workload *work, const options *with, fftflow_pac
         stages[0] = convolve_stage(work);
     else if (work->job == JOB_PSD)
         stages[0] = psd_stage();
+    else if (work->job == JOB_RESAMPLE)
+        stages[0] = resample_stage(work);
     else
         spectral_stages(work, stages);
     require(fftflow_chain_new(&settings, stages, stages[1] ? 2 : 1, &chain));
@@ -215,6 +220,8 @@ void check_value(const workload *work, uint64_t frame, uint64_t column, double v
         expected = log_mel(work, frame, column);
     else if (work->job == JOB_PSD)
         expected = density(work, column);
+    else if (work->job == JOB_RESAMPLE)
+        expected = resampled(work, frame, column);
     sum->difference += (value - expected) * (value - expected);
     sum->norm += expected * expected;
 }
@@ -224,6 +231,7 @@ void add_error(const workload *work, error_sum sum, result *out)
     const double error = sqrt(sum.difference / sum.norm);
 
     add_figure(out, "error", error);
-    /* Rounding this output to 16 bits gives 1e-4 by itself. */
-    out->is_wrong |= !(error <= (work->format == FFTFLOW_S16 ? 2e-4 : 1e-6));
+    /* Rounding to 16 bits gives 1e-4 by itself, and more on the weaker output of a resampler. */
+    const double rounded = work->job == JOB_RESAMPLE ? 4e-4 : 2e-4;
+    out->is_wrong |= !(error <= (work->format == FFTFLOW_S16 ? rounded : 1e-6));
 }

@@ -26,7 +26,16 @@ static const workload workloads[] = {
     {"stft-resident", measure_throughput, JOB_ROUND_TRIP, 64, MINUTE, 0, MEMORY_DEVICE},
     {"psd", measure_throughput, JOB_PSD, 64, MINUTE},
     {"psd-resident", measure_throughput, JOB_PSD, 64, MINUTE, 0, MEMORY_DEVICE},
+    {"down-10-s16", measure_throughput, JOB_RESAMPLE, 1024, MINUTE / 8, .format = FFTFLOW_S16,
+     .rate = 10000, .new_rate = 1000},
+    {"down-10-resident", measure_throughput, JOB_RESAMPLE, 1024, MINUTE / 16, 0, MEMORY_DEVICE,
+     .rate = 10000, .new_rate = 1000},
+    {"to-16k-resident", measure_throughput, JOB_RESAMPLE, 64, MINUTE, 0, MEMORY_DEVICE,
+     .new_rate = 16000},
+    {"to-48k-resident", measure_throughput, JOB_RESAMPLE, 64, MINUTE, 0, MEMORY_DEVICE,
+     .rate = 44100, .new_rate = 48000},
     {"custom", measure_throughput, JOB_CONVOLVE, 2, MINUTE, 4096},
+    {"resample-custom", measure_throughput, JOB_RESAMPLE, 2, MINUTE, 0, MEMORY_DEVICE},
     {"matrix", measure_throughput, JOB_CONVOLVE, 32, MINUTE, 65536, .is_matrix = true},
     {"live-stereo", measure_latency, JOB_CONVOLVE, 2, 0, 480000, .block = 32},
     {"live-wide", measure_latency, JOB_CONVOLVE, 1024, 0, 480000, .block = 128},
@@ -53,7 +62,8 @@ static _Noreturn void usage(FILE *to, int status)
           "  --seconds S      paced input for the live workloads (60)\n"
           "  --slot-frames N  in place of the library's choice\n"
           "  --quick          small sizes, to see that it works\n"
-          "  --channels N  --taps N  --frames N   the shape of \"custom\"\n\n"
+          "  --channels N  --taps N  --frames N   the shape of \"custom\"\n"
+          "  --rate HZ  --to HZ   with the channels and frames, that of \"resample-custom\"\n\n"
           "Workloads; those before custom run by default:\n ",
           to);
     for (size_t i = 0; i < COUNT(workloads); i++)
@@ -86,6 +96,8 @@ static void parse_options(int argc, char **argv, call *asked)
         {"channels", required_argument, NULL, 'c'},
         {"taps", required_argument, NULL, 't'},
         {"frames", required_argument, NULL, 'f'},
+        {"rate", required_argument, NULL, 'R'},
+        {"to", required_argument, NULL, 'T'},
         {"json", no_argument, NULL, 'j'},
         {"quick", no_argument, NULL, 'q'},
         {"help", no_argument, NULL, 'h'},
@@ -111,6 +123,10 @@ static void parse_options(int argc, char **argv, call *asked)
             asked->custom.taps = (uint64_t)number(optarg, 1);
         else if (flag == 'f')
             asked->custom.frames = (uint64_t)number(optarg, 1);
+        else if (flag == 'R')
+            asked->custom.rate = (uint64_t)number(optarg, 1);
+        else if (flag == 'T')
+            asked->custom.new_rate = (uint64_t)number(optarg, 1);
         else if (flag == 'j')
             asked->as_json = true;
         else if (flag == 'q')
@@ -152,10 +168,15 @@ static void print_result(const call *asked, const char *name, const result *foun
 /* Returns whether the result was wrong. */
 static bool run(const call *asked, const workload *named)
 {
-    workload work = strcmp(named->name, "custom") == 0 ? asked->custom : *named;
+    workload work = strstr(named->name, "custom") ? asked->custom : *named;
     options with = asked->with;
     result found = {0};
 
+    work.name = named->name;
+    work.job = named->job;
+    work.memory = named->memory;
+    work.rate = work.rate ? work.rate : RATE;
+    work.new_rate = work.new_rate ? work.new_rate : 44100;
     work.format = work.format ? work.format : FFTFLOW_F32;
     if (asked->is_quick) {
         work.channels = (work.channels + 15) / 16 + 1;

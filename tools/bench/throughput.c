@@ -96,7 +96,8 @@ static void time_turns(const workload *work, const options *with, fftflow_chain 
                        const fftflow_span *span, size_t input_size, result *out)
 {
     const bool has_link = work->memory == MEMORY_PINNED && is_gpu(with->device);
-    const bool reduces = work->job == JOB_LOG_MEL || work->job == JOB_PSD;
+    const bool reduces =
+        work->job == JOB_LOG_MEL || work->job == JOB_PSD || work->job == JOB_RESAMPLE;
     const size_t turns = (size_t)with->repeats;
     double *seconds = allocate((turns + 1) * sizeof *seconds);
     double *copies = allocate((turns + 1) * sizeof *copies);

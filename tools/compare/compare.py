@@ -18,6 +18,7 @@ import files
 import gpu
 import live
 import report
+import resampling
 from file_peers import PEERS
 from results import Ratio, Table
 from setting import Setting
@@ -30,10 +31,11 @@ GROUPS: dict[str, dict[str, Part]] = {
     "growth": {f"growth-{name}": partial(files.growth, name) for name in files.GROWTH},
     "gpu": {"gpu": gpu.against_peers},
     "live": {"live": live.against_zita},
+    "resample": {"resample-gpu": resampling.on_the_device, "resample-cpu": resampling.on_one_core},
     "crossover": {"crossover-files": crossover.on_files, "crossover-memory": crossover.in_memory},
 }
 PARTS = {name: part for group in GROUPS.values() for name, part in group.items()}
-PEER_NAMES = [*(each.name for each in PEERS), *gpu.LIBRARIES, live.PEER]
+PEER_NAMES = [*(each.name for each in PEERS), *gpu.LIBRARIES, *resampling.PEERS, live.PEER]
 
 
 def parse_arguments() -> argparse.Namespace:
