@@ -2,7 +2,7 @@
 /* What a player needs: bypass, a delay that suits the filter, and word of what it would miss. */
 #include "chains.h"
 
-#define GLIDE ((size_t)RATE / 100)
+#define GLIDE (0.01 * RATE)
 
 /* Frees the stage. */
 static void update(fftflow_chain *chain, uint64_t index, fftflow_stage *stage)
