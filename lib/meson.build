@@ -9,7 +9,9 @@ lib_sources = files(
   'base/module_path.c',
   'base/ratio.c',
   'base/shape.c',
+  'base/spelling.c',
   'base/stream.c',
+  'base/text.c',
   'base/version.c',
   'base/workers.c',
 )

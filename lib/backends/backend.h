@@ -7,6 +7,8 @@
 #ifndef FFL_BACKENDS_BACKEND_H
 #define FFL_BACKENDS_BACKEND_H
 
+#include <string.h>
+
 #include "backends/ops.h"
 #include "base/error.h"
 #include "base/workers.h"
@@ -62,12 +64,30 @@ struct ffl_plan {
     ffl_context *context;
     ffl_plan_spec spec;
     int64_t device_bytes;
+    const char *method; /* static, and for people: what does its transforms */
 };
 
 typedef enum ffl_place {
     FFL_ON_DEVICE,
     FFL_PINNED, /* host memory that operations can also address, slowly */
 } ffl_place;
+
+/* Rows of `bytes` each, that start a pitch of bytes apart. */
+typedef struct ffl_rows_copy {
+    char *to;
+    int64_t to_pitch;
+    const char *from;
+    int64_t from_pitch;
+    int64_t rows;
+    int64_t bytes;
+} ffl_rows_copy;
+
+/* On the host. */
+static inline void ffl_copy_row(const ffl_rows_copy *copy, int64_t row)
+{
+    memcpy(copy->to + row * copy->to_pitch, copy->from + row * copy->from_pitch,
+           (size_t)copy->bytes);
+}
 
 struct ffl_backend {
     fftflow_status (*open)(int64_t index, int threads, ffl_context **context);
@@ -85,6 +105,7 @@ struct ffl_backend {
     fftflow_status (*queue_sync)(ffl_queue *queue);
     /* One side is device memory, and the other pinned. */
     fftflow_status (*copy)(ffl_queue *queue, void *to, const void *from, int64_t bytes);
+    fftflow_status (*copy_rows)(ffl_queue *queue, const ffl_rows_copy *copy);
     fftflow_status (*run)(ffl_queue *queue, const ffl_op *op);
     /* A queue may hold operations back until this, or until any call on it but `run`. */
     fftflow_status (*submit)(ffl_queue *queue);

@@ -49,7 +49,10 @@ typedef struct ffl_ramp {
     double slope;
 } ffl_ramp;
 
-/* Between interleaved samples of any format and a ring. */
+/*
+ * Between samples of any format and a ring. With several `planes`, each holds the rows of one
+ * channel, interleaved, and starts `stride` frames after the one before.
+ */
 typedef struct ffl_convert_op {
     void *samples;
     fftflow_format format;
@@ -58,6 +61,8 @@ typedef struct ffl_convert_op {
     int64_t position;
     int64_t frames;
     ffl_counters *counters;
+    int64_t planes;
+    int64_t stride;
 } ffl_convert_op;
 
 typedef struct ffl_publish_op {
@@ -78,6 +83,17 @@ typedef struct ffl_mix_op {
     int64_t from_position;
     ffl_ramp add;
 } ffl_mix_op;
+
+/* Row r of `to` is the mean of the `terms` rows of `from` that are listed from rows[r * terms] on.
+ */
+typedef struct ffl_remix_op {
+    ffl_ring from;
+    ffl_ring to;
+    int64_t position;
+    int64_t frames;
+    const int32_t *rows;
+    int64_t terms;
+} ffl_remix_op;
 
 /*
  * Transforms each block of B samples together with the one before it. The 2B real samples go in
@@ -246,6 +262,7 @@ typedef enum ffl_op_kind {
     FFL_OP_PACK,   /* rounds, saturates, and counts clipping and the peak */
     FFL_OP_PUBLISH,
     FFL_OP_MIX,
+    FFL_OP_REMIX,
     FFL_OP_BLOCK_FORWARD,
     FFL_OP_MULTIPLY,
     FFL_OP_BLOCK_INVERSE,
@@ -273,6 +290,7 @@ typedef struct ffl_op {
         ffl_convert_op convert;
         ffl_publish_op publish;
         ffl_mix_op mix;
+        ffl_remix_op remix;
         ffl_block_forward_op block_forward;
         ffl_multiply_op multiply;
         ffl_block_inverse_op block_inverse;

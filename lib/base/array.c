@@ -68,7 +68,9 @@ fftflow_status ffl_array_adopt(const fftflow_array_info *info, void *data, fftfl
 
 fftflow_status fftflow_array_new(const fftflow_array_info *info, fftflow_array **array)
 {
+    FFL_REQUIRE(array);
     *array = NULL;
+    FFL_REQUIRE(info);
     FFL_TRY(check_info(info));
 
     const size_t size = (size_t)(ffl_array_values(info) * ffl_format_size(info->format));
@@ -100,7 +102,7 @@ void fftflow_array_unref(fftflow_array *array)
 
 const fftflow_array_info *fftflow_array_get_info(const fftflow_array *array)
 {
-    return &array->info;
+    return array ? &array->info : NULL;
 }
 
 fftflow_status ffl_array_check_finite(const fftflow_array_info *info, const char *row_noun)

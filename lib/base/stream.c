@@ -47,6 +47,20 @@ int64_t ffl_stream_frame_step(const fftflow_stream *stream)
     return (int64_t)stream->hop * ffl_max(1, (int64_t)stream->average);
 }
 
+double ffl_stream_frame_rate(const fftflow_stream *stream)
+{
+    const int64_t step = ffl_stream_frame_step(stream);
+
+    return step > 0 ? stream->rate / (double)step : 0;
+}
+
+double ffl_frames_per_frame(const fftflow_stream *stream, const fftflow_stream *other)
+{
+    const double rate = ffl_stream_frame_rate(other);
+
+    return rate > 0 ? ffl_stream_frame_rate(stream) / rate : 1;
+}
+
 int64_t ffl_stream_frame_values(const fftflow_stream *stream)
 {
     const int64_t channels = (int64_t)stream->channels;
@@ -69,6 +83,12 @@ int64_t ffl_spectrum_frames(const fftflow_stream *spectrum, int64_t signal_frame
                            4 * past_last_centre > (int64_t)spectrum->fft_size;
 
     return signal_frames == 0 ? 0 : 1 + signal_frames / hop + has_extra;
+}
+
+bool ffl_ends_on_extra_frame(const fftflow_stream *stream, int64_t frames, int64_t signal_frames)
+{
+    return stream->kind == FFTFLOW_SPECTRUM && signal_frames > 0 &&
+           frames == 2 + signal_frames / (int64_t)stream->hop;
 }
 
 static fftflow_status check_window(const fftflow_stream *stream)

@@ -9,6 +9,7 @@
 
 FFTFLOW_BEGIN_DECLS
 
+#define FFL_DEFAULT_FFT_SIZE 2048
 #define FFL_MAX_FFT_SIZE (1 << 24)
 #define FFL_MAX_KAISER_BETA 100
 #define FFL_MAX_AVERAGE INT32_MAX
@@ -61,8 +62,17 @@ int64_t ffl_stream_frame_values(const fftflow_stream *stream);
 /* Samples of the signal from one frame to the next; 0 where one frame stands for them all. */
 int64_t ffl_stream_frame_step(const fftflow_stream *stream);
 
+/* Frames in a second, likewise. */
+double ffl_stream_frame_rate(const fftflow_stream *stream);
+
+/* How many frames `stream` has in the time of one of `other`. */
+double ffl_frames_per_frame(const fftflow_stream *stream, const fftflow_stream *other);
+
 /* The frames of the STFT of `signal_frames` samples, with the extra one where it has one. */
 int64_t ffl_spectrum_frames(const fftflow_stream *spectrum, int64_t signal_frames);
+
+/* Whether the last of so many frames is that extra one. `signal_frames` may be -1 for not known. */
+bool ffl_ends_on_extra_frame(const fftflow_stream *stream, int64_t frames, int64_t signal_frames);
 
 /* Refuses a description that is out of range or contradicts itself. */
 fftflow_status ffl_stream_check(const fftflow_stream *stream);

@@ -26,14 +26,14 @@ static void destroy_buffer(fftflow_buffer *buffer)
     free(buffer);
 }
 
-static fftflow_buffer *empty_buffer(fftflow_device *device, int64_t frame_size, int64_t frames)
+static fftflow_buffer *empty_buffer(fftflow_device *device, ffl_layout layout, int64_t frames)
 {
     fftflow_buffer *buffer = calloc(1, sizeof *buffer);
 
     if (buffer) {
         buffer->references = 1;
         buffer->device = fftflow_device_ref(device);
-        buffer->frame_size = frame_size;
+        buffer->layout = layout;
         buffer->frames = frames;
         pthread_mutex_init(&buffer->lock, NULL);
     }
@@ -42,7 +42,7 @@ static fftflow_buffer *empty_buffer(fftflow_device *device, int64_t frame_size, 
 
 static fftflow_status pin_result(fftflow_buffer *buffer)
 {
-    const int64_t bytes = buffer->pool->settings.frames * buffer->frame_size;
+    const int64_t bytes = ffl_layout_bytes(buffer->layout, buffer->pool->settings.frames);
 
     FFL_TRY(FFL_CALL(buffer->device->context, allocate, FFL_PINNED, bytes, &buffer->host));
     buffer->pool->pinned_bytes += bytes;
@@ -52,7 +52,7 @@ static fftflow_status pin_result(fftflow_buffer *buffer)
 static fftflow_status equip_result(fftflow_buffer *buffer)
 {
     const ffl_pool_settings *settings = &buffer->pool->settings;
-    const int64_t bytes = settings->frames * settings->frame_size;
+    const int64_t bytes = ffl_layout_bytes(settings->layout, settings->frames);
     ffl_context *context = buffer->device->context;
 
     FFL_TRY(FFL_CALL(context, event_new, settings->spins, &buffer->written));
@@ -71,7 +71,7 @@ static fftflow_status equip_result(fftflow_buffer *buffer)
 
 static fftflow_status new_result(ffl_pool *pool, fftflow_buffer **buffer)
 {
-    fftflow_buffer *made = empty_buffer(pool->settings.device, pool->settings.frame_size, 0);
+    fftflow_buffer *made = empty_buffer(pool->settings.device, pool->settings.layout, 0);
 
     if (!made)
         return FFL_OUT_OF_MEMORY();
@@ -164,8 +164,31 @@ fftflow_status ffl_pool_take(ffl_pool *pool, fftflow_buffer **buffer)
     return status;
 }
 
+fftflow_status ffl_buffer_check(const fftflow_buffer *buffer, ffl_layout layout, uint64_t offset,
+                                uint64_t frames)
+{
+    FFL_REQUIRE(buffer);
+    if (ffl_layout_bytes(buffer->layout, 1) != ffl_layout_bytes(layout, 1))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "the buffer has frames of %" PRId64 " bytes, and the chain takes %" PRId64,
+                        ffl_layout_bytes(buffer->layout, 1), ffl_layout_bytes(layout, 1));
+    /* The caller's own buffer is laid out as the caller has filled it. */
+    if (buffer->pool && buffer->layout.rows != layout.rows)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "the buffer has %" PRId64 " planes, and the chain takes %" PRId64,
+                        buffer->layout.rows, layout.rows);
+    if (offset > (uint64_t)buffer->frames || frames > (uint64_t)buffer->frames - offset)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "%" PRIu64 " frames from %" PRIu64 " are not within the buffer's %" PRId64,
+                        frames, offset, buffer->frames);
+    return FFTFLOW_OK;
+}
+
 fftflow_status ffl_buffer_prepare_write(fftflow_buffer *buffer, ffl_queue *writer)
 {
+    /* A GPU that writes straight into host memory sends the frames over the link as it does. */
+    if (buffer->pool->settings.is_direct && !writer->context->is_host)
+        buffer->pool->bytes_down += ffl_layout_bytes(buffer->layout, buffer->frames);
     if (buffer->has_download)
         FFL_TRY(FFL_ON(writer, await, buffer->downloaded));
     if (buffer->has_reader)
@@ -190,14 +213,13 @@ fftflow_status ffl_buffer_add_reader(fftflow_buffer *buffer, ffl_queue *reader)
     return status;
 }
 
-fftflow_status ffl_buffer_download_to(fftflow_buffer *buffer, void *to)
+fftflow_status ffl_buffer_download_to(fftflow_buffer *buffer, ffl_view to)
 {
     ffl_queue *queue = buffer->pool->download;
-    const int64_t bytes = buffer->frames * buffer->frame_size;
     fftflow_status status = FFL_ON(queue, await, buffer->written);
 
     if (status == FFTFLOW_OK)
-        status = FFL_ON(queue, copy, to, buffer->on_device, bytes);
+        status = ffl_view_transfer(queue, to, ffl_buffer_device_view(buffer), buffer->frames);
     if (status == FFTFLOW_OK)
         status = FFL_ON(queue, record, buffer->downloaded);
     if (status != FFTFLOW_OK) {
@@ -206,21 +228,23 @@ fftflow_status ffl_buffer_download_to(fftflow_buffer *buffer, void *to)
         return status;
     }
     buffer->has_download = true;
-    buffer->pool->bytes_down += bytes;
+    buffer->pool->bytes_down += ffl_layout_bytes(buffer->layout, buffer->frames);
     return FFTFLOW_OK;
 }
 
 fftflow_status fftflow_buffer_new(fftflow_device *device, const fftflow_stream *stream,
                                   uint64_t frames, fftflow_buffer **buffer)
 {
+    FFL_REQUIRE(buffer);
     *buffer = NULL;
+    FFL_REQUIRE(device);
     FFL_TRY(ffl_stream_check(stream));
 
     const size_t frame_size = fftflow_stream_frame_size(stream);
     if (frames == 0 || frames > MOST_BUFFER_BYTES / frame_size)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a buffer cannot hold %" PRIu64 " frames", frames);
 
-    fftflow_buffer *made = empty_buffer(device, (int64_t)frame_size, (int64_t)frames);
+    fftflow_buffer *made = empty_buffer(device, ffl_layout_of(stream, false), (int64_t)frames);
     if (!made)
         return FFL_OUT_OF_MEMORY();
 
@@ -237,7 +261,8 @@ fftflow_status fftflow_buffer_new(fftflow_device *device, const fftflow_stream *
 
 fftflow_buffer *fftflow_buffer_ref(fftflow_buffer *buffer)
 {
-    atomic_fetch_add(&buffer->references, 1);
+    if (buffer)
+        atomic_fetch_add(&buffer->references, 1);
     return buffer;
 }
 
@@ -253,36 +278,39 @@ void fftflow_buffer_unref(fftflow_buffer *buffer)
 
 uint64_t fftflow_buffer_get_frames(const fftflow_buffer *buffer)
 {
-    return (uint64_t)buffer->frames;
+    return buffer ? (uint64_t)buffer->frames : 0;
 }
 
 bool fftflow_buffer_has_extra_frame(const fftflow_buffer *buffer)
 {
-    return buffer->has_extra_frame;
+    return buffer && buffer->has_extra_frame;
 }
 
 fftflow_status fftflow_buffer_prefetch(fftflow_buffer *buffer)
 {
     fftflow_status status = FFTFLOW_OK;
 
+    FFL_REQUIRE(buffer);
     if (!buffer->pool || buffer->pool->settings.is_direct)
         return FFTFLOW_OK;
     pthread_mutex_lock(&buffer->lock);
     if (!buffer->host)
         status = pin_result(buffer);
     if (status == FFTFLOW_OK && !buffer->has_download)
-        status = ffl_buffer_download_to(buffer, buffer->host);
+        status = ffl_buffer_download_to(buffer, ffl_buffer_host_view(buffer));
     pthread_mutex_unlock(&buffer->lock);
     return status;
 }
 
 fftflow_status fftflow_buffer_wait(fftflow_buffer *buffer)
 {
+    FFL_REQUIRE(buffer);
     return buffer->pool ? ffl_event_sync(buffer->written) : FFTFLOW_OK;
 }
 
 fftflow_status fftflow_buffer_map(fftflow_buffer *buffer, const void **data)
 {
+    FFL_REQUIRE(data);
     FFL_TRY(fftflow_buffer_prefetch(buffer));
     if (buffer->pool)
         FFL_TRY(ffl_event_sync(ffl_buffer_last_event(buffer)));
@@ -292,6 +320,8 @@ fftflow_status fftflow_buffer_map(fftflow_buffer *buffer, const void **data)
 
 fftflow_status fftflow_buffer_map_writable(fftflow_buffer *buffer, void **data)
 {
+    FFL_REQUIRE(buffer);
+    FFL_REQUIRE(data);
     if (buffer->pool)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a chain's result is read-only");
     FFL_TRY(ffl_event_sync(buffer->read));

@@ -7,10 +7,11 @@
 #include <pthread.h>
 
 #include "engine/device.h"
+#include "engine/view.h"
 
 typedef struct ffl_pool_settings {
     fftflow_device *device;
-    int64_t frame_size;
+    ffl_layout layout;
     int64_t frames;
     bool is_direct;   /* results are written straight into host memory */
     bool pins_lazily; /* host memory is taken at a buffer's first download */
@@ -36,7 +37,7 @@ struct fftflow_buffer {
     fftflow_device *device;
     ffl_pool *pool; /* NULL for the caller's own */
     fftflow_buffer *next_idle;
-    int64_t frame_size;
+    ffl_layout layout;
     int64_t frames;
     bool has_extra_frame;
     void *on_device; /* what operations address; NULL for the caller's own */
@@ -56,14 +57,28 @@ void ffl_pool_close(ffl_pool *pool);
 /* Makes a further buffer where none is idle. */
 fftflow_status ffl_pool_take(ffl_pool *pool, fftflow_buffer **buffer);
 
-/* Orders `writer` after all that still uses a buffer from the pool. */
+/* Refuses frames that a buffer does not have, or has in another layout. */
+fftflow_status ffl_buffer_check(const fftflow_buffer *buffer, ffl_layout layout, uint64_t offset,
+                                uint64_t frames);
+
+/* Orders `writer` after all that still uses a buffer from the pool, whose `frames` are set. */
 fftflow_status ffl_buffer_prepare_write(fftflow_buffer *buffer, ffl_queue *writer);
 
 /* Keeps the buffer's memory as it is until the work now on `reader` is done. */
 fftflow_status ffl_buffer_add_reader(fftflow_buffer *buffer, ffl_queue *reader);
 
 /* Downloads a result that only the caller holds to pinned memory of the caller's. */
-fftflow_status ffl_buffer_download_to(fftflow_buffer *buffer, void *to);
+fftflow_status ffl_buffer_download_to(fftflow_buffer *buffer, ffl_view to);
+
+static inline ffl_view ffl_buffer_device_view(const fftflow_buffer *buffer)
+{
+    return (ffl_view){buffer->layout, (char *)buffer->on_device, buffer->frames};
+}
+
+static inline ffl_view ffl_buffer_host_view(const fftflow_buffer *buffer)
+{
+    return (ffl_view){buffer->layout, (char *)buffer->host, buffer->frames};
+}
 
 /* The event that ends a result's way so far. For one that only the caller holds. */
 static inline ffl_event *ffl_buffer_last_event(const fftflow_buffer *buffer)

@@ -163,12 +163,14 @@ fftflow_status ffl_device_open(const fftflow_device_settings *settings, const ff
 
 fftflow_status fftflow_device_open(const fftflow_device_settings *settings, fftflow_device **device)
 {
+    FFL_REQUIRE(device);
     return ffl_device_open(settings ? settings : &(fftflow_device_settings){0}, NULL, device);
 }
 
 fftflow_device *fftflow_device_ref(fftflow_device *device)
 {
-    atomic_fetch_add(&device->references, 1);
+    if (device)
+        atomic_fetch_add(&device->references, 1);
     return device;
 }
 
@@ -184,5 +186,5 @@ void fftflow_device_unref(fftflow_device *device)
 
 const fftflow_device_info *fftflow_device_get_info(const fftflow_device *device)
 {
-    return &device->info;
+    return device ? &device->info : NULL;
 }

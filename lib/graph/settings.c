@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A stage's settings, checked against the parameters that its type declares. */
+#include "graph/settings.h"
+
 #include <fftflow/io.h>
 #include <inttypes.h>
 #include <math.h>
@@ -8,33 +9,82 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/spelling.h"
+#include "graph/channel_list.h"
 #include "io/table/number.h"
-#include "stages/node.h"
 
-static fftflow_status find_param(const fftflow_stage *stage, const char *name, int *index)
+static const char *param_name_at(const void *list, size_t index)
 {
-    for (*index = 0; name && *index < stage->type->param_count; ++*index) {
-        if (strcmp(stage->type->params[*index].name, name) == 0)
-            return FFTFLOW_OK;
-    }
-    return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s has no parameter \"%s\"", stage->type->name,
-                    name ? name : "");
+    const ffl_stage_type *type = list;
+
+    return index < (size_t)type->param_count ? type->params[index].name : NULL;
 }
 
-static bool is_array(const fftflow_param *param)
+fftflow_status ffl_find_param(const fftflow_stage *stage, const char *name,
+                              const fftflow_param **param, int *index)
 {
-    return param->type == FFTFLOW_PARAM_FILE || param->type == FFTFLOW_PARAM_LIST;
+    char suggestion[FFL_ERROR_SIZE / 2];
+    ffl_text text = ffl_text_start(suggestion, sizeof suggestion);
+
+    FFL_REQUIRE(stage);
+    FFL_REQUIRE(name);
+    for (*index = 0; *index < stage->type->param_count; ++*index) {
+        *param = &stage->type->params[*index];
+        if (strcmp((*param)->name, name) == 0)
+            return FFTFLOW_OK;
+    }
+    ffl_suggest(&text, name, param_name_at, stage->type);
+    return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s has no parameter \"%.100s\"%s",
+                    stage->type->info.name, name, suggestion);
+}
+
+static fftflow_status find_number(const fftflow_stage *stage, const char *name,
+                                  const fftflow_param **param, int *index)
+{
+    FFL_TRY(ffl_find_param(stage, name, param, index));
+    if (ffl_param_is_array(*param))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s takes an array, not a number", name);
+    return FFTFLOW_OK;
+}
+
+static fftflow_status find_array(const fftflow_stage *stage, const char *name, int *index)
+{
+    const fftflow_param *param = NULL;
+
+    FFL_TRY(ffl_find_param(stage, name, &param, index));
+    if (!ffl_param_is_array(param))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s does not take an array", name);
+    return FFTFLOW_OK;
+}
+
+fftflow_status fftflow_stage_get_number(const fftflow_stage *stage, const char *name, double *value)
+{
+    const fftflow_param *param = NULL;
+    int index = 0;
+
+    FFL_REQUIRE(value);
+    FFL_TRY(find_number(stage, name, &param, &index));
+    *value = stage->numbers[index];
+    return FFTFLOW_OK;
+}
+
+fftflow_status fftflow_stage_get_array(const fftflow_stage *stage, const char *name,
+                                       fftflow_array **array)
+{
+    int index = 0;
+
+    FFL_REQUIRE(array);
+    FFL_TRY(find_array(stage, name, &index));
+    *array = stage->arrays[index];
+    return FFTFLOW_OK;
 }
 
 fftflow_status fftflow_stage_set_number(fftflow_stage *stage, const char *name, double value)
 {
+    const fftflow_param *param = NULL;
     int index = 0;
 
-    FFL_TRY(find_param(stage, name, &index));
-
-    const fftflow_param *param = &stage->type->params[index];
-    if (is_array(param))
-        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s takes an array, not a number", name);
+    FFL_TRY(find_number(stage, name, &param, &index));
     if (!(value >= param->minimum && value <= param->maximum) &&
         !(param->allows_auto && value == FFTFLOW_AUTO))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s must be %sfrom %.10g to %.10g, not %.10g", name,
@@ -50,9 +100,7 @@ fftflow_status fftflow_stage_set_array(fftflow_stage *stage, const char *name, f
 {
     int index = 0;
 
-    FFL_TRY(find_param(stage, name, &index));
-    if (!is_array(&stage->type->params[index]))
-        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s does not take an array", name);
+    FFL_TRY(find_array(stage, name, &index));
     fftflow_array_ref(array);
     fftflow_array_unref(stage->arrays[index]);
     stage->arrays[index] = array;
@@ -105,27 +153,36 @@ static fftflow_status parse_value(const fftflow_param *param, const char *text, 
                     param->allows_auto ? "auto or " : "", text);
 }
 
+static fftflow_status parse_array(const fftflow_param *param, const char *text,
+                                  const fftflow_listener *listener, fftflow_array **array)
+{
+    const fftflow_read_settings reading = {.listener =
+                                               listener ? *listener : (fftflow_listener){0}};
+
+    if (param->type == FFTFLOW_PARAM_FILE)
+        return fftflow_array_load(text, &reading, array);
+    if (param->type == FFTFLOW_PARAM_CHANNELS)
+        return ffl_parse_channel_list(param->name, text, array);
+    return ffl_parse_number_list(param->name, text, array);
+}
+
 fftflow_status fftflow_stage_set_text(fftflow_stage *stage, const char *name, const char *text,
                                       const fftflow_listener *listener)
 {
+    const fftflow_param *param = NULL;
     int index = 0;
 
-    FFL_TRY(find_param(stage, name, &index));
-
-    const fftflow_param *param = &stage->type->params[index];
-    if (!is_array(param)) {
+    FFL_TRY(ffl_find_param(stage, name, &param, &index));
+    if (!ffl_param_is_array(param)) {
         double value = param->initial;
         if (text)
             FFL_TRY(parse_value(param, text, &value));
         return fftflow_stage_set_number(stage, name, value);
     }
 
-    const fftflow_read_settings reading = {.listener =
-                                               listener ? *listener : (fftflow_listener){0}};
     fftflow_array *array = NULL;
     if (text)
-        FFL_TRY(param->type == FFTFLOW_PARAM_FILE ? fftflow_array_load(text, &reading, &array)
-                                                  : ffl_parse_number_list(name, text, &array));
+        FFL_TRY(parse_array(param, text, listener, &array));
     fftflow_array_unref(stage->arrays[index]);
     stage->arrays[index] = array;
     return FFTFLOW_OK;
@@ -171,8 +228,9 @@ fftflow_status fftflow_stage_set_path(fftflow_stage *stage, uint64_t input, uint
 {
     const fftflow_array_info *info = taps ? fftflow_array_get_info(taps) : NULL;
 
+    FFL_REQUIRE(stage);
     if (!stage->type->has_paths)
-        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s has no paths", stage->type->name);
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s has no paths", stage->type->info.name);
     if (input >= FFTFLOW_MAX_CHANNELS || output >= FFTFLOW_MAX_CHANNELS)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID,
                         "there is no path from input %" PRIu64 " to output %" PRIu64, input,
@@ -181,19 +239,4 @@ fftflow_status fftflow_stage_set_path(fftflow_stage *stage, uint64_t input, uint
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: a path takes one channel, not %" PRId64,
                         info->name, ffl_array_columns(info));
     return insert_path(stage, (ffl_path_setting){(int32_t)output, (int32_t)input, taps});
-}
-
-fftflow_status fftflow_stage_describe(const fftflow_stage *stage, const fftflow_stream *input,
-                                      fftflow_stream *output)
-{
-    fftflow_stream made = *input;
-
-    FFL_TRY(ffl_stream_check(input));
-    if (input->kind == FFTFLOW_SIGNAL)
-        made =
-            (fftflow_stream){input->kind, input->format, input->channels, input->rate, input->iq};
-    FFL_TRY(stage->type->describe(stage, input, &made));
-    FFL_TRY(ffl_stream_check(&made));
-    *output = made;
-    return FFTFLOW_OK;
 }

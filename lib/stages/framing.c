@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "stages/framing.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -107,5 +108,6 @@ fftflow_status ffl_framing_plan(ffl_node *node, ffl_transform transform,
 
     FFL_TRY(FFL_CALL(node->runtime->context, plan_new, &spec, plan));
     node->own_bytes += (*plan)->device_bytes;
+    ffl_node_explain(node, "transforms of %" PRId64 " points, by %s", spec.size, (*plan)->method);
     return FFTFLOW_OK;
 }

@@ -9,8 +9,14 @@
 #include <fftflow/chain.h>
 
 #include "backends/arena.h"
+#include "base/text.h"
 
 #define FFL_MAX_PARAMS 16
+#define FFL_METHOD_SIZE 240
+
+/* For `takes` and `gives` in fftflow_stage_info. */
+#define FFL_SIGNALS (1U << FFTFLOW_SIGNAL)
+#define FFL_SPECTRA (1U << FFTFLOW_SPECTRUM)
 
 typedef struct ffl_node ffl_node;
 typedef struct ffl_stage_type ffl_stage_type;
@@ -66,6 +72,7 @@ typedef struct ffl_runtime {
     fftflow_format precision;
     fftflow_pace pace;
     fftflow_listener listener;
+    void *counters;  /* an ffl_counters on the device */
     ffl_link second; /* the frames of the second input that go with this step's */
 } ffl_runtime;
 
@@ -78,12 +85,16 @@ struct ffl_node {
 
     int64_t block_frames;   /* input frames that give a result; 1 unless `create` sets it */
     int64_t preferred_step; /* input frames that make a step efficient, or 0 */
-    /* As in fftflow_chain_stats. `own_bytes` is device memory outside the runtime's arena. */
+    /*
+     * As in fftflow_chain_stats, but in samples of the node's own input signal. `own_bytes` is
+     * device memory outside the runtime's arena.
+     */
     _Atomic int64_t latency;
     _Atomic int64_t tail;
     _Atomic int64_t ringing;
     _Atomic int64_t own_bytes;
-    bool reads_second; /* `create` sets it */
+    bool reads_second;            /* `create` sets it */
+    char method[FFL_METHOD_SIZE]; /* see ffl_node_explain() */
 };
 
 /* What a stage will need, told from its settings before there is a device. */
@@ -94,7 +105,7 @@ typedef struct ffl_demand {
 
 /* A function that a type has no use for is NULL, except describe, demand, count and run. */
 struct ffl_stage_type {
-    const char *name;
+    fftflow_stage_info info;
     const fftflow_param *params;
     int param_count;
     bool has_paths;
@@ -104,6 +115,13 @@ struct ffl_stage_type {
     fftflow_status (*describe)(const fftflow_stage *stage, const fftflow_stream *in,
                                fftflow_stream *out);
     ffl_demand (*demand)(const fftflow_stage *stage, const fftflow_stream *in);
+    /* For a type that describes only spectra: the size of the STFT that it wants for a signal. */
+    int64_t (*fft_size_for)(const fftflow_stage *stage, const fftflow_stream *signal);
+    /*
+     * The input channel behind an output channel, both counting from 1, or 0 for a mix. Without it,
+     * channels stay the same if their number does.
+     */
+    uint64_t (*origin)(const fftflow_stage *stage, const fftflow_stream *in, uint64_t channel);
 
     /*
      * Setting up, in three rounds over the chain. `create` knows the streams. `reserve` also knows
@@ -134,6 +152,12 @@ struct ffl_stage_type {
 
 /* NULL where there is none of that name. */
 const ffl_stage_type *ffl_find_stage_type(const char *name);
+
+/* Adds a phrase to what fftflow_chain_explain() says of a node's method. For setting up. */
+void ffl_node_explain(ffl_node *node, const char *format, ...) FFL_PRINTF(2);
+
+/* The `count` of a type that gives a frame for each that it takes. */
+int64_t ffl_count_every_frame(const ffl_node *node, ffl_extent in);
 
 static inline ffl_ring_source ffl_link_source(const ffl_link *link)
 {

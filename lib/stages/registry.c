@@ -15,8 +15,13 @@ static const ffl_stage_type *const types[] = {FFL_STAGES(POINT_TO)};
 const ffl_stage_type *ffl_find_stage_type(const char *name)
 {
     for (size_t i = 0; name && i < FFL_COUNT(types); i++) {
-        if (strcmp(types[i]->name, name) == 0)
+        if (strcmp(types[i]->info.name, name) == 0)
             return types[i];
     }
     return NULL;
+}
+
+const fftflow_stage_info *fftflow_stage_type(uint64_t index)
+{
+    return index < FFL_COUNT(types) ? &types[index]->info : NULL;
 }

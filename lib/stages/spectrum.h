@@ -24,10 +24,10 @@ static inline ffl_demand ffl_demand_per_bin(const fftflow_stream *in, double nan
     return (ffl_demand){nanoseconds * (double)in->channels * (double)in->bins};
 }
 
-static inline int64_t ffl_count_every_frame(const ffl_node *node, ffl_extent in)
+static inline int64_t ffl_default_fft_size(const fftflow_stage *stage, const fftflow_stream *signal)
 {
-    (void)node;
-    return in.frames;
+    (void)stage, (void)signal;
+    return FFL_DEFAULT_FFT_SIZE;
 }
 
 /* The first `frames` of the step. */

@@ -2,6 +2,7 @@
 /* Making, copying and freeing a stage's settings. graph/settings.c sets them. */
 #include <stdlib.h>
 
+#include "base/spelling.h"
 #include "stages/node.h"
 
 const fftflow_param *fftflow_stage_param(const char *type, uint64_t index)
@@ -11,13 +12,31 @@ const fftflow_param *fftflow_stage_param(const char *type, uint64_t index)
     return found && index < (uint64_t)found->param_count ? &found->params[index] : NULL;
 }
 
+static const char *type_name_at(const void *list, size_t index)
+{
+    const fftflow_stage_info *type = fftflow_stage_type(index);
+
+    (void)list;
+    return type ? type->name : NULL;
+}
+
+static fftflow_status refuse_type(const char *name)
+{
+    char advice[FFL_ERROR_SIZE / 2];
+    ffl_text text = ffl_text_start(advice, sizeof advice);
+
+    ffl_suggest(&text, name, type_name_at, NULL);
+    return FFL_FAIL(FFTFLOW_ERROR_INVALID, "there is no stage \"%.100s\"%s", name, advice);
+}
+
 fftflow_status fftflow_stage_new(const char *type, fftflow_stage **stage)
 {
     const ffl_stage_type *found = ffl_find_stage_type(type);
 
+    FFL_REQUIRE(stage);
     *stage = NULL;
     if (!found)
-        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "there is no stage \"%s\"", type ? type : "");
+        return refuse_type(type ? type : "");
     *stage = calloc(1, sizeof **stage);
     if (!*stage)
         return FFL_OUT_OF_MEMORY();
@@ -29,10 +48,12 @@ fftflow_status fftflow_stage_new(const char *type, fftflow_stage **stage)
 
 fftflow_status fftflow_stage_copy(const fftflow_stage *stage, fftflow_stage **copy)
 {
+    FFL_REQUIRE(copy);
+    *copy = NULL;
+    FFL_REQUIRE(stage);
+
     fftflow_stage *made = malloc(sizeof *made);
     ffl_path_setting *paths = calloc((size_t)stage->path_count + 1, sizeof *paths);
-
-    *copy = NULL;
     if (!made || !paths) {
         free(made);
         free(paths);
@@ -61,4 +82,9 @@ void fftflow_stage_free(fftflow_stage *stage)
         fftflow_array_unref(stage->paths[i].taps);
     free(stage->paths);
     free(stage);
+}
+
+const fftflow_stage_info *fftflow_stage_get_info(const fftflow_stage *stage)
+{
+    return stage ? &stage->type->info : NULL;
 }

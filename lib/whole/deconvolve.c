@@ -363,11 +363,15 @@ fftflow_status fftflow_deconvolve(const fftflow_deconvolve_settings *settings,
                                   fftflow_array **response)
 {
     static const fftflow_deconvolve_settings defaults = {0};
+
+    FFL_REQUIRE(response);
+    *response = NULL;
+    FFL_REQUIRE(recording);
+    FFL_REQUIRE(reference);
+
     deconvolution self = {settings ? settings : &defaults, fftflow_array_get_info(recording),
                           fftflow_array_get_info(reference)};
     fftflow_status status = run(&self);
-
-    *response = NULL;
     if (status == FFTFLOW_OK)
         status = ffl_array_adopt(&self.response, self.taps, response);
     else

@@ -337,10 +337,13 @@ fftflow_status fftflow_transform(const fftflow_transform_settings *settings,
                                  const fftflow_array *input, fftflow_array **output)
 {
     static const fftflow_transform_settings defaults = {0};
+
+    FFL_REQUIRE(output);
+    *output = NULL;
+    FFL_REQUIRE(input);
+
     transform self = {settings ? settings : &defaults, fftflow_array_get_info(input)};
     fftflow_status status = run(&self);
-
-    *output = NULL;
     if (status == FFTFLOW_OK)
         status = hand_over(&self, output);
     release(&self);

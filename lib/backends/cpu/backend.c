@@ -101,6 +101,14 @@ static fftflow_status cpu_copy(ffl_queue *queue, void *to, const void *from, int
     return FFTFLOW_OK;
 }
 
+static fftflow_status cpu_copy_rows(ffl_queue *queue, const ffl_rows_copy *copy)
+{
+    (void)queue;
+    for (int64_t row = 0; row < copy->rows; row++)
+        ffl_copy_row(copy, row);
+    return FFTFLOW_OK;
+}
+
 static fftflow_status cpu_run(ffl_queue *queue, const ffl_op *op)
 {
     ffl_cpu_run(op, ((cpu_queue *)queue)->workers);
@@ -153,6 +161,7 @@ const ffl_backend ffl_cpu_backend = {
     .queue_free = cpu_queue_free,
     .queue_sync = cpu_queue_is_done,
     .copy = cpu_copy,
+    .copy_rows = cpu_copy_rows,
     .run = cpu_run,
     .submit = cpu_queue_is_done,
     .record = cpu_order_by_event,

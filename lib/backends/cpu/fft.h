@@ -22,4 +22,6 @@ void ffl_fft_free(ffl_fft *fft);
 /* Any number of threads may run it at once. FFL_FFT_TO_REAL may overwrite `from`. */
 void ffl_fft_run(ffl_fft *fft, void *from, void *to);
 
+extern const char ffl_fft_library[];
+
 #endif

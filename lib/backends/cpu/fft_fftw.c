@@ -9,6 +9,8 @@
 
 #include "base/error.h"
 
+const char ffl_fft_library[] = "FFTW";
+
 struct ffl_fft {
     ffl_fft_kind kind;
     fftwf_plan f32;

@@ -9,6 +9,8 @@
 
 #include "base/error.h"
 
+const char ffl_fft_library[] = "KISS FFT";
+
 struct ffl_fft {
     ffl_fft_kind kind;
     int size;

@@ -100,6 +100,7 @@ fftflow_status ffl_cpu_plan_new(ffl_context *context, const ffl_plan_spec *spec,
     made->base = (ffl_plan){context, *spec};
 
     const fftflow_status status = fill_plan(made, threads);
+    made->base.method = made->forward || made->inverse ? ffl_fft_library : "our own vector FFT";
     if (status == FFTFLOW_OK)
         *plan = &made->base;
     else

@@ -138,6 +138,21 @@ static fftflow_status cuda_copy(ffl_queue *queue, void *to, const void *from, in
     return CUDA_CALL(cudaMemcpyAsync, to, from, (size_t)bytes, cudaMemcpyDefault, stream_of(queue));
 }
 
+static fftflow_status cuda_copy_rows(ffl_queue *queue, const ffl_rows_copy *copy)
+{
+    /* The copy engines take no longer pitch. */
+    if (ffl_max(copy->to_pitch, copy->from_pitch) > INT32_MAX) {
+        for (int64_t row = 0; row < copy->rows; row++)
+            FFL_TRY(cuda_copy(queue, copy->to + row * copy->to_pitch,
+                              copy->from + row * copy->from_pitch, copy->bytes));
+        return FFTFLOW_OK;
+    }
+    FFL_TRY(ffl_cuda_submit(queue));
+    return CUDA_CALL(cudaMemcpy2DAsync, copy->to, (size_t)copy->to_pitch, copy->from,
+                     (size_t)copy->from_pitch, (size_t)copy->bytes, (size_t)copy->rows,
+                     cudaMemcpyDefault, stream_of(queue));
+}
+
 static fftflow_status cuda_record(ffl_queue *queue, ffl_event *event)
 {
     FFL_TRY(ffl_cuda_submit(queue));
@@ -247,6 +262,7 @@ const ffl_backend ffl_module_backend = {
     .queue_free = cuda_queue_free,
     .queue_sync = cuda_queue_sync,
     .copy = cuda_copy,
+    .copy_rows = cuda_copy_rows,
     .run = ffl_cuda_run,
     .submit = ffl_cuda_submit,
     .record = cuda_record,

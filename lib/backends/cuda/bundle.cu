@@ -81,7 +81,7 @@ bool ffl_fits_in_bundle(const ffl_op *op, const ffl_fused *fused)
     switch (op->kind) {
     case FFL_OP_UNPACK:
     case FFL_OP_PACK:
-        return tiling_of(op->convert).tiles == 1;
+        return op->convert.planes <= 1 && tiling_of(op->convert).tiles == 1;
     case FFL_OP_PUBLISH:
         return true;
     case FFL_OP_MIX:

@@ -14,7 +14,8 @@ cudaError_t ffl_cuda_probe_kernels(void);
 
 /* Operations that are one kernel whatever their size. */
 typedef cudaError_t ffl_cuda_launcher(const ffl_op *op, cudaStream_t stream);
-ffl_cuda_launcher ffl_launch_convert, ffl_launch_publish, ffl_launch_mix, ffl_launch_edges;
+ffl_cuda_launcher ffl_launch_convert, ffl_launch_publish, ffl_launch_mix, ffl_launch_remix,
+    ffl_launch_edges;
 ffl_cuda_launcher ffl_launch_multiply, ffl_launch_average;
 ffl_cuda_launcher ffl_launch_polyphase, ffl_launch_farrow;
 ffl_cuda_launcher ffl_launch_features, ffl_launch_math, ffl_launch_denoise, ffl_launch_transpose;

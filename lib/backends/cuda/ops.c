@@ -3,13 +3,13 @@
 #include "backends/cuda/plan.h"
 
 static ffl_cuda_launcher *const launchers[FFL_OP_COUNT] = {
-    [FFL_OP_UNPACK] = ffl_launch_convert,    [FFL_OP_PACK] = ffl_launch_convert,
-    [FFL_OP_PUBLISH] = ffl_launch_publish,   [FFL_OP_MIX] = ffl_launch_mix,
-    [FFL_OP_MULTIPLY] = ffl_launch_multiply, [FFL_OP_EDGES] = ffl_launch_edges,
-    [FFL_OP_FEATURES] = ffl_launch_features, [FFL_OP_MATH] = ffl_launch_math,
-    [FFL_OP_DENOISE] = ffl_launch_denoise,   [FFL_OP_TRANSPOSE] = ffl_launch_transpose,
-    [FFL_OP_AVERAGE] = ffl_launch_average,   [FFL_OP_POLYPHASE] = ffl_launch_polyphase,
-    [FFL_OP_FARROW] = ffl_launch_farrow,
+    [FFL_OP_UNPACK] = ffl_launch_convert,      [FFL_OP_PACK] = ffl_launch_convert,
+    [FFL_OP_PUBLISH] = ffl_launch_publish,     [FFL_OP_MIX] = ffl_launch_mix,
+    [FFL_OP_MULTIPLY] = ffl_launch_multiply,   [FFL_OP_EDGES] = ffl_launch_edges,
+    [FFL_OP_FEATURES] = ffl_launch_features,   [FFL_OP_MATH] = ffl_launch_math,
+    [FFL_OP_DENOISE] = ffl_launch_denoise,     [FFL_OP_TRANSPOSE] = ffl_launch_transpose,
+    [FFL_OP_REMIX] = ffl_launch_remix,         [FFL_OP_AVERAGE] = ffl_launch_average,
+    [FFL_OP_POLYPHASE] = ffl_launch_polyphase, [FFL_OP_FARROW] = ffl_launch_farrow,
 };
 
 /* An operation that transforms. */

@@ -207,6 +207,7 @@ fftflow_status ffl_cuda_plan_new(ffl_context *context, const ffl_plan_spec *spec
     made->base = (ffl_plan){context, *spec};
 
     const fftflow_status status = fill_plan(made);
+    made->base.method = made->fused.points ? "a fused kernel" : "cuFFT";
     if (status == FFTFLOW_OK)
         *plan = &made->base;
     else

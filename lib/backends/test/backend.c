@@ -182,6 +182,7 @@ const ffl_backend ffl_module_backend = {
     .queue_free = ffl_test_queue_free,
     .queue_sync = ffl_test_queue_sync,
     .copy = ffl_test_copy,
+    .copy_rows = ffl_test_copy_rows,
     .run = ffl_test_run,
     .submit = test_submit,
     .record = ffl_test_record,

@@ -22,9 +22,7 @@ typedef struct entry {
         ENTRY_OP,
         ENTRY_AWAIT
     } kind;
-    void *to;
-    const void *from;
-    int64_t bytes;
+    ffl_rows_copy copy;
     ffl_op op;
     mark awaited;
 } entry;
@@ -65,12 +63,14 @@ static void run_up_to(mark point)
     while (queue && queue->done < point.count) {
         entry *next = queue->first;
 
-        if (next->kind == ENTRY_COPY)
-            memcpy(next->to, next->from, (size_t)next->bytes);
-        else if (next->kind == ENTRY_OP)
+        if (next->kind == ENTRY_COPY) {
+            for (int64_t row = 0; row < next->copy.rows; row++)
+                ffl_copy_row(&next->copy, row);
+        } else if (next->kind == ENTRY_OP) {
             ffl_cpu_run(&next->op, NULL);
-        else
+        } else {
             run_up_to(next->awaited);
+        }
         queue->first = next->next;
         queue->done++;
         drop_mark(next->awaited);
@@ -135,10 +135,15 @@ fftflow_status ffl_test_queue_sync(ffl_queue *queue)
     return ffl_test_may_fail(FFTFLOW_ERROR_DEVICE, "waiting for a queue");
 }
 
+fftflow_status ffl_test_copy_rows(ffl_queue *queue, const ffl_rows_copy *copy)
+{
+    return add_entry(queue, "a copy", (entry){.kind = ENTRY_COPY, .copy = *copy}, NULL);
+}
+
 fftflow_status ffl_test_copy(ffl_queue *queue, void *to, const void *from, int64_t bytes)
 {
-    return add_entry(queue, "a copy",
-                     (entry){.kind = ENTRY_COPY, .to = to, .from = from, .bytes = bytes}, NULL);
+    return ffl_test_copy_rows(queue,
+                              &(ffl_rows_copy){.to = to, .from = from, .rows = 1, .bytes = bytes});
 }
 
 fftflow_status ffl_test_run(ffl_queue *queue, const ffl_op *op)

@@ -13,6 +13,7 @@ fftflow_status ffl_test_queue_new(ffl_context *context, ffl_workers *workers, ff
 void ffl_test_queue_free(ffl_queue *queue);
 fftflow_status ffl_test_queue_sync(ffl_queue *queue);
 fftflow_status ffl_test_copy(ffl_queue *queue, void *to, const void *from, int64_t bytes);
+fftflow_status ffl_test_copy_rows(ffl_queue *queue, const ffl_rows_copy *copy);
 fftflow_status ffl_test_run(ffl_queue *queue, const ffl_op *op);
 fftflow_status ffl_test_record(ffl_queue *queue, ffl_event *event);
 fftflow_status ffl_test_await(ffl_queue *queue, ffl_event *event);

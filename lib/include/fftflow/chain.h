@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A list of stages on one device, and the calls that stream through it. */
+/* A graph at work on one device, and the calls that stream through it. */
 #ifndef FFTFLOW_CHAIN_H
 #define FFTFLOW_CHAIN_H
 
 #include <fftflow/buffer.h>
-#include <fftflow/stage.h>
+#include <fftflow/graph.h>
 
 FFTFLOW_BEGIN_DECLS
 
@@ -39,7 +39,13 @@ typedef struct fftflow_chain_settings {
     fftflow_listener listener; /* hears the stages, for as long as the chain lives */
     /* A spectrum for "math" to take its operand from, or NULL. See fftflow_chain_send_pair(). */
     const fftflow_stream *second_input;
-    uint64_t reserved[16];
+    /*
+     * The signal is planar: a row of samples for each channel, where an IQ sample is a pair. A
+     * stride counts frames from one row to the next; in a buffer it is the buffer's frames.
+     */
+    bool planar_input;
+    bool planar_output;
+    uint64_t reserved[15];
 } fftflow_chain_settings;
 
 typedef struct fftflow_chain_info {
@@ -48,7 +54,7 @@ typedef struct fftflow_chain_info {
     fftflow_device *device; /* borrowed */
     uint64_t slots;
     uint64_t slot_frames;
-    uint64_t block_frames; /* input frames that make the first stage give a result */
+    uint64_t block_frames; /* input frames that make the first stage with blocks give a result */
 } fftflow_chain_info;
 
 typedef struct fftflow_chain_stats {
@@ -59,7 +65,7 @@ typedef struct fftflow_chain_stats {
     uint64_t clipped;    /* output values that did not fit their format */
     uint64_t non_finite; /* input values taken as zero */
     double peak;         /* the largest output value, before clipping */
-    /* These are in samples of the signal, and a filter change can move them. */
+    /* These are in samples of the input's signal, rounded up, and a filter change can move them. */
     uint64_t latency; /* the longest that a sample waits for its result */
     uint64_t tail;    /* how much longer the output is than the input */
     uint64_t ringing; /* how long after a sample the output still depends on it */
@@ -75,11 +81,16 @@ typedef struct fftflow_chain_stats {
  * One thread at a time may use a chain, except where a function says otherwise. It allocates and
  * plans only when it is made or updated, or when the caller holds more results than it has slots.
  * Once the device or an allocation has failed in mid-stream, every call fails the same way, and the
- * chain can only be freed.
+ * chain can only be freed. Where a stage refuses the stream, as FFTFLOW_ERROR_DATA, that lasts only
+ * until a reset.
  */
 typedef struct fftflow_chain fftflow_chain;
 
-/* With no stages, the chain only converts the format. */
+/* With no stages, the chain only converts the format and the layout. */
+FFTFLOW_API fftflow_status fftflow_chain_new_from_graph(const fftflow_chain_settings *settings,
+                                                        const fftflow_graph *graph,
+                                                        fftflow_chain **chain);
+/* The same for exactly these stages: no STFT or inverse is added. */
 FFTFLOW_API fftflow_status fftflow_chain_new(const fftflow_chain_settings *settings,
                                              fftflow_stage *const *stages, uint64_t stage_count,
                                              fftflow_chain **chain);
@@ -88,6 +99,12 @@ FFTFLOW_API void fftflow_chain_free(fftflow_chain *chain);
 /* Any thread may call these two. The info belongs to the chain, and never changes. */
 FFTFLOW_API const fftflow_chain_info *fftflow_chain_get_info(const fftflow_chain *chain);
 FFTFLOW_API void fftflow_chain_get_stats(const fftflow_chain *chain, fftflow_chain_stats *stats);
+
+/*
+ * Writes lines for people to read: each link's shape and rate, and how each stage is computed. As
+ * snprintf() does, it returns the length of the whole and writes what fits in `room`.
+ */
+FFTFLOW_API size_t fftflow_chain_explain(const fftflow_chain *chain, char *text, size_t room);
 
 /* The length of the output of a whole stream of `input_frames`. */
 FFTFLOW_API uint64_t fftflow_chain_count_output(const fftflow_chain *chain, uint64_t input_frames);
@@ -100,9 +117,9 @@ FFTFLOW_API uint64_t fftflow_chain_count_output(const fftflow_chain *chain, uint
 FFTFLOW_API fftflow_status fftflow_chain_set_signal_frames(fftflow_chain *chain, uint64_t frames);
 
 /*
- * Gives stage `index` the live parameters of `stage`, from the next piece that is started. A new
- * filter is prepared inside this call, which may run on another thread while the stream goes on,
- * one update at a time. On failure the chain goes on as it was.
+ * Gives the graph's stage `index` the live parameters of `stage`, from the next piece that is
+ * started. A new filter is prepared inside this call, which may run on another thread while the
+ * stream goes on, one update at a time. On failure the chain goes on as it was.
  */
 FFTFLOW_API fftflow_status fftflow_chain_update(fftflow_chain *chain, uint64_t index,
                                                 const fftflow_stage *stage);
@@ -115,6 +132,11 @@ FFTFLOW_API fftflow_status fftflow_chain_update(fftflow_chain *chain, uint64_t i
 /* Copies frames in; NULL is silence. `taken` is set in every case, and is `frames` on success. */
 FFTFLOW_API fftflow_status fftflow_chain_send(fftflow_chain *chain, const void *data,
                                               uint64_t frames, uint64_t *taken);
+
+/* The same for a chain with `planar_input`, whose fftflow_chain_send() takes only silence. */
+FFTFLOW_API fftflow_status fftflow_chain_send_planar(fftflow_chain *chain, const void *data,
+                                                     uint64_t stride, uint64_t frames,
+                                                     uint64_t *taken);
 
 /*
  * Starts frames of a buffer at once, from where they are: a result of another chain on the same
@@ -141,7 +163,10 @@ FFTFLOW_API fftflow_status fftflow_chain_send_pair(fftflow_chain *chain,
                                                    const fftflow_source *second, uint64_t frames,
                                                    uint64_t *taken);
 
-/* Lends the free part of a slot to be filled in place; commit then says how much of it was. */
+/*
+ * Lends the free part of a slot to be filled in place; commit then says how much of it was. A
+ * planar slot's stride is `slot_frames`.
+ */
 FFTFLOW_API fftflow_status fftflow_chain_acquire(fftflow_chain *chain, void **data,
                                                  uint64_t *frames);
 FFTFLOW_API fftflow_status fftflow_chain_commit(fftflow_chain *chain, uint64_t frames);
@@ -180,11 +205,14 @@ typedef struct fftflow_span {
     bool last;            /* finish the stream, tail included */
     /*
      * Both pointers are device memory. The work is ordered on `cuda_stream`, a cudaStream_t, and
-     * the call does not wait for it.
+     * the call does not wait for it. A stream that is being captured into a CUDA graph is refused.
      */
     bool on_device;
     void *cuda_stream;
-    uint64_t reserved[8];
+    /* For a side that is planar; by default `input_frames` and `output_room`. */
+    uint64_t input_stride;
+    uint64_t output_stride;
+    uint64_t reserved[6];
 } fftflow_span;
 
 /* Writes all that the input so far completes. Pinned memory is transferred with no copy. */
@@ -195,7 +223,7 @@ FFTFLOW_API fftflow_status fftflow_chain_process(fftflow_chain *chain, const fft
  * For audio callbacks, at FFTFLOW_PACE_CALLBACK: takes `block_frames` and gives the same block,
  * with no allocation, lock or planning. `output` may be `input`. A delay that other calls would
  * remove comes out as leading silence. On the CPU, FFTW allocates for a block size with a large
- * prime factor.
+ * prime factor. A planar block's stride is `block_frames`.
  */
 FFTFLOW_API fftflow_status fftflow_chain_process_block(fftflow_chain *chain, const void *input,
                                                        void *output);

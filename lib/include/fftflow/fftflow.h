@@ -8,6 +8,7 @@
 #include <fftflow/chain.h>
 #include <fftflow/common.h>
 #include <fftflow/device.h>
+#include <fftflow/graph.h>
 #include <fftflow/io.h>
 #include <fftflow/stage.h>
 #include <fftflow/stream.h>

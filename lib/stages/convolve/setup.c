@@ -116,6 +116,13 @@ static fftflow_status convolve_start(ffl_node *node)
 
     FFL_TRY(ffl_convolver_load(self->current, &self->first_filter, node->runtime));
     node->own_bytes = ffl_convolver_bytes(self->current);
+    for (int i = 0; i < self->current->section_count; i++) {
+        const ffl_section *section = &self->current->sections[i];
+
+        ffl_node_explain(node, "%s%" PRId64 " partition%s of %" PRId64 " taps, by %s",
+                         i == 0 ? "overlap-save in " : "", section->partitions,
+                         ffl_plural(section->partitions), section->block, section->plan->method);
+    }
     ffl_filter_free(&self->first_filter);
     return FFTFLOW_OK;
 }
@@ -250,7 +257,12 @@ static fftflow_status convolve_update(ffl_node *node, const fftflow_stage *stage
 }
 
 const ffl_stage_type ffl_convolve_type = {
-    .name = "convolve",
+    .info = {"convolve", "Filter a signal with an impulse response",
+             "The result is the plain sum, with no hidden gain or shift, and with the whole tail. "
+             "A mono filter serves every channel, one with the input's channels pairs with them, "
+             "mono input feeds every channel of the filter, and four channels on stereo input are "
+             "true stereo (LL, LR, RL, RR).",
+             "taps=0.25,0.5,0.25", FFL_SIGNALS, FFL_SIGNALS},
     .params = ffl_convolve_params,
     .param_count = CONVOLVE_PARAM_COUNT,
     .has_paths = true,

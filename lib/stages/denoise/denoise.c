@@ -14,13 +14,18 @@
 #define LEVEL_SECONDS 0.05
 #define WATCH_SECONDS 1.5
 #define OPENING_SECONDS 0.1
+/* The window for a signal, and bounds that keep it useful at a sensor's rate. */
+#define WINDOW_SECONDS 0.046
+#define LEAST_SIZE 256
+#define MOST_SIZE 16384
 /* Frames are counted in the working precision. */
 #define MOST_FRAMES 0x1p22
 
 enum {
     NOISE,
     REDUCTION,
-    BYPASS
+    BYPASS,
+    FFT_SIZE
 };
 
 static const fftflow_param params[] = {
@@ -30,6 +35,10 @@ static const fftflow_param params[] = {
                    FFTFLOW_PARAM_REAL, .is_live = true, .maximum = 100, .initial = 30},
     [BYPASS] = {"bypass", "BOOL", "Lower nothing, but go on following the noise",
                 FFTFLOW_PARAM_BOOLEAN, .is_live = true, .maximum = 1},
+    [FFT_SIZE] = {"fft-size", "N",
+                  "Samples in each frame of a signal; 0 is the power of two nearest 46 ms, from "
+                  "256 to 16384",
+                  FFTFLOW_PARAM_INTEGER, .maximum = FFL_MAX_FFT_SIZE},
 };
 
 typedef struct denoise {
@@ -49,9 +58,20 @@ static fftflow_status denoise_describe(const fftflow_stage *stage, const fftflow
 {
     (void)out;
     FFL_TRY(ffl_require_complex("denoise", in));
+    if (stage->numbers[FFT_SIZE] != 0 && stage->numbers[FFT_SIZE] != (double)in->fft_size)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "denoise takes a spectrum's frames as they are: set fft-size on the stft");
     if (!stage->arrays[NOISE])
         return FFTFLOW_OK;
     return ffl_profile_check(fftflow_array_get_info(stage->arrays[NOISE]), in);
+}
+
+static int64_t denoise_fft_size_for(const fftflow_stage *stage, const fftflow_stream *signal)
+{
+    if (stage->numbers[FFT_SIZE] != 0)
+        return (int64_t)stage->numbers[FFT_SIZE];
+    return (int64_t)fmin(fmax(exp2(round(log2(WINDOW_SECONDS * signal->rate))), LEAST_SIZE),
+                         MOST_SIZE);
 }
 
 static ffl_demand denoise_demand(const fftflow_stage *stage, const fftflow_stream *in)
@@ -154,12 +174,17 @@ static fftflow_status denoise_run(ffl_node *node, int64_t *frames)
 }
 
 const ffl_stage_type ffl_denoise_type = {
-    .name = "denoise",
+    .info = {"denoise", "Remove steady noise",
+             "The noise is measured from a sample, or else followed as the signal goes. Whatever "
+             "stays steady for seconds is then taken for noise, so give music a sample. The length "
+             "and the timing are kept.",
+             "reduction=12", FFL_SIGNALS | FFL_SPECTRA, FFL_SIGNALS | FFL_SPECTRA},
     .params = params,
     .param_count = FFL_COUNT(params),
     .node_size = sizeof(denoise),
     .describe = denoise_describe,
     .demand = denoise_demand,
+    .fft_size_for = denoise_fft_size_for,
     .create = denoise_create,
     .reserve = denoise_reserve,
     .start = denoise_start,

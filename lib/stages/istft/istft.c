@@ -72,8 +72,11 @@ static ffl_demand istft_demand(const fftflow_stage *stage, const fftflow_stream 
     return demand;
 }
 
-/* How far before a frame's centre the signal may end, which it does only for the extra frame. */
-static int64_t doubt(const istft *self)
+/*
+ * Any frame may turn out to be the extra one, whose centre lies past the signal's end. Until the
+ * length is known, this many samples before the newest centre are held back.
+ */
+static int64_t held_back(const istft *self)
 {
     return ffl_max(0, self->hop - self->size / 4 - 2);
 }
@@ -87,7 +90,7 @@ static fftflow_status istft_create(ffl_node *node, const fftflow_stage *stage)
     (void)stage;
     self->size = (int64_t)spectrum->fft_size;
     self->hop = (int64_t)spectrum->hop;
-    node->latency = ffl_max(self->size / 2, self->hop + doubt(self));
+    node->latency = ffl_max(self->size / 2, self->hop + held_back(self));
     node->ringing = self->size - self->size / 2;
     FFL_TRY(rate_overlap(spectrum, &evenness));
     if (evenness < INVERTS_BADLY)
@@ -104,7 +107,7 @@ static fftflow_status istft_reserve(ffl_node *node)
     istft *self = (istft *)node;
     ffl_arena *arena = &node->runtime->arena;
 
-    /* Learning the signal's length frees what was held back in doubt. */
+    /* The step that learns the signal's length also gives the samples that were held back. */
     node->out->step_frames = (node->in->step_frames + 2) * self->hop;
     node->out->lookahead = self->size + 2 * self->hop;
     ffl_arena_reserve(arena, &self->window, self->size * ffl_format_size(node->runtime->precision));
@@ -175,7 +178,7 @@ static int64_t istft_count(const ffl_node *node, ffl_extent in)
     int64_t length = in.signal_frames;
 
     if (length < 0)
-        length = in.has_ended ? last_centre : last_centre - doubt(self);
+        length = in.has_ended ? last_centre : last_centre - held_back(self);
     return in.frames == 0 ? 0 : ffl_max(0, ffl_min(summed, length));
 }
 
@@ -212,7 +215,10 @@ static fftflow_status istft_run(ffl_node *node, int64_t *frames)
 }
 
 const ffl_stage_type ffl_istft_type = {
-    .name = "istft",
+    .info =
+        {"istft", "Turn short-time spectra back into a signal",
+         "The values must be complex. The signal comes back aligned, and with its exact length.",
+         "", FFL_SPECTRA, FFL_SIGNALS},
     .node_size = sizeof(istft),
     .describe = istft_describe,
     .demand = istft_demand,

@@ -219,8 +219,8 @@ static void check_length(mask *self)
     const fftflow_listener *listener = &self->node.runtime->listener;
     const int64_t rows = self->current->rows;
     /* Where the signal's length is not told, any last frame may be the extra one. */
-    const bool may_be_extra =
-        in->signal_frames < 0 || in->written == 2 + in->signal_frames / (int64_t)in->stream.hop;
+    const bool may_be_extra = in->signal_frames < 0 ||
+                              ffl_ends_on_extra_frame(&in->stream, in->written, in->signal_frames);
 
     if (rows == 1 || self->has_warned)
         return;
@@ -254,12 +254,16 @@ static fftflow_status mask_run(ffl_node *node, int64_t *frames)
 }
 
 const ffl_stage_type ffl_mask_type = {
-    .name = "mask",
+    .info = {"mask", "Multiply spectra by gains",
+             "The gains go by frequency, and may go by frame and channel too. A signal goes "
+             "through the default STFT and its inverse, and keeps its length and timing.",
+             "points=1000,0,2000,-20", FFL_SIGNALS | FFL_SPECTRA, FFL_SIGNALS | FFL_SPECTRA},
     .params = params,
     .param_count = FFL_COUNT(params),
     .node_size = sizeof(mask),
     .describe = mask_describe,
     .demand = mask_demand,
+    .fft_size_for = ffl_default_fft_size,
     .create = mask_create,
     .destroy = mask_destroy,
     .count = ffl_count_every_frame,

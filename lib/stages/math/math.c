@@ -113,12 +113,16 @@ static fftflow_status math_run(ffl_node *node, int64_t *frames)
 }
 
 const ffl_stage_type ffl_math_type = {
-    .name = "math",
+    .info = {"math", "Do complex arithmetic on each bin",
+             "The operand is a constant, or a second stream. A signal goes through the default "
+             "STFT and its inverse, and keeps its length and timing.",
+             "operation=multiply real=0.5", FFL_SIGNALS | FFL_SPECTRA, FFL_SIGNALS | FFL_SPECTRA},
     .params = params,
     .param_count = FFL_COUNT(params),
     .node_size = sizeof(arithmetic),
     .describe = math_describe,
     .demand = math_demand,
+    .fft_size_for = ffl_default_fft_size,
     .create = math_create,
     .count = ffl_count_every_frame,
     .run = math_run,

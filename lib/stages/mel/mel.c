@@ -215,12 +215,16 @@ static fftflow_status mel_run(ffl_node *node, int64_t *frames)
 }
 
 const ffl_stage_type ffl_mel_type = {
-    .name = "mel",
+    .info = {"mel", "Turn spectra into mel features or levels",
+             "Each band is a triangle over the bins, as in librosa. A signal first goes through "
+             "the default STFT.",
+             "mel=80 values=db", FFL_SIGNALS | FFL_SPECTRA, FFL_SPECTRA},
     .params = params,
     .param_count = FFL_COUNT(params),
     .node_size = sizeof(mel),
     .describe = mel_describe,
     .demand = mel_demand,
+    .fft_size_for = ffl_default_fft_size,
     .create = mel_create,
     .reserve = mel_reserve,
     .start = mel_start,

@@ -292,7 +292,10 @@ static fftflow_status psd_reset(ffl_node *node)
 }
 
 const ffl_stage_type ffl_psd_type = {
-    .name = "psd",
+    .info = {"psd", "Measure the power spectral density",
+             "It is Welch's method, with the defaults of scipy.signal.welch but for the size. The "
+             "result is shaped (rows, channels, bins), and has one row unless average is set.",
+             "fft-size=1024", FFL_SIGNALS | FFL_SPECTRA, FFL_SPECTRA},
     .params = ffl_psd_params,
     .param_count = PSD_PARAM_COUNT,
     .node_size = sizeof(psd),

@@ -228,7 +228,11 @@ static fftflow_status resample_run(ffl_node *node, int64_t *frames)
 }
 
 const ffl_stage_type ffl_resample_type = {
-    .name = "resample",
+    .info =
+        {"resample", "Change the sample rate",
+         "Any ratio of whole rates is exact, and the timing is kept. The default quality is flat "
+         "up to 90% of the lower Nyquist frequency, and 120 dB down from that frequency on.",
+         "to=16000", FFL_SIGNALS, FFL_SIGNALS, .changes_rate = true},
     .params = params,
     .param_count = FFL_COUNT(params),
     .node_size = sizeof(resampler),

@@ -17,7 +17,7 @@ static const char *const pad_names[] = {"zeros", "reflect", NULL};
 
 static const fftflow_param params[] = {
     [FFT_SIZE] = {"fft-size", "N", "Samples in each frame", FFTFLOW_PARAM_INTEGER, .minimum = 2,
-                  .maximum = FFL_MAX_FFT_SIZE, .initial = 2048},
+                  .maximum = FFL_MAX_FFT_SIZE, .initial = FFL_DEFAULT_FFT_SIZE},
     [HOP] = {"hop", "N", "Samples from one frame to the next; 0 is a quarter of the size",
              FFTFLOW_PARAM_INTEGER, .maximum = FFL_MAX_FFT_SIZE},
     [WINDOW] = {"window", "NAME", "The window that shapes each frame", FFTFLOW_PARAM_CHOICE,
@@ -152,7 +152,9 @@ static fftflow_status stft_run(ffl_node *node, int64_t *frames)
 }
 
 const ffl_stage_type ffl_stft_type = {
-    .name = "stft",
+    .info = {"stft", "Turn a signal into short-time spectra",
+             "Frame k is centred on sample k times the hop, and nothing is scaled, as in librosa.",
+             "fft-size=1024", FFL_SIGNALS, FFL_SPECTRA},
     .params = params,
     .param_count = FFL_COUNT(params),
     .node_size = sizeof(stft),

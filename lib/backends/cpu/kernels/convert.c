@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Between interleaved samples and rings, a tile at a time. */
+/* Between samples and rings, a tile at a time. */
 #include "backends/cpu/kernels/transpose.h"
 
 #include "backends/samples.h"
@@ -92,14 +92,24 @@ static void store_fitting(const ffl_convert_op *op, int64_t index, const real *r
 #undef STORE
 }
 
-static void store_with_care(const ffl_convert_op *op, int64_t index, const real *from,
-                            int64_t count, ffl_counters *counted)
+/* Dither goes by a value's place in the interleaved stream, whatever the layout. */
+static float dither_at(const ffl_convert_op *op, const tile *piece, int value)
 {
-    const int64_t place = op->position * op->ring.rows + index;
+    const int64_t frame = op->position + piece->first_frame + value / (int)piece->channels;
+
+    return ffl_dither(
+        (uint64_t)(frame * op->ring.rows + piece->first_channel + value % (int)piece->channels));
+}
+
+static void store_with_care(const ffl_convert_op *op, int64_t index, tile *piece, int64_t first,
+                            int64_t count)
+{
+    const real *from = piece->values + first;
+    ffl_counters *counted = &piece->counted;
     real peak = 0;
 
     for (int64_t i = 0; i < count; i++) {
-        const float dither = op->dither ? ffl_dither((uint64_t)(place + i)) : 0;
+        const float dither = op->dither ? dither_at(op, piece, (int)(first + i)) : 0;
         counted->clipped += ffl_store_sample(op->samples, op->format, index + i, from[i], dither);
         peak = fabs(from[i]) > peak ? fabs(from[i]) : peak;
     }
@@ -121,14 +131,22 @@ FFL_INLINE void move_tile(const ffl_convert_op *op, tile *piece, bool into_ring)
                   into_ring);
 }
 
+/* The rows of the ring that are interleaved with each other among the samples. */
+static int64_t plane_rows(const ffl_convert_op *op)
+{
+    return op->ring.rows / ffl_max(1, op->planes);
+}
+
 /* The values of a tile that lie in one piece among the samples: all, or a frame's. */
 static int64_t stretch_length(const ffl_convert_op *op, const tile *piece)
 {
-    return piece->channels == op->ring.rows ? piece->channels * piece->frames : piece->channels;
+    return piece->channels == plane_rows(op) ? piece->channels * piece->frames : piece->channels;
 }
 
 static int64_t sample_index(const ffl_convert_op *op, const tile *piece, int64_t value)
 {
+    if (op->planes > 1)
+        return piece->first_channel * op->stride + piece->first_frame * piece->channels + value;
     return (piece->first_frame + value / piece->channels) * op->ring.rows + piece->first_channel;
 }
 
@@ -167,8 +185,7 @@ static void pack_tile(const ffl_convert_op *op, tile *piece)
         if (fits)
             store_fitting(op, sample_index(op, piece, i), piece->values + i, stretch);
         else
-            store_with_care(op, sample_index(op, piece, i), piece->values + i, stretch,
-                            &piece->counted);
+            store_with_care(op, sample_index(op, piece, i), piece, i, stretch);
     }
 }
 
@@ -188,41 +205,53 @@ static void add_counters(ffl_counters *total, const ffl_counters *part)
 
 static int64_t tile_frames(const ffl_convert_op *op)
 {
-    return TILE_VALUES / ffl_min(op->ring.rows, TILE_CHANNELS);
+    return TILE_VALUES / ffl_min(plane_rows(op), TILE_CHANNELS);
+}
+
+/* Converts the frames of a plane from `frame` up to `last`, which are no more than a tile's. */
+static void convert_frames(const ffl_op *whole, int64_t plane, int64_t frame, int64_t last,
+                           tile *piece)
+{
+    const ffl_convert_op *op = &whole->convert;
+    const int64_t rows = plane_rows(op);
+
+    for (; frame < last; frame += piece->frames) {
+        piece->first_frame = frame;
+        piece->frames = ring_run_at(&op->ring, 0, op->position + frame, last - frame).count;
+        for (int64_t row = 0; row < rows; row += TILE_CHANNELS) {
+            piece->first_channel = plane * rows + row;
+            piece->channels = ffl_min(TILE_CHANNELS, rows - row);
+            if (whole->kind == FFL_OP_UNPACK)
+                unpack_tile(op, piece);
+            else
+                pack_tile(op, piece);
+        }
+    }
 }
 
 static void convert_range(const void *job, int64_t first, int64_t end, int worker)
 {
     const ffl_op *whole = job;
     const ffl_convert_op *op = &whole->convert;
-    const int64_t last = ffl_min(op->frames, end * tile_frames(op));
+    const int64_t frames = tile_frames(op);
+    const int64_t tiles = ffl_ceil_div(op->frames, frames);
     tile piece;
 
     (void)worker;
     piece.counted = (ffl_counters){0};
-    for (int64_t frame = first * tile_frames(op); frame < last; frame += piece.frames) {
-        const int64_t wanted = ffl_min(tile_frames(op), last - frame);
-
-        piece.first_frame = frame;
-        piece.frames = ring_run_at(&op->ring, 0, op->position + frame, wanted).count;
-        for (int64_t channel = 0; channel < op->ring.rows; channel += TILE_CHANNELS) {
-            piece.first_channel = channel;
-            piece.channels = ffl_min(TILE_CHANNELS, op->ring.rows - channel);
-            if (whole->kind == FFL_OP_UNPACK)
-                unpack_tile(op, &piece);
-            else
-                pack_tile(op, &piece);
-        }
-    }
+    for (int64_t item = first; item < end; item++)
+        convert_frames(whole, item / tiles, item % tiles * frames,
+                       ffl_min(op->frames, (item % tiles + 1) * frames), &piece);
     add_counters(op->counters, &piece.counted);
 }
 
 void VARIANT(convert)(const ffl_op *op, ffl_workers *workers)
 {
-    const int64_t frames = tile_frames(&op->convert);
+    const ffl_convert_op *convert = &op->convert;
+    const int64_t frames = tile_frames(convert);
 
-    ffl_cpu_share(workers, ffl_ceil_div(op->convert.frames, frames), frames * op->convert.ring.rows,
-                  convert_range, op);
+    ffl_cpu_share(workers, ffl_max(1, convert->planes) * ffl_ceil_div(convert->frames, frames),
+                  ffl_min(frames, convert->frames) * plane_rows(convert), convert_range, op);
 }
 
 void VARIANT(publish)(const ffl_op *op, ffl_workers *workers)

@@ -26,7 +26,7 @@ typedef int64_t real_bits;
 #define SHUFFLE(indices, a, b, ...) __builtin_shuffle(a, b, (indices){__VA_ARGS__})
 #endif
 
-ffl_cpu_kernel VARIANT(convert), VARIANT(publish), VARIANT(mix), VARIANT(edges);
+ffl_cpu_kernel VARIANT(convert), VARIANT(publish), VARIANT(mix), VARIANT(remix), VARIANT(edges);
 ffl_cpu_kernel VARIANT(block_forward), VARIANT(multiply), VARIANT(block_inverse);
 ffl_cpu_kernel VARIANT(multiply_inverse);
 ffl_cpu_kernel VARIANT(analyse), VARIANT(synthesise), VARIANT(periodogram), VARIANT(average);

@@ -83,6 +83,62 @@ void VARIANT(mix)(const ffl_op *op, ffl_workers *workers)
                   ffl_min(mix->frames, MIX_PIECE), mix_range, mix);
 }
 
+static void remix_run(const ffl_remix_op *op, const int32_t *rows, int64_t position, ring_run to)
+{
+    const ffl_ring_source from = {op->from, 0, INT64_MAX};
+    real spare[MIX_PIECE];
+    double sums[MIX_PIECE];
+
+    if (op->terms == 1) {
+        memcpy(to.samples, VARIANT(view)(&from, rows[0], position, to.count, spare),
+               (size_t)to.count * sizeof(real));
+        return;
+    }
+    memset(sums, 0, (size_t)to.count * sizeof *sums);
+    for (int64_t term = 0; term < op->terms; term++) {
+        const real *samples = VARIANT(view)(&from, rows[term], position, to.count, spare);
+
+        for (int64_t i = 0; i < to.count; i++)
+            sums[i] += samples[i];
+    }
+    for (int64_t i = 0; i < to.count; i++)
+        to.samples[i] = (real)(sums[i] * (1 / (double)op->terms));
+}
+
+/* With many terms, shorter pieces leave enough to share out. */
+static int64_t remix_piece(const ffl_remix_op *op)
+{
+    return op->terms > 64 ? MIX_PIECE / 16 : MIX_PIECE;
+}
+
+static void remix_range(const void *job, int64_t first, int64_t end, int worker)
+{
+    const ffl_remix_op *op = job;
+    const int64_t piece = remix_piece(op);
+    const int64_t pieces = ffl_ceil_div(op->frames, piece);
+
+    (void)worker;
+    for (int64_t item = first; item < end; item++) {
+        const int64_t row = item / pieces;
+        const int64_t last = op->position + ffl_min(op->frames, (item % pieces + 1) * piece);
+
+        for (int64_t position = op->position + item % pieces * piece; position < last;) {
+            const ring_run to = ring_run_at(&op->to, row, position, last - position);
+            remix_run(op, op->rows + row * op->terms, position, to);
+            position += to.count;
+        }
+    }
+}
+
+void VARIANT(remix)(const ffl_op *op, ffl_workers *workers)
+{
+    const ffl_remix_op *remix = &op->remix;
+    const int64_t piece = remix_piece(remix);
+
+    ffl_cpu_share(workers, remix->to.rows * ffl_ceil_div(remix->frames, piece),
+                  ffl_min(remix->frames, piece) * remix->terms, remix_range, remix);
+}
+
 static void edges_range(const void *job, int64_t first, int64_t end, int worker)
 {
     const ffl_edges_op *op = job;

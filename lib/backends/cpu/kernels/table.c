@@ -6,6 +6,7 @@ ffl_cpu_kernel *const VARIANT(kernels)[FFL_OP_COUNT] = {
     [FFL_OP_PACK] = VARIANT(convert),
     [FFL_OP_PUBLISH] = VARIANT(publish),
     [FFL_OP_MIX] = VARIANT(mix),
+    [FFL_OP_REMIX] = VARIANT(remix),
     [FFL_OP_BLOCK_FORWARD] = VARIANT(block_forward),
     [FFL_OP_MULTIPLY] = VARIANT(multiply),
     [FFL_OP_BLOCK_INVERSE] = VARIANT(block_inverse),

@@ -1,0 +1,290 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "engine/scheduler.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "graph/print.h"
+
+#define MOST_LINK_BYTES 0x1p46
+#define LABEL_SIZE 200
+
+typedef struct entry {
+    ffl_node *node;
+    int64_t graph_index;
+    char label[LABEL_SIZE];
+} entry;
+
+struct ffl_scheduler {
+    ffl_runtime *runtime;
+    int64_t count;
+    ffl_link *links; /* one more than the nodes */
+    entry entries[];
+};
+
+#define FOR_EACH_NODE(node, scheduler)                                                             \
+    for (int64_t i_ = 0; i_ < (scheduler)->count && ((node) = (scheduler)->entries[i_].node); i_++)
+
+static void init_link(ffl_link *link, const fftflow_stream *stream, fftflow_format precision)
+{
+    link->stream = *stream;
+    link->stream.format = precision;
+    if (stream->kind != FFTFLOW_SPECTRUM || stream->window != FFTFLOW_WINDOW_CUSTOM)
+        link->stream.custom_window = NULL;
+    fftflow_array_ref(link->stream.custom_window);
+    link->signal_frames = -1;
+}
+
+static fftflow_status create_node(ffl_scheduler *self, int64_t index, const ffl_program_stage *from)
+{
+    const ffl_stage_type *type = from->stage->type;
+    entry *made = &self->entries[index];
+    ffl_text label = ffl_text_start(made->label, sizeof made->label - 3);
+
+    ffl_print_stage(&label, from->stage);
+    if (label.length >= label.room)
+        memcpy(made->label + label.room - 1, "...", 4);
+    made->graph_index = from->index;
+    init_link(&self->links[index + 1], &from->output, self->runtime->precision);
+    made->node = calloc(1, type->node_size);
+    if (!made->node)
+        return FFL_OUT_OF_MEMORY();
+    *made->node = (ffl_node){type, self->runtime, &self->links[index], &self->links[index + 1], 1};
+    return type->create ? type->create(made->node, from->stage) : FFTFLOW_OK;
+}
+
+fftflow_status ffl_scheduler_new(const ffl_program *program, ffl_runtime *runtime,
+                                 ffl_scheduler **scheduler)
+{
+    ffl_scheduler *self = calloc(1, sizeof *self + (size_t)program->count * sizeof(entry));
+
+    *scheduler = self;
+    if (!self || !(self->links = calloc((size_t)program->count + 1, sizeof *self->links)))
+        return FFL_OUT_OF_MEMORY();
+    self->runtime = runtime;
+    self->count = program->count;
+    init_link(self->links, &program->input, runtime->precision);
+    for (int64_t i = 0; i < self->count; i++)
+        FFL_TRY(create_node(self, i, &program->stages[i]));
+    return FFTFLOW_OK;
+}
+
+static void reserve_ring(ffl_scheduler *self, ffl_link *link)
+{
+    const int64_t values = ffl_stream_frame_values(&link->stream);
+    const int64_t frames = link->history + link->step_frames + link->lookahead;
+    const bool is_signal = link->stream.kind == FFTFLOW_SIGNAL;
+
+    ffl_arena_reserve_ring(&self->runtime->arena, &link->ring, is_signal ? values : 1,
+                           is_signal ? frames : frames * values, self->runtime->precision);
+}
+
+/* Sizes past this would overflow before the memory that they need could be added up. */
+static fftflow_status check_step(const ffl_scheduler *self, const ffl_link *link)
+{
+    const double bytes =
+        (double)link->step_frames * (double)fftflow_stream_frame_size(&link->stream);
+
+    if (bytes > MOST_LINK_BYTES)
+        return FFL_FAIL(FFTFLOW_ERROR_MEMORY,
+                        "slots of %" PRId64 " frames fit in no memory: a step needs %.0f GiB",
+                        self->links->step_frames, bytes * 0x1p-30);
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_scheduler_reserve(ffl_scheduler *scheduler, int64_t step_frames)
+{
+    ffl_node *node = NULL;
+
+    scheduler->links->step_frames = step_frames;
+    FFL_TRY(check_step(scheduler, scheduler->links));
+    FOR_EACH_NODE (node, scheduler) {
+        node->out->step_frames = node->in->step_frames;
+        if (node->type->reserve)
+            FFL_TRY(node->type->reserve(node));
+        FFL_TRY(check_step(scheduler, node->out));
+        reserve_ring(scheduler, node->in);
+    }
+    return FFTFLOW_OK;
+}
+
+void ffl_scheduler_reserve_output(ffl_scheduler *scheduler, int64_t history)
+{
+    scheduler->links[scheduler->count].history = history;
+    reserve_ring(scheduler, &scheduler->links[scheduler->count]);
+}
+
+fftflow_status ffl_scheduler_start(ffl_scheduler *scheduler)
+{
+    ffl_node *node = NULL;
+
+    FOR_EACH_NODE (node, scheduler) {
+        if (node->type->start)
+            FFL_TRY(node->type->start(node));
+    }
+    return FFTFLOW_OK;
+}
+
+void ffl_scheduler_free(ffl_scheduler *scheduler)
+{
+    ffl_node *node = NULL;
+
+    if (!scheduler)
+        return;
+    FOR_EACH_NODE (node, scheduler) {
+        if (node->type->destroy)
+            node->type->destroy(node);
+        free(node);
+    }
+    for (int64_t i = 0; scheduler->links && i <= scheduler->count; i++)
+        fftflow_array_unref(scheduler->links[i].stream.custom_window);
+    free(scheduler->links);
+    free(scheduler);
+}
+
+const ffl_node *ffl_scheduler_node(const ffl_scheduler *scheduler, int64_t index)
+{
+    return index < scheduler->count ? scheduler->entries[index].node : NULL;
+}
+
+const char *ffl_scheduler_label(const ffl_scheduler *scheduler, int64_t index)
+{
+    return scheduler->entries[index].label;
+}
+
+const ffl_link *ffl_scheduler_input(const ffl_scheduler *scheduler)
+{
+    return scheduler->links;
+}
+
+const ffl_link *ffl_scheduler_output(const ffl_scheduler *scheduler)
+{
+    return &scheduler->links[scheduler->count];
+}
+
+int64_t ffl_scheduler_count(const ffl_scheduler *scheduler, ffl_extent in)
+{
+    const ffl_node *node = NULL;
+
+    in.signal_frames = scheduler->links->signal_frames;
+    FOR_EACH_NODE (node, scheduler) {
+        const int64_t frames = node->type->count(node, in);
+
+        if (node->in->stream.kind == FFTFLOW_SIGNAL)
+            in.signal_frames = in.has_ended ? in.frames : -1;
+        in.frames = frames;
+    }
+    return in.frames;
+}
+
+/* From samples of a node's input to samples of the chain's. */
+static uint64_t at_input_rate(const ffl_scheduler *self, const ffl_node *node, int64_t samples)
+{
+    const double scaled = (double)samples * self->links->stream.rate / node->in->stream.rate;
+
+    /* A whole number must not go up for the rounding of the rates. */
+    return (uint64_t)fmin(ceil(scaled * (1 - 0x1p-50)), 0x1p62);
+}
+
+void ffl_scheduler_add_stats(const ffl_scheduler *scheduler, fftflow_chain_stats *stats)
+{
+    const ffl_node *node = NULL;
+
+    FOR_EACH_NODE (node, scheduler) {
+        stats->latency += at_input_rate(scheduler, node, node->latency);
+        stats->tail += at_input_rate(scheduler, node, node->tail);
+        stats->ringing += at_input_rate(scheduler, node, node->ringing);
+        stats->device_bytes += (uint64_t)node->own_bytes;
+    }
+}
+
+fftflow_status ffl_scheduler_update(ffl_scheduler *scheduler, uint64_t index,
+                                    const fftflow_stage *stage)
+{
+    for (const entry *each = scheduler->entries; each < scheduler->entries + scheduler->count;
+         each++) {
+        if (each->graph_index != FFL_IMPLIED && (uint64_t)each->graph_index == index &&
+            each->node->type == stage->type)
+            return stage->type->update ? stage->type->update(each->node, stage) : FFTFLOW_OK;
+    }
+    return FFL_FAIL(FFTFLOW_ERROR_INVALID, "stage %" PRIu64 " of the chain is no %s", index,
+                    stage->type->info.name);
+}
+
+fftflow_status ffl_scheduler_poll(ffl_scheduler *scheduler)
+{
+    ffl_node *node = NULL;
+
+    FOR_EACH_NODE (node, scheduler) {
+        if (node->type->poll)
+            FFL_TRY(node->type->poll(node));
+    }
+    return FFTFLOW_OK;
+}
+
+void ffl_scheduler_set_signal_frames(ffl_scheduler *scheduler, int64_t frames)
+{
+    scheduler->links->signal_frames = frames;
+}
+
+static fftflow_status run_node(ffl_node *node, bool drains)
+{
+    const ffl_link *in = node->in;
+    ffl_link *out = node->out;
+    const int64_t total = node->type->count(
+        node, (ffl_extent){in->written, in->has_ended, in->signal_frames, drains});
+    int64_t frames = ffl_clamp(total - out->written, 0, out->step_frames);
+
+    if (in->stream.kind == FFTFLOW_SPECTRUM)
+        out->signal_frames = in->signal_frames;
+    else if (in->has_ended)
+        out->signal_frames = in->written;
+    out->step_begin = out->written;
+    FFL_TRY(node->type->run(node, &frames));
+    out->written += frames;
+    out->has_ended = in->has_ended && out->written >= total;
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_scheduler_step(ffl_scheduler *scheduler, int64_t frames, bool is_last,
+                                  bool drains)
+{
+    ffl_link *first = scheduler->links;
+    ffl_node *node = NULL;
+
+    first->step_begin = first->written;
+    first->written += frames;
+    first->has_ended = is_last;
+    FOR_EACH_NODE (node, scheduler)
+        FFL_TRY(run_node(node, drains));
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_scheduler_run_ahead(ffl_scheduler *scheduler)
+{
+    ffl_node *node = NULL;
+
+    FOR_EACH_NODE (node, scheduler) {
+        if (node->type->run_ahead)
+            FFL_TRY(node->type->run_ahead(node));
+    }
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_scheduler_reset(ffl_scheduler *scheduler)
+{
+    ffl_node *node = NULL;
+
+    for (ffl_link *link = scheduler->links; link <= scheduler->links + scheduler->count; link++) {
+        link->oldest = link->step_begin = link->written = 0;
+        link->has_ended = false;
+        link->signal_frames = -1;
+    }
+    FOR_EACH_NODE (node, scheduler) {
+        if (node->type->reset)
+            FFL_TRY(node->type->reset(node));
+    }
+    return FFTFLOW_OK;
+}
