@@ -132,6 +132,7 @@ static fftflow_status get_averaging(const char *path, const json_t *root, fftflo
 
     FFL_TRY(get_choice(path, root, "scaling", ffl_scaling_names, &scaling));
     stream->scaling = (fftflow_scaling)scaling;
+    FFL_TRY(get_flag(path, root, "centred", &stream->centred));
     FFL_TRY(get_count(path, root, "average", &stream->average));
     if (stream->average == 0)
         stream->average = FFTFLOW_UNKNOWN;
@@ -284,6 +285,7 @@ static bool set_averaging(json_t *root, const fftflow_stream *stream)
     const uint64_t average = stream->average == FFTFLOW_UNKNOWN ? 0 : stream->average;
 
     return ffl_json_set(root, "average", json_integer((json_int_t)average)) &&
+           ffl_json_set(root, "centred", json_boolean(stream->centred)) &&
            ffl_json_set(root, "scaling", json_string(fftflow_scaling_name(stream->scaling)));
 }
 
