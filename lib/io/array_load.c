@@ -120,7 +120,7 @@ fftflow_status fftflow_array_load(const char *path, const fftflow_read_settings 
     fftflow_reader *reader = NULL;
 
     *array = NULL;
-    FFL_TRY(ffl_reader_open(path, settings, true, &reader));
+    FFL_TRY(ffl_reader_open(path, settings, FFL_FOR_ARRAY, &reader));
 
     *array = fftflow_array_ref(reader->whole);
 

@@ -33,10 +33,12 @@ typedef struct ffl_metadata {
     ffl_buffer unkept;      /* a list, for the user, of what the file has and this does not */
     json_t *sigmf;
     char **column_names; /* one for each channel, then NULL */
-    /* For a table that had a time column. It starts at the sum of the two, since 1970 for dates. */
+    /* For a table that had a time column. It starts at the sum of the two; dates, at 1970. */
     char *time_name;
-    double start_seconds, start_rest;
+    int64_t start_whole; /* in its unit, as the rest is */
+    double start_rest;
     double time_unit; /* in seconds */
+    bool has_whole_times;
     bool has_dates, has_zone;
 } ffl_metadata;
 

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/stream.h"
 #include "io/bytes/system.h"
@@ -112,6 +113,22 @@ static fftflow_status pair_channels(fftflow_reader *reader)
     return FFTFLOW_OK;
 }
 
+static void warn_of_unused_settings(const fftflow_reader *reader)
+{
+    const fftflow_read_settings *settings = &reader->settings;
+    const char *container = reader->info.container;
+
+    if (reader->info.is_text)
+        return;
+    if (settings->columns || settings->time_column || settings->skip_rows)
+        FFL_READER_NOTIFY(
+            reader, FFTFLOW_WARNING,
+            "this is not a table, so --columns, --time-column and --skip-rows are ignored");
+    if (settings->transpose && !(container && strcmp(container, "NumPy") == 0))
+        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
+                          "this is neither a table nor .npy, so --transpose is ignored");
+}
+
 static fftflow_status open_file(fftflow_reader *reader, const char *path)
 {
     const fftflow_read_settings *settings = &reader->settings;
@@ -125,7 +142,8 @@ static fftflow_status open_file(fftflow_reader *reader, const char *path)
                         FFTFLOW_MAX_CHANNELS, settings->channels);
     reader->info.frames = reader->info.signal_frames = FFTFLOW_UNKNOWN;
     FFL_TRY(ffl_open_decoder(reader, path));
-    reader->settings.raw = NULL;
+    warn_of_unused_settings(reader);
+    reader->settings.raw = reader->settings.columns = reader->settings.time_column = NULL;
     reader->info.is_seekable = reader->input->is_seekable;
     FFL_TRY(check_stream(reader));
     if (reader->settings.iq || (reader->is_marked_iq && reader->info.stream.channels % 2 == 0))
@@ -136,7 +154,7 @@ static fftflow_status open_file(fftflow_reader *reader, const char *path)
 }
 
 fftflow_status ffl_reader_open(const char *path, const fftflow_read_settings *settings,
-                               bool is_for_array, fftflow_reader **reader)
+                               ffl_purpose purpose, fftflow_reader **reader)
 {
     FFL_REQUIRE(reader);
     *reader = NULL;
@@ -148,7 +166,8 @@ fftflow_status ffl_reader_open(const char *path, const fftflow_read_settings *se
         return FFL_OUT_OF_MEMORY();
     if (settings)
         made->settings = *settings;
-    made->is_for_array = is_for_array;
+    made->is_for_array = purpose != FFL_FOR_STREAM;
+    made->is_for_filter = purpose == FFL_FOR_FILTER;
 
     const fftflow_status status = open_file(made, path);
     if (status == FFTFLOW_OK)
@@ -161,7 +180,7 @@ fftflow_status ffl_reader_open(const char *path, const fftflow_read_settings *se
 fftflow_status fftflow_reader_open(const char *path, const fftflow_read_settings *settings,
                                    fftflow_reader **reader)
 {
-    return ffl_reader_open(path, settings, false, reader);
+    return ffl_reader_open(path, settings, FFL_FOR_STREAM, reader);
 }
 
 void fftflow_reader_close(fftflow_reader *reader)

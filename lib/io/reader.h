@@ -21,13 +21,14 @@ typedef struct ffl_decoder {
 
 struct fftflow_reader {
     fftflow_file_info info;
-    fftflow_read_settings settings; /* `raw` lasts only while opening */
+    fftflow_read_settings settings; /* its strings last only while opening */
     ffl_input *input;
     ffl_metadata metadata;
     int64_t position;
 
     /* An array needs no rate, and its `channels` are all the elements of a row, without limit. */
     bool is_for_array;
+    bool is_for_filter;    /* an array that is to be taps */
     uint64_t row_shape[2]; /* where the file says more than that */
     fftflow_array *whole;  /* in place of a decoder, where opening has read it all */
 
@@ -38,8 +39,14 @@ struct fftflow_reader {
     void *state;
 };
 
+typedef enum ffl_purpose {
+    FFL_FOR_STREAM,
+    FFL_FOR_ARRAY,
+    FFL_FOR_FILTER,
+} ffl_purpose;
+
 fftflow_status ffl_reader_open(const char *path, const fftflow_read_settings *settings,
-                               bool is_for_array, fftflow_reader **reader);
+                               ffl_purpose purpose, fftflow_reader **reader);
 
 /* Sets the decoder, and gives it a zeroed state. NULL means that memory ran out. */
 void *ffl_reader_attach(fftflow_reader *reader, const ffl_decoder *decoder, size_t state_size);

@@ -7,12 +7,16 @@
 #include "io/ascii.h"
 #include "io/bytes/system.h"
 #include "io/table/designers.h"
+#include "io/table/layout.h"
+#include "io/table/lists.h"
 #include "io/table/text.h"
 
 typedef struct loader {
     ffl_table table;
     ffl_design design;
-    bool may_be_list; /* numbers between spaces, which SoX takes in any arrangement */
+    bool may_be_list;    /* numbers between spaces, which SoX takes in any arrangement */
+    bool may_be_wrapped; /* every line but the last ends in a comma */
+    bool follows_comma;
     bool is_list;
     double *values;
     int64_t count, capacity;
@@ -49,7 +53,14 @@ static fftflow_status read_list_row(loader *load, const char *row)
     return FFTFLOW_OK;
 }
 
-/* Columns have the same count in every row, and a comment after one row is not their way. */
+static bool ends_in_comma(const char *row)
+{
+    const char *comma = strrchr(row, ',');
+
+    return comma && !comma[1 + strspn(comma + 1, " \t")];
+}
+
+/* Rows of columns have one length, and a comment after a row marks a list in SoX's files. */
 static void notice_list(loader *load, const char *row, bool is_suspect)
 {
     const ffl_table *table = &load->table;
@@ -58,16 +69,15 @@ static void notice_list(loader *load, const char *row, bool is_suspect)
     int64_t count = 0;
 
     while ((is_suspect || strchr(row, '#')) && ffl_cells_next(&cells, &cell))
-        count++;
-    if (count == 0 || (count == table->columns && (!cells.met_comment || count == 1)))
+        count += cell.size > 0;
+    if (count == 0 || (count == table->values && (!cells.met_comment || count == 1)))
         return;
     load->is_list = true;
-    FFL_READER_NOTIFY(table->reader, cells.met_comment ? FFTFLOW_INFO : FFTFLOW_WARNING,
-                      "line %" PRId64 " %s, so the numbers are read as one list, as SoX reads "
-                      "them, and not as columns",
-                      table->lines.number,
-                      cells.met_comment ? "ends in a comment"
-                                        : "has another count of numbers than the first");
+    FFL_READER_NOTIFY(
+        table->reader, cells.met_comment ? FFTFLOW_INFO : FFTFLOW_WARNING,
+        FFL_LINE_FORMAT " %s, so the numbers are read as one list, and not as columns",
+        FFL_LINE_ARGUMENTS(&table->lines, table->lines.number),
+        cells.met_comment ? "ends in a comment" : "has another count of numbers than the first");
 }
 
 static fftflow_status read_row(loader *load, const char *row)
@@ -80,7 +90,9 @@ static fftflow_status read_row(loader *load, const char *row)
     FFL_TRY(reserve(load, size));
 
     const fftflow_status status = ffl_table_parse_row(table, row, load->values + load->count);
-    if (load->may_be_list)
+    load->may_be_wrapped &= load->follows_comma;
+    load->follows_comma = load->may_be_wrapped && ends_in_comma(row);
+    if (load->may_be_list || (load->may_be_wrapped && status != FFTFLOW_OK))
         notice_list(load, row, status != FFTFLOW_OK);
     if (load->is_list)
         return read_list_row(load, row);
@@ -106,21 +118,43 @@ static fftflow_status read_rows(loader *load)
 static fftflow_status find_layout(loader *load, ffl_sample *sample)
 {
     ffl_table *table = &load->table;
+    const fftflow_reader *reader = table->reader;
     const char *extension = ffl_path_extension(table->lines.input->name);
 
-    FFL_TRY(ffl_table_take_sample(table, sample));
+    FFL_TRY(ffl_sample_take(&table->lines, sample));
     FFL_TRY(ffl_read_design(table, sample, &load->design));
     load->is_list = load->design.is_named_row;
     if (load->is_list)
         return FFTFLOW_OK;
-    FFL_TRY(ffl_table_find_dialect(table, sample));
-    FFL_TRY(ffl_table_find_columns(table, sample));
-    load->may_be_list = table->separator == ' ' && table->values == table->columns &&
-                        !ffl_is_word(extension, "csv") && !ffl_is_word(extension, "tsv");
+    FFL_TRY(ffl_table_find_layout(table, sample));
+
+    const char *row = sample->lines[table->first_line - 1];
+    const bool is_bare =
+        table->values == ffl_count_cells(row, table->separator, true) && !table->channels;
+    load->may_be_list = is_bare && table->separator == ' ' && !ffl_is_word(extension, "csv") &&
+                        !ffl_is_word(extension, "tsv");
+    load->may_be_wrapped = load->follows_comma = is_bare && table->separator == ',' &&
+                                                 ends_in_comma(row) && reader->is_for_filter &&
+                                                 !reader->metadata.column_names;
     return FFTFLOW_OK;
 }
 
-static fftflow_status read_all(loader *load, fftflow_array_info *info)
+/* A table may end each row with its separator too, so this is never sure. */
+static void settle_wrapping(loader *load, int64_t rows)
+{
+    const ffl_table *table = &load->table;
+
+    if (!load->may_be_wrapped || load->is_list || rows < 2 || table->values < 2)
+        return;
+    load->is_list = table->values > rows || !load->follows_comma;
+    FFL_READER_NOTIFY(
+        table->reader, FFTFLOW_WARNING,
+        "the lines end in commas, and are read as %s: put a list in brackets, or name "
+        "the columns in a first row, to settle it",
+        load->is_list ? "one list, not as columns" : "columns, not as one list");
+}
+
+static fftflow_status read_table(loader *load, fftflow_array_info *info)
 {
     ffl_table *table = &load->table;
     ffl_sample sample;
@@ -134,36 +168,47 @@ static fftflow_status read_all(loader *load, fftflow_array_info *info)
         status = read_rows(load);
     }
     FFL_TRY(status);
-    FFL_TRY(ffl_table_settle_rate(table, &info->rate));
-    if (load->design.rate > 0)
-        info->rate = load->design.rate;
 
     const int64_t elements = load->count >> table->is_complex;
+    settle_wrapping(load, elements / ffl_max(1, table->values));
+
     const bool has_columns = !load->is_list && table->values > 1 && elements > table->values;
+    const int64_t rows = has_columns ? elements / table->values : elements;
+    FFL_TRY(ffl_table_finish(table, rows, &info->rate));
+    if (load->design.rate > 0)
+        info->rate = load->design.rate;
     info->is_complex = table->is_complex;
-    info->shape[0] = (uint64_t)(has_columns ? elements / table->values : elements);
+    info->shape[0] = (uint64_t)rows;
     info->shape[1] = has_columns ? (uint64_t)table->values : 0;
-    if (load->design.taps > 0 && (uint64_t)load->design.taps != info->shape[0])
+    if (load->design.taps > 0 && load->design.taps != rows)
         FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
-                          "its header gives %" PRId64 " taps, but it holds %" PRIu64,
-                          load->design.taps, info->shape[0]);
+                          "its header gives %" PRId64 " taps, but it holds %" PRId64,
+                          load->design.taps, rows);
     return FFTFLOW_OK;
+}
+
+static fftflow_status load_text(loader *load, fftflow_reader *reader)
+{
+    fftflow_array_info info = {.format = FFTFLOW_F64, .name = reader->input->name};
+
+    FFL_TRY(ffl_table_init(&load->table, reader));
+    FFL_TRY(ffl_load_list(reader, &load->table.lines));
+    if (reader->whole)
+        return FFTFLOW_OK;
+    FFL_TRY(ffl_lines_rewind(&load->table.lines));
+    FFL_TRY(read_table(load, &info));
+
+    double *values = load->values;
+    load->values = NULL;
+    return ffl_array_adopt(&info, values, &reader->whole);
 }
 
 fftflow_status ffl_text_load_array(fftflow_reader *reader)
 {
-    fftflow_array_info info = {.format = FFTFLOW_F64, .name = reader->input->name};
     loader load = {0};
+    const fftflow_status status = load_text(&load, reader);
 
-    FFL_TRY(ffl_input_spool(reader->input));
-    FFL_TRY(ffl_input_peek(reader->input, 2));
-
-    fftflow_status status = ffl_table_init(&load.table, reader);
-    if (status == FFTFLOW_OK)
-        status = read_all(&load, &info);
     ffl_table_clear(&load.table);
-    if (status == FFTFLOW_OK)
-        return ffl_array_adopt(&info, load.values, &reader->whole);
     free(load.values);
     return status;
 }

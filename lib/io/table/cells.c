@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "io/table/cells.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -50,6 +51,15 @@ const char *ffl_comment_text(const char *line)
 bool ffl_line_is_empty(const char *line)
 {
     return !ffl_is_digit(*line) && !line[strspn(line, " \t,;|\"\f\x1a")];
+}
+
+const char *ffl_find_phrase(const char *line, const char *phrase)
+{
+    for (; *line; line++) {
+        if (ffl_starts_with(line, phrase))
+            return line + strlen(phrase);
+    }
+    return NULL;
 }
 
 static const char *find_closing_quote(const char *at)
@@ -227,6 +237,26 @@ int ffl_cell_number(ffl_cell cell, char point, double value[2])
 
     const int parts = scan_parts(text, point, value);
     return has_brackets && parts < 2 ? 0 : parts;
+}
+
+ffl_mark ffl_cell_mark(ffl_cell cell)
+{
+    double with_point[2];
+    double with_comma[2];
+    const bool takes_point = ffl_cell_number(cell, '.', with_point);
+    const bool takes_comma = ffl_cell_number(cell, ',', with_comma);
+
+    if (takes_point != takes_comma)
+        return takes_point ? FFL_MARK_POINT : FFL_MARK_COMMA;
+    return takes_point && islessgreater(with_point[0], with_comma[0]) ? FFL_MARK_EITHER
+                                                                      : FFL_MARK_NONE;
+}
+
+bool ffl_cell_is_number(ffl_cell cell)
+{
+    double value[2];
+
+    return ffl_cell_number(cell, '.', value) || ffl_cell_number(cell, ',', value);
 }
 
 bool ffl_cell_hexadecimal(ffl_cell cell, double *value)

@@ -30,6 +30,18 @@ const char *ffl_comment_text(const char *line);
 /* Whether it has nothing but blanks, separators and quotes. */
 bool ffl_line_is_empty(const char *line);
 
+/* Whether the line is neither empty nor a comment. */
+static inline bool ffl_line_has_content(const char *line)
+{
+    /* One test covers "-", "." and the digits, since a branch on the sign is badly predicted. */
+    if (*line >= '-' && *line <= '9' && *line != '/')
+        return true;
+    return !ffl_line_is_empty(line) && !ffl_comment_text(line);
+}
+
+/* What follows the first `phrase` in the line, or NULL. The phrase is given in lower case. */
+const char *ffl_find_phrase(const char *line, const char *phrase);
+
 bool ffl_starts_like_number(const char *text);
 
 /* Fails where the cell is too long to be a value. */
@@ -43,6 +55,19 @@ const char *ffl_cell_show(ffl_cell cell, char text[FFL_SHOWN_SIZE]);
  * Returns its parts: 1 for a real number, 2 for a complex one, 0 for anything else.
  */
 int ffl_cell_number(ffl_cell cell, char point, double value[2]);
+
+typedef enum ffl_mark {
+    FFL_MARK_NONE, /* no number, or the same one either way */
+    FFL_MARK_POINT,
+    FFL_MARK_COMMA,
+    FFL_MARK_EITHER, /* a different number each way, as 1,234 is */
+} ffl_mark;
+
+/* What the cell shows of its table's decimal mark. */
+ffl_mark ffl_cell_mark(ffl_cell cell);
+
+/* With either decimal mark. */
+bool ffl_cell_is_number(ffl_cell cell);
 
 /* The bits of a double or a float, in 16 or 8 hexadecimal digits. */
 bool ffl_cell_hexadecimal(ffl_cell cell, double *value);

@@ -12,8 +12,9 @@ FFTFLOW_BEGIN_DECLS
 
 /*
  * Reads the longest number that starts at `text`, correctly rounded, and returns its end, or NULL
- * where there is none. `end` is the string's NUL, and `point` the decimal mark. A leading plus and
- * Fortran's D for E are taken. "nan" and "inf" are numbers; one too large for a double is not.
+ * where there is none. The text goes up to `end`, which is within a string, and `point` is the
+ * decimal mark. A leading plus and Fortran's D for E are taken. "nan" and "inf" are numbers; one
+ * too large for a double is not.
  */
 const char *ffl_scan_number(const char *text, const char *end, char point, double *value);
 

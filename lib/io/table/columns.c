@@ -1,214 +1,160 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finding what each column of a table is for. */
-#include <math.h>
+#include "io/table/columns.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/util.h"
 #include "io/ascii.h"
-#include "io/table/table.h"
+#include "io/table/choice.h"
+#include "io/table/names.h"
+#include "io/table/roles.h"
+#include "io/table/time_column.h"
 
 #define MAX_COLUMNS (1 << 24)
 #define MAX_DESCRIBED_COLUMNS 65536 /* a wider table is nothing but values */
 
-typedef struct column {
-    const char *name; /* or NULL */
-    int numbers, times, texts;
-    int time_parts;
-    double first, last;
-    bool falls_or_stays;
-    bool skips; /* some step is not 1 */
-    ffl_cell first_text;
-} column;
-
-static void survey_cell(const ffl_table *table, ffl_cell cell, column *seen)
+/* A scope with several channels repeats its margin before each. */
+static void leave_out_margins(ffl_table *table, const ffl_sample *sample)
 {
-    double value[2] = {0};
-    const int time_parts = ffl_cell_time(cell, &(ffl_time){0});
+    ffl_cells cells = {sample->lines[table->first_line - 1], table->separator};
+    char text[FFL_LABEL_SIZE];
+    ffl_cell cell;
 
-    if (time_parts) {
-        seen->times++;
-        seen->time_parts |= time_parts;
-    } else if (ffl_cell_number(cell, table->point, value) ||
-               ffl_cell_number(cell, table->point == '.' ? ',' : '.', value) ||
-               (table->is_hexadecimal && cell.size > 0)) {
-        if (seen->numbers++ == 0) {
-            seen->first = value[0];
-        } else {
-            seen->falls_or_stays |= !(value[0] > seen->last);
-            seen->skips |= value[0] != seen->last + 1;
-        }
-        seen->last = value[0];
-    } else if (cell.size > 0 && seen->texts++ == 0) {
-        seen->first_text = cell;
+    for (int64_t i = 0; i + FFL_MARGIN_COLUMNS <= table->columns && ffl_cells_next(&cells, &cell);
+         i++) {
+        if (ffl_find_setting(cell.text, cell.size) == FFL_SETTING_NONE)
+            continue;
+        for (int64_t k = i; k < i + FFL_MARGIN_COLUMNS; k++)
+            table->roles[k] = ffl_is_undecided(table, k) ? FFL_ROLE_IGNORED : table->roles[k];
+        snprintf(text, sizeof text, "columns %" PRId64 " to %" PRId64, i + 1,
+                 i + FFL_MARGIN_COLUMNS);
+        ffl_note_left_out(table, text, "hold settings");
     }
 }
 
-static void survey(const ffl_table *table, const ffl_sample *sample, column *columns)
+/* A column with no name and no values. */
+static void settle_gap(ffl_table *table, const ffl_sample *sample, const ffl_column *columns,
+                       int64_t index)
 {
-    for (int64_t line = table->first_line - 1; line < sample->count; line++) {
-        ffl_cells cells = {sample->lines[line], table->separator};
-        const int64_t count = ffl_line_has_content(cells.at) ? table->columns : 0;
-        ffl_cell cell;
+    const char *row = sample->lines[table->first_line - 1];
 
-        for (int64_t i = 0; i < count && ffl_cells_next(&cells, &cell); i++)
-            survey_cell(table, cell, &columns[i]);
+    if (index < ffl_count_cells(row, table->separator, true) && !table->has_margin &&
+        !(index == 0 && table->separator == '|')) {
+        /* In a single row, it is a value that is missing. */
+        if (ffl_sample_previous(sample, sample->count, false) == table->first_line - 1)
+            return;
+        ffl_leave_out(table, columns, index, FFTFLOW_WARNING, "is empty");
     }
+    table->roles[index] = table->channels ? FFL_ROLE_IGNORED : FFL_ROLE_NONE;
 }
 
-static bool rises(const column *seen)
+/* Such as 01/02/2024 10:00, whose month is anybody's guess. */
+static bool is_unreadable_time(const ffl_column *column)
 {
-    return seen->numbers > 1 && !seen->falls_or_stays;
+    return column->texts > 0 && ffl_starts_like_number(column->first_text.text) &&
+           (memchr(column->first_text.text, ':', column->first_text.size) ||
+            ffl_may_name_time(column->name));
 }
 
-static bool is_row_number(const ffl_table *table, const column *seen)
+/* Words with no name above them stay a channel, so that reading refuses them by their line. */
+static void settle_non_numbers(ffl_table *table, const ffl_sample *sample,
+                               const ffl_column *columns, int64_t index)
 {
-    static const char *const names[] = {"",    "index", "sample", "n",  "no",
-                                        "no.", "row",   "frame",  "tap"};
+    const ffl_column *column = &columns[index];
+    const bool has_name = column->name && *column->name;
+    const bool needs_rate = table->reader->settings.rate == 0 && table->stated.rate == 0;
 
-    for (size_t i = 0; i < FFL_COUNT(names) && seen->name && table->columns > 1; i++) {
-        if (ffl_is_word(seen->name, names[i]))
-            return rises(seen) && !seen->skips;
+    if ((column->times > 0 && column->times >= column->numbers) ||
+        (needs_rate && has_name && column->numbers == 0 && is_unreadable_time(column)))
+        table->roles[index] = FFL_ROLE_ISO_TIME;
+    else if (column->kind == FFL_NAME_REMARK && (column->numbers == 0 || table->has_segments))
+        ffl_leave_out(table, columns, index, FFTFLOW_INFO, "is for remarks");
+    else if (column->numbers > 0 || (column->texts > 0 && !has_name))
+        return;
+    else if (!has_name)
+        settle_gap(table, sample, columns, index);
+    else if (column->texts > 0)
+        ffl_leave_out(table, columns, index, FFTFLOW_WARNING, "holds no numbers");
+    else
+        ffl_leave_out(table, columns, index,
+                      ffl_may_name_time(column->name) ? FFTFLOW_INFO : FFTFLOW_WARNING, "is empty");
+}
+
+/* Without a name, it takes a count from 0 or 1 beside values that are not whole. */
+static bool is_unnamed_index(const ffl_table *table, const ffl_column *columns, int64_t index)
+{
+    const ffl_column *column = &columns[index];
+
+    if (column->name || index != ffl_first_value(table) || !ffl_counts_by_one(column) ||
+        column->numbers < 3 || (uint64_t)column->course.first.whole > 1 ||
+        (table->reader->is_for_array && !table->reader->is_for_filter))
+        return false;
+    for (int64_t i = index + 1; i < table->columns; i++) {
+        if (table->roles[i] == FFL_ROLE_VALUE && columns[i].course.has_fractions)
+            return true;
     }
     return false;
 }
 
-/* A column with no name and no values. */
-static ffl_role choose_role_of_gap(const ffl_table *table, const ffl_sample *sample, int64_t index)
+/* A counter may wrap round, or skip the rows that were lost. */
+static bool is_named_index(const ffl_column *column, int64_t index)
 {
-    const char *row = sample->lines[table->first_line - 1];
-
-    if (index >= ffl_count_cells(row, table->separator, true) ||
-        (index == 0 && table->separator == '|'))
-        return FFL_ROLE_NONE;
-    /* In a single row, it is a value that is missing. */
-    if (ffl_sample_previous(sample, sample->count, false) == table->first_line - 1)
-        return FFL_ROLE_VALUE;
-    FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
-                      "line %" PRId64 ": column %" PRId64 " is empty, and is left out",
-                      table->first_line, index + 1);
-    return FFL_ROLE_NONE;
+    return column->kind == FFL_NAME_INDEX && !column->course.has_fractions && column->numbers > 1 &&
+           (index == 0 || (strlen(column->name) > 1 && column->numbers > 2)) &&
+           (4 * column->steps_of_one >= 3 * (column->numbers - 1) ||
+            (index == 0 && *column->name && column->numbers > 2 &&
+             ffl_timeline_rises(&column->course)));
 }
 
-/* Such as 01/02/2024 10:00, whose month is anybody's guess. */
-static bool is_unreadable_time(const column *seen)
+static bool is_named_time(const ffl_column *column)
 {
-    return seen->texts > 0 && ffl_starts_like_number(seen->first_text.text) &&
-           (memchr(seen->first_text.text, ':', seen->first_text.size) ||
-            ffl_name_suggests_time(seen->name, &(double){0}));
+    return column->kind == FFL_NAME_TIME ||
+           (column->kind == FFL_NAME_MAYBE_TIME && ffl_timeline_rises(&column->course));
 }
 
-static ffl_role choose_role(const ffl_table *table, const ffl_sample *sample, const column *seen,
-                            int64_t index)
+static void leave_out_indexes(ffl_table *table, const ffl_column *columns)
 {
-    const bool has_name = seen->name && *seen->name;
-    char shown[FFL_SHOWN_SIZE];
+    int64_t values = 0;
 
-    if (seen->times > 0 && seen->times >= seen->numbers)
-        return FFL_ROLE_ISO_TIME;
-    if (index == 0 && is_row_number(table, seen)) {
-        FFL_READER_NOTIFY(table->reader, FFTFLOW_INFO,
-                          "column 1 numbers the rows, and is left out");
-        return FFL_ROLE_IGNORED;
-    }
-    /* What only looks like numbers, or has no name to vouch for it, is refused by its line. */
-    if (seen->numbers > 0 || (seen->texts > 0 && !has_name))
-        return FFL_ROLE_VALUE;
-    if (!has_name)
-        return choose_role_of_gap(table, sample, index);
-    if (table->reader->settings.rate == 0 && is_unreadable_time(seen))
-        return FFL_ROLE_ISO_TIME;
-    FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
-                      "line %" PRId64 ": column %" PRId64 ", \"%s\", %s, and is left out",
-                      table->first_line, index + 1,
-                      ffl_cell_show((ffl_cell){seen->name, strlen(seen->name)}, shown),
-                      seen->texts > 0 ? "holds no numbers" : "is empty");
-    return FFL_ROLE_IGNORED;
-}
-
-/* With no name to go by, a first column that climbs is time where nothing else gives the rate. */
-static bool is_unnamed_time(const ffl_table *table, const column *seen)
-{
-    const double given = table->reader->settings.rate;
-
-    if (seen->name || table->reader->is_for_array || !rises(seen) || seen->numbers < 3)
-        return false;
-    if (given > 0)
-        return fabs((seen->last - seen->first) / (seen->numbers - 1) * given - 1) < 0.01 &&
-               seen->skips;
-    return seen->skips && (seen->first != floor(seen->first) || seen->last != floor(seen->last) ||
-                           seen->last - seen->first < seen->numbers - 1);
-}
-
-static int64_t find_seconds(ffl_table *table, const column *columns)
-{
-    for (ffl_time_hint least = FFL_SURELY_TIME; least > FFL_NOT_TIME; least--) {
-        for (int64_t i = 0; i < table->columns; i++) {
-            const column *seen = &columns[i];
-            if (table->roles[i] == FFL_ROLE_VALUE && seen->name &&
-                ffl_name_suggests_time(seen->name, &table->time_unit) == least &&
-                (least == FFL_SURELY_TIME || rises(seen)))
-                return i;
-        }
-    }
-    table->time_unit = 0;
-    if (table->roles[0] != FFL_ROLE_VALUE || !is_unnamed_time(table, &columns[0]))
-        return -1;
-    FFL_READER_NOTIFY(table->reader, FFTFLOW_INFO,
-                      "column 1 has no name, and is taken as the time");
-    return 0;
-}
-
-/* A count since 1970 shows its unit by its size, and a spreadsheet's dates are days since 1900. */
-static double guess_time_unit(const ffl_table *table, const column *seen)
-{
-    const double first = seen->first;
-    const bool is_in_days =
-        seen->name && ffl_starts_with(seen->name, "date") && first > 1e4 && first < 1e5;
-    const double unit = is_in_days     ? 86400
-                        : first > 1e17 ? 1e-9
-                        : first > 1e14 ? 1e-6
-                        : first > 1e11 ? 1e-3
-                                       : 1;
-
-    if (unit != 1)
-        FFL_READER_NOTIFY(table->reader, FFTFLOW_INFO, "the times are taken to count units of %g s",
-                          unit);
-    return unit;
-}
-
-/* Returns the column whose name is the time's, or -1. */
-static int64_t find_time(ffl_table *table, const column *columns, int64_t values)
-{
-    ffl_metadata *metadata = &table->reader->metadata;
-    int64_t found = -1;
-    int parts = 0;
-
-    for (int64_t i = 0; i < table->columns; i++) {
-        if (table->roles[i] != FFL_ROLE_ISO_TIME)
+    /* A count stays where it is the only signal. */
+    for (int64_t i = 0; i < table->columns; i++)
+        values += table->roles[i] == FFL_ROLE_VALUE && !is_named_time(&columns[i]);
+    for (int64_t i = 0; i < table->columns && values > 1; i++) {
+        if (!ffl_is_undecided(table, i) ||
+            !(is_named_index(&columns[i], i) || is_unnamed_index(table, columns, i)))
             continue;
-        if (columns[i].time_parts & parts) {
-            table->roles[i] = FFL_ROLE_IGNORED;
-            continue;
-        }
-        parts |= columns[i].time_parts;
-        found = i;
+        if (ffl_counts_by_one(&columns[i]))
+            ffl_leave_out(table, columns, i, FFTFLOW_INFO, "numbers the rows");
+        else
+            ffl_leave_out(table, columns, i, FFTFLOW_WARNING,
+                          "numbers the rows, though not by ones");
+        values--;
     }
-    metadata->has_dates = parts & FFL_HAS_DATE;
-    metadata->has_zone = parts & FFL_HAS_ZONE;
-    if (found < 0 && values > 1 && (found = find_seconds(table, columns)) >= 0) {
-        table->roles[found] = FFL_ROLE_SECONDS;
-        if (table->time_unit == 0)
-            table->time_unit = guess_time_unit(table, &columns[found]);
-    }
-    metadata->time_unit = table->time_unit;
-    table->time_columns = found + 1;
-    return found;
+}
+
+/* The last guard against an axis that no rule above has recognised. */
+static void warn_of_rising_channel(const ffl_table *table, const ffl_column *columns)
+{
+    const int64_t first = ffl_first_value(table);
+    const ffl_timeline *course = &columns[first].course;
+    char text[FFL_LABEL_SIZE];
+    bool others_rise = true;
+
+    for (int64_t i = first + 1; i < table->columns; i++)
+        others_rise &= table->roles[i] != FFL_ROLE_VALUE || ffl_timeline_rises(&columns[i].course);
+    if (!others_rise && course->count > 3 && ffl_timeline_rises(course) &&
+        (course->count >= 32 || course->longest.size < 1.5 * course->shortest.size))
+        FFL_NOTIFY_LINE(table, FFTFLOW_WARNING, table->first_line,
+                        "%s rises as a time or an index does, but is read as a channel: settle it "
+                        "with --time-column or --columns",
+                        ffl_column_label(columns, first, text));
 }
 
 static fftflow_status keep_names(ffl_table *table, char *names[], int64_t time)
 {
     ffl_metadata *metadata = &table->reader->metadata;
-    int64_t count = 0;
+    int64_t next = 0;
 
     if (time >= 0) {
         const char *name = names[time];
@@ -222,58 +168,102 @@ static fftflow_status keep_names(ffl_table *table, char *names[], int64_t time)
         return FFL_OUT_OF_MEMORY();
     for (int64_t i = 0; i < table->columns; i++) {
         if (table->roles[i] == FFL_ROLE_VALUE) {
-            metadata->column_names[count++] = names[i];
+            metadata->column_names[table->channels ? table->channels[i] : next++] = names[i];
             names[i] = NULL;
         }
     }
     return FFTFLOW_OK;
 }
 
-static fftflow_status describe(ffl_table *table, const ffl_sample *sample, column *columns,
-                               char *names[])
+static void note_header(ffl_table *table, const ffl_sample *sample, int64_t names_line)
 {
-    survey(table, sample, columns);
-    FFL_TRY(ffl_table_find_names(table, sample, names));
-    table->values = 0;
-    for (int64_t i = 0; i < table->columns; i++) {
-        columns[i].name = names[i];
-        table->roles[i] = (uint8_t)choose_role(table, sample, &columns[i], i);
-        table->values += table->roles[i] == FFL_ROLE_VALUE;
-    }
+    const int64_t last =
+        table->lines.skipped + ffl_sample_previous(sample, names_line - 1, false) + 1;
+    char text[FFL_LABEL_SIZE];
 
-    const int64_t time = find_time(table, columns, table->values);
-    table->values -= time >= 0 && table->roles[time] == FFL_ROLE_SECONDS;
+    snprintf(text, sizeof text, "lines 1 to %" PRId64, last);
+    if (last > 0)
+        ffl_note_left_out(table, last > 1 ? text : "line 1",
+                          last > 1 ? "are a header" : "is a title");
+}
+
+static fftflow_status assign_roles(ffl_table *table, const ffl_sample *sample,
+                                   const ffl_column *columns, char *names[])
+{
+    const fftflow_read_settings *settings = &table->reader->settings;
+    int64_t time = FFL_NO_COLUMN;
+
+    if (settings->columns)
+        FFL_TRY(ffl_table_choose_channels(table, names));
+    if (settings->time_column)
+        FFL_TRY(ffl_table_choose_time(table, names, &time));
+    if (time >= 0)
+        table->roles[time] =
+            columns[time].numbers > columns[time].times ? FFL_ROLE_NUMERIC_TIME : FFL_ROLE_ISO_TIME;
+    if (table->has_margin)
+        leave_out_margins(table, sample);
+    for (int64_t i = 0; i < table->columns; i++) {
+        if (ffl_is_undecided(table, i))
+            settle_non_numbers(table, sample, columns, i);
+    }
+    leave_out_indexes(table, columns);
+    time = ffl_table_find_time(table, columns, time);
+    for (int64_t i = 0; table->channels && i < table->columns; i++) {
+        if (ffl_is_undecided(table, i))
+            ffl_leave_out(table, columns, i, FFTFLOW_INFO, "is not among --columns");
+    }
+    table->values = ffl_count_values(table);
     if (table->values == 0)
         return FFL_REFUSE_LINE(&table->lines, table->first_line, "no column holds values");
+    /* Without a rate the table is refused, and that message has the same advice. */
+    if (time < 0 && !settings->columns && !settings->time_column && !table->reader->is_for_array &&
+        (settings->rate > 0 || table->stated.rate > 0))
+        warn_of_rising_channel(table, columns);
     return keep_names(table, names, time);
+}
+
+static fftflow_status describe(ffl_table *table, const ffl_sample *sample, ffl_column *columns,
+                               char *names[])
+{
+    int64_t names_line = 0;
+
+    FFL_TRY(ffl_table_find_names(table, sample, names, &names_line));
+    table->columns += names[table->columns] != NULL;
+    note_header(table, sample, names_line);
+    ffl_table_survey(table, sample, names, columns);
+    return assign_roles(table, sample, columns, names);
 }
 
 fftflow_status ffl_table_find_columns(ffl_table *table, const ffl_sample *sample)
 {
+    const fftflow_read_settings *settings = &table->reader->settings;
     const char *row = sample->lines[table->first_line - 1];
+    const int64_t limit =
+        settings->columns || settings->time_column ? MAX_DESCRIBED_COLUMNS : MAX_COLUMNS;
 
     table->columns = ffl_count_cells(row, table->separator, false);
     if (table->columns > MAX_DESCRIBED_COLUMNS)
         table->columns = ffl_count_cells(row, table->separator, true);
-    if (table->columns < 1 || table->columns > MAX_COLUMNS)
+    if (table->columns < 1 || table->columns > limit)
         return FFL_REFUSE_LINE(&table->lines, table->first_line,
-                               "it has %" PRId64 " cells, and the limit is %d", table->columns,
-                               MAX_COLUMNS);
+                               "it has %" PRId64 " cells, and the limit is %" PRId64,
+                               table->columns, limit);
+
+    const size_t room = (size_t)table->columns + 1; /* the names may add a column of remarks */
     table->values = table->columns;
-    table->roles = malloc((size_t)table->columns);
+    table->roles = malloc(room);
     if (!table->roles)
         return FFL_OUT_OF_MEMORY();
-    memset(table->roles, FFL_ROLE_VALUE, (size_t)table->columns);
+    memset(table->roles, FFL_ROLE_VALUE, room);
     if (table->columns > MAX_DESCRIBED_COLUMNS)
         return FFTFLOW_OK;
 
-    const int64_t count = table->columns;
-    column *columns = calloc((size_t)count, sizeof *columns);
-    char **names = calloc((size_t)count, sizeof *names);
+    ffl_column *columns = calloc(room, sizeof *columns);
+    char **names = calloc(room, sizeof *names);
     const fftflow_status status =
         columns && names ? describe(table, sample, columns, names) : FFL_OUT_OF_MEMORY();
 
-    for (int64_t i = 0; names && i < count; i++)
+    for (size_t i = 0; names && i < room; i++)
         free(names[i]);
     free(names);
     free(columns);

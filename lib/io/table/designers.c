@@ -5,15 +5,6 @@
 
 #include "io/ascii.h"
 
-static const char *find(const char *line, const char *words)
-{
-    for (; *line; line++) {
-        if (ffl_starts_with(line, words))
-            return line + strlen(words);
-    }
-    return NULL;
-}
-
 /* The positive number that the text starts with, or 0. */
 static double leading_number(const char *text)
 {
@@ -35,9 +26,9 @@ static void read_rew(ffl_table *table, const ffl_sample *sample, int64_t data_st
     for (int64_t i = 0; i < data_start; i++) {
         const double value = leading_number(sample->lines[i]);
 
-        if (find(sample->lines[i], "response length"))
+        if (ffl_find_phrase(sample->lines[i], "response length"))
             design->taps = (int64_t)value;
-        if (find(sample->lines[i], "sample interval") && value > 1e-15) {
+        if (ffl_find_phrase(sample->lines[i], "sample interval") && value > 1e-15) {
             const double rate = 1 / value;
             design->rate = fabs(rate - round(rate)) < 1e-6 * rate ? round(rate) : rate;
         }
@@ -82,24 +73,36 @@ static fftflow_status read_matlab_line(ffl_table *table, const ffl_sample *sampl
                                        ffl_design *design)
 {
     const char *line = sample->lines[index];
-    const char *format = find(line, "coefficient format");
-    const char *length = find(line, "filter length");
+    const char *format = ffl_find_phrase(line, "coefficient format");
+    const char *length = ffl_find_phrase(line, "filter length");
 
-    if (format && find(format, "hex"))
+    if (format && ffl_find_phrase(format, "hex"))
         table->is_hexadecimal = true;
-    if (length && !find(line, "polyphase"))
+    if (length && !ffl_find_phrase(line, "polyphase"))
         design->taps = (int64_t)leading_number(length);
-    if ((format && find(format, "binary")) ||
-        (table->is_hexadecimal && find(line, "arithmetic") && find(line, "fixed")))
+    if ((format && ffl_find_phrase(format, "binary")) ||
+        (table->is_hexadecimal && ffl_find_phrase(line, "arithmetic") &&
+         ffl_find_phrase(line, "fixed")))
         return FFL_REFUSE_LINE(
             &table->lines, index + 1,
             "binary and fixed-point coefficients cannot be read: export them as decimal");
     if (ffl_starts_with(line, "denominator") || ffl_starts_with(line, "sos matrix"))
         return FFL_REFUSE_LINE(&table->lines, index + 1,
                                "this is an IIR filter: only FIR filters can be used");
-    if (ffl_starts_with(line, "numerator:"))
-        table->first_line = index + 2;
+    if (!ffl_starts_with(line, "numerator:"))
+        return FFTFLOW_OK;
+    if (table->first_line > 1)
+        return FFL_REFUSE_LINE(&table->lines, index + 1,
+                               "this is a second filter: a cascade must be exported as one");
+    table->first_line = index + 2;
     return FFTFLOW_OK;
+}
+
+/* Equalizer APO's and REW's lines, and miniDSP's. */
+static bool sets_equaliser(const char *line)
+{
+    return ffl_starts_with(line, "graphiceq:") || ffl_starts_with(line, "biquad1,") ||
+           (ffl_starts_with(line, "filter") && ffl_find_phrase(line, ": on "));
 }
 
 fftflow_status ffl_read_design(ffl_table *table, const ffl_sample *sample, ffl_design *design)
@@ -112,13 +115,18 @@ fftflow_status ffl_read_design(ffl_table *table, const ffl_sample *sample, ffl_d
 
         if (ffl_starts_like_number(line))
             continue;
+        if (sets_equaliser(line))
+            return FFL_REFUSE_LINE(&table->lines, i + 1,
+                                   "these are an equaliser's settings, not a filter's taps: export "
+                                   "its impulse response");
         if (after_name(line, "restype"))
             return read_gnu_radio(table, sample, i, design);
-        if (find(line, "* data start")) {
+        if (ffl_find_phrase(line, "* data start")) {
             read_rew(table, sample, i, design);
             return FFTFLOW_OK;
         }
-        is_matlab |= find(line, "coefficient format") || ffl_starts_with(line, "numerator:");
+        is_matlab |=
+            ffl_find_phrase(line, "coefficient format") || ffl_starts_with(line, "numerator:");
         if (is_matlab)
             FFL_TRY(read_matlab_line(table, sample, i, design));
     }

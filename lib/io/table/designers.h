@@ -3,6 +3,7 @@
 #ifndef FFL_IO_TABLE_DESIGNERS_H
 #define FFL_IO_TABLE_DESIGNERS_H
 
+#include "io/table/sample.h"
 #include "io/table/table.h"
 
 typedef struct ffl_design {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finding a table's separator, its first row of numbers and its decimal mark. */
-#include <math.h>
+#include "io/table/dialect.h"
 
 #include "base/util.h"
 #include "io/ascii.h"
-#include "io/table/table.h"
+#include "io/table/header.h"
+#include "io/table/vocabulary.h"
 
 #define CELLS_TO_JUDGE 256
 
@@ -21,10 +21,10 @@ static census take_census(const ffl_table *table, const char *line, char separat
     double value[2];
 
     for (; row.cells < CELLS_TO_JUDGE && ffl_cells_next(&cells, &cell); row.cells++) {
-        if (ffl_cell_number(cell, '.', value) || ffl_cell_number(cell, ',', value) ||
+        if (ffl_cell_is_number(cell) ||
             (table->is_hexadecimal && ffl_cell_hexadecimal(cell, value)))
             row.numbers++;
-        else if (ffl_cell_time(cell, &(ffl_time){0}))
+        else if (ffl_cell_time(cell, &(ffl_minute){0}, &(ffl_time){0}))
             row.times++;
         else if (cell.size > 0 && row.texts++ == 0)
             row.first_text = cell;
@@ -51,23 +51,29 @@ static int64_t score(const ffl_table *table, const ffl_sample *sample, char sepa
     return sum;
 }
 
-/* A row has no more words than the rows that are typical; titles and names have more. */
+/* The first line with no more words than most rows have, or than none if the last row has none. */
 static int64_t find_first_row(const ffl_table *table, const ffl_sample *sample)
 {
     int64_t votes[CELLS_TO_JUDGE + 1] = {0};
     int usual_texts = 0;
+    int last_texts = 0;
 
+    if (table->has_margin)
+        return table->first_line - 1;
     for (int64_t i = table->first_line - 1; i < sample->count; i++) {
         const census row = take_census(table, sample->lines[i], table->separator);
         if (ffl_line_has_content(sample->lines[i]) && judge(row, table->separator) > 0) {
-            /* "Rate,1000" is a setting, however many there are; a row that is plain ends them. */
+            /* Lines such as "Gain,20" are settings, however many there are, and get no vote. */
             if (row.texts == 0 ||
                 (row.numbers + row.times > 1 || ffl_starts_like_number(sample->lines[i])))
                 votes[row.texts]++;
             if (votes[row.texts] >= votes[usual_texts] && votes[row.texts] > 0)
                 usual_texts = row.texts;
+            last_texts = row.texts;
         }
     }
+    if (last_texts == 0)
+        usual_texts = 0;
     for (int64_t i = table->first_line - 1; i < sample->count; i++) {
         const census row = take_census(table, sample->lines[i], table->separator);
         if (!ffl_line_has_content(sample->lines[i]) || judge(row, table->separator) == 0)
@@ -120,7 +126,8 @@ static bool has_sign_of_fraction(const char *line)
 /* Where every line is one number, but could as well be split at its commas: 1,5. */
 static bool are_commas_separators(const ffl_table *table, const ffl_sample *sample, int64_t first)
 {
-    const int64_t header = ffl_sample_previous(sample, first, false);
+    const int64_t above = ffl_sample_previous(sample, first, false);
+    const int64_t header = above >= 0 && ffl_line_is_setting(sample->lines[above]) ? -1 : above;
     const uint64_t channels = table->reader->settings.channels;
     bool is_in_doubt = true;
 
@@ -137,10 +144,10 @@ static bool are_commas_separators(const ffl_table *table, const ffl_sample *samp
     if (header >= 0)
         return take_census(table, sample->lines[header], ',').cells > 1 || !is_in_doubt;
     if (is_in_doubt)
-        FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
-                          "line %" PRId64 ": \"%.20s\" is taken as two numbers, but could be one "
-                          "with a decimal comma: name the columns in a first row to settle it",
-                          first + 1, sample->lines[first]);
+        FFL_NOTIFY_LINE(table, FFTFLOW_WARNING, first + 1,
+                        "\"%.20s\" is taken as two numbers, but could be one "
+                        "with a decimal comma: name the columns in a first row to settle it",
+                        sample->lines[first]);
     return true;
 }
 
@@ -176,60 +183,37 @@ static int64_t find_separator_and_first_row(ffl_table *table, const ffl_sample *
     return find_first_row(table, sample);
 }
 
-typedef struct point_votes {
-    int64_t for_point, for_comma;
-    ffl_cell in_doubt; /* as 1,234 */
-    int64_t line_in_doubt;
-} point_votes;
-
-static void vote(ffl_table *table, ffl_cell cell, int64_t line, point_votes *votes)
+void ffl_table_find_point(ffl_table *table, const ffl_sample *sample)
 {
-    double with_point[2];
-    double with_comma[2];
-    const int point_parts = ffl_cell_number(cell, '.', with_point);
-    const int comma_parts = ffl_cell_number(cell, ',', with_comma);
+    int64_t votes[FFL_MARK_EITHER + 1] = {0};
+    ffl_cell in_doubt = {""};
+    int64_t line_in_doubt = 0;
+    double value[2];
 
-    table->is_complex |= point_parts == 2 || comma_parts == 2;
-    votes->for_point += point_parts && !comma_parts;
-    votes->for_comma += comma_parts && !point_parts;
-    if (point_parts && comma_parts && islessgreater(with_point[0], with_comma[0]) &&
-        !votes->line_in_doubt) {
-        votes->in_doubt = cell;
-        votes->line_in_doubt = line;
-    }
-}
-
-static void find_point(ffl_table *table, const ffl_sample *sample)
-{
-    point_votes votes = {0};
-    char shown[FFL_SHOWN_SIZE];
-
-    for (int64_t i = table->first_line - 1; i < sample->count; i++) {
+    for (int64_t i = table->first_line - 1; i < sample->count && !table->is_hexadecimal; i++) {
         ffl_cells cells = {sample->lines[i], table->separator};
         ffl_cell cell;
 
         for (int n = ffl_line_has_content(cells.at) ? CELLS_TO_JUDGE : 0;
-             n > 0 && ffl_cells_next(&cells, &cell); n--)
-            vote(table, cell, i + 1, &votes);
-    }
-    table->point = votes.for_comma > votes.for_point ? ',' : '.';
-    table->is_point_known = votes.for_point || votes.for_comma || votes.line_in_doubt;
-    if (votes.for_point || votes.for_comma || !votes.line_in_doubt)
-        return;
+             n > 0 && ffl_cells_next(&cells, &cell); n--) {
+            const ffl_mark mark = ffl_cell_mark(cell);
 
-    const bool has_comma = memchr(votes.in_doubt.text, ',', votes.in_doubt.size);
-    if (has_comma && table->separator != ',')
-        table->point = ',';
-    if (has_comma || table->separator == ';')
-        FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
-                          "line %" PRId64 ": the mark in \"%s\" is taken to %s, but could %s",
-                          votes.line_in_doubt, ffl_cell_show(votes.in_doubt, shown),
-                          table->separator == ',' ? "group thousands" : "start the decimals",
-                          table->separator == ',' ? "start the decimals" : "group thousands");
+            table->is_complex |=
+                ffl_cell_number(cell, mark == FFL_MARK_COMMA ? ',' : '.', value) == 2;
+            if (votes[mark]++ == 0 && mark == FFL_MARK_EITHER) {
+                in_doubt = cell;
+                line_in_doubt = i + 1;
+            }
+        }
+    }
+    table->point = votes[FFL_MARK_COMMA] > votes[FFL_MARK_POINT] ? ',' : '.';
+    table->is_point_known = votes[FFL_MARK_POINT] || votes[FFL_MARK_COMMA];
+    if (!table->is_point_known && line_in_doubt)
+        ffl_table_guess_point(table, in_doubt, line_in_doubt);
 }
 
 /* As 0.5x, O.5, [0.5 or #N/A, and unlike "ch1" or "4 taps of a filter". */
-static bool is_spoilt_number(const char *text)
+static bool is_mistyped_number(const char *text)
 {
     int digits = 0;
     int letters = 0;
@@ -247,42 +231,52 @@ static bool is_spoilt_number(const char *text)
 }
 
 /* A first row with a slip in it must not pass for a row of names. */
-static bool is_spoilt_row(const ffl_table *table, const ffl_sample *sample, int64_t index,
-                          int64_t first)
+static bool is_mistyped_row(const ffl_table *table, const ffl_sample *sample, int64_t index,
+                            int64_t first)
 {
     const census row = take_census(table, sample->lines[index], table->separator);
     const census next = take_census(table, sample->lines[first], table->separator);
     char name[FFL_MAX_VALUE_SIZE];
-    double unit;
 
-    if (row.texts == 0 || row.cells != next.cells)
+    if (row.texts == 0 || row.cells != next.cells || ffl_line_is_setting(sample->lines[index]))
         return false;
     if (!ffl_cell_copy(row.first_text, name))
         return false;
     if (row.numbers + row.times == 0)
-        return row.texts == 1 && next.numbers + next.times == 1 && is_spoilt_number(name);
-    if (row.texts == 1 && ffl_name_suggests_time(name, &unit) && !ffl_starts_like_number(name))
+        return row.texts == 1 && next.numbers + next.times == 1 && is_mistyped_number(name);
+    if (row.texts == 1 && ffl_may_name_time(name) && !ffl_starts_like_number(name))
         return false;
     return 2 * (row.numbers + row.times) >= next.numbers + next.times ||
            ffl_starts_like_number(sample->lines[index]);
 }
 
+/* A row that has its date but lacks its values must not pass for names either. */
+static bool is_bare_time(const ffl_table *table, const ffl_sample *sample, int64_t index,
+                         int64_t first)
+{
+    const census row = take_census(table, sample->lines[index], table->separator);
+
+    return row.texts == 0 && row.times > 0 &&
+           row.times == take_census(table, sample->lines[first], table->separator).times;
+}
+
 fftflow_status ffl_table_find_dialect(ffl_table *table, const ffl_sample *sample)
 {
-    const int64_t first = find_separator_and_first_row(table, sample);
+    int64_t first = find_separator_and_first_row(table, sample);
 
     if (first < 0)
         return refuse_all(table, sample);
+    while (first >= table->first_line && is_bare_time(table, sample, first - 1, first) &&
+           strchr(sample->lines[first - 1], table->separator))
+        first--;
 
-    int64_t spoilt = -1;
+    int64_t mistyped = -1;
     for (int64_t i = ffl_sample_previous(sample, first, false);
-         i + 1 >= table->first_line && is_spoilt_row(table, sample, i, first);
+         i + 1 >= table->first_line && is_mistyped_row(table, sample, i, first);
          i = ffl_sample_previous(sample, i, false))
-        spoilt = i;
-    if (spoilt >= 0)
-        return refuse_text(table, sample, spoilt, table->separator);
+        mistyped = i;
+    if (mistyped >= 0)
+        return refuse_text(table, sample, mistyped, table->separator);
     table->first_line = first + 1;
-    if (!table->is_hexadecimal)
-        find_point(table, sample);
     return FFTFLOW_OK;
 }

@@ -8,6 +8,7 @@
 #include "io/bytes/system.h"
 
 #define MAX_LINE_SIZE ((size_t)(64 * FFL_MIB))
+#define MAX_LINES_LOOKED_PAST 10000
 #define PIECE ((size_t)(64 * FFL_KIB))
 
 static bool starts_with(const void *bytes, size_t size, const char *start)
@@ -37,11 +38,25 @@ bool ffl_is_text(const uint8_t *start, size_t size)
     return true;
 }
 
-fftflow_status ffl_lines_init(ffl_lines *lines, ffl_input *input)
+static fftflow_status skip_lines(ffl_lines *lines)
+{
+    const char *line = NULL;
+    fftflow_status status = FFTFLOW_OK;
+
+    for (lines->number = -lines->skipped; lines->number < 0 && status == FFTFLOW_OK;)
+        status = ffl_lines_next(lines, &line);
+    if (status == FFTFLOW_END)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "%s: --skip-rows is %" PRId64 ", but the file has %" PRId64 " lines",
+                        lines->input->name, lines->skipped, lines->skipped + lines->number);
+    return status;
+}
+
+fftflow_status ffl_lines_init(ffl_lines *lines, ffl_input *input, int64_t skipped)
 {
     const char *utf16 = utf16_name(input->ahead, input->ahead_size);
 
-    *lines = (ffl_lines){.input = input, .capacity = 4 * PIECE};
+    *lines = (ffl_lines){.input = input, .skipped = skipped, .capacity = 4 * PIECE};
     lines->buffer = malloc(lines->capacity);
     if (!lines->buffer)
         return FFL_OUT_OF_MEMORY();
@@ -52,7 +67,12 @@ fftflow_status ffl_lines_init(ffl_lines *lines, ffl_input *input)
         if (!lines->is_utf16)
             return FFL_FAIL_SYSTEM(input->name, "convert from UTF-16");
     }
-    return FFTFLOW_OK;
+    /* Looking ahead keeps every byte in memory. */
+    if (skipped > MAX_LINES_LOOKED_PAST) {
+        FFL_TRY(ffl_input_spool(input));
+        lines->is_consuming = true;
+    }
+    return skip_lines(lines);
 }
 
 void ffl_lines_clear(ffl_lines *lines)
@@ -60,6 +80,7 @@ void ffl_lines_clear(ffl_lines *lines)
     if (lines->is_utf16)
         iconv_close(lines->converter);
     free(lines->buffer);
+    ffl_buffer_clear(&lines->transposed);
 }
 
 static fftflow_status make_room(ffl_lines *lines)
@@ -88,7 +109,7 @@ static fftflow_status append(ffl_lines *lines, char *bytes, size_t *size)
     size_t room = 2 * PIECE;
     size_t left = *size;
 
-    if (!lines->is_utf16) {
+    if (!lines->is_utf16 || lines->transposed.data) {
         to = mempcpy(to, bytes, left);
     } else {
         iconv(lines->converter, &bytes, &left, &to, &room);
@@ -106,6 +127,13 @@ static fftflow_status fill(ffl_lines *lines)
     ffl_input *input = lines->input;
 
     FFL_TRY(make_room(lines));
+    if (lines->transposed.data) {
+        size_t size = (size_t)ffl_min((int64_t)(lines->transposed.size - lines->looked_at), PIECE);
+
+        lines->has_all = size == 0;
+        lines->looked_at += size;
+        return append(lines, (char *)lines->transposed.data + lines->looked_at - size, &size);
+    }
     FFL_TRY(ffl_input_peek(input, lines->looked_at + (lines->is_utf16 ? 4 : 1)));
 
     size_t size = (size_t)ffl_min((int64_t)(input->ahead_size - lines->looked_at), PIECE);
@@ -190,13 +218,26 @@ bool ffl_lines_are_ready(const ffl_lines *lines)
            lines->input->ahead_size > lines->looked_at || ffl_input_is_ready(lines->input);
 }
 
-void ffl_lines_rewind(ffl_lines *lines)
+static void empty_buffer(ffl_lines *lines)
 {
-    if (lines->is_consuming)
-        ffl_input_seek(lines->input, 0);
-    lines->is_consuming = true;
     lines->number = 0;
     lines->looked_at = lines->start = lines->end = 0;
     lines->has_all = lines->follows_return = false;
     lines->buffer[0] = '\0';
+}
+
+fftflow_status ffl_lines_rewind(ffl_lines *lines)
+{
+    if (lines->is_consuming)
+        ffl_input_seek(lines->input, 0);
+    lines->is_consuming = true;
+    empty_buffer(lines);
+    return skip_lines(lines);
+}
+
+void ffl_lines_use_transposed(ffl_lines *lines, ffl_buffer text)
+{
+    lines->transposed = text;
+    lines->skipped = 0;
+    empty_buffer(lines);
 }

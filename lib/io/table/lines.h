@@ -7,11 +7,14 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "io/bytes/buffer.h"
 #include "io/bytes/input.h"
 
 typedef struct ffl_lines {
     ffl_input *input;
-    int64_t number; /* of the latest line, from 1 */
+    int64_t skipped;       /* the lines at the start that are passed over */
+    int64_t number;        /* of the latest line, from 1 after those */
+    ffl_buffer transposed; /* where it has data, the text that stands in for the input */
 
     /* Until the first rewind nothing is consumed, so that even a pipe can be looked at first. */
     bool is_consuming;
@@ -28,7 +31,7 @@ typedef struct ffl_lines {
 bool ffl_is_text(const uint8_t *start, size_t size);
 
 /* The input is at its start. A zeroed ffl_lines may be cleared. */
-fftflow_status ffl_lines_init(ffl_lines *lines, ffl_input *input);
+fftflow_status ffl_lines_init(ffl_lines *lines, ffl_input *input, int64_t skipped);
 void ffl_lines_clear(ffl_lines *lines);
 
 /* Gives a line that lasts until the next call, or FFTFLOW_END. */
@@ -38,10 +41,18 @@ fftflow_status ffl_lines_next(ffl_lines *lines, const char **line);
 bool ffl_lines_are_ready(const ffl_lines *lines);
 
 /* A pipe can be rewound only once. */
-void ffl_lines_rewind(ffl_lines *lines);
+fftflow_status ffl_lines_rewind(ffl_lines *lines);
+
+/* From now on gives the lines of `text`, which is the input's table transposed. Takes the text. */
+void ffl_lines_use_transposed(ffl_lines *lines, ffl_buffer text);
+
+/* For messages, which count the skipped lines too. */
+#define FFL_LINE_FORMAT "%s %" PRId64
+#define FFL_LINE_ARGUMENTS(lines, line_number)                                                     \
+    (lines)->transposed.data ? "transposed line" : "line", (lines)->skipped + (int64_t)(line_number)
 
 #define FFL_REFUSE_LINE(lines, line_number, format, ...)                                           \
-    FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: line %" PRId64 ": " format, (lines)->input->name,            \
-             (int64_t)(line_number), ##__VA_ARGS__)
+    FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: " FFL_LINE_FORMAT ": " format, (lines)->input->name,         \
+             FFL_LINE_ARGUMENTS(lines, line_number), ##__VA_ARGS__)
 
 #endif

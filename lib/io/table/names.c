@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Finding the names of a table's columns, among the lines above its numbers. */
+#include "io/table/names.h"
+
 #include <stdio.h>
 
 #include "io/ascii.h"
-#include "io/table/table.h"
+#include "io/table/header.h"
+#include "io/table/vocabulary.h"
 
 #define MAX_NAME_SIZE 1024
 
@@ -20,32 +22,55 @@ static bool next_name(ffl_cells *cells, ffl_cell *name)
     return true;
 }
 
-/* Whether the line has a cell for each column that holds something, and no more than there are. */
+static ffl_name_kind classify(ffl_cell cell)
+{
+    char text[FFL_MAX_VALUE_SIZE];
+
+    return ffl_cell_copy(cell, text) ? ffl_classify_name(text, NULL) : FFL_NAME_OTHER;
+}
+
+static bool may_be_time(ffl_cell cell)
+{
+    return classify(cell) == FFL_NAME_TIME || classify(cell) == FFL_NAME_MAYBE_TIME;
+}
+
+static ffl_cell first_cell(const ffl_table *table, const char *line)
+{
+    ffl_cell cell = {""};
+
+    next_name(&(ffl_cells){line, table->separator}, &cell);
+    return cell;
+}
+
+/*
+ * Whether the line has a cell for each column that holds something, and names no more than there
+ * are, but for a last column of remarks, which the first row need not reach.
+ */
 static bool could_name(const ffl_table *table, const char *line, int64_t used)
 {
     ffl_cells cells = {line, table->separator};
     ffl_cell name;
     int64_t count = 0;
-    int64_t last_named = 0;
 
-    for (; next_name(&cells, &name); count++)
-        last_named = name.size > 0 ? count + 1 : last_named;
-    return count >= used && last_named <= table->columns;
+    for (; next_name(&cells, &name); count++) {
+        if (count >= table->columns && name.size > 0 &&
+            (count > table->columns || classify(name) != FFL_NAME_REMARK))
+            return false;
+    }
+    return count >= used && !ffl_line_is_setting(line) && !ffl_is_end_of_header(line);
 }
 
 static bool is_row_of_units(const ffl_table *table, const char *line)
 {
     ffl_cells cells = {line, table->separator};
-    char text[FFL_MAX_VALUE_SIZE];
     ffl_cell cell;
     bool has_unit = false;
-    double unit = 0;
 
-    while (ffl_cells_next(&cells, &cell) && ffl_cell_copy(cell, text)) {
-        if (ffl_name_suggests_time(text, &unit) == FFL_SURELY_TIME)
+    while (ffl_cells_next(&cells, &cell)) {
+        if (classify(cell) == FFL_NAME_TIME)
             return false;
-        has_unit |= (*text && strchr("-([", *text)) || (unit > 0 && !strchr(text, ' ')) ||
-                    ffl_is_word(text, "v") || ffl_is_word(text, "volt") || ffl_is_word(text, "g");
+        has_unit |=
+            (cell.size > 0 && strchr("-([", *cell.text)) || ffl_is_unit(cell.text, cell.size);
     }
     return has_unit;
 }
@@ -53,12 +78,21 @@ static bool is_row_of_units(const ffl_table *table, const char *line)
 static bool names_time(const ffl_table *table, const char *line)
 {
     ffl_cells cells = {line, table->separator};
-    char text[FFL_MAX_VALUE_SIZE];
     ffl_cell cell;
 
-    return ffl_cells_next(&cells, &cell) && ffl_cell_copy(cell, text) &&
-           ffl_name_suggests_time(text, &(double){0}) == FFL_SURELY_TIME &&
+    return ffl_cells_next(&cells, &cell) && classify(cell) == FFL_NAME_TIME &&
            ffl_cells_next(&cells, &cell) && !ffl_starts_like_number(cell.text);
+}
+
+/* Siglent's "Second,Volt" has a setting above it, where Rigol's has "X,CH1". */
+static bool has_names_and_units(const ffl_table *table, const char *upper, const char *lower)
+{
+    const ffl_cell name = first_cell(table, upper);
+
+    if (ffl_starts_with(first_cell(table, lower).text, "second") && name.size > 0 &&
+        ffl_to_lower(*name.text) != 'x' && !may_be_time(name))
+        return false;
+    return is_row_of_units(table, lower) || (names_time(table, upper) && !names_time(table, lower));
 }
 
 /* Undoes doubled quotes, and the apostrophe that keeps a name from being a formula. */
@@ -85,20 +119,15 @@ static const char *find_names_in_comment(const ffl_table *table, const ffl_sampl
 {
     const int64_t index = ffl_sample_previous(sample, table->first_line - 1, true);
     const char *text = index >= 0 ? ffl_comment_text(sample->lines[index]) : NULL;
-    ffl_cells cells = {text, table->separator};
-    char first[FFL_MAX_VALUE_SIZE];
-    ffl_cell name;
-    double unit;
 
     if (!text || used < 2 || ffl_starts_like_number(text) || !could_name(table, text, used))
         return NULL;
-    if (table->separator == ' ' && !(next_name(&cells, &name) && ffl_cell_copy(name, first) &&
-                                     ffl_name_suggests_time(first, &unit)))
-        return NULL;
-    return text;
+    return table->separator != ' ' || classify(first_cell(table, text)) != FFL_NAME_OTHER ? text
+                                                                                          : NULL;
 }
 
-fftflow_status ffl_table_find_names(const ffl_table *table, const ffl_sample *sample, char *found[])
+fftflow_status ffl_table_find_names(const ffl_table *table, const ffl_sample *sample, char *found[],
+                                    int64_t *first_line)
 {
     const int64_t used =
         ffl_count_cells(sample->lines[table->first_line - 1], table->separator, true);
@@ -107,25 +136,27 @@ fftflow_status ffl_table_find_names(const ffl_table *table, const ffl_sample *sa
     ffl_cells names = {NULL, table->separator};
     ffl_cells units = {NULL, table->separator};
 
-    if (last >= 0 && could_name(table, sample->lines[last], used))
-        names.at = sample->lines[last];
-    else
-        names.at = find_names_in_comment(table, sample, used);
-    if (before >= 0 &&
-        (is_row_of_units(table, sample->lines[last]) ||
-         (names_time(table, sample->lines[before]) && !names_time(table, sample->lines[last]))) &&
+    *first_line = table->first_line;
+    if (before >= 0 && has_names_and_units(table, sample->lines[before], sample->lines[last]) &&
         ffl_count_cells(sample->lines[before], table->separator, true) >= used &&
         could_name(table, sample->lines[before], used)) {
         units.at = sample->lines[last];
         names.at = sample->lines[before];
+        *first_line = before + 1;
+    } else if (last >= 0 && could_name(table, sample->lines[last], used)) {
+        names.at = sample->lines[last];
+        *first_line = last + 1;
+    } else {
+        names.at = find_names_in_comment(table, sample, used);
     }
-    for (int64_t i = 0; i < table->columns && names.at; i++) {
+    for (int64_t i = 0; i <= table->columns && (names.at || (found[0] && i < table->columns));
+         i++) {
         ffl_cell name = {""};
         ffl_cell unit = {""};
 
         next_name(&names, &name);
         ffl_cells_next(&units, &unit);
-        if (!(found[i] = copy_name(name, unit)))
+        if ((i < table->columns || name.size > 0) && !(found[i] = copy_name(name, unit)))
             return FFL_OUT_OF_MEMORY();
     }
     return FFTFLOW_OK;

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/table/table.h"
+#include "io/table/layout.h"
 #include "io/table/text.h"
 
 typedef struct text_state {
     ffl_table table;
-    bool is_rate_settled;
+    bool is_finished;
     double row[]; /* the caller's memory need not be aligned */
 } text_state;
 
@@ -27,9 +27,9 @@ static fftflow_status read_text(fftflow_reader *reader, void *data, int64_t room
         FFL_TRY(ffl_table_parse_row(table, row, state->row));
         memcpy((char *)data + (size_t)*frames * frame_size, state->row, frame_size);
     }
-    if (status == FFTFLOW_END && !state->is_rate_settled) {
-        state->is_rate_settled = true;
-        return ffl_table_settle_rate(table, &(double){0});
+    if (status == FFTFLOW_END && !state->is_finished) {
+        state->is_finished = true;
+        return ffl_table_finish(table, reader->position + *frames, &(double){0});
     }
     return status < 0 ? status : FFTFLOW_OK;
 }
@@ -75,8 +75,16 @@ static fftflow_status measure(fftflow_reader *reader, text_state *state)
     }
     if (status != FFTFLOW_END)
         return status;
-    state->is_rate_settled = true;
-    FFL_TRY(ffl_table_settle_rate(table, &reader->info.stream.rate));
+    state->is_finished = true;
+    FFL_TRY(ffl_table_finish(table, (int64_t)reader->info.frames, &reader->info.stream.rate));
+    reader->metadata.has_whole_times = table->time_columns > 0 && !table->timeline.has_fractions;
+    if (reader->metadata.column_names == NULL && !reader->settings.transpose &&
+        reader->settings.channels == 0 &&
+        ffl_seems_transposed((int64_t)reader->info.frames, table->values))
+        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
+                          "the table has more columns than rows, and is read as %" PRId64
+                          " channels: if each row is a channel, give --transpose",
+                          table->values);
     return ffl_table_rewind(table);
 }
 
@@ -90,35 +98,54 @@ static fftflow_status refuse_without_rate(text_state *state, const ffl_sample *s
         if (ffl_line_has_content(sample->lines[line - 1]))
             FFL_TRY(ffl_table_parse_row(table, sample->lines[line - 1], state->row));
     }
-    return FFL_REFUSE(table->reader,
-                      "the table has no time column to give its sample rate: give it with --rate");
+    return FFL_REFUSE(table->reader, "the table has no time column to give its sample rate: give "
+                                     "it with --rate, or name the column with --time-column");
+}
+
+/* A table that is written from this one starts at the same time, and has a column to say so. */
+static fftflow_status keep_start(ffl_table *table, const ffl_sample *sample)
+{
+    ffl_metadata *metadata = &table->reader->metadata;
+
+    metadata->time_unit = table->time_unit;
+    if (table->time_columns == 0) {
+        if (table->reader->settings.rate > 0)
+            return FFTFLOW_OK;
+        metadata->start_rest = table->stated.start;
+        metadata->time_name = strdup("Time (s)");
+        return metadata->time_name ? FFTFLOW_OK : FFL_OUT_OF_MEMORY();
+    }
+    table->lines.number = table->first_line;
+    FFL_TRY(ffl_table_parse_row(table, sample->lines[table->first_line - 1], NULL));
+    metadata->start_whole = table->timeline.first.whole;
+    metadata->start_rest = table->timeline.first.rest;
+    /* A pipe is not measured, and this is then all there is to go by. */
+    metadata->has_whole_times = metadata->start_rest == 0 && table->time_unit < 1;
+    return FFTFLOW_OK;
 }
 
 static fftflow_status find_layout(text_state *state, ffl_sample *sample)
 {
     ffl_table *table = &state->table;
-    ffl_metadata *metadata = &table->reader->metadata;
 
-    FFL_TRY(ffl_table_take_sample(table, sample));
-    FFL_TRY(ffl_table_find_dialect(table, sample));
-    FFL_TRY(ffl_table_find_columns(table, sample));
+    FFL_TRY(ffl_sample_take(&table->lines, sample));
+    FFL_TRY(ffl_table_find_layout(table, sample));
     if (table->values > FFTFLOW_MAX_CHANNELS)
-        return FFL_REFUSE_LINE(&table->lines, table->first_line,
-                               "it has %" PRId64 " channels, and the limit is %d", table->values,
-                               FFTFLOW_MAX_CHANNELS);
-    if (table->time_columns == 0 && table->reader->settings.rate == 0)
+        return FFL_REFUSE_LINE(
+            &table->lines, table->first_line,
+            "it has %" PRId64
+            " channels, and the limit is %d: if each row is a channel, give --transpose",
+            table->values, FFTFLOW_MAX_CHANNELS);
+    if (table->time_columns == 0 && table->reader->settings.rate == 0 && table->stated.rate == 0)
         return refuse_without_rate(state, sample);
-    table->lines.number = table->first_line;
-    FFL_TRY(ffl_table_parse_row(table, sample->lines[table->first_line - 1], NULL));
-    metadata->start_seconds = table->timeline.first.whole;
-    metadata->start_rest = table->timeline.first.rest;
-    return FFTFLOW_OK;
+    return keep_start(table, sample);
 }
 
 fftflow_status ffl_text_open_decoder(fftflow_reader *reader)
 {
     text_state *state = ffl_reader_attach(reader, &text_decoder,
                                           sizeof *state + sizeof(double[2 * FFTFLOW_MAX_CHANNELS]));
+    fftflow_file_info *info = &reader->info;
     ffl_sample sample;
 
     if (!state)
@@ -130,11 +157,16 @@ fftflow_status ffl_text_open_decoder(fftflow_reader *reader)
     const fftflow_status status = find_layout(state, &sample);
     ffl_sample_clear(&sample);
     FFL_TRY(status);
-    reader->info.stream.format = FFTFLOW_F64;
-    reader->info.stream.channels = (uint64_t)table->values;
-    reader->info.stream.iq = table->is_complex;
-    if (reader->settings.rate == 0)
+    info->stream.format = FFTFLOW_F64;
+    info->stream.channels = (uint64_t)table->values;
+    info->stream.iq = table->is_complex;
+    info->channel_names = (const char *const *)reader->metadata.column_names;
+    info->time_column = table->time_columns > 0 ? reader->metadata.time_name : NULL;
+    info->left_out = *table->left_out ? table->left_out : NULL;
+    if (reader->settings.rate == 0 && table->time_columns > 0)
         FFL_TRY(ffl_input_spool(reader->input));
+    else if (reader->settings.rate == 0)
+        info->stream.rate = table->stated.rate;
     FFL_TRY(ffl_table_rewind(table));
     return reader->input->is_seekable ? measure(reader, state) : FFTFLOW_OK;
 }

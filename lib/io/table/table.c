@@ -7,63 +7,35 @@
 
 #include "base/util.h"
 #include "io/ascii.h"
-#include "io/table/charconv.h"
-
-#define SAMPLE_LINES 2000
-#define SAMPLE_SIZE (64 * FFL_KIB) /* enough, once it has a few rows */
-#define MAX_SAMPLE_SIZE (16 * FFL_MIB)
-#define FEW_ROWS 4
 
 #define REFUSE(table, ...) FFL_REFUSE_LINE(&(table)->lines, (table)->lines.number, __VA_ARGS__)
 
 fftflow_status ffl_table_init(ffl_table *table, fftflow_reader *reader)
 {
     *table = (ffl_table){.reader = reader, .point = '.', .first_line = 1, .time_unit = 1};
-    return ffl_lines_init(&table->lines, reader->input);
+    /* Transposing reads the text twice. */
+    if (reader->is_for_array || reader->settings.transpose) {
+        FFL_TRY(ffl_input_spool(reader->input));
+        FFL_TRY(ffl_input_peek(reader->input, 2));
+    }
+    reader->info.container = "table";
+    reader->info.is_text = true;
+
+    const uint64_t skipped = reader->settings.skip_rows;
+    return ffl_lines_init(&table->lines, reader->input,
+                          skipped < INT64_MAX / 2 ? (int64_t)skipped : INT64_MAX / 2);
 }
 
 void ffl_table_clear(ffl_table *table)
 {
     ffl_lines_clear(&table->lines);
     free(table->roles);
+    free(table->channels);
 }
 
-fftflow_status ffl_table_take_sample(ffl_table *table, ffl_sample *sample)
+bool ffl_is_end_of_header(const char *line)
 {
-    int64_t size = 0;
-    int64_t rows = 0;
-
-    *sample = (ffl_sample){calloc(SAMPLE_LINES, sizeof *sample->lines)};
-    if (!sample->lines)
-        return FFL_OUT_OF_MEMORY();
-    while (sample->count < SAMPLE_LINES && size < MAX_SAMPLE_SIZE &&
-           (rows < FEW_ROWS || (size < SAMPLE_SIZE && ffl_lines_are_ready(&table->lines)))) {
-        const char *line = NULL;
-        const fftflow_status status = ffl_lines_next(&table->lines, &line);
-
-        if (status != FFTFLOW_OK)
-            return status == FFTFLOW_END ? FFTFLOW_OK : status;
-        if (!(sample->lines[sample->count++] = strdup(line)))
-            return FFL_OUT_OF_MEMORY();
-        size += (int64_t)strlen(line);
-        rows += ffl_starts_like_number(line);
-    }
-    return FFTFLOW_OK;
-}
-
-int64_t ffl_sample_previous(const ffl_sample *sample, int64_t index, bool takes_comments)
-{
-    while (--index >= 0 && (takes_comments ? ffl_line_is_empty(sample->lines[index])
-                                           : !ffl_line_has_content(sample->lines[index])))
-        continue;
-    return index;
-}
-
-void ffl_sample_clear(ffl_sample *sample)
-{
-    for (int64_t i = 0; i < sample->count; i++)
-        free(sample->lines[i]);
-    free(sample->lines);
+    return ffl_starts_with(line + (*line == '"'), "***end_of_header***");
 }
 
 fftflow_status ffl_table_rewind(ffl_table *table)
@@ -71,7 +43,7 @@ fftflow_status ffl_table_rewind(ffl_table *table)
     const char *line = NULL;
     fftflow_status status = FFTFLOW_OK;
 
-    ffl_lines_rewind(&table->lines);
+    FFL_TRY(ffl_lines_rewind(&table->lines));
     table->timeline = (ffl_timeline){0};
     table->empty_line = 0;
     while (status == FFTFLOW_OK && table->lines.number + 1 < table->first_line)
@@ -79,12 +51,19 @@ fftflow_status ffl_table_rewind(ffl_table *table)
     return status == FFTFLOW_END ? FFTFLOW_OK : status;
 }
 
-bool ffl_line_has_content(const char *line)
+/* Leaves the last line of the header in `line`. */
+static fftflow_status skip_segment_header(ffl_table *table, const char **line)
 {
-    /* One test, for "-", ".", and the digits, since the sign is as good as random. */
-    if (*line >= '-' && *line <= '9' && *line != '/')
-        return true;
-    return !ffl_line_is_empty(line) && !ffl_comment_text(line);
+    const int64_t first = table->lines.number;
+
+    while (!ffl_is_end_of_header(*line)) {
+        const fftflow_status status = ffl_lines_next(&table->lines, line);
+
+        if (status == FFTFLOW_END || (status == FFTFLOW_OK && ffl_starts_like_number(*line)))
+            return FFL_REFUSE_LINE(&table->lines, first, "this segment's header has no end");
+        FFL_TRY(status);
+    }
+    return FFTFLOW_OK;
 }
 
 fftflow_status ffl_table_next_row(ffl_table *table, bool may_wait, const char **row)
@@ -93,7 +72,10 @@ fftflow_status ffl_table_next_row(ffl_table *table, bool may_wait, const char **
         if (!may_wait && !ffl_lines_are_ready(&table->lines))
             return FFTFLOW_AGAIN;
         FFL_TRY(ffl_lines_next(&table->lines, row));
-        if (ffl_line_has_content(*row))
+        if (table->has_segments && ffl_starts_with(*row, "channels"))
+            FFL_TRY(skip_segment_header(table, row));
+        else if (ffl_line_has_content(*row) &&
+                 !(table->has_segments && ffl_starts_with(*row, "x_value")))
             break;
         if (!table->empty_line && table->columns == 1 && ffl_line_is_empty(*row))
             table->empty_line = table->lines.number;
@@ -102,9 +84,9 @@ fftflow_status ffl_table_next_row(ffl_table *table, bool may_wait, const char **
     if (table->empty_line && !table->has_warned_of_empty_line) {
         table->has_warned_of_empty_line = true;
         FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
-                          "line %" PRId64 " is empty and is skipped; in a single column, that may "
-                          "be a missing value",
-                          table->empty_line);
+                          FFL_LINE_FORMAT " is empty and is skipped; in a single column, that may "
+                                          "be a missing value",
+                          FFL_LINE_ARGUMENTS(&table->lines, table->empty_line));
     }
     return FFTFLOW_OK;
 }
@@ -120,14 +102,33 @@ static fftflow_status refuse_cell(const ffl_table *table, ffl_cell cell, int64_t
                   column + 1, wanted);
 }
 
+void ffl_table_guess_point(ffl_table *table, ffl_cell cell, int64_t line)
+{
+    const bool has_comma = memchr(cell.text, ',', cell.size);
+    const bool is_grouping = table->separator == ',';
+    char shown[FFL_SHOWN_SIZE];
+
+    table->point = has_comma && !is_grouping ? ',' : '.';
+    table->is_point_known = true;
+    if (has_comma || table->separator == ';')
+        FFL_NOTIFY_LINE(
+            table, FFTFLOW_WARNING, line, "the mark in \"%s\" is taken to %s, but could %s",
+            ffl_cell_show(cell, shown), is_grouping ? "group thousands" : "start the decimals",
+            is_grouping ? "start the decimals" : "group thousands");
+}
+
 static int parse_number(ffl_table *table, ffl_cell cell, double parts[2])
 {
     if (table->is_hexadecimal)
         return ffl_cell_hexadecimal(cell, parts);
-    if (!table->is_point_known && memchr(cell.text, ',', cell.size) &&
-        ffl_cell_number(cell, ',', parts)) {
-        table->point = ',';
-        table->is_point_known = true;
+    if (!table->is_point_known) {
+        const ffl_mark mark = ffl_cell_mark(cell);
+
+        if (mark == FFL_MARK_EITHER)
+            ffl_table_guess_point(table, cell, table->lines.number);
+        else if (mark == FFL_MARK_COMMA)
+            table->point = ',';
+        table->is_point_known = mark != FFL_MARK_NONE;
     }
     return ffl_cell_number(cell, table->point, parts);
 }
@@ -155,47 +156,60 @@ fftflow_status ffl_table_parse_value(ffl_table *table, ffl_cell cell, int64_t co
     return FFTFLOW_OK;
 }
 
-/* Nearly every cell is a plain number and then a separator, and needs nothing else. */
-static inline bool take_plain_number(const ffl_table *table, ffl_cells *cells, double *value,
-                                     bool is_complex)
+/*
+ * Nearly every cell is a plain number and then a separator, and needs nothing else. `end` is the
+ * row's, or NULL where its cells need more care. Returns the number's end, or NULL.
+ */
+static inline const char *take_plain_number(const ffl_table *table, ffl_cells *cells,
+                                            const char *end, double *value, bool is_complex)
 {
     const char *at = cells->at;
 
-    if (table->is_hexadecimal || table->point == table->separator)
-        return false;
+    if (!end || table->point == table->separator)
+        return NULL;
     while (*at == ' ')
         at++;
-    at = ffl_scan_number(at, table->row_end, table->point, value);
+    at = ffl_scan_number(at, end, table->point, value);
     if (at && is_complex) {
-        at = *at == '+' || *at == '-' ? ffl_scan_number(at, table->row_end, table->point, value + 1)
-                                      : NULL;
+        at = *at == '+' || *at == '-' ? ffl_scan_number(at, end, table->point, value + 1) : NULL;
         at = at && (*at == 'j' || *at == 'i') ? at + 1 : NULL;
     }
     if (!at || (*at && *at != table->separator))
-        return false;
-    while (table->separator == ' ' && *at == ' ' && at[1] == ' ')
-        at++;
-    if (*at == ' ' && !ffl_starts_like_number(at))
-        return false;
-    cells->at = *at ? at + 1 : NULL;
-    return true;
+        return NULL;
+
+    const char *gap = at;
+    while (table->separator == ' ' && *gap == ' ' && gap[1] == ' ')
+        gap++;
+    if (*gap == ' ' && !ffl_starts_like_number(gap))
+        return NULL;
+    cells->at = *gap ? gap + 1 : NULL;
+    return at;
 }
 
-static fftflow_status parse_time(ffl_table *table, ffl_cells *cells, int64_t column, ffl_time *time)
+static fftflow_status parse_time(ffl_table *table, ffl_cells *cells, const char *end,
+                                 int64_t column, ffl_time *time)
 {
-    const bool is_iso = table->roles[column] == FFL_ROLE_ISO_TIME;
+    ffl_cell cell = {cells->at};
     double parts[2] = {0};
-    ffl_cell cell = {""};
 
-    if (is_iso || !take_plain_number(table, cells, parts, false)) {
+    if (table->roles[column] == FFL_ROLE_ISO_TIME) {
         ffl_cells_next(cells, &cell);
-        if (is_iso ? !ffl_cell_time(cell, time) : parse_number(table, cell, parts) != 1)
-            return refuse_cell(table, cell, column,
-                               is_iso ? "an ISO time, such as 2024-01-31T12:00:00" : "a time");
+        return ffl_cell_time(cell, &table->minute, time)
+                   ? FFTFLOW_OK
+                   : refuse_cell(table, cell, column, "an ISO time, such as 2024-01-31T12:00:00");
+    }
+
+    const char *after = take_plain_number(table, cells, end, parts, false);
+    if (after) {
+        while (*cell.text == ' ')
+            cell.text++;
+        cell.size = (size_t)(after - cell.text);
+    } else if (!ffl_cells_next(cells, &cell) || parse_number(table, cell, parts) != 1) {
+        return refuse_cell(table, cell, column, "a time");
     }
     if (!isfinite(parts[0]))
         return REFUSE(table, "the time is not finite");
-    time->rest += parts[0] * table->time_unit;
+    *time = ffl_time_from_number(cell, parts[0]);
     return FFTFLOW_OK;
 }
 
@@ -203,31 +217,45 @@ static fftflow_status refuse_ragged(const ffl_table *table, const char *row)
 {
     const int64_t count = ffl_count_cells(row, table->separator, false);
 
-    return REFUSE(table, "it has %" PRId64 " cell%s, but line %" PRId64 " has %" PRId64, count,
-                  count == 1 ? "" : "s", table->first_line, table->columns);
+    return REFUSE(table, "it has %" PRId64 " cell%s, but " FFL_LINE_FORMAT " has %" PRId64, count,
+                  count == 1 ? "" : "s", FFL_LINE_ARGUMENTS(&table->lines, table->first_line),
+                  table->columns);
+}
+
+/* The row's end, unless its cells need more than take_plain_number() does. */
+static const char *find_end_if_plain(const ffl_table *table, const char *row)
+{
+    if (table->is_hexadecimal)
+        return NULL;
+
+    /* While the decimal mark is open, a point has to be noticed. */
+    const char *end = strchrnul(row, table->is_point_known ? '\0' : '.');
+    return *end ? NULL : end;
 }
 
 fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *values)
 {
     const int64_t columns = values ? table->columns : table->time_columns;
+    const char *end = find_end_if_plain(table, row);
     ffl_cells cells = {row, table->separator};
     ffl_cell cell = {""};
     ffl_time time = {0};
 
-    table->row_end = row + strlen(row);
-    for (int64_t column = 0; column < columns; column++) {
+    for (int64_t column = 0, next = 0; column < columns; column++) {
         const ffl_role role = table->roles[column];
 
         if (!cells.at && role >= FFL_ROLE_VALUE)
             return refuse_ragged(table, row);
         if (role == FFL_ROLE_VALUE && values) {
-            if (!take_plain_number(table, &cells, values, table->is_complex)) {
+            double *value = values + ((table->channels ? table->channels[column] : next++)
+                                      << table->is_complex);
+
+            if (!take_plain_number(table, &cells, end, value, table->is_complex)) {
                 ffl_cells_next(&cells, &cell);
-                FFL_TRY(ffl_table_parse_value(table, cell, column, values));
+                FFL_TRY(ffl_table_parse_value(table, cell, column, value));
             }
-            values += 1 + table->is_complex;
         } else if (role > FFL_ROLE_VALUE) {
-            FFL_TRY(parse_time(table, &cells, column, &time));
+            FFL_TRY(parse_time(table, &cells, end, column, &time));
         } else if (ffl_cells_next(&cells, &cell) && role == FFL_ROLE_NONE && cell.size > 0) {
             return refuse_cell(table, cell, column, "empty, as it is in the first rows");
         }
@@ -241,13 +269,17 @@ fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *va
     return FFTFLOW_OK;
 }
 
-fftflow_status ffl_table_settle_rate(ffl_table *table, double *rate)
+fftflow_status ffl_table_finish(ffl_table *table, int64_t rows, double *rate)
 {
     const ffl_timeline *timeline = &table->timeline;
-    const fftflow_reader *reader = table->reader;
-    const ffl_step *uneven = ffl_timeline_uneven_step(timeline);
-    const double found = ffl_timeline_rate(timeline);
-    const double given = reader->settings.rate;
+    const double unit = table->time_unit;
+    const double given = table->reader->settings.rate;
+    const double stated = table->stated.rate;
+    /* A header has more digits than a coarse column, and fewer than a long one. */
+    const bool follows_header =
+        stated > 0 && (timeline->count < 2 || ffl_timeline_follows(timeline, 1 / (stated * unit)));
+    const ffl_step *uneven = follows_header ? NULL : ffl_timeline_uneven_step(timeline);
+    const double found = follows_header ? stated : ffl_timeline_rate(timeline, unit);
 
     *rate = given > 0 ? given : found;
     if (given == 0 && timeline->count > 1 && (timeline->shortest.size < 0 || found == 0))
@@ -255,13 +287,21 @@ fftflow_status ffl_table_settle_rate(ffl_table *table, double *rate)
                                "time %s, so it gives no rate: mend it, or give --rate",
                                timeline->shortest.size < 0 ? "runs backwards" : "stands still");
     if (uneven)
-        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
-                          "the time steps are uneven, from %.6g s to %.6g s (line %" PRId64
+        FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
+                          "the time steps are uneven, from %.6g s to %.6g s (" FFL_LINE_FORMAT
                           "); the rows are taken as evenly spaced at %.9g Hz",
-                          timeline->shortest.size, timeline->longest.size, uneven->line, *rate);
+                          timeline->shortest.size * unit, timeline->longest.size * unit,
+                          FFL_LINE_ARGUMENTS(&table->lines, uneven->line), *rate);
     if (found > 0 && fabs(found - *rate) > 0.01 * found)
-        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
-                          "the time column gives %.9g Hz, but %.9g Hz was given and is used", found,
-                          given);
+        FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
+                          "the %s gives %.9g Hz, but %.9g Hz was given and is used",
+                          follows_header ? "header" : "time column", found, given);
+    /* LabVIEW states an interval to six decimals, which is 5% off at 96 kHz. */
+    else if (given == 0 && stated > 0 && fabs(stated - found) > 0.1 * found)
+        FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
+                          "the header gives %.9g Hz, but the time column gives %.9g Hz and is used",
+                          stated, found);
+    if (rows < table->stated.rows)
+        ffl_reader_warn_truncated(table->reader, table->stated.rows, rows);
     return FFTFLOW_OK;
 }

@@ -1,70 +1,73 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A table of numbers in text: how it is laid out, and its rows. */
+/* A table of numbers in text, and reading its rows once its layout is known. */
 #ifndef FFL_IO_TABLE_TABLE_H
 #define FFL_IO_TABLE_TABLE_H
 
 #include "io/reader.h"
 #include "io/table/lines.h"
-#include "io/table/times.h"
+#include "io/table/timeline.h"
+
+#define FFL_MARGIN_COLUMNS 3 /* a setting's name, value and unit */
+#define FFL_LEFT_OUT_SIZE 512
 
 typedef enum ffl_role {
     FFL_ROLE_NONE,    /* must be empty */
-    FFL_ROLE_IGNORED, /* remarks, or row numbers */
+    FFL_ROLE_IGNORED, /* remarks, row numbers, a second time, or not chosen */
     FFL_ROLE_VALUE,
-    FFL_ROLE_SECONDS,
+    FFL_ROLE_NUMERIC_TIME,
     FFL_ROLE_ISO_TIME, /* a date and a time of day may be two columns */
 } ffl_role;
+
+/* What a header says of the rows. Each is 0 where it does not. */
+typedef struct ffl_stated {
+    double rate;
+    int64_t rate_line;
+    double start; /* in seconds */
+    int64_t rows;
+} ffl_stated;
 
 typedef struct ffl_table {
     fftflow_reader *reader;
     ffl_lines lines;
 
+    ffl_stated stated;
+    bool has_margin;   /* settings stand beside the rows, from the first one on */
+    bool has_segments; /* the header may come again among the rows, as LabVIEW's does */
     char separator;
     char point;
-    bool is_point_known; /* else the first decimal comma decides */
+    bool is_point_known; /* else the first cell that has a mark decides */
     bool is_hexadecimal;
     bool is_complex;
     int64_t first_line; /* of the numbers */
     int64_t columns;
     uint8_t *roles;
+    int32_t *channels;    /* where each column of values goes in a row; NULL for the file's order */
     int64_t values;       /* the columns with that role */
     int64_t time_columns; /* how far into a row the time reaches, or 0 */
-    double time_unit;
+    double time_unit;     /* in seconds */
+    char left_out[FFL_LEFT_OUT_SIZE];
 
-    const char *row_end; /* of the row that is being parsed */
+    ffl_minute minute;
     ffl_timeline timeline;
     int64_t empty_line; /* the first one among the numbers, or 0 */
     bool has_warned_of_empty_line;
     bool met_complex; /* in a table that was taken to be real */
 } ffl_table;
 
-/* The first lines of the text, from which the layout is worked out. */
-typedef struct ffl_sample {
-    char **lines; /* line n is at n - 1 */
-    int64_t count;
-} ffl_sample;
-
-/* Whether the line is neither empty nor a comment. */
-bool ffl_line_has_content(const char *line);
-
-/* The steps of working out a layout, in order. Lines before `first_line` are not numbers. */
-fftflow_status ffl_table_find_dialect(ffl_table *table, const ffl_sample *sample);
-fftflow_status ffl_table_find_columns(ffl_table *table, const ffl_sample *sample);
-
-/* Fills in a name from malloc() for each column, or leaves them all NULL. */
-fftflow_status ffl_table_find_names(const ffl_table *table, const ffl_sample *sample,
-                                    char *found[]);
+/* Tells the listener of something on a line, which is numbered as ffl_lines does. */
+#define FFL_NOTIFY_LINE(table, level, line, format, ...)                                           \
+    FFL_READER_NOTIFY((table)->reader, level, FFL_LINE_FORMAT ": " format,                         \
+                      FFL_LINE_ARGUMENTS(&(table)->lines, line), ##__VA_ARGS__)
 
 /* A zeroed table may be cleared. */
 fftflow_status ffl_table_init(ffl_table *table, fftflow_reader *reader);
 void ffl_table_clear(ffl_table *table);
 
-/* Call it once, first. The sample is the caller's to clear, even after a failure. */
-fftflow_status ffl_table_take_sample(ffl_table *table, ffl_sample *sample);
-void ffl_sample_clear(ffl_sample *sample);
+/* Whether the line is LabVIEW's mark for that. */
+bool ffl_is_end_of_header(const char *line);
 
-/* The index of the last line before `index` that has content, or a comment too; else -1. */
-int64_t ffl_sample_previous(const ffl_sample *sample, int64_t index, bool takes_comments);
+/* Settles the decimal mark by a cell such as 1,234, and warns where that is a guess. */
+void ffl_table_guess_point(ffl_table *table, ffl_cell cell, int64_t line);
 
 /* Goes to the first row. */
 fftflow_status ffl_table_rewind(ffl_table *table);
@@ -79,7 +82,10 @@ fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *va
 fftflow_status ffl_table_parse_value(ffl_table *table, ffl_cell cell, int64_t column,
                                      double *value);
 
-/* Once the timeline is whole: takes the rate from it, unless one was given, and tells of faults. */
-fftflow_status ffl_table_settle_rate(ffl_table *table, double *rate);
+/*
+ * Once all `rows` are read: gives the rate that the caller gave, else the time column's, else the
+ * header's, else 0. Tells where they disagree, and of uneven steps and missing rows.
+ */
+fftflow_status ffl_table_finish(ffl_table *table, int64_t rows, double *rate);
 
 #endif

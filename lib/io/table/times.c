@@ -1,115 +1,97 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "io/table/times.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <time.h>
 
-#include "base/util.h"
+#include "base/error.h"
 #include "io/ascii.h"
-#include "io/table/charconv.h"
 
-#define EVEN_ENOUGH 0.01
+#define MAX_WHOLE 4.5e18
+#define LONG_TIME 1000000 /* from here on, a double has too few digits left for nanoseconds */
 
-/* The functions that scan pass NULL on, so that only the last result needs a test. */
-static const char *scan_field(const char *at, int digits, int most, int *value)
+/* The functions that scan return what follows their part, or NULL. */
+
+static const char *scan_date(const char *text, int64_t *seconds)
 {
-    *value = 0;
-    for (; at && digits > 0; digits--, at++) {
-        if (!ffl_is_digit(*at))
+    struct tm date = {0};
+    const char *end = strptime(text, text[4] == '/' ? "%Y/%m/%d" : "%Y-%m-%d", &date);
+    const int day = date.tm_mday;
+
+    /* timegm() carries 30 February into March. */
+    *seconds = timegm(&date);
+    return date.tm_mday == day ? end : NULL;
+}
+
+/* The date, the hour and the minute, as far as the text has them. */
+static const char *scan_minute(const char *text, ffl_minute *minute)
+{
+    const size_t known = strlen(minute->text);
+    struct tm clock = {.tm_hour = 24};
+    const char *at = text;
+
+    if (known > 0 && strncmp(text, minute->text, known) == 0 && text[known] == ':')
+        return text + known;
+    *minute = (ffl_minute){.parts = strspn(text, FFL_DIGITS) == 4 ? FFL_HAS_DATE : 0};
+    if (minute->parts) {
+        at = scan_date(text, &minute->seconds);
+        if (!at || !*at)
+            return at;
+        if (!strchr("Tt _", *at++))
             return NULL;
-        *value = *value * 10 + (*at - '0');
     }
-    return *value <= most ? at : NULL;
-}
-
-static const char *scan_mark(const char *at, const char *marks)
-{
-    for (; at && *marks; marks++) {
-        if (*at == *marks)
-            return at + 1;
-    }
-    return NULL;
-}
-
-static int days_in_month(int year, int month)
-{
-    static const int days[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-
-    return days[month - 1] + (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
-}
-
-static const char *scan_date(const char *at, double *seconds)
-{
-    int year;
-    int month;
-    int day;
-
-    at = scan_mark(scan_field(at, 4, 9999, &year), "-/");
-    at = scan_mark(scan_field(at, 2, 12, &month), "-/");
-    at = scan_field(at, 2, 31, &day);
-    if (!at || year < 1 || month < 1 || day < 1 || day > days_in_month(year, month))
-        return NULL;
-
-    const int past = year - 1;
-    int days = past * 365 + past / 4 - past / 100 + past / 400 - 719162 /* to 1970 */ + day - 1;
-    while (--month > 0)
-        days += days_in_month(year, month);
-    *seconds += days * 86400.0;
+    at = strptime(at, ffl_starts_with(at, "24:") ? "24:%M" : "%H:%M", &clock);
+    minute->seconds += clock.tm_hour * 3600 + clock.tm_min * 60;
+    minute->parts |= FFL_HAS_CLOCK;
+    if (at && at - text < (ptrdiff_t)sizeof minute->text)
+        memcpy(minute->text, text, (size_t)(at - text));
     return at;
 }
 
-static const char *scan_clock(const char *at, ffl_time *time)
+static const char *scan_seconds(const char *at, ffl_time *time)
 {
-    int hour;
-    int minute;
-    int second = 0;
+    const char *end = at + strlen(at);
+    int64_t seconds = 0;
     double fraction = 0;
 
-    at = scan_mark(scan_field(at, at[0] && at[1] == ':' ? 1 : 2, 24, &hour), ":");
-    at = scan_field(at, 2, 59, &minute);
-    if (scan_mark(at, ":")) {
-        at = scan_field(at + 1, 2, 60, &second);
-        if (scan_mark(at, ".,"))
-            at = ffl_scan_number(at, at + strlen(at), *at, &fraction);
-    }
-    time->whole += hour * 3600 + minute * 60 + second;
+    at = ffl_is_digit(*at) ? ffl_scan_integer(at, end, &seconds) : NULL;
+    if (at && (*at == '.' || *at == ','))
+        at = ffl_scan_number(at, end, *at, &fraction);
+    if (seconds > 60 || fraction >= 1)
+        return NULL;
+    time->whole += seconds;
     time->rest += fraction;
-    return fraction < 1 ? at : NULL;
+    return at;
 }
 
-static const char *scan_zone(const char *at, double *seconds)
+static const char *scan_zone(const char *at, ffl_time *time)
 {
-    int hour;
-    int minute = 0;
+    struct tm zone = {0};
 
     at += *at == ' ';
     if (ffl_is_word(at, "z") || ffl_is_word(at, "utc"))
         return at + strlen(at);
-
-    const int sign = *at == '-' ? -1 : 1;
-    at = scan_field(scan_mark(at, "+-"), 2, 23, &hour);
-    if (at && *at)
-        at = scan_field(at + (*at == ':'), 2, 59, &minute);
-    *seconds -= sign * (hour * 3600 + minute * 60);
+    at = strptime(at, "%z", &zone);
+    time->whole -= zone.tm_gmtoff;
     return at;
 }
 
-int ffl_cell_time(ffl_cell cell, ffl_time *time)
+int ffl_cell_time(ffl_cell cell, ffl_minute *last, ffl_time *time)
 {
     char text[FFL_MAX_VALUE_SIZE];
-    ffl_time sum = *time;
 
-    if (!ffl_cell_copy(cell, text))
+    if (!ffl_cell_copy(cell, text) || !ffl_is_digit(*text))
         return 0;
 
-    const char *at = scan_date(text, &sum.whole);
-    int parts = at ? FFL_HAS_DATE : 0;
-    if (!at || *at) {
-        at = at ? scan_mark(at, "Tt _") : text;
-        at = at ? scan_clock(at, &sum) : NULL;
-        parts |= FFL_HAS_CLOCK;
-    }
+    const char *at = scan_minute(text, last);
+    ffl_time sum = {time->whole + last->seconds, time->rest};
+    int parts = last->parts;
+    if (at && *at == ':')
+        at = scan_seconds(at + 1, &sum);
     if (at && *at) {
-        at = scan_zone(at, &sum.whole);
+        at = scan_zone(at, &sum);
         parts |= FFL_HAS_ZONE;
     }
     if (!at || *at)
@@ -118,132 +100,105 @@ int ffl_cell_time(ffl_cell cell, ffl_time *time)
     return parts;
 }
 
-static bool is_letter(char c)
+ffl_time ffl_time_from_number(ffl_cell cell, double value)
 {
-    return (ffl_to_lower(c) >= 'a' && ffl_to_lower(c) <= 'z') || c & 0x80;
-}
+    const char *end = cell.text + cell.size;
+    ffl_time time = {0};
 
-/* `list` has a space after each word. */
-static bool is_listed(const char *word, size_t size, const char *list)
-{
-    for (; *list; list = strchr(list, ' ') + 1) {
-        size_t same = 0;
-        while (same < size && ffl_to_lower(word[same]) == list[same])
-            same++;
-        if (same == size && list[same] == ' ')
-            return true;
+    if (value >= LONG_TIME && value < MAX_WHOLE) {
+        const char *at = ffl_scan_integer(cell.text, end, &time.whole);
+
+        if (at && at < end && (*at == '.' || *at == ','))
+            at = ffl_scan_number(at, end, *at, &time.rest);
+        /* An exponent, or a mark between thousands, makes the parts another number. */
+        if (at == end && fabs((double)time.whole + time.rest - value) <= value * 1e-15)
+            return time;
     }
-    return false;
+    if (fabs(value) < MAX_WHOLE && value == (double)(int64_t)value)
+        return (ffl_time){(int64_t)value, 0};
+    return (ffl_time){0, value};
 }
 
-static double unit_of(const char *word, size_t size)
+fftflow_status ffl_time_printer_init(ffl_time_printer *printer, const ffl_metadata *metadata,
+                                     const fftflow_stream *stream)
 {
-    static const struct {
-        const char *words;
-        double seconds;
-    } units[] = {
-        {"s sec secs second seconds ", 1},
-        {"ms msec millis millisecond milliseconds ", 1e-3},
-        {"us usec micros microsecond microseconds \xc2\xb5s \xce\xbcs \xb5s ", 1e-6},
-        {"ns nsec nanos nanosecond nanoseconds ", 1e-9},
-        {"min mins minute minutes ", 60},
-        {"h hr hrs hour hours ", 3600},
-        {"d day days ", 86400},
+    const double unit = metadata->time_name ? metadata->time_unit : 1;
+    /* 1e9 is exact, and 1e-9 is not. */
+    const long double per_second = unit < 1 ? round(1 / unit) : 1.0L / unit;
+    const bool is_signal = stream->kind == FFTFLOW_SIGNAL;
+    fftflow_shape shape;
+
+    FFL_TRY(fftflow_stream_get_shape(stream, &shape));
+    *printer = (ffl_time_printer){
+        .start = {metadata->start_whole,
+                  metadata->start_rest + (double)(per_second * shape.start.num / shape.start.den)},
+        .step = per_second * shape.period.num / shape.period.den,
+        .has_dates = metadata->has_dates,
+        .has_zone = metadata->has_zone,
+        .scale = 1e22,
     };
-
-    for (size_t i = 0; i < FFL_COUNT(units); i++) {
-        if (is_listed(word, size, units[i].words))
-            return units[i].seconds;
-    }
-    return 0;
+    /* Whole times stay whole at the input's rate, and where rounding costs little of a step. */
+    printer->is_whole = metadata->has_whole_times &&
+                        printer->step >= (is_signal && stream->rate == metadata->rate ? 2 : 1000);
+    return FFTFLOW_OK;
 }
 
-/* A word ends at a capital too, as in "timeMs". */
-static size_t word_size(const char *word)
+/* Returns the whole part of the time, and sets `ticks` to its fraction of `per_unit`. */
+static int64_t split(const ffl_time_printer *printer, long double offset, int per_unit, int *ticks)
 {
-    size_t size = 1;
+    const int64_t whole = (int64_t)offset - (offset < 0);
 
-    while (is_letter(word[size]) &&
-           !(word[size - 1] >= 'a' && word[size] >= 'A' && word[size] <= 'Z' && size > 2))
-        size++;
-    return size;
+    *ticks = (int)((offset - (long double)whole) * per_unit + 0.5L);
+
+    const int carry = *ticks / per_unit;
+    *ticks -= carry * per_unit;
+    return printer->start.whole + whole + carry;
 }
 
-ffl_time_hint ffl_name_suggests_time(const char *name, double *unit)
+static char *print_date(const ffl_time_printer *printer, char *at, long double offset)
 {
-    bool has_time = false;
-    bool has_short_form = false;
-    bool has_other = false;
+    const bool has_nanoseconds = printer->step < 1e-4L;
+    int ticks;
+    const time_t seconds = split(printer, offset, has_nanoseconds ? 1000000000 : 1000000, &ticks);
+    struct tm date = {0};
 
-    *unit = 0;
-    while (*name) {
-        const size_t size = is_letter(*name) ? word_size(name) : 0;
-
-        if (is_listed(name, size, "time timestamp datetime date elapsed zeit temps tiempo tempo "))
-            has_time = true;
-        else if (is_listed(name, size, "t ts epoch "))
-            has_short_form = true;
-        else if (unit_of(name, size) > 0)
-            *unit = unit_of(name, size);
-        else if (size > 0 && !is_listed(name, size, "in stamp utc unix "))
-            has_other = true;
-        name += size ? size : 1;
-    }
-    if (has_other)
-        return has_time ? FFL_MAYBE_TIME : FFL_NOT_TIME;
-    if (has_time || (has_short_form && *unit > 0))
-        return FFL_SURELY_TIME;
-    /* "min" and "h" alone are more often something else. */
-    return has_short_form || (*unit > 0 && *unit <= 1) ? FFL_MAYBE_TIME : FFL_NOT_TIME;
+    gmtime_r(&seconds, &date);
+    at += strftime(at, FFL_MAX_TIME_SIZE / 2, "%FT%T", &date);
+    return at + snprintf(at, FFL_MAX_TIME_SIZE / 2, ".%0*d%s", has_nanoseconds ? 9 : 6, ticks,
+                         printer->has_zone ? "Z" : "");
 }
 
-static double time_between(ffl_time from, ffl_time to)
+static char *print_timestamp(const ffl_time_printer *printer, char *at, long double offset)
 {
-    return (to.whole - from.whole) + (to.rest - from.rest);
+    int ticks;
+    const int64_t whole = split(printer, offset, printer->is_whole ? 1 : 1000000000, &ticks);
+
+    at += snprintf(at, FFL_MAX_TIME_SIZE, "%" PRId64 ".%09d", whole, ticks);
+    while (at[-1] == '0')
+        at--;
+    return at - (at[-1] == '.');
 }
 
-void ffl_timeline_add(ffl_timeline *timeline, ffl_time time, int64_t line)
+/* Rounding keeps -0.3 + 0.1 from coming out as -0.19999999999999998. */
+static char *print_short(ffl_time_printer *printer, char *at, long double offset)
 {
-    const ffl_step step = {time_between(timeline->last, time), line};
+    const double start = (double)printer->start.whole + printer->start.rest;
+    double time = (double)((long double)printer->start.whole + offset);
 
-    if (timeline->count == 0)
-        timeline->first = time;
-    if (timeline->count <= 1 || step.size < timeline->shortest.size)
-        timeline->shortest = step;
-    if (timeline->count <= 1 || step.size > timeline->longest.size)
-        timeline->longest = step;
-    timeline->last = time;
-    timeline->count++;
+    while (fmax(fabs(start), fabs(time)) * printer->scale > 1e15 && printer->scale > 1)
+        printer->scale /= 10;
+    if (printer->step * printer->scale > 1e3L)
+        time = round(time * printer->scale) / printer->scale + 0.0;
+    return ffl_format_number(at, time, false);
 }
 
-double ffl_timeline_rate(const ffl_timeline *timeline)
+char *ffl_time_print(ffl_time_printer *printer, char *at, int64_t frame)
 {
-    const double span = time_between(timeline->first, timeline->last);
-    const double rate = span > 0 ? (double)(timeline->count - 1) / span : 0;
-    /* 0.1 has no exact double, and that alone should not make a rate fractional. */
-    const double doubt =
-        1e-15 * (1 + (fabs(timeline->first.rest) + fabs(timeline->last.rest)) / span);
+    const long double offset = printer->start.rest + printer->step * (long double)frame;
 
-    if (!isfinite(rate))
-        return 0;
-    return fabs(rate - round(rate)) <= fmin(doubt, 1e-4) * rate ? round(rate) : rate;
-}
-
-const ffl_step *ffl_timeline_uneven_step(const ffl_timeline *timeline)
-{
-    if (timeline->count < 3)
-        return NULL;
-
-    const double mean =
-        time_between(timeline->first, timeline->last) / (double)(timeline->count - 1);
-    const double over = timeline->longest.size - mean;
-    const double under = mean - timeline->shortest.size;
-    const double spread = over + under;
-    /* Rounded times have steps of two sizes, which differ by one in their last digit. */
-    const bool is_rounding =
-        spread > 0 && spread < mean / 3 && fabs(log10(spread) - round(log10(spread))) < 1e-3;
-
-    if (fmax(over, under) <= EVEN_ENOUGH * mean || is_rounding)
-        return NULL;
-    return over > under ? &timeline->longest : &timeline->shortest;
+    if (fabsl(offset) < MAX_WHOLE && printer->has_dates)
+        return print_date(printer, at, offset);
+    if (fabsl(offset) < MAX_WHOLE && (printer->is_whole || printer->start.whole >= LONG_TIME))
+        return print_timestamp(printer, at, offset);
+    return print_short(printer, at, offset);
 }

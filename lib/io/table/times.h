@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Time columns: their names, their cells and the rate that they give. */
+/* The cells of a time column, read and written. */
 #ifndef FFL_IO_TABLE_TIMES_H
 #define FFL_IO_TABLE_TIMES_H
 
+#include "io/metadata.h"
 #include "io/table/cells.h"
 
-/* In seconds. One double would lose the microseconds of a date. */
+/*
+ * In the column's unit; for a date, in seconds since 1970. It is the sum of the two, since one
+ * double would lose the last digits of a timestamp.
+ */
 typedef struct ffl_time {
-    double whole; /* since 1970, for a date */
+    int64_t whole; /* smaller than 2^62 */
     double rest;
 } ffl_time;
 
@@ -17,36 +21,33 @@ enum {
     FFL_HAS_ZONE = 4
 };
 
+/* The last minute that was read. Most rows share it, and the calendar is slow. Starts zeroed. */
+typedef struct ffl_minute {
+    char text[20];
+    int64_t seconds;
+    int parts;
+} ffl_minute;
+
 /* Adds an ISO 8601 date, time of day or both to `time`. Returns what the cell had, or 0. */
-int ffl_cell_time(ffl_cell cell, ffl_time *time);
+int ffl_cell_time(ffl_cell cell, ffl_minute *last, ffl_time *time);
 
-typedef enum ffl_time_hint {
-    FFL_NOT_TIME,
-    FFL_MAYBE_TIME, /* as "T", which may be a temperature */
-    FFL_SURELY_TIME,
-} ffl_time_hint;
+/* The time in a cell that was read as the finite `value`, with the digits that this has lost. */
+ffl_time ffl_time_from_number(ffl_cell cell, double value);
 
-/* What a column's name suggests. `unit` gets the seconds in the unit that it names, or 0. */
-ffl_time_hint ffl_name_suggests_time(const char *name, double *unit);
+/* Writes the times of a stream's frames in the form of the column that its input had. */
+typedef struct ffl_time_printer {
+    ffl_time start;
+    long double step;
+    bool has_dates, has_zone, is_whole;
+    double scale; /* a power of ten that leaves the largest time so far 15 digits */
+} ffl_time_printer;
 
-typedef struct ffl_step {
-    double size;
-    int64_t line; /* where it ends */
-} ffl_step;
+fftflow_status ffl_time_printer_init(ffl_time_printer *printer, const ffl_metadata *metadata,
+                                     const fftflow_stream *stream);
 
-/* Starts zeroed. */
-typedef struct ffl_timeline {
-    int64_t count;
-    ffl_time first, last;
-    ffl_step shortest, longest;
-} ffl_timeline;
+#define FFL_MAX_TIME_SIZE 64
 
-void ffl_timeline_add(ffl_timeline *timeline, ffl_time time, int64_t line);
-
-/* (count - 1) / span, or 0 where time does not pass. */
-double ffl_timeline_rate(const ffl_timeline *timeline);
-
-/* The step that is furthest from the mean, or NULL where rounding explains the differences. */
-const ffl_step *ffl_timeline_uneven_step(const ffl_timeline *timeline);
+/* Takes the frames in order. Writes less than FFL_MAX_TIME_SIZE bytes, and returns their end. */
+char *ffl_time_print(ffl_time_printer *printer, char *at, int64_t frame);
 
 #endif

@@ -3,14 +3,12 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/array.h"
-#include "base/ratio.h"
 #include "base/stream.h"
 #include "io/ascii.h"
-#include "io/table/charconv.h"
 #include "io/table/text.h"
+#include "io/table/times.h"
 #include "io/writer.h"
 
 #define BUFFER_SIZE (256 * FFL_KIB)
@@ -22,8 +20,8 @@ typedef struct table_writer {
     bool is_single, is_complex;
     int64_t columns;
 
-    bool has_time, has_dates, has_zone;
-    double start_seconds, start_rest, time_unit, rate;
+    bool has_time;
+    ffl_time_printer times;
     fftflow_axis bins; /* of a spectrum; else its length is 0 */
 
     char *at;
@@ -51,31 +49,12 @@ static fftflow_status end_cell(table_writer *table, bool is_last)
     return table->at - table->buffer > BUFFER_SIZE - MAX_CELL_SIZE ? flush(table) : FFTFLOW_OK;
 }
 
-static void put_date(table_writer *table, double offset)
+static fftflow_status put_time(table_writer *table, int64_t frame)
 {
-    const bool has_nanoseconds = table->rate > 1e4;
-    const double steps = has_nanoseconds ? 1e9 : 1e6;
-    const double ticks = round((offset - floor(offset)) * steps);
-    const time_t seconds =
-        (time_t)fmin(table->start_seconds + floor(offset) + (ticks == steps), 1e15);
-    struct tm date = {0};
-
-    gmtime_r(&seconds, &date);
-    table->at += snprintf(table->at, MAX_CELL_SIZE, "%04d-%02d-%02dT%02d:%02d:%02d.%0*d%s",
-                          date.tm_year + 1900, date.tm_mon + 1, date.tm_mday, date.tm_hour,
-                          date.tm_min, date.tm_sec, has_nanoseconds ? 9 : 6,
-                          ticks < steps ? (int)ticks : 0, table->has_zone ? "Z" : "");
-}
-
-static void put_time(table_writer *table, int64_t row)
-{
-    const double start = (table->start_seconds + table->start_rest) / table->time_unit;
-
-    if (table->has_dates)
-        put_date(table, table->start_rest + (double)row / table->rate);
-    else
-        table->at = ffl_format_number(
-            table->at, start + (double)row / (table->rate * table->time_unit), false);
+    if (!table->has_time)
+        return FFTFLOW_OK;
+    table->at = ffl_time_print(&table->times, table->at, frame);
+    return end_cell(table, false);
 }
 
 static const char *put_number(table_writer *table, const char *data, bool is_imaginary)
@@ -98,10 +77,7 @@ static const char *put_number(table_writer *table, const char *data, bool is_ima
 static fftflow_status put_rows(table_writer *table, const char *data, int64_t first, int64_t rows)
 {
     for (int64_t row = first; row < first + rows; row++) {
-        if (table->has_time) {
-            put_time(table, row);
-            FFL_TRY(end_cell(table, false));
-        }
+        FFL_TRY(put_time(table, row));
         for (int64_t left = table->columns; left > 0; left--) {
             data = put_number(table, data, false);
             if (table->is_complex)
@@ -121,10 +97,7 @@ static fftflow_status put_spectrum(table_writer *table, const char *data, int64_
     for (uint64_t i = 0; i < count; i++) {
         const uint64_t bin = table->bins.wraps ? (i + (count + 1) / 2) % count : i;
 
-        if (table->has_time) {
-            put_time(table, frame);
-            FFL_TRY(end_cell(table, false));
-        }
+        FFL_TRY(put_time(table, frame));
         table->at = ffl_format_number(table->at, fftflow_axis_at(&table->bins, bin), false);
         for (int64_t channel = 0; channel < table->columns; channel++) {
             FFL_TRY(end_cell(table, false));
@@ -238,18 +211,12 @@ fftflow_status ffl_text_open_encoder(fftflow_writer *writer, char separator,
     FFL_TRY(fftflow_stream_get_shape(&writer->stream, &shape));
     table->is_complex = shape.is_complex;
     table->columns = (int64_t)writer->stream.channels;
-    table->rate = writer->stream.rate;
     table->has_time = metadata->time_name != NULL;
-    table->has_dates = metadata->has_dates;
-    table->has_zone = metadata->has_zone;
-    table->start_seconds = metadata->start_seconds;
-    table->start_rest = metadata->start_rest + ffl_ratio_value(shape.start);
-    table->time_unit = metadata->time_name ? metadata->time_unit : 1;
     if (writer->stream.kind == FFTFLOW_SPECTRUM) {
         table->bins = shape.axes[1];
         table->has_time = shape.period.num > 0;
-        table->rate = table->has_time ? 1 / ffl_ratio_value(shape.period) : 0;
     }
+    FFL_TRY(ffl_time_printer_init(&table->times, metadata, &writer->stream));
     return put_names(table, metadata);
 }
 

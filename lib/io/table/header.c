@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "io/table/header.h"
+
+#include <math.h>
+
+#include "base/util.h"
+#include "io/ascii.h"
+#include "io/table/vocabulary.h"
+
+#define SEPARATORS ",;\t"
+#define MAX_SETTING_SIZE 64
+#define MAX_HEADER_LINE_SIZE (64 * FFL_KIB)
+
+typedef struct setting {
+    ffl_setting kind;
+    double value;   /* in hertz, seconds or rows */
+    char delimiter; /* between its name and its value */
+} setting;
+
+/* Audacity's sample data export says how its values are laid out. */
+static const struct {
+    const char *phrase, *trouble;
+} known_troubles[] = {
+    {"values on db scale", "the values are in dB and have lost their signs: export them as linear"},
+    {"channels on alternate lines", "the channels take turns: export them on the same line"},
+    {"channel first then right", "one channel follows the other: export them on the same line"},
+};
+
+/* Returns the number's end, or NULL where there is none or its comma could mean two things. */
+static const char *scan_value(const char *at, bool may_have_comma, double *value)
+{
+    ffl_cell cell = {at, strspn(at, may_have_comma ? FFL_DIGITS "+-.eE," : FFL_DIGITS "+-.eE")};
+    double with_point[2];
+    double with_comma[2];
+
+    while (cell.size > 0 && !ffl_is_digit(at[cell.size - 1]))
+        cell.size--;
+
+    const bool has_point = ffl_cell_number(cell, '.', with_point) == 1;
+    const bool has_comma =
+        memchr(at, ',', cell.size) && ffl_cell_number(cell, ',', with_comma) == 1;
+    if (has_point == has_comma)
+        return NULL;
+    *value = has_point ? with_point[0] : with_comma[0];
+    return at + cell.size;
+}
+
+/* The unit has the last word: "Sample rate: 10 ms" is an interval. */
+static bool apply_unit(setting *found, const char *unit)
+{
+    const size_t size = strcspn(unit, SEPARATORS " \".)]");
+    const double seconds = ffl_unit_seconds(unit, size);
+    const double hertz = ffl_unit_hertz(unit, size);
+
+    if (size == 0 || found->kind == FFL_SETTING_LENGTH)
+        return seconds == 0;
+    if (seconds == 0 && hertz == 0)
+        return false;
+    if (found->kind != FFL_SETTING_START)
+        found->kind = seconds > 0 ? FFL_SETTING_INTERVAL : FFL_SETTING_RATE;
+    found->value *= seconds + hertz;
+    return true;
+}
+
+/* Reads NAME [(UNIT)] DELIMITER [LABEL:] NUMBER [UNIT], as in "Sample Interval,CH1:2e-9". */
+static setting parse_setting(const char *text)
+{
+    const char *at = text;
+    const char *unit = NULL;
+
+    while (*at && at - text < MAX_SETTING_SIZE && !strchr(SEPARATORS ":=([", *at) &&
+           !(*at == ' ' && ffl_is_digit(at[1])))
+        at++;
+
+    setting found = {ffl_find_setting(text, (size_t)(at - text))};
+    if (found.kind == FFL_SETTING_NONE)
+        return found;
+    if (*at == '(' || *at == '[') {
+        unit = at + 1;
+        at += strcspn(at, ")]");
+    }
+
+    const size_t gap = strspn(at, SEPARATORS ":=)] \"");
+    const bool is_after_comma = memchr(at, ',', gap) && at[gap - 1] != '"';
+    found.delimiter = at[strspn(at, ")] \"")];
+    at += gap;
+    if (!ffl_starts_like_number(at) && at[strcspn(at, SEPARATORS ":")] == ':')
+        at += strcspn(at, ":") + 1;
+    at = scan_value(at + strspn(at, " "), !is_after_comma, &found.value);
+    if (!at || !apply_unit(&found, unit ? unit : at + strspn(at, " ")))
+        found.kind = FFL_SETTING_NONE;
+    return found;
+}
+
+bool ffl_line_is_setting(const char *line)
+{
+    return parse_setting(line).kind != FFL_SETTING_NONE;
+}
+
+/* 2.083333e-5 s stands for 48 kHz, but an interval of one or two digits is taken to be exact. */
+static double rate_of_interval(double interval)
+{
+    const double first_digit = pow(10, floor(log10(interval)));
+    double last_digit = first_digit;
+
+    while (fabs(remainder(interval, last_digit)) > 1e-13 * interval)
+        last_digit /= 10;
+
+    const double doubt = last_digit < first_digit / 50 ? last_digit / interval / 2 : 0;
+    return ffl_round_rate(1 / interval, (doubt + 1e-15) / interval);
+}
+
+static void take_setting(ffl_stated *stated, setting found, int64_t line)
+{
+    const bool is_in_range = found.value > 1e-15 && found.value < 1e15;
+
+    if (found.kind == FFL_SETTING_START)
+        stated->start = found.value;
+    if (found.kind == FFL_SETTING_LENGTH && is_in_range)
+        stated->rows = (int64_t)found.value;
+    if ((found.kind == FFL_SETTING_RATE || found.kind == FFL_SETTING_INTERVAL) && is_in_range &&
+        stated->rate == 0) {
+        stated->rate = found.kind == FFL_SETTING_RATE ? found.value : rate_of_interval(found.value);
+        stated->rate_line = line;
+    }
+}
+
+/* Takes those written as NAME = VALUE after a line's first cell: "CH1,t0 = 0,tInc = 1e-6". */
+static void take_later_settings(ffl_stated *stated, char *line, int64_t number)
+{
+    char *first = NULL;
+
+    for (char *at = line; (at = strpbrk(at, SEPARATORS)); at++) {
+        const setting found = parse_setting(at + 1);
+
+        if (found.kind != FFL_SETTING_NONE && (found.delimiter == '=' || found.delimiter == ':')) {
+            take_setting(stated, found, number);
+            first = first ? first : at;
+        }
+    }
+    if (first)
+        *first = '\0';
+}
+
+/* Takes those that have their values in the line below, to the right of the table's columns. */
+static void take_stacked_settings(ffl_stated *stated, ffl_sample *sample, int64_t index)
+{
+    char *lines[3] = {sample->lines[index]};
+
+    for (int64_t i = index + 1, count = 1; count < 3; i++) {
+        if (i == sample->count)
+            return;
+        if (ffl_line_has_content(sample->lines[i]))
+            lines[count++] = sample->lines[i];
+    }
+
+    const char separator = lines[0][strcspn(lines[0], SEPARATORS)];
+    ffl_cells names = {lines[0], separator};
+    ffl_cells values = {lines[1], separator};
+    ffl_cell name;
+    ffl_cell value;
+
+    if (!separator || ffl_starts_like_number(lines[1]) || !ffl_starts_like_number(lines[2]))
+        return;
+    for (int64_t i = ffl_count_cells(lines[2], separator, true); i > 0; i--) {
+        if (!ffl_cells_next(&names, &name) || !ffl_cells_next(&values, &value))
+            return;
+    }
+
+    const char *const rests[] = {names.at, values.at};
+    bool has_any = false;
+    while (ffl_cells_next(&names, &name) && ffl_cells_next(&values, &value)) {
+        setting found = {ffl_find_setting(name.text, name.size)};
+
+        if (found.kind != FFL_SETTING_NONE &&
+            scan_value(value.text, separator != ',' || value.text[-1] == '"', &found.value)) {
+            take_setting(stated, found, index + 1);
+            has_any = true;
+        }
+    }
+    for (int i = 0; i < 2 && has_any; i++)
+        lines[i][rests[i] - lines[i] - 1] = '\0';
+}
+
+/* Tektronix has a setting's name, value and unit to the left of each of the first rows. */
+static bool has_row_beside_setting(const char *line, char separator)
+{
+    ffl_cells cells = {line, separator};
+    ffl_cell cell;
+    unsigned numbers = 0;
+
+    for (int i = 0; i < FFL_MARGIN_COLUMNS + 2 && ffl_cells_next(&cells, &cell); i++)
+        numbers |= (unsigned)ffl_cell_is_number(cell) << i;
+    return numbers == (1U << 1 | 3U << FFL_MARGIN_COLUMNS);
+}
+
+static fftflow_status check_phrases(const ffl_table *table, const char *line, int64_t number)
+{
+    for (size_t i = 0; i < FFL_COUNT(known_troubles); i++) {
+        if (ffl_find_phrase(line, known_troubles[i].phrase))
+            return FFL_REFUSE_LINE(&table->lines, number, "%s", known_troubles[i].trouble);
+    }
+    if (ffl_find_phrase(line, "one row per channel") && !table->reader->settings.transpose)
+        return FFL_REFUSE_LINE(&table->lines, number, "each row is a channel: give --transpose");
+    return FFTFLOW_OK;
+}
+
+static bool starts_like_row(const char *line)
+{
+    return ffl_starts_like_number(line + strspn(line, SEPARATORS "| "));
+}
+
+static fftflow_status read_line(ffl_table *table, ffl_sample *sample, int64_t index)
+{
+    char *line = sample->lines[index];
+    const char *comment = ffl_comment_text(line);
+
+    /* A filter's comments tell what it was designed for, and it has always been used as it is. */
+    if ((comment && table->reader->is_for_array) || strlen(line) > MAX_HEADER_LINE_SIZE)
+        return FFTFLOW_OK;
+    if (ffl_is_end_of_header(line)) {
+        table->first_line = index + 2;
+        table->has_segments = true;
+    }
+
+    const setting found = parse_setting(line);
+    take_setting(&table->stated, found, index + 1);
+    if (found.kind != FFL_SETTING_NONE && !comment && !table->has_margin &&
+        strchr(SEPARATORS, found.delimiter) && has_row_beside_setting(line, found.delimiter)) {
+        table->has_margin = true;
+        table->first_line = index + 1;
+    }
+    if (!table->has_margin)
+        take_later_settings(&table->stated, line, index + 1);
+    if (!table->has_margin)
+        take_stacked_settings(&table->stated, sample, index);
+    return comment ? FFTFLOW_OK : check_phrases(table, line, index + 1);
+}
+
+fftflow_status ffl_table_read_header(ffl_table *table, ffl_sample *sample)
+{
+    /* A title may start with a number too, so it takes two rows to end the header. */
+    for (int64_t i = table->first_line - 1, rows = 0; i < sample->count && rows < 2; i++) {
+        if (starts_like_row(sample->lines[i]))
+            rows++;
+        else if (!ffl_is_end_of_header(sample->lines[i]) || rows == 0)
+            FFL_TRY(read_line(table, sample, i));
+    }
+    return FFTFLOW_OK;
+}

@@ -1,0 +1,314 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "io/table/lists.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/array.h"
+#include "io/ascii.h"
+#include "io/table/cells.h"
+#include "io/table/sample.h"
+
+#define MAX_RANK 3
+#define ITEM_ENDS FFL_SPACES ",;[]{}"
+
+typedef struct parser {
+    fftflow_reader *reader;
+    ffl_lines *lines;
+    ffl_buffer text; /* without comments, but with every line end */
+    bool is_in_comment;
+
+    int radix, width;  /* of a .coe file's numbers */
+    ffl_buffer values; /* complex doubles */
+    bool is_complex;
+    int rank; /* the depth of the numbers, once one is met */
+    uint64_t shape[MAX_RANK];
+} parser;
+
+static int64_t line_of(const parser *list, const char *at)
+{
+    int64_t line = 1;
+
+    for (const char *before = (const char *)list->text.data; before < at; before++)
+        line += *before == '\n';
+    return line;
+}
+
+#define REFUSE_AT(list, at, ...) FFL_REFUSE_LINE((list)->lines, line_of(list, at), __VA_ARGS__)
+
+static const char *skip_spaces(const char *at)
+{
+    return at + strspn(at, FFL_SPACES);
+}
+
+/* In a .coe file, a semicolon both ends a statement and starts a comment. */
+static fftflow_status append_line(parser *list, const char *at)
+{
+    if (!list->is_in_comment && *skip_spaces(at) == ';')
+        at = ";";
+    while (*at) {
+        const size_t size = strcspn(at + 1, "/*#%") + 1;
+
+        if (at[0] == "/*"[list->is_in_comment] && at[1] == "*/"[list->is_in_comment]) {
+            list->is_in_comment = !list->is_in_comment;
+            FFL_TRY(ffl_buffer_append(&list->text, " ", 1));
+            at += 2;
+            continue;
+        }
+        if (!list->is_in_comment && (*at == '#' || *at == '%' || (at[0] == '/' && at[1] == '/')))
+            break;
+        FFL_TRY(ffl_buffer_append(&list->text, at, list->is_in_comment ? 0 : size));
+        at += size;
+    }
+    return ffl_buffer_append(&list->text, "\n", 1);
+}
+
+/* Reads to the end or, with `stops_at_number`, up to the first line that starts with one. */
+static fftflow_status read_text(parser *list, bool stops_at_number)
+{
+    const char *line = NULL;
+
+    while (!stops_at_number || list->lines->number < FFL_SAMPLE_LINES) {
+        const size_t start = list->text.size;
+        const fftflow_status status = ffl_lines_next(list->lines, &line);
+
+        if (status != FFTFLOW_OK)
+            return status == FFTFLOW_END ? FFTFLOW_OK : status;
+        FFL_TRY(append_line(list, line));
+        if (stops_at_number && ffl_starts_like_number((const char *)list->text.data + start))
+            break;
+    }
+    return FFTFLOW_OK;
+}
+
+static ffl_cell item_at(const char *at)
+{
+    return (ffl_cell){at, strcspn(at, ITEM_ENDS)};
+}
+
+/* Returns the parts, as ffl_cell_number() does. C marks a literal's type by a last letter. */
+static int parse_literal(ffl_cell item, double value[2])
+{
+    const int parts = ffl_cell_number(item, '.', value);
+
+    if (parts > 0 || item.size < 2 || !strchr("fFlL", item.text[--item.size]))
+        return parts;
+    return ffl_cell_number(item, '.', value);
+}
+
+/* A bracket opens a list where it starts a line or a value, and a number follows: not in b[6]. */
+static const char *find_bracket(const char *text)
+{
+    char before = '\n';
+
+    for (const char *at = text; *at; at++) {
+        if ((*at == '[' || *at == '{') && strchr("\n=(:", before)) {
+            const char *first = at + strspn(at, FFL_SPACES "[{");
+
+            if (parse_literal(item_at(first), (double[2]){0}))
+                return at;
+            at = first - 1;
+        }
+        before = *at == ' ' || *at == '\t' ? before : *at;
+    }
+    return NULL;
+}
+
+/* What follows "KEY =", or NULL. */
+static const char *find_assignment(const char *text, const char *key)
+{
+    const char *at = ffl_find_phrase(text, key);
+
+    return at && *(at = skip_spaces(at)) == '=' ? at + 1 : NULL;
+}
+
+static const char *find_coefficients(const char *text)
+{
+    const char *at = find_assignment(text, "coefdata");
+
+    return at ? at : find_assignment(text, "memory_initialization_vector");
+}
+
+/* Binary and hexadecimal coefficients are in two's complement. */
+static bool parse_bits(const parser *list, ffl_cell item, double *value)
+{
+    char *end = NULL;
+    const unsigned long long bits = strtoull(item.text, &end, list->radix);
+
+    *value = (double)bits - (bits >> (list->width - 1) ? ldexp(1, list->width) : 0);
+    return item.size > 0 && end == item.text + item.size && bits >> list->width == 0;
+}
+
+/* `may_join` allows for NumPy, which prints a complex number as "1. +2.j". */
+static fftflow_status take_number(parser *list, const char **at, bool may_join, uint64_t *count)
+{
+    const ffl_cell item = item_at(*at);
+    char shown[FFL_SHOWN_SIZE];
+    double value[2] = {0};
+    const int parts =
+        list->radix == 10 ? parse_literal(item, value) : parse_bits(list, item, value);
+
+    if (item.size == 0)
+        return REFUSE_AT(list, *at, "a value is missing");
+    if (parts == 0)
+        return REFUSE_AT(list, *at, "\"%s\" is not a number", ffl_cell_show(item, shown));
+    *at += item.size;
+    list->is_complex |= parts == 2;
+    if (may_join && parts == 2 && strchr("+-", *item.text) &&
+        ffl_scan_number(item.text, *at, '.', &value[1]) == *at - 1) {
+        memcpy(list->values.data + list->values.size - sizeof *value, &value[1], sizeof *value);
+        return FFTFLOW_OK;
+    }
+    ++*count;
+    return ffl_buffer_append(&list->values, value, sizeof value);
+}
+
+static fftflow_status end_dimension(parser *list, const char *at, int dimension, uint64_t count)
+{
+    if (count == 0 || (list->shape[dimension] && list->shape[dimension] != count))
+        return REFUSE_AT(list, at, "a row has %" PRIu64 " values, but the first has %" PRIu64,
+                         count, list->shape[dimension]);
+    list->shape[dimension] = count;
+    return FFTFLOW_OK;
+}
+
+/* Reads numbers between commas or blanks, up to anything else. */
+static fftflow_status parse_numbers(parser *list, const char **at, uint64_t *count)
+{
+    bool may_join = false;
+
+    for (*count = 0; *(*at = skip_spaces(*at)) && !strchr(";[]{}", **at);) {
+        FFL_TRY(take_number(list, at, may_join, count));
+        *at = skip_spaces(*at);
+        may_join = **at != ',';
+        *at += **at == ',';
+    }
+    return FFTFLOW_OK;
+}
+
+/* MATLAB's rows end at semicolons. */
+static fftflow_status parse_rows(parser *list, const char **at, uint64_t *rows)
+{
+    uint64_t count = list->values.size / sizeof(double[2]);
+
+    list->rank = 2;
+    for (*rows = 0; count > 0; ++*rows) {
+        FFL_TRY(end_dimension(list, *at, 1, count));
+        *at += **at == ';';
+        FFL_TRY(parse_numbers(list, at, &count));
+    }
+    return FFTFLOW_OK;
+}
+
+/* `at` is at an opening bracket, and is left after the one that closes it. */
+static fftflow_status parse_brackets(parser *list, const char **at, int depth)
+{
+    const char *opening = *at;
+    uint64_t count = 0;
+
+    *at = skip_spaces(*at + 1);
+    for (; (**at == '[' || **at == '{') && depth + 1 < MAX_RANK; count++) {
+        FFL_TRY(parse_brackets(list, at, depth + 1));
+        *at = skip_spaces(*at);
+        *at = skip_spaces(*at + (**at == ','));
+    }
+    if (count == 0) {
+        if (list->rank && list->rank != depth + 1)
+            return REFUSE_AT(list, *at, "the numbers are not all nested to the same depth");
+        list->rank = depth + 1;
+        FFL_TRY(parse_numbers(list, at, &count));
+    }
+    if (**at == ';' && list->rank == 1)
+        FFL_TRY(parse_rows(list, at, &count));
+    if (!**at)
+        return REFUSE_AT(list, opening, "this list is never closed");
+    if (**at != (*opening == '[' ? ']' : '}'))
+        return REFUSE_AT(list, *at, "\"%c\" is out of place in a list of up to %d dimensions",
+                         **at & 0x80 ? '?' : **at, MAX_RANK);
+    return end_dimension(list, (*at)++, depth, count);
+}
+
+static fftflow_status parse_coe(parser *list, const char **at)
+{
+    const char *radix = find_assignment((const char *)list->text.data, "radix");
+    const char *width = find_assignment((const char *)list->text.data, "coefficient_width");
+    const long base = radix ? strtol(radix, NULL, 10) : 10;
+    const long bits = width ? strtol(width, NULL, 10) : 0;
+
+    if (base != 2 && base != 10 && base != 16)
+        return REFUSE_AT(list, radix, "the radix must be 2, 10 or 16");
+    if (base != 10 && (bits < 2 || bits > 53))
+        return REFUSE_AT(list, radix,
+                         "in radix %ld the signs depend on the width: add a line such as "
+                         "\"coefficient_width = 16;\"",
+                         base);
+    list->radix = (int)base;
+    list->width = (int)bits;
+    FFL_TRY(parse_numbers(list, at, &list->shape[0]));
+    if (**at != ';' || list->shape[0] == 0)
+        return REFUSE_AT(list, *at - !**at, "the coefficients must end with a semicolon");
+    return FFTFLOW_OK;
+}
+
+static void warn_of_rest(parser *list, const char *rest)
+{
+    const char *more = find_bracket(rest);
+
+    for (const char *at = rest; !more && *at; at += strcspn(at, "\n")) {
+        at += strspn(at, "\n,;");
+        more = ffl_starts_like_number(at) ? at : NULL;
+    }
+    if (more)
+        FFL_WARN_INCOMPLETE(list->reader,
+                            FFL_LINE_FORMAT ": only the first list is read, not these numbers",
+                            FFL_LINE_ARGUMENTS(list->lines, line_of(list, more)));
+}
+
+/* A single row or column is one channel, as in a table. */
+static fftflow_status make_array(parser *list)
+{
+    fftflow_array_info info = {
+        .format = FFTFLOW_F64, .is_complex = list->is_complex, .name = list->reader->input->name};
+    const size_t count = list->values.size / sizeof(double[2]);
+    double *values = (double *)list->values.data;
+
+    memcpy(info.shape, list->shape, sizeof info.shape);
+    if (list->rank == 2 && (info.shape[0] == 1 || info.shape[1] == 1)) {
+        info.shape[0] = count;
+        info.shape[1] = 0;
+    }
+    for (size_t i = 0; i < count && !list->is_complex; i++)
+        values[i] = values[2 * i];
+    list->values = (ffl_buffer){0};
+    return ffl_array_adopt(&info, values, &list->reader->whole);
+}
+
+static fftflow_status load(parser *list)
+{
+    FFL_TRY(ffl_buffer_append(&list->text, " ", 1));
+    FFL_TRY(read_text(list, true));
+
+    const char *text = (const char *)list->text.data;
+    const bool is_coe = find_coefficients(text) != NULL;
+    if (!is_coe && !find_bracket(text))
+        return FFTFLOW_OK;
+    FFL_TRY(read_text(list, false));
+    text = (const char *)list->text.data;
+
+    const char *at = is_coe ? find_coefficients(text) : find_bracket(text);
+    FFL_TRY(is_coe ? parse_coe(list, &at) : parse_brackets(list, &at, 0));
+    warn_of_rest(list, at);
+    if (list->reader->settings.transpose && list->rank > 1)
+        return FFL_REFUSE(list->reader, "--transpose is for tables and .npy, and this is a list");
+    return make_array(list);
+}
+
+fftflow_status ffl_load_list(fftflow_reader *reader, ffl_lines *lines)
+{
+    parser list = {reader, lines, .radix = 10};
+    const fftflow_status status = load(&list);
+
+    ffl_buffer_clear(&list.text);
+    ffl_buffer_clear(&list.values);
+    return status;
+}
