@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/stream.h"
 #include "io/encoding.h"
+#include "io/filter_check.h"
 #include "io/reader.h"
 
 #define FIRST_SIZE FFL_MIB
@@ -114,17 +115,36 @@ static fftflow_status load(fftflow_reader *reader, fftflow_array **array)
     return ffl_array_adopt(&info, rows.data, array);
 }
 
-fftflow_status fftflow_array_load(const char *path, const fftflow_read_settings *settings,
-                                  fftflow_array **array)
+static fftflow_status open_and_load(const char *path, const fftflow_read_settings *settings,
+                                    ffl_purpose purpose, fftflow_array **array)
 {
     fftflow_reader *reader = NULL;
 
+    FFL_REQUIRE(array);
     *array = NULL;
-    FFL_TRY(ffl_reader_open(path, settings, FFL_FOR_ARRAY, &reader));
+    FFL_TRY(ffl_reader_open(path, settings, purpose, &reader));
 
     *array = fftflow_array_ref(reader->whole);
 
-    const fftflow_status status = *array ? FFTFLOW_OK : load(reader, array);
+    fftflow_status status = *array ? FFTFLOW_OK : load(reader, array);
+    if (status == FFTFLOW_OK && purpose == FFL_FOR_FILTER)
+        status = ffl_check_filter(reader, fftflow_array_get_info(*array));
+    if (status != FFTFLOW_OK) {
+        fftflow_array_unref(*array);
+        *array = NULL;
+    }
     fftflow_reader_close(reader);
     return status;
+}
+
+fftflow_status fftflow_array_load(const char *path, const fftflow_read_settings *settings,
+                                  fftflow_array **array)
+{
+    return open_and_load(path, settings, FFL_FOR_ARRAY, array);
+}
+
+fftflow_status fftflow_filter_load(const char *path, const fftflow_read_settings *settings,
+                                   fftflow_array **array)
+{
+    return open_and_load(path, settings, FFL_FOR_FILTER, array);
 }

@@ -8,6 +8,7 @@ lib_sources += files(
   'bytes/output.c',
   'bytes/system.c',
   'encoding.c',
+  'filter_check.c',
   'formats.c',
   'formats/bitrate.c',
   'formats/chunks.c',

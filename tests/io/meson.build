@@ -5,7 +5,7 @@ io_test_files = static_library(
   dependencies: test_support_dep,
 )
 
-io_suites = ['instruments', 'numbers', 'psd', 'output', 'real_files', 'round_trip', 'sensors', 'text', 'version_1', 'wav']
+io_suites = ['filters', 'instruments', 'numbers', 'psd', 'output', 'real_files', 'round_trip', 'sensors', 'text', 'version_1', 'wav']
 foreach name : io_suites
   test(
     'io-' + name.replace('_', '-'),

@@ -12,8 +12,9 @@ typedef struct fftflow_read_settings {
     double rate;       /* for a file that does not say */
     uint64_t channels; /* likewise */
     fftflow_listener listener;
-    const char *columns; /* a table's columns to read as channels, or NULL for all its signals */
-    const char *time_column; /* a table's column of times, or NULL to find it */
+    /* A table's channels, in order: names, or numbers from 1, as in "x,4-6". NULL for all. */
+    const char *columns;
+    const char *time_column; /* a name, a number or "none"; NULL to find it */
     uint64_t skip_rows;      /* lines to pass over before a table */
     bool transpose;          /* a table or .npy has a channel in each row */
     bool iq;                 /* each pair of channels is the I and Q of one */
@@ -71,10 +72,18 @@ FFTFLOW_API fftflow_status fftflow_reader_get_metadata(const fftflow_reader *rea
 FFTFLOW_API fftflow_metadata *fftflow_metadata_ref(fftflow_metadata *metadata);
 FFTFLOW_API void fftflow_metadata_unref(fftflow_metadata *metadata);
 
-/* Reads a whole file, such as a filter. `settings` may be NULL. */
+/* Reads a whole file, such as a window or a matrix. `settings` may be NULL. */
 FFTFLOW_API fftflow_status fftflow_array_load(const char *path,
                                               const fftflow_read_settings *settings,
                                               fftflow_array **array);
+
+/*
+ * The same for a filter's taps. It also refuses a table of frequencies and levels, and warns of
+ * other things that pass for taps, such as IIR sections and integers that are read as floats.
+ */
+FFTFLOW_API fftflow_status fftflow_filter_load(const char *path,
+                                               const fftflow_read_settings *settings,
+                                               fftflow_array **array);
 
 /* Writes a whole array as .npy, or as text with a line for each row: .csv, .tsv, .txt or "-". */
 FFTFLOW_API fftflow_status fftflow_array_save(const char *path, const fftflow_array *array);

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "io/filter_check.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/array.h"
+#include "base/stream.h"
+#include "io/table/text.h"
+#include "io/table/vocabulary.h"
+
+#define SECTION_SIZE 6 /* b0 b1 b2 a0 a1 a2 */
+#define MAX_PLAUSIBLE_DB 400
+
+static double element(const fftflow_array_info *array, int64_t row, int64_t column)
+{
+    return ffl_array_value(array, row * ffl_array_columns(array) + column);
+}
+
+/* Whether the first of several columns starts at 0 or above, and climbs without ever falling. */
+static bool has_axis(const fftflow_array_info *array)
+{
+    const int64_t rows = (int64_t)array->shape[0];
+    int64_t rises = 0;
+
+    if (array->shape[1] < 2 || rows < 2 || element(array, 0, 0) < 0)
+        return false;
+    for (int64_t row = 1; row < rows; row++) {
+        if (!(element(array, row, 0) >= element(array, row - 1, 0)))
+            return false;
+        rises += element(array, row, 0) > element(array, row - 1, 0);
+    }
+    return 2 * rises >= rows;
+}
+
+static bool is_frequency_response(const fftflow_reader *reader, const fftflow_array_info *array)
+{
+    char *const *names = reader->metadata.column_names;
+    const int64_t rows = (int64_t)array->shape[0];
+
+    if (!has_axis(array))
+        return false;
+    if (names && ffl_classify_name(names[0], NULL) == FFL_NAME_FREQUENCY)
+        return true;
+    for (int64_t row = 0; row < rows; row++) {
+        if (isfinite(element(array, row, 1)) && fabs(element(array, row, 1)) > MAX_PLAUSIBLE_DB)
+            return false;
+    }
+    /* A count of the taps is no frequency. */
+    return element(array, rows - 1, 0) >= 100 &&
+           element(array, rows - 1, 0) - element(array, 0, 0) != (double)(rows - 1);
+}
+
+/* SciPy's and MATLAB's second-order sections, or a row of b above a row of a. */
+static bool is_recursive(const fftflow_array_info *array)
+{
+    const int64_t rows = (int64_t)array->shape[0];
+    const int64_t columns = ffl_array_columns(array);
+    bool has_feedback = false;
+
+    /* One section could be six taps, so it must also have poles as a usual biquad does. */
+    if (rows * columns == SECTION_SIZE && (rows == 1 || columns == 1)) {
+        const double a1 = ffl_array_value(array, 4);
+        const double a2 = ffl_array_value(array, 5);
+
+        return ffl_array_value(array, 0) != 0 && ffl_array_value(array, 3) == 1 && a1 < 0 &&
+               a2 > 0 && a2 < 1 && -a1 < 1 + a2;
+    }
+    if (rows == 2 && columns > 2 && element(array, 1, 0) == 1 && element(array, 1, 1) < 0 &&
+        element(array, 1, 1) != floor(element(array, 1, 1)))
+        return true;
+    for (int64_t row = 0; row < rows && columns == SECTION_SIZE; row++) {
+        if (element(array, row, 3) != 1)
+            return false;
+        has_feedback |= element(array, row, 4) != 0 || element(array, row, 5) != 0;
+    }
+    return has_feedback;
+}
+
+/* An integer's top bits become a float's exponent, so that some are huge or all are tiny. */
+static bool has_implausible_floats(const fftflow_array_info *array)
+{
+    const int64_t count = ffl_array_values(array);
+    double peak = 0;
+
+    for (int64_t i = 0; i < count; i++) {
+        const double size = fabs(ffl_array_value(array, i));
+
+        if (!(size < 1e10))
+            return true;
+        peak = size > peak ? size : peak;
+    }
+    return peak > 0 && peak < 1e-20;
+}
+
+fftflow_status ffl_check_filter(const fftflow_reader *reader, const fftflow_array_info *array)
+{
+    const fftflow_file_info *file = &reader->info;
+
+    if (file->raw && ffl_format_is_float(file->stream.format) && has_implausible_floats(array))
+        FFL_READER_NOTIFY(
+            reader, FFTFLOW_WARNING,
+            "read as %s, these are no plausible floats: if they are integers, end the "
+            "file's name with their format, such as .s32le or .s16le",
+            file->raw);
+    /* The rest is about what people save from a table. */
+    if (array->is_complex || array->shape[2] > 0 || (!file->is_text && reader->row_shape[0] == 0))
+        return FFTFLOW_OK;
+    if (is_frequency_response(reader, array))
+        return FFL_REFUSE(
+            reader,
+            "this is a frequency response, from %g to %g Hz, and not a filter's taps: "
+            "export its impulse response, or design a filter from it",
+            element(array, 0, 0), element(array, (int64_t)array->shape[0] - 1, 0));
+    if (is_recursive(array))
+        FFL_READER_NOTIFY(
+            reader, FFTFLOW_WARNING,
+            "this looks like an IIR filter, but is used as FIR taps: give its impulse "
+            "response instead");
+    else if (array->shape[0] >= 8 && has_axis(array))
+        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
+                          "the first column rises as a time, an index or a frequency does, but is "
+                          "read as taps: name it in a first row, or take it out");
+    else if (array->shape[0] > 1 && !reader->settings.transpose &&
+             ffl_seems_transposed((int64_t)array->shape[0], (int64_t)array->shape[1]))
+        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
+                          "this is read as %" PRIu64 " taps for each of %" PRIu64
+                          " channels: if each row is a channel, transpose it",
+                          array->shape[0], array->shape[1]);
+    return FFTFLOW_OK;
+}

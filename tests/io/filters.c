@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Filters in the syntax of programs, and files that only pass for filters. */
+#include <string.h>
+
+#include "files.h"
+
+/* Gives the array's info, which lasts for the rest of the test, or NULL where it is refused. */
+static const fftflow_array_info *load_filter(const char *path)
+{
+    fftflow_array *array = NULL;
+
+    if (fftflow_filter_load(path, &(fftflow_read_settings){.listener = listener}, &array) !=
+        FFTFLOW_OK)
+        return NULL;
+
+    fftflow_array_info *info = lasting(sizeof *info);
+    *info = *fftflow_array_get_info(array);
+
+    size_t size = (info->format == FFTFLOW_F32 ? sizeof(float) : sizeof(double))
+                  << info->is_complex;
+    for (int i = 0; i < 3 && info->shape[i]; i++)
+        size *= info->shape[i];
+    info->data = memcpy(lasting(size), info->data, size);
+    fftflow_array_unref(array);
+    return info;
+}
+
+static const struct {
+    const char *text;
+    uint64_t shape[3];
+    const char *warning;
+} lists[] = {
+    {"const int BL = 4;\nconst float B[4] = {\n  -3.0f, 12.0F,\n  40, 5e0f,\n};\n", {4}},
+    {"/* sampling frequency: 2000 Hz\n0 Hz - 400 Hz {1} */\n#define N 4\nstatic double h[N] =\n{ "
+     "// 1\n-3, /* 2 */ 12,\n40,\n5\n};",
+     {4}},
+    {"[-3, 12, 40, 5]", {4}},
+    {"taps = np.array([-3., 12.,\n       40., 5.])\n", {4}},
+    {"[ -3.  12.\n  40.   5.]\n", {4}},
+    {"{\"taps\": [-3, 12, 40, 5]}", {4}},
+    {"h = [-3; 12; 40; 5]; % a column", {4}},
+    {"[[-3, 12, 40, 5]]", {4}},
+    {"h = [-3 12; 40 5];", {2, 2}},
+    {"int h[2][2] = {{-3, 12},\n {40, 5}};", {2, 2}},
+    {"[[[-3, 12]], [[40, 5]]]", {2, 1, 2}},
+    {"; a low-pass [1]\nradix=10;\ncoefdata=\n-3,\n12,\n40,\n5;\n", {4}},
+    {"Radix = 16; ; hex\nCoefficient_Width = 12;\nCoefData = ffd,00c,\n028,005\n;\n", {4}},
+    {"radix=2;\ncoefficient_width=8;\ncoefdata=11111101 00001100 00101000 00000101;", {4}},
+    {"b[4] = {-3, 12, 40, 5};\na[2] = {1, 0.5};\n", {4}, "line 2: only the first list"},
+    {"-3, 12, 40,\n5\n", {4}, "line 2 has another count"},
+    {"-3, 12,\n40, 5\n", {4}, "read as one list"},
+    {"-3, 12,\n40, 5,\n", {2, 2}, "read as columns"},
+    {"-3, 12\n40, 5\n", {2, 2}},
+    {"tap [1],gain\n1,-3\n2,12\n3,40\n4,5\n", {4}},
+};
+
+START_TEST(a_list_gives_its_taps)
+{
+    const double taps[] = {-3, 12, 40, 5};
+    const fftflow_array_info *array = load_filter(make_text("taps.h", lists[_i].text));
+
+    ck_assert_msg(array, "%s", fftflow_last_error());
+    ck_assert_mem_eq(array->shape, lists[_i].shape, sizeof array->shape);
+    ck_assert_mem_eq(array->data, taps, sizeof taps);
+    ck_assert_double_eq(array->rate, 0);
+    if (lists[_i].warning)
+        ck_assert_contains(warnings, lists[_i].warning);
+    else
+        ck_assert_str_eq(warnings, "");
+}
+END_TEST
+
+START_TEST(a_list_may_be_complex)
+{
+    const double taps[] = {1, 2, 0.5, -1, 3, 0};
+    const fftflow_array_info *array = load_filter(
+        make_text("c.txt", _i ? "[(1+2j), (0.5-1j), 3]" : "[1.  +2.j  0.5-1.j  3.  +0.j]"));
+
+    ck_assert(array && array->is_complex && array->shape[0] == 3);
+    ck_assert_mem_eq(array->data, taps, sizeof taps);
+}
+END_TEST
+
+static const char *const refusals[][2] = {
+    {"[1, 2,\n3", "line 1: this list is never closed"},
+    {"[1, 2, ..., 9]", "\"...\" is not a number"},
+    {"[1,\n,2]", "line 2: a value is missing"},
+    {"[[1, 2], [3]]", "a row has 1 values, but the first has 2"},
+    {"[[1], 2]", "out of place"},
+    {"[[[[1]]]]", "up to 3 dimensions"},
+    {"h[] = {1, 0x7fff};", "\"0x7fff\""},
+    {"radix=16;\ncoefdata=fd,0c;", "coefficient_width"},
+    {"radix=16;\ncoefficient_width=4;\ncoefdata=fd;", "line 3: \"fd\""},
+    {"radix=10;\ncoefdata=1,\n2,\n", "line 3: the coefficients must end"},
+    {"Numerator:\n1\nNumerator:\n2\n", "line 3: this is a second filter"},
+    {"frequency,raw\n0.02,0\n1,1.5\n20,-3\n", "frequency response"},
+    {"* Freq(Hz) SPL(dB) Phase(degrees)\n20 75 0\n200 77 10\n2000 72 -5\n", "from 20 to 2000 Hz"},
+    {"\"Sens Factor =-1.2dB\"\n10\t0.0\n1000\t0.7\n", "frequency response"},
+    {"[[20, 0], [100, -3], [1000, 2]]", "frequency response"},
+    {"GraphicEQ: 20 -1.0; 100 -3.5\n", "equaliser's settings"},
+    {"Preamp: -6 dB\nFilter 1: ON PK Fc 105 Hz Gain 5 dB Q 0.7\n",
+     "line 2: these are an equaliser"},
+};
+
+START_TEST(what_is_no_filter_is_refused)
+{
+    ck_assert_ptr_null(load_filter(make_text("f.txt", refusals[_i][0])));
+    ck_assert_contains(fftflow_last_error(), refusals[_i][1]);
+    ck_assert_contains(fftflow_last_error(), "f.txt");
+}
+END_TEST
+
+static const char *const doubts[][2] = {
+    {"0.1 0.2 0.1 1 -1.1 0.3\n1 2 1 1 -1.3 0.6\n", "IIR"},
+    {"0.1,0.2,0.1,1,-1.1,0.3\n", "IIR"},
+    {"0.1 0.2 0.1\n1 -1.1 0.3\n", "IIR"},
+    {"0 1\n.1 0\n.2 1\n.3 0\n.4 1\n.5 0\n.6 1\n.7 0\n", "first column rises"},
+    {"9 8 7 6 5 4 3 2 1\n1 2 3 4 5 6 7 8 9\n", "if each row is a channel"},
+    {"0.1\n0.2\n0.5\n1\n0.5\n0.2\n", NULL},
+    {"100 3000\n2000 9000\n9000 3000\n", NULL},
+};
+
+START_TEST(a_doubtful_filter_gets_a_warning)
+{
+    ck_assert_ptr_nonnull(load_filter(make_text("f.txt", doubts[_i][0])));
+    if (doubts[_i][1])
+        ck_assert_contains(warnings, doubts[_i][1]);
+    else
+        ck_assert_str_eq(warnings, "");
+}
+END_TEST
+
+START_TEST(integers_do_not_pass_for_floats)
+{
+    const int32_t integers[][2] = {{1 << 30, -(1 << 28)}, {300, 7}};
+    const float floats[] = {32767, 1e-30F};
+
+    ck_assert_ptr_nonnull(load_filter(make_file("floats.pcm", floats, sizeof floats)));
+    ck_assert_str_eq(warnings, "");
+    ck_assert_ptr_nonnull(load_filter(make_file("f.pcm", integers[_i], sizeof integers[_i])));
+    ck_assert_contains(warnings, "no plausible floats");
+}
+END_TEST
+
+START_TEST(only_a_filter_loses_its_unnamed_index_or_is_judged)
+{
+    const char *path = make_text("a.txt", "1\t0.5\n2\t0.25\n3\t-0.125\n");
+
+    ck_assert_uint_eq(load_filter(path)->shape[1], 0);
+    ck_assert_uint_eq(load_array(path)->shape[1], 2);
+    ck_assert_uint_eq(load_array(make_text("b.txt", "20 75\n200 77\n"))->shape[1], 2);
+    ck_assert_str_eq(warnings, "");
+}
+END_TEST
+
+static const struct {
+    const char *name;
+    uint64_t taps; /* or 0 where it is refused */
+    const char *warning;
+} shared_files[] = {
+    {"faults/c-array.h", 6},
+    {"faults/wrapped-list.txt", 6, "one list"},
+    {"faults/python-list.txt", 5},
+    {"faults/xilinx-dec.coe", 5},
+    {"faults/audacity-indexed.txt", 4},
+    {"faults/filter-s32.pcm", 4, "no plausible floats"},
+    {"faults/iir-sections.txt", 2, "IIR"},
+    {"faults/curve-autoeq.csv"},
+    {"faults/curve-graphic.txt"},
+    {"faults/curve-microphone.cal"},
+    {"faults/curve-parametric.txt"},
+    {"faults/curve-rew.txt"},
+    {"taps/brutefir_directpath.txt", 4096},
+};
+
+START_TEST(the_shared_filters_are_told_apart)
+{
+    const fftflow_array_info *array = load_filter(test_data_path(shared_files[_i].name));
+
+    ck_assert_uint_eq(array ? array->shape[0] : 0, shared_files[_i].taps);
+    if (!array)
+        ck_assert_contains(fftflow_last_error(), "not a filter's taps");
+    if (shared_files[_i].warning)
+        ck_assert_contains(warnings, shared_files[_i].warning);
+    else
+        ck_assert_str_eq(warnings, "");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("filters");
+
+    add_test(suite, a_list_gives_its_taps, COUNT(lists));
+    add_test(suite, a_list_may_be_complex, 2);
+    add_test(suite, what_is_no_filter_is_refused, COUNT(refusals));
+    add_test(suite, a_doubtful_filter_gets_a_warning, COUNT(doubts));
+    add_test(suite, integers_do_not_pass_for_floats, 2);
+    add_test(suite, only_a_filter_loses_its_unnamed_index_or_is_judged, 1);
+    add_test(suite, the_shared_filters_are_told_apart, COUNT(shared_files));
+    return suite;
+}
