@@ -96,13 +96,14 @@ static void rewrite(fftflow_reader *reader, const char *name)
     fftflow_writer_close(writer);
 }
 
-void exercise_file(const char *path, double rate, const char *output)
+void exercise_file(const char *path, fftflow_read_settings settings, const char *output)
 {
-    const fftflow_read_settings settings = {.rate = rate};
     fftflow_array *array = NULL;
     fftflow_reader *reader = NULL;
 
     require(fftflow_array_load(path, &settings, &array) != FFTFLOW_ERROR_MEMORY);
+    fftflow_array_unref(array);
+    require(fftflow_filter_load(path, &settings, &array) != FFTFLOW_ERROR_MEMORY);
     fftflow_array_unref(array);
     if (fftflow_reader_open(path, &settings, &reader) != FFTFLOW_OK)
         return;
@@ -112,9 +113,8 @@ void exercise_file(const char *path, double rate, const char *output)
     fftflow_reader_close(reader);
 }
 
-void exercise_pipe(const void *data, size_t size, double rate)
+void exercise_pipe(const void *data, size_t size, fftflow_read_settings settings)
 {
-    const fftflow_read_settings settings = {.rate = rate};
     fftflow_reader *reader = NULL;
     fftflow_array *array = NULL;
     char path[32];

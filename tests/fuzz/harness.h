@@ -12,10 +12,10 @@ void require(bool condition);
 /* Writes a file in a folder of this process. The path lasts until the next call. */
 const char *put_file(const char *name, const void *data, size_t size);
 
-/* Reads the file as an array and as a stream, which is also written to `output` and read again. */
-void exercise_file(const char *path, double rate, const char *output);
+/* Reads the file as an array, a filter and a stream, which goes to `output` and is read again. */
+void exercise_file(const char *path, fftflow_read_settings settings, const char *output);
 
 /* Reads the bytes as a stream from a pipe. */
-void exercise_pipe(const void *data, size_t size, double rate);
+void exercise_pipe(const void *data, size_t size, fftflow_read_settings settings);
 
 #endif

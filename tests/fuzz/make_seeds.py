@@ -58,6 +58,10 @@ def npy_seeds() -> Iterator[bytes]:
     for window in ["custom", "kaiser"]:
         description = json.dumps(spectrum | {"window": window}).encode()
         yield description + b"\0" + npy("<c8", (2, 2, 3), False)
+    psd = {"kind": "psd", "version": 2, "values": "db", "window": "hann", "scaling": "density"}
+    for average in [0, 8]:
+        description = json.dumps(spectrum | psd | {"average": average}).encode()
+        yield description + b"\0" + npy("<f4", (2, 2, 3), False)
 
 
 def sigmf_seeds() -> Iterator[bytes]:
@@ -81,6 +85,17 @@ def text_seeds() -> Iterator[bytes]:
         "* Impulse\n2 // Response length\n1E-3 // Sample interval\n* Data start\n1\n2\n",
         "% Coefficient Format: Hexadecimal\n% Filter Length : 1\nNumerator:\n3fe0000000000000\n",
         "restype,fir\nntaps,2\ntaps,(1+2j),0.5\n",
+        "X,x,CH2,Start,Increment,\nSequence,Volt,Volt,-2e-3,1e-3\n0,1.5,2,\n1,3,4,\n2,1,1,\n",
+        "x,t0 = 0, tInc = 2e-3\n1,,\n2,,\n",
+        "Record Length,3,,0,1,\nSample Interval,1e-3,s,0.001,2,\n,,,0.002,3,\n",
+        "Delta_X\t0,5\n***End_of_Header***\nX_Value\tx\tComment\n\t1\n\t2\tok\n"
+        "Channels\t1\n***End_of_Header***\n\t3\n",
+        "Sample Rate (kHz): 8\nLength processed: 3 samples\n1\t0.5\n2\t0.25\n3\t1\n",
+        "time,seconds_elapsed,x\n1700000000000000001,0.1,1\n1700000000100000001,0.2,2\n",
+        "/* taps */ float h[2][2] = {{1.f, -2}, // a row\n{3, 4e0}};\na = [1 2; 3 +4j]\n",
+        "; taps\nradix=16;\ncoefficient_width=8;\ncoefdata=fd,\n0c;\n",
+        "frequency,dB\n20,0\n200,-3\n",
+        "0.1, 0.2, 0.1, 1, -1.1, 0.3,\n1, 2, 1, 1, -1.3, 0.6,\n",
     ]:
         yield text.encode()
         yield text.encode() + b"\n"

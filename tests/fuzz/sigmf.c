@@ -4,6 +4,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     put_file("in.sigmf-data", data, size);
-    exercise_file(put_file("in.sigmf-meta", data, size), 0, "out.sigmf-data");
+    exercise_file(put_file("in.sigmf-meta", data, size), (fftflow_read_settings){0},
+                  "out.sigmf-data");
     return 0;
 }

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (left > tag + 1 && ((format[tag] | 2) != FFL_WAVE_FLOAT || format[tag + 1] != 0))
             return 0;
     }
-    exercise_file(put_file("in.wav", data, size), 0, "out.wav");
-    exercise_pipe(data, size, 0);
+    exercise_file(put_file("in.wav", data, size), (fftflow_read_settings){0}, "out.wav");
+    exercise_pipe(data, size, (fftflow_read_settings){0});
     return 0;
 }
