@@ -6,20 +6,14 @@
 
 #include "base/gstfftflowmessages.h"
 
-/* The library's dB end at -100. A louder window moves that to far below any signal. */
-#define GAIN_DB 160.0
-#define LIBRARY_FLOOR_DB (-99.999)
-
-/* Samples that are unpacked at a time; at least a frame. */
-#define MIX_SAMPLES 8192
+/* The lowest `db-floor` that psd takes. Nothing but silence comes near it. */
+#define LOWEST_FLOOR (-3000)
 
 struct _GstFftflowMeter {
     GstFftflowMeterSettings settings;
-    fftflow_stream input;
-    fftflow_chain *chain;
-    guint64 size;
-    gsize frame_size; /* of what the chain takes */
-    gint threshold;
+    guint64 size; /* of a window */
+    gsize frame_size;
+    gsize values; /* channels times bands */
 
     /* An interval is `whole_frames` and `excess` / `unit` of a frame. */
     guint64 whole_frames;
@@ -29,69 +23,79 @@ struct _GstFftflowMeter {
     guint64 length;
     guint64 position;
 
-    gdouble *unpacked; /* both NULL unless channels are mixed */
-    gfloat *mixed;
     guint8 *latest; /* a ring of one window, where intervals are shorter than that */
     guint64 latest_end;
 
-    gboolean is_primed; /* the chain's first frame, which is half padding, has gone */
-    guint64 windows;
-    gsize values;
+    /* Each interval is a stream of its own for this chain, which gives one row for it. */
+    fftflow_graph *level_graph;
+    fftflow_chain *level_chain;
+    gint threshold;
     gdouble *levels;
+
+    /* No stage averages phases. These are NULL unless they are wanted. */
+    fftflow_chain *phase_chain;
+    gboolean is_primed; /* its first frame, which is half padding, has gone */
+    guint64 windows;
     gdouble *phases;
 };
 
-static gboolean set_window(fftflow_stage *stft, guint64 size, GError **error)
+static fftflow_stage *last_stage(const fftflow_graph *graph)
+{
+    return fftflow_graph_get_stage(graph, fftflow_graph_get_stage_count(graph) - 1);
+}
+
+static gboolean set_window(fftflow_stage *stage, guint64 size, GError **error)
 {
     g_autofree gdouble *values = g_new(gdouble, size);
     const fftflow_array_info info = {.data = values, .format = FFTFLOW_F64, .shape = {size}};
-    const gdouble scale = pow(10, GAIN_DB / 20) / (gdouble)size;
     fftflow_array *window = NULL;
 
     /* GStreamer's Hamming window has the equiripple coefficients. */
     for (guint64 i = 0; i < size; i++)
-        values[i] = scale * (0.53836 - 0.46164 * cos(2 * G_PI * (gdouble)i / (gdouble)size));
+        values[i] =
+            (0.53836 - 0.46164 * cos(2 * G_PI * (gdouble)i / (gdouble)size)) / (gdouble)size;
 
     const gboolean ok =
         gst_fftflow_check(fftflow_array_new(&info, &window), error) &&
-        gst_fftflow_check(fftflow_stage_set_array(stft, "custom-window", window), error);
+        gst_fftflow_check(fftflow_stage_set_array(stage, "custom-window", window), error);
     fftflow_array_unref(window);
     return ok;
 }
 
-static gboolean make_stages(guint64 size, fftflow_stage *stages[2], GError **error)
+/* `stage` is the text of the last stage, but for its framing. Free `graph` after a failure too. */
+static gboolean make_chain(const GstFftflowMeter *self, const fftflow_chain_settings *settings,
+                           const gchar *stage, fftflow_graph **graph, fftflow_chain **chain,
+                           GError **error)
 {
-    return gst_fftflow_check(fftflow_stage_new("stft", &stages[0]), error) &&
-           gst_fftflow_check(fftflow_stage_set_number(stages[0], "fft-size", (double)size),
-                             error) &&
-           gst_fftflow_check(fftflow_stage_set_number(stages[0], "hop", (double)size), error) &&
-           set_window(stages[0], size, error) &&
-           gst_fftflow_check(fftflow_stage_new("mel", &stages[1]), error) &&
-           gst_fftflow_check(fftflow_stage_set_number(stages[1], "mel", 0), error) &&
-           gst_fftflow_check(fftflow_stage_set_text(stages[1], "values", "db", NULL), error);
+    const gboolean mixes = !self->settings.is_multi_channel && settings->input.channels > 1;
+    g_autofree gchar *text = g_strconcat(mixes ? "remix mono=true ! " : "", stage, NULL);
+
+    return gst_fftflow_check(fftflow_graph_parse(text, NULL, graph), error) &&
+           gst_fftflow_check(
+               fftflow_stage_set_number(last_stage(*graph), "fft-size", (double)self->size),
+               error) &&
+           gst_fftflow_check(
+               fftflow_stage_set_number(last_stage(*graph), "hop", (double)self->size), error) &&
+           set_window(last_stage(*graph), self->size, error) &&
+           gst_fftflow_check(fftflow_chain_new_from_graph(settings, *graph, chain), error);
 }
 
-static gboolean make_chain(GstFftflowMeter *self, fftflow_device *device, GError **error)
+static gboolean make_chains(GstFftflowMeter *self, const fftflow_stream *input,
+                            fftflow_device *device, GError **error)
 {
-    fftflow_chain_settings settings = {.input = self->input, .device = device};
-    fftflow_stage *stages[2] = {NULL};
+    fftflow_chain_settings settings = {.input = *input, .device = device};
+    fftflow_graph *phase_graph = NULL;
 
-    if (self->mixed) {
-        settings.input.channels = 1;
-        settings.input.format = FFTFLOW_F32;
-    }
-    self->frame_size = fftflow_stream_frame_size(&settings.input);
-    self->values = settings.input.channels * self->settings.bands;
     /* Nothing is in flight for longer than an interval. */
     if (self->whole_frames < GST_FFTFLOW_PIECE_BYTES / self->frame_size)
         settings.slot_frames = MAX(self->whole_frames, self->size);
 
-    const guint count = self->settings.wants_phase ? 1 : 2;
     const gboolean ok =
-        make_stages(self->size, stages, error) &&
-        gst_fftflow_check(fftflow_chain_new(&settings, stages, count, &self->chain), error);
-    fftflow_stage_free(stages[0]);
-    fftflow_stage_free(stages[1]);
+        make_chain(self, &settings, "psd detrend=none scaling=none mean=db values=db",
+                   &self->level_graph, &self->level_chain, error) &&
+        (!self->settings.wants_phase ||
+         make_chain(self, &settings, "stft", &phase_graph, &self->phase_chain, error));
+    fftflow_graph_free(phase_graph);
     return ok;
 }
 
@@ -113,20 +117,18 @@ GstFftflowMeter *gst_fftflow_meter_new(const GstFftflowMeterSettings *settings,
     GstFftflowMeter *self = g_new0(GstFftflowMeter, 1);
 
     self->settings = *settings;
-    self->input = input->stream;
     self->size = 2 * (guint64)settings->bands - 2;
+    self->frame_size = fftflow_stream_frame_size(&input->stream);
+    self->values = (settings->is_multi_channel ? input->stream.channels : 1) * settings->bands;
+    self->threshold = G_MAXINT;
     divide_interval(self, input);
-    if (!settings->is_multi_channel && self->input.channels > 1) {
-        self->unpacked = g_new(gdouble, MIX_SAMPLES);
-        self->mixed = g_new(gfloat, MIX_SAMPLES);
-    }
-    if (!make_chain(self, device, error)) {
+    if (!make_chains(self, &input->stream, device, error)) {
         gst_fftflow_meter_free(self);
         return NULL;
     }
     if (self->whole_frames < self->size) {
         self->latest = g_malloc(self->size * self->frame_size);
-        memset(self->latest, !self->mixed && self->input.format == FFTFLOW_U8 ? 0x80 : 0,
+        memset(self->latest, input->stream.format == FFTFLOW_U8 ? 0x80 : 0,
                self->size * self->frame_size);
     }
     self->levels = g_new(gdouble, self->values);
@@ -139,87 +141,84 @@ GstFftflowMeter *gst_fftflow_meter_new(const GstFftflowMeterSettings *settings,
 
 void gst_fftflow_meter_free(GstFftflowMeter *self)
 {
-    fftflow_chain_free(self->chain);
-    g_free(self->unpacked);
-    g_free(self->mixed);
+    fftflow_graph_free(self->level_graph);
+    fftflow_chain_free(self->level_chain);
+    fftflow_chain_free(self->phase_chain);
     g_free(self->latest);
     g_free(self->levels);
     g_free(self->phases);
     g_free(self);
 }
 
-static void add_decibels(GstFftflowMeter *self, const gfloat *decibels)
+static void take_levels(GstFftflowMeter *self, const gfloat *decibels)
 {
-    const gdouble floor = self->threshold;
-
     for (gsize i = 0; i < self->values; i++)
-        self->levels[i] +=
-            decibels[i] > LIBRARY_FLOOR_DB ? MAX(decibels[i] - GAIN_DB, floor) : floor;
+        self->levels[i] = decibels[i] > LOWEST_FLOOR ? decibels[i] : (gdouble)self->threshold;
 }
 
-static void add_complex(GstFftflowMeter *self, const gfloat *parts)
+static void add_phases(GstFftflowMeter *self, const gfloat *parts)
 {
+    if (self->windows++ == 0)
+        memset(self->phases, 0, self->values * sizeof *self->phases);
     for (gsize i = 0; i < self->values; i++) {
-        const gdouble real = parts[2 * i];
         /* The outer bands are real, but rounding could turn a phase of pi into -pi. */
         const gsize band = i % self->settings.bands;
         const gdouble imaginary = band == 0 || band == self->size / 2 ? 0 : parts[2 * i + 1];
-        const gdouble level = 10 * log10(real * real + imaginary * imaginary) - GAIN_DB;
 
-        self->levels[i] += MAX(level, self->threshold);
         /* Adding zero drops a zero's sign, which back ends do not agree on. */
-        self->phases[i] += atan2(imaginary + 0.0, real + 0.0);
+        self->phases[i] += atan2(imaginary + 0.0, parts[2 * i] + 0.0);
     }
 }
 
-static void add_window(GstFftflowMeter *self, const gfloat *spectra)
+static void take_frame(GstFftflowMeter *self, const fftflow_chain *chain, const gfloat *frame)
 {
-    if (self->windows++ == 0) {
-        memset(self->levels, 0, self->values * sizeof *self->levels);
-        if (self->phases)
-            memset(self->phases, 0, self->values * sizeof *self->phases);
-    }
-    if (self->phases)
-        add_complex(self, spectra);
+    if (chain == self->level_chain)
+        take_levels(self, frame);
+    else if (self->is_primed)
+        add_phases(self, frame);
     else
-        add_decibels(self, spectra);
+        self->is_primed = TRUE;
 }
 
-static gboolean receive_all(GstFftflowMeter *self, GError **error)
+static gboolean receive_all(GstFftflowMeter *self, fftflow_chain *chain, GError **error)
 {
-    const gsize stride = self->values * (self->phases ? 2 : 1);
+    const gsize stride =
+        fftflow_stream_frame_size(&fftflow_chain_get_info(chain)->output) / sizeof(gfloat);
     fftflow_buffer *result = NULL;
     fftflow_status status = FFTFLOW_OK;
 
-    while (status == FFTFLOW_OK &&
-           (status = fftflow_chain_receive(self->chain, &result)) == FFTFLOW_OK) {
+    while (status == FFTFLOW_OK && (status = fftflow_chain_receive(chain, &result)) == FFTFLOW_OK) {
         const void *data = NULL;
 
         status = fftflow_buffer_map(result, &data);
-        for (guint64 i = 0; status == FFTFLOW_OK && i < fftflow_buffer_get_frames(result); i++) {
-            if (self->is_primed)
-                add_window(self, (const gfloat *)data + i * stride);
-            self->is_primed = TRUE;
-        }
+        for (guint64 i = 0; status == FFTFLOW_OK && i < fftflow_buffer_get_frames(result); i++)
+            take_frame(self, chain, (const gfloat *)data + i * stride);
         fftflow_buffer_unref(result);
     }
     return gst_fftflow_check(status, error);
 }
 
-/* NULL is silence. */
-static gboolean send_frames(GstFftflowMeter *self, const guint8 *data, guint64 frames,
-                            GError **error)
+/* NULL data is silence, and a NULL chain takes nothing. */
+static gboolean send_to(GstFftflowMeter *self, fftflow_chain *chain, const guint8 *data,
+                        guint64 frames, GError **error)
 {
-    for (guint64 done = 0; done < frames;) {
+    for (guint64 done = 0; chain && done < frames;) {
         uint64_t taken = 0;
         const fftflow_status status = fftflow_chain_send(
-            self->chain, data ? data + done * self->frame_size : NULL, frames - done, &taken);
+            chain, data ? data + done * self->frame_size : NULL, frames - done, &taken);
 
-        if (!gst_fftflow_check(status, error) || !receive_all(self, error))
+        if (!gst_fftflow_check(status, error) || !receive_all(self, chain, error))
             return FALSE;
         done += taken;
     }
     return TRUE;
+}
+
+static gboolean send_frames(GstFftflowMeter *self, const guint8 *data, guint64 frames,
+                            GError **error)
+{
+    return send_to(self, self->level_chain, data, frames, error) &&
+           send_to(self, self->phase_chain, data, frames, error);
 }
 
 gboolean gst_fftflow_meter_restart(GstFftflowMeter *self, GError **error)
@@ -227,8 +226,10 @@ gboolean gst_fftflow_meter_restart(GstFftflowMeter *self, GError **error)
     self->position = self->windows = self->owed = 0;
     self->is_primed = FALSE;
     /* The STFT centres its frames, so after half a window they line up with what is sent. */
-    return gst_fftflow_check(fftflow_chain_reset(self->chain), error) &&
-           send_frames(self, NULL, self->size / 2, error);
+    return gst_fftflow_check(fftflow_chain_reset(self->level_chain), error) &&
+           (!self->phase_chain ||
+            gst_fftflow_check(fftflow_chain_reset(self->phase_chain), error)) &&
+           send_to(self, self->phase_chain, NULL, self->size / 2, error);
 }
 
 gboolean gst_fftflow_meter_is_between_intervals(const GstFftflowMeter *self)
@@ -241,7 +242,6 @@ guint64 gst_fftflow_meter_frames_wanted(const GstFftflowMeter *self)
     return self->length - self->position;
 }
 
-/* Takes frames in the chain's format. */
 static gboolean use_frames(GstFftflowMeter *self, const guint8 *data, guint64 frames,
                            GError **error)
 {
@@ -259,24 +259,17 @@ static gboolean use_frames(GstFftflowMeter *self, const guint8 *data, guint64 fr
     return TRUE;
 }
 
-static void mix_frames(GstFftflowMeter *self, const guint8 *data, guint64 frames)
+static gboolean set_threshold(GstFftflowMeter *self, gint threshold, GError **error)
 {
-    const GstAudioFormatInfo *format =
-        gst_audio_format_get_info(gst_fftflow_audio_format(self->input.format));
-    const gboolean is_float = GST_AUDIO_FORMAT_INFO_IS_FLOAT(format);
-    const guint64 channels = self->input.channels;
-    const gdouble scale = (is_float ? 1 : 0x1p-31) / (gdouble)channels;
-    const gint32 *integers = (gconstpointer)self->unpacked;
+    const guint64 index = fftflow_graph_get_stage_count(self->level_graph) - 1;
+    fftflow_stage *psd = last_stage(self->level_graph);
 
-    format->unpack_func(format, GST_AUDIO_PACK_FLAG_TRUNCATE_RANGE, self->unpacked, data,
-                        (gint)(frames * channels));
-    for (guint64 frame = 0; frame < frames; frame++) {
-        gdouble sum = 0;
-
-        for (guint64 i = frame * channels; i < (frame + 1) * channels; i++)
-            sum += !is_float ? integers[i] : isfinite(self->unpacked[i]) ? self->unpacked[i] : 0;
-        self->mixed[frame] = (gfloat)(sum * scale);
-    }
+    if (threshold == self->threshold)
+        return TRUE;
+    self->threshold = threshold;
+    return gst_fftflow_check(
+               fftflow_stage_set_number(psd, "db-floor", MAX(threshold, LOWEST_FLOOR)), error) &&
+           gst_fftflow_check(fftflow_chain_update(self->level_chain, index, psd), error);
 }
 
 gboolean gst_fftflow_meter_add(GstFftflowMeter *self, const guint8 *data, guint64 frames,
@@ -285,21 +278,9 @@ gboolean gst_fftflow_meter_add(GstFftflowMeter *self, const guint8 *data, guint6
     /* What follows an interval's last whole window is not measured. */
     const guint64 end = self->latest ? self->length : self->length - self->length % self->size;
     const guint64 useful = MIN(frames, end - MIN(self->position, end));
-    const guint64 stride = MIX_SAMPLES / self->input.channels;
 
-    self->threshold = threshold;
     self->position += frames;
-    if (!self->mixed)
-        return use_frames(self, data, useful, error);
-
-    for (guint64 done = 0; done < useful; done += stride) {
-        const guint64 count = MIN(stride, useful - done);
-
-        mix_frames(self, data + done * fftflow_stream_frame_size(&self->input), count);
-        if (!use_frames(self, (const guint8 *)self->mixed, count, error))
-            return FALSE;
-    }
-    return TRUE;
+    return set_threshold(self, threshold, error) && use_frames(self, data, useful, error);
 }
 
 static gboolean send_latest(GstFftflowMeter *self, GError **error)
@@ -319,17 +300,28 @@ static void begin_interval(GstFftflowMeter *self)
     self->position = self->windows = 0;
 }
 
+static gboolean end_levels(GstFftflowMeter *self, GError **error)
+{
+    return gst_fftflow_check(fftflow_chain_finish(self->level_chain), error) &&
+           receive_all(self, self->level_chain, error) &&
+           gst_fftflow_check(fftflow_chain_reset(self->level_chain), error);
+}
+
+static gboolean end_phases(GstFftflowMeter *self, GError **error)
+{
+    if (!gst_fftflow_check(fftflow_chain_collect(self->phase_chain), error) ||
+        !receive_all(self, self->phase_chain, error))
+        return FALSE;
+    for (gsize i = 0; i < self->values; i++)
+        self->phases[i] /= (gdouble)self->windows;
+    return TRUE;
+}
+
 gboolean gst_fftflow_meter_read(GstFftflowMeter *self, GstFftflowReading *reading, GError **error)
 {
-    if ((self->latest && !send_latest(self, error)) ||
-        !gst_fftflow_check(fftflow_chain_collect(self->chain), error) || !receive_all(self, error))
+    if ((self->latest && !send_latest(self, error)) || !end_levels(self, error) ||
+        (self->phase_chain && !end_phases(self, error)))
         return FALSE;
-
-    for (gsize i = 0; i < self->values; i++) {
-        self->levels[i] /= (gdouble)self->windows;
-        if (self->phases)
-            self->phases[i] /= (gdouble)self->windows;
-    }
     *reading = (GstFftflowReading){self->length, (guint)(self->values / self->settings.bands),
                                    self->levels, self->phases};
     begin_interval(self);
