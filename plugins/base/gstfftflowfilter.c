@@ -324,7 +324,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
 
 static const fftflow_param *param_of(GObject *object, guint id)
 {
-    return fftflow_stage_param(GST_FFTFLOW_FILTER_GET_CLASS(object)->traits.stage_type,
+    return fftflow_stage_param(GST_FFTFLOW_FILTER_GET_CLASS(object)->traits.stage->name,
                                id - FIRST_PARAM_ID);
 }
 
@@ -359,19 +359,48 @@ static gboolean has_signal_on(GstFftflowFilterClass *klass, const gchar *pad)
     return gst_structure_has_name(gst_caps_get_structure(caps, 0), "audio/x-raw");
 }
 
-void gst_fftflow_filter_class_set_stage(GstFftflowFilterClass *klass, const gchar *type)
+/* `kinds` has a bit for each fftflow_kind. */
+static const gchar *caps_for(unsigned kinds, gboolean must_be_complex)
+{
+    if (!(kinds & 1U << FFTFLOW_SPECTRUM))
+        return GST_FFTFLOW_SIGNAL_CAPS;
+    if (!(kinds & 1U << FFTFLOW_SIGNAL))
+        return must_be_complex ? GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS : GST_FFTFLOW_SPECTRUM_CAPS;
+    return must_be_complex ? GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS
+                           : GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_SPECTRUM_CAPS;
+}
+
+void gst_fftflow_filter_class_describe_stage(GstFftflowFilterClass *klass,
+                                             const fftflow_stage_info *stage)
+{
+    /* Only a complex spectrum can become a signal again. */
+    const gboolean inverts = (stage->gives & 1U << FFTFLOW_SIGNAL) != 0;
+    const gboolean is_effect = stage->takes == stage->gives && !stage->changes_rate;
+    const GstFftflowDescription description = {
+        .name = stage->summary,
+        .kind = is_effect ? "Filter/Effect/Audio" : "Filter/Converter/Audio",
+        .summary = stage->description,
+        .sink_caps = caps_for(stage->takes, inverts),
+        .src_caps = caps_for(stage->gives, inverts),
+    };
+
+    gst_fftflow_class_describe(klass, &description);
+}
+
+void gst_fftflow_filter_class_set_stage(GstFftflowFilterClass *klass,
+                                        const fftflow_stage_info *stage)
 {
     GObjectClass *object_class = G_OBJECT_CLASS(klass);
     const fftflow_param *param = NULL;
 
-    klass->traits.stage_type = type;
+    klass->traits.stage = stage;
     if (!object_class->set_property) {
         object_class->set_property = gst_fftflow_filter_set_stage_property;
         object_class->get_property = gst_fftflow_filter_get_stage_property;
     }
-    for (guint i = 0; type && (param = fftflow_stage_param(type, i)); i++)
+    for (guint i = 0; stage && (param = fftflow_stage_param(stage->name, i)); i++)
         g_object_class_install_property(object_class, FIRST_PARAM_ID + i,
-                                        gst_fftflow_param_spec_new(type, param));
+                                        gst_fftflow_param_spec_new(stage->name, param));
     if (has_signal_on(klass, "sink"))
         gst_fftflow_class_add_field(klass, FIELD(options.iq), gst_fftflow_iq_spec_new());
     if (has_signal_on(klass, "src"))

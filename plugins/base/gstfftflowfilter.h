@@ -52,12 +52,18 @@ typedef struct {
 
 GType gst_fftflow_filter_get_type(void);
 
+/* Gives the class the metadata and pad templates that follow from its stage. */
+void gst_fftflow_filter_class_describe_stage(GstFftflowFilterClass *klass,
+                                             const fftflow_stage_info *stage);
+
 /*
- * Completes a class that has its pads. Each parameter of the stage becomes a property, and a side
- * that takes or gives a signal adds `iq` or `dither`. A subclass with properties of its own numbers
- * them from 1, and passes those that it does not know to the two functions below.
+ * Completes a class that has its pads. Each parameter of the stage, if it has one, becomes a
+ * property, and a side that takes or gives a signal adds `iq` or `dither`. A subclass with
+ * properties of its own numbers them from 1, and passes those that it does not know to the two
+ * functions below.
  */
-void gst_fftflow_filter_class_set_stage(GstFftflowFilterClass *klass, const gchar *type);
+void gst_fftflow_filter_class_set_stage(GstFftflowFilterClass *klass,
+                                        const fftflow_stage_info *stage);
 void gst_fftflow_filter_set_stage_property(GObject *object, guint id, const GValue *value,
                                            GParamSpec *spec);
 void gst_fftflow_filter_get_stage_property(GObject *object, guint id, GValue *value,

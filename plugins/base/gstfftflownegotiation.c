@@ -113,7 +113,8 @@ static gint first_rate(const GstCaps *caps, gint otherwise)
 static GstCaps *fitting_channels(const GstFftflowEnds *ends, const GstCaps *downstream, gboolean iq,
                                  gint rate)
 {
-    const gboolean may_reshape = gst_fftflow_settings_get_traits(ends->settings)->may_reshape;
+    /* A single stage is taken to keep a spectrum's channels. */
+    const gboolean may_reshape = !gst_fftflow_settings_get_traits(ends->settings)->stage;
     g_autoptr(GstFftflowSnapshot) snapshot = gst_fftflow_settings_snapshot(ends->settings);
     g_autofree GstFftflowChannelMap *map =
         snapshot ? gst_fftflow_snapshot_map_channels(snapshot, rate, iq) : NULL;
@@ -186,10 +187,9 @@ void gst_fftflow_negotiation_answer_caps(const GstFftflowEnds *ends, GstPad *pad
     gst_query_set_caps_result(query, caps);
 }
 
-gdouble gst_fftflow_negotiation_nearest_rate(const GstFftflowEnds *ends,
-                                             const GstFftflowInfo *input)
+gdouble gst_fftflow_negotiation_nearest_rate(const GstFftflowEnds *ends, const GstFftflowInfo *info)
 {
-    g_autoptr(GstCaps) own = gst_fftflow_info_to_caps(input);
+    g_autoptr(GstCaps) own = gst_fftflow_info_to_caps(info);
     g_autoptr(GstCaps) downstream = ask_peer(ends->srcpad);
     const gint rate = first_rate(own, 0);
     gint nearest = 0;
@@ -203,7 +203,7 @@ gdouble gst_fftflow_negotiation_nearest_rate(const GstFftflowEnds *ends,
         if (nearest == 0 || ABS(each - rate) < ABS(nearest - rate))
             nearest = each;
     }
-    return nearest == 0 || nearest == rate ? input->stream.rate : nearest;
+    return nearest == 0 || nearest == rate ? info->stream.rate : nearest;
 }
 
 /* What downstream takes of this output, in any format and layout. */

@@ -21,9 +21,9 @@ typedef struct {
 void gst_fftflow_negotiation_answer_caps(const GstFftflowEnds *ends, GstPad *pad, gboolean iq,
                                          GstQuery *query);
 
-/* Of the rates that downstream takes, the nearest to the input's. */
+/* Of the rates that downstream takes, the nearest to that of `info`. */
 gdouble gst_fftflow_negotiation_nearest_rate(const GstFftflowEnds *ends,
-                                             const GstFftflowInfo *input);
+                                             const GstFftflowInfo *info);
 
 /*
  * Chooses the format, layout and channel mask of `output`, and gives its caps; or NULL. It keeps

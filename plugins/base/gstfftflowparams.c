@@ -29,26 +29,33 @@ static GType unchecked_spec_type(GType parent, const gchar *name)
                                          query.instance_size, NULL, 0);
 }
 
+gchar *gst_fftflow_type_name(const gchar *words)
+{
+    GString *name = g_string_new("GstFftflow");
+
+    for (const gchar *letter = words; *letter; letter++)
+        if (*letter != '-')
+            g_string_append_c(name, letter == words || letter[-1] == '-' ? g_ascii_toupper(*letter)
+                                                                         : *letter);
+    return g_string_free(name, FALSE);
+}
+
 /* The type and its values last as long as the process. */
 static GType choice_type(const gchar *stage_type, const fftflow_param *param)
 {
     g_autofree gchar *words = g_str_has_prefix(param->name, stage_type)
                                   ? g_strdup(param->name)
                                   : g_strdup_printf("%s-%s", stage_type, param->name);
-    g_autoptr(GString) name = g_string_new("GstFftflow");
+    g_autofree gchar *name = gst_fftflow_type_name(words);
     guint count = 0;
 
-    for (const gchar *letter = words; *letter; letter++)
-        if (*letter != '-')
-            g_string_append_c(name, letter == words || letter[-1] == '-' ? g_ascii_toupper(*letter)
-                                                                         : *letter);
-    if (g_type_from_name(name->str))
-        return g_type_from_name(name->str);
+    if (g_type_from_name(name))
+        return g_type_from_name(name);
 
     GEnumValue *values = g_new0(GEnumValue, (gsize)param->maximum + 2);
     for (gint i = (gint)param->minimum; i <= (gint)param->maximum; i++)
         values[count++] = (GEnumValue){i, param->choices[i], param->choices[i]};
-    return g_enum_register_static(name->str, values);
+    return g_enum_register_static(name, values);
 }
 
 static const gchar *initial_text(const fftflow_param *param, gchar room[G_ASCII_DTOSTR_BUF_SIZE])
@@ -93,6 +100,16 @@ static GParamSpec *real_spec(const fftflow_param *param, GParamFlags flags)
     return G_PARAM_SPEC(spec);
 }
 
+const fftflow_stage_info *gst_fftflow_stage_type_find(const gchar *name)
+{
+    const fftflow_stage_info *info = NULL;
+
+    for (guint i = 0; (info = fftflow_stage_type(i)); i++)
+        if (g_str_equal(info->name, name))
+            break;
+    return info;
+}
+
 const fftflow_param *gst_fftflow_param_find(const gchar *stage_type, const gchar *name)
 {
     const fftflow_param *param = NULL;
@@ -123,6 +140,24 @@ GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_pa
     default:
         return g_param_spec_string(param->name, param->name, param->help, NULL, flags);
     }
+}
+
+/* A stage refuses to have both of such a pair, but properties can be set only one at a time. */
+gboolean gst_fftflow_param_displaces(const fftflow_param *param, const fftflow_param *other)
+{
+    static const struct {
+        const gchar *type, *first, *second;
+    } pairs[] = {
+        {"convolve", "ir", "taps"}, {"mask", "points", "mask"}, {"resample", "to", "down"}};
+
+    for (gsize i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        const fftflow_param *first = gst_fftflow_param_find(pairs[i].type, pairs[i].first);
+        const fftflow_param *second = gst_fftflow_param_find(pairs[i].type, pairs[i].second);
+
+        if ((param == first && other == second) || (param == second && other == first))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static double number_in(const GValue *value)
@@ -164,19 +199,65 @@ static gchar *without_brackets(const gchar *text)
     return g_strdup(text);
 }
 
+static gboolean unset_displaced(fftflow_stage *stage, const fftflow_param *param, GError **error)
+{
+    const fftflow_param *other = NULL;
+
+    for (guint i = 0; (other = fftflow_stage_param(fftflow_stage_get_info(stage)->name, i)); i++)
+        if (gst_fftflow_param_displaces(param, other))
+            return gst_fftflow_check(fftflow_stage_set_text(stage, other->name, NULL, NULL), error);
+    return TRUE;
+}
+
 gboolean gst_fftflow_param_apply(fftflow_stage *stage, const fftflow_param *param,
                                  const GValue *value, const fftflow_listener *listener,
                                  GError **error)
 {
+    if (!gst_fftflow_param_is_default(param, value) && !unset_displaced(stage, param, error))
+        return FALSE;
     if (G_VALUE_HOLDS_BOXED(value))
         return gst_fftflow_check(
             fftflow_stage_set_array(stage, param->name, g_value_get_boxed(value)), error);
     if (G_VALUE_HOLDS_STRING(value)) {
-        g_autofree gchar *text = param->type == FFTFLOW_PARAM_LIST
-                                     ? without_brackets(g_value_get_string(value))
-                                     : g_value_dup_string(value);
+        g_autofree gchar *text =
+            param->type == FFTFLOW_PARAM_LIST || param->type == FFTFLOW_PARAM_CHANNELS
+                ? without_brackets(g_value_get_string(value))
+                : g_value_dup_string(value);
         return gst_fftflow_check(fftflow_stage_set_text(stage, param->name, text, listener), error);
     }
 
     return gst_fftflow_check(fftflow_stage_set_number(stage, param->name, number_in(value)), error);
+}
+
+gchar *gst_fftflow_param_to_text(const fftflow_stage *stage, const fftflow_param *param)
+{
+    gchar nothing[1];
+    size_t length = 0;
+
+    fftflow_stage_get_text(stage, param->name, nothing, sizeof nothing, &length);
+
+    gchar *text = g_malloc0(length + 1);
+    fftflow_stage_get_text(stage, param->name, text, length + 1, NULL);
+    return text;
+}
+
+void gst_fftflow_param_read(const fftflow_stage *stage, const fftflow_param *param, GValue *value)
+{
+    double number = 0;
+
+    if (G_VALUE_HOLDS_STRING(value)) {
+        g_autofree gchar *text = gst_fftflow_param_to_text(stage, param);
+
+        g_value_set_string(value, *text ? text : NULL);
+        return;
+    }
+    fftflow_stage_get_number(stage, param->name, &number);
+    if (G_VALUE_HOLDS_DOUBLE(value))
+        g_value_set_double(value, number);
+    else if (G_VALUE_HOLDS_BOOLEAN(value))
+        g_value_set_boolean(value, number != 0);
+    else if (G_VALUE_HOLDS_ENUM(value))
+        g_value_set_enum(value, (gint)number);
+    else
+        g_value_set_int(value, (gint)MIN(number, G_MAXINT));
 }

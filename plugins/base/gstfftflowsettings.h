@@ -12,23 +12,16 @@
 
 #include "base/gstfftflowsnapshot.h"
 
-/* What one class of filter is like. All but the first may be left zero. */
+/* What one class of filter is like. */
 typedef struct {
-    const gchar *stage_type;
+    /* The graph's only stage; or NULL where the graph is set as text. */
+    const fftflow_stage_info *stage;
 
-    /* Parameters, ending with NULL, of which only the one set last holds. */
-    const gchar *const *alternatives;
-
-    /* The parameter that takes downstream's rate while none of the alternatives is set. */
-    const gchar *rate_param;
-
-    /* Whether the rate, or a spectrum's channels, may come out changed. */
-    gboolean may_reshape;
-
-    /* Called before a chain is made for a new rate. It may set properties. */
+    /* Called before a chain is made for a new rate. It may set properties. Optional. */
     void (*rate_changed)(GstElement *element, gint rate);
 
-    /* Whether a change to this live parameter is to finish the stream and start a new chain. */
+    /* Whether a change to this live parameter is to finish the stream and start a new chain.
+     * Optional. */
     gboolean (*restarts_for)(GstElement *element, const fftflow_param *param);
 } GstFftflowTraits;
 
@@ -43,6 +36,16 @@ const GstFftflowTraits *gst_fftflow_settings_get_traits(const GstFftflowSettings
 gboolean gst_fftflow_settings_start(GstFftflowSettings *self);
 void gst_fftflow_settings_stop(GstFftflowSettings *self);
 
+/*
+ * Replaces the graph, and forgets the values that were set. Where only live parameters differ, the
+ * running chain takes them up. Gives the new graph as `parsed`. Before the start, text that is
+ * wrong is kept for the error at the start, and gives NULL; after it, this returns FALSE.
+ */
+gboolean gst_fftflow_settings_set_graph(GstFftflowSettings *self, const gchar *text,
+                                        GstFftflowSnapshot **parsed);
+/* That text, with the values that were set since. The caller frees it. */
+gchar *gst_fftflow_settings_get_graph(GstFftflowSettings *self);
+
 /* `value` is one that gst_fftflow_param_apply() takes, for this parameter of the graph's nth stage.
  */
 void gst_fftflow_settings_set(GstFftflowSettings *self, guint stage, const fftflow_param *param,
@@ -51,14 +54,10 @@ void gst_fftflow_settings_set(GstFftflowSettings *self, guint stage, const fftfl
 gboolean gst_fftflow_settings_get(GstFftflowSettings *self, guint stage, const fftflow_param *param,
                                   GValue *value);
 
-/* Whether a property follows a control source, and setting those to their values at this stream
- * time. */
+/* Whether a property of the element or of a child has a control source. */
 gboolean gst_fftflow_settings_are_controlled(GstFftflowSettings *self);
+/* Gives each such property its value at this stream time, which may be none. */
 void gst_fftflow_settings_sync_controls(GstFftflowSettings *self, GstClockTime time);
-
-/* Whether the output's rate is left to downstream, and giving it that rate. */
-gboolean gst_fftflow_settings_follow_downstream(GstFftflowSettings *self);
-gboolean gst_fftflow_settings_offer_rate(GstFftflowSettings *self, gdouble rate, GError **error);
 
 /* Whether the output is sure to have the input's rate. */
 gboolean gst_fftflow_settings_keep_rate(GstFftflowSettings *self);
@@ -67,14 +66,14 @@ gboolean gst_fftflow_settings_keep_rate(GstFftflowSettings *self);
 GstFftflowSnapshot *gst_fftflow_settings_snapshot(GstFftflowSettings *self);
 
 /*
- * Makes a chain, which hears of live changes until it is forgotten; or NULL. The caller frees it
- * after that. `input` is borrowed for as long.
+ * Makes a chain of `fitted`, which is `snapshot` with downstream's rate; or gives NULL. The chain
+ * hears of live changes until it is forgotten, and the caller frees it after that. `input` is
+ * borrowed for as long.
  */
-fftflow_chain *gst_fftflow_settings_make_chain(GstFftflowSettings *self,
-                                               const GstFftflowSnapshot *snapshot,
-                                               const GstFftflowInfo *input,
-                                               const fftflow_chain_settings *settings,
-                                               GError **error);
+fftflow_chain *
+gst_fftflow_settings_make_chain(GstFftflowSettings *self, const GstFftflowSnapshot *snapshot,
+                                const GstFftflowSnapshot *fitted, const GstFftflowInfo *input,
+                                const fftflow_chain_settings *settings, GError **error);
 void gst_fftflow_settings_forget_chain(GstFftflowSettings *self);
 
 /* Whether the chain is out of date. Making one clears it. */

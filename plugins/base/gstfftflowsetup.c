@@ -39,6 +39,23 @@ static fftflow_format choose_precision(const GstFftflowOptions *options,
     return options->precision == GST_FFTFLOW_PRECISION_F64 ? FFTFLOW_F64 : FFTFLOW_F32;
 }
 
+/* The graph to run. If it leaves its output's rate open, downstream chooses. */
+static GstFftflowSnapshot *fit_rate(GstFftflowSnapshot *snapshot, const GstFftflowEnds *ends,
+                                    const GstFftflowInfo *input, GError **error)
+{
+    GstFftflowInfo unfitted;
+
+    if (!gst_fftflow_snapshot_leaves_rate_open(snapshot))
+        return gst_fftflow_snapshot_ref(snapshot);
+
+    /* A later stage may need the new rate, as a filter with a high edge does. */
+    const gboolean is_described = gst_fftflow_snapshot_describe(snapshot, input, &unfitted, NULL);
+    const gdouble rate =
+        gst_fftflow_negotiation_nearest_rate(ends, is_described ? &unfitted : input);
+    gst_fftflow_info_clear(&unfitted);
+    return gst_fftflow_snapshot_with_rate(snapshot, rate, error);
+}
+
 gboolean gst_fftflow_setup_make(GstFftflowSetup *self, const GstFftflowEnds *ends,
                                 const GstFftflowOptions *options, fftflow_device *device,
                                 const GstCaps *caps, const GstCaps *operand_caps, GError **error)
@@ -58,24 +75,21 @@ gboolean gst_fftflow_setup_make(GstFftflowSetup *self, const GstFftflowEnds *end
         .device = device,
         .slots = GST_FFTFLOW_SLOTS,
     };
-    if (gst_fftflow_settings_follow_downstream(ends->settings) &&
-        !gst_fftflow_settings_offer_rate(
-            ends->settings, gst_fftflow_negotiation_nearest_rate(ends, &self->input), error))
-        return FALSE;
-
     /* Peers are asked about a snapshot, so that the settings are not locked meanwhile. */
     g_autoptr(GstFftflowSnapshot) snapshot = gst_fftflow_settings_snapshot(ends->settings);
-    if (!gst_fftflow_snapshot_describe(snapshot, &self->input, &self->output, error))
+    g_autoptr(GstFftflowSnapshot) fitted = fit_rate(snapshot, ends, &self->input, error);
+    if (!fitted || !gst_fftflow_snapshot_describe(fitted, &self->input, &self->output, error))
         return FALSE;
     self->output_caps = gst_fftflow_negotiation_choose_output(
         ends, &self->input, settings.precision, &self->output, error);
     if (!self->output_caps)
         return FALSE;
 
+    self->origins = gst_fftflow_snapshot_trace_channels(fitted, &self->input, &self->output);
     settings.output_format = self->output.stream.format;
     choose_pace(self, ends, options, &settings);
-    self->chain =
-        gst_fftflow_settings_make_chain(ends->settings, snapshot, &self->input, &settings, error);
+    self->chain = gst_fftflow_settings_make_chain(ends->settings, snapshot, fitted, &self->input,
+                                                  &settings, error);
     return self->chain != NULL;
 }
 
@@ -87,5 +101,6 @@ void gst_fftflow_setup_clear(GstFftflowSetup *self, GstFftflowSettings *settings
     gst_fftflow_info_clear(&self->operand);
     gst_fftflow_info_clear(&self->output);
     gst_clear_caps(&self->output_caps);
+    g_bytes_unref(self->origins);
     *self = (GstFftflowSetup){0};
 }

@@ -25,6 +25,7 @@ typedef struct {
     GstFftflowInfo operand;
     GstFftflowInfo output;
     GstCaps *output_caps;
+    GBytes *origins;       /* of the output's channels, or NULL where they are the input's */
     gboolean is_clocked;   /* downstream waits for the clock */
     gboolean is_real_time; /* that, or the source is live */
     gboolean is_prompt;    /* each input buffer is to be started at once */

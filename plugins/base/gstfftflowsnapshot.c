@@ -1,49 +1,47 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/gstfftflowsnapshot.h"
 
-#include <math.h>
-
 #include "base/gstfftflowmessages.h"
+#include "base/gstfftflowparams.h"
 
-/* Where the two counts up to this show a pattern, it is taken to hold for all the rest. */
+/* Where this many channels and one fewer both fit, higher counts are extrapolated from them. */
 #define ALWAYS_TRIED 8
 
+/* The parameter by which a stage is told the rate to give. */
+#define RATE_PARAM "to"
+
 struct _GstFftflowSnapshot {
-    const gchar *type;
-    fftflow_stage *stage;
+    fftflow_graph *graph;
 
     GMutex lock;
     GstFftflowChannelMap *map; /* the latest, under the lock */
 };
 
-static GstFftflowSnapshot *snapshot_new(const gchar *type, fftflow_stage *stage)
+static GstFftflowSnapshot *snapshot_new(fftflow_graph *graph)
 {
     GstFftflowSnapshot *self = g_atomic_rc_box_new0(GstFftflowSnapshot);
 
-    self->type = type;
-    self->stage = stage;
+    self->graph = graph;
     g_mutex_init(&self->lock);
     return self;
 }
 
-GstFftflowSnapshot *gst_fftflow_snapshot_parse(const gchar *text,
-                                               G_GNUC_UNUSED const fftflow_listener *listener,
+GstFftflowSnapshot *gst_fftflow_snapshot_parse(const gchar *text, const fftflow_listener *listener,
                                                GError **error)
 {
-    fftflow_stage *stage = NULL;
+    fftflow_graph *graph = NULL;
 
-    return gst_fftflow_check(fftflow_stage_new(text, &stage), error)
-               ? snapshot_new(g_intern_string(text), stage)
+    return gst_fftflow_check(fftflow_graph_parse(text, listener, &graph), error)
+               ? snapshot_new(graph)
                : NULL;
 }
 
 GstFftflowSnapshot *gst_fftflow_snapshot_copy(const GstFftflowSnapshot *self, GError **error)
 {
-    fftflow_stage *stage = NULL;
+    fftflow_graph *graph = NULL;
 
-    return gst_fftflow_check(fftflow_stage_copy(self->stage, &stage), error)
-               ? snapshot_new(self->type, stage)
-               : NULL;
+    return gst_fftflow_check(fftflow_graph_copy(self->graph, &graph), error) ? snapshot_new(graph)
+                                                                             : NULL;
 }
 
 GstFftflowSnapshot *gst_fftflow_snapshot_ref(GstFftflowSnapshot *self)
@@ -55,7 +53,7 @@ static void clear(gpointer data)
 {
     GstFftflowSnapshot *self = data;
 
-    fftflow_stage_free(self->stage);
+    fftflow_graph_free(self->graph);
     g_mutex_clear(&self->lock);
     g_free(self->map);
 }
@@ -65,82 +63,19 @@ void gst_fftflow_snapshot_unref(GstFftflowSnapshot *self)
     g_atomic_rc_box_release_full(self, clear);
 }
 
-fftflow_stage *gst_fftflow_snapshot_get_stage(const GstFftflowSnapshot *self,
-                                              G_GNUC_UNUSED guint index)
+fftflow_graph *gst_fftflow_snapshot_get_graph(const GstFftflowSnapshot *self)
 {
-    return self->stage;
+    return self->graph;
 }
 
-/* The stages of a chain: the element's own, between an STFT and its inverse where it needs them. */
-typedef struct {
-    fftflow_stage *all[3];
-    guint count;
-} StageList;
-
-static void clear_stage_list(StageList *list)
+gchar *gst_fftflow_snapshot_print(const GstFftflowSnapshot *self)
 {
-    if (list->count > 1) {
-        fftflow_stage_free(list->all[0]);
-        fftflow_stage_free(list->all[2]);
-    }
-}
+    gchar nothing[1];
+    const gsize room = fftflow_graph_print(self->graph, nothing, sizeof nothing) + 1;
+    gchar *text = g_malloc(room);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StageList, clear_stage_list)
-
-static gboolean needs_transform(const GstFftflowSnapshot *self, const fftflow_stream *input)
-{
-    return g_str_equal(self->type, "denoise") && input->kind == FFTFLOW_SIGNAL;
-}
-
-static gboolean list_stages(const GstFftflowSnapshot *self, const fftflow_stream *input,
-                            StageList *list, GError **error)
-{
-    *list = (StageList){{self->stage}, 1};
-    if (!needs_transform(self, input))
-        return TRUE;
-
-    /* Long enough to part a voice's harmonics, and short enough to follow its syllables. */
-    const glong power = lround(log2(input->rate * 0.046));
-    *list = (StageList){{NULL, self->stage, NULL}, 3};
-    return gst_fftflow_check(fftflow_stage_new("stft", &list->all[0]), error) &&
-           gst_fftflow_check(
-               fftflow_stage_set_number(list->all[0], "fft-size", 1U << CLAMP(power, 8, 14)),
-               error) &&
-           gst_fftflow_check(fftflow_stage_new("istft", &list->all[2]), error);
-}
-
-gboolean gst_fftflow_snapshot_make_chain(const GstFftflowSnapshot *self,
-                                         const fftflow_chain_settings *settings,
-                                         fftflow_chain **chain, GError **error)
-{
-    g_auto(StageList) list = {0};
-
-    return list_stages(self, &settings->input, &list, error) &&
-           gst_fftflow_check(fftflow_chain_new(settings, list.all, list.count, chain), error);
-}
-
-gboolean gst_fftflow_snapshot_update_chain(const GstFftflowSnapshot *self, guint index,
-                                           fftflow_chain *chain, GError **error)
-{
-    index += needs_transform(self, &fftflow_chain_get_info(chain)->input);
-    return gst_fftflow_check(fftflow_chain_update(chain, index, self->stage), error);
-}
-
-static gboolean describe(const GstFftflowSnapshot *self, const fftflow_stream *input,
-                         fftflow_stream *output, GError **error)
-{
-    g_auto(StageList) list = {0};
-
-    *output = *input;
-    if (!list_stages(self, input, &list, error))
-        return FALSE;
-    for (guint i = 0; i < list.count; i++) {
-        const fftflow_stream before = *output;
-
-        if (!gst_fftflow_check(fftflow_stage_describe(list.all[i], &before, output), error))
-            return FALSE;
-    }
-    return TRUE;
+    fftflow_graph_print(self->graph, text, room);
+    return text;
 }
 
 gboolean gst_fftflow_snapshot_describe(const GstFftflowSnapshot *self, const GstFftflowInfo *input,
@@ -149,7 +84,7 @@ gboolean gst_fftflow_snapshot_describe(const GstFftflowSnapshot *self, const Gst
     fftflow_stream stream;
 
     *output = (GstFftflowInfo){0};
-    if (!describe(self, &input->stream, &stream, error) ||
+    if (!gst_fftflow_check(fftflow_graph_describe(self->graph, &input->stream, &stream), error) ||
         !gst_fftflow_info_from_stream(output, &stream, error))
         return FALSE;
     if (stream.rate == input->stream.rate) {
@@ -159,13 +94,27 @@ gboolean gst_fftflow_snapshot_describe(const GstFftflowSnapshot *self, const Gst
     return TRUE;
 }
 
+GBytes *gst_fftflow_snapshot_trace_channels(const GstFftflowSnapshot *self,
+                                            const GstFftflowInfo *input,
+                                            const GstFftflowInfo *output)
+{
+    const guint64 count = output->stream.channels;
+    g_autofree uint64_t *origins = g_new0(uint64_t, count);
+    gboolean all_stay = count == input->stream.channels;
+
+    fftflow_graph_trace_channels(self->graph, &input->stream, origins);
+    for (guint64 i = 0; i < count; i++)
+        all_stay &= origins[i] == i + 1;
+    return all_stay ? NULL : g_bytes_new(origins, count * sizeof *origins);
+}
+
 static gboolean describe_signal(const GstFftflowSnapshot *self, gint rate, gboolean iq,
                                 guint channels, fftflow_stream *output)
 {
     const fftflow_stream input = {
         .format = FFTFLOW_F32, .channels = channels, .rate = rate, .iq = iq};
 
-    return describe(self, &input, output, NULL);
+    return fftflow_graph_describe(self->graph, &input, output) == FFTFLOW_OK;
 }
 
 static GstFftflowChannelMap *make_map(const GstFftflowSnapshot *self, gint rate, gboolean iq)
@@ -210,17 +159,117 @@ GstFftflowChannelMap *gst_fftflow_snapshot_map_channels(GstFftflowSnapshot *self
     return first_taken(self->map) ? g_memdup2(self->map, sizeof *self->map) : NULL;
 }
 
-gboolean gst_fftflow_snapshot_keeps_rate(GstFftflowSnapshot *self)
+static const fftflow_param *nth_param(const fftflow_stage *stage, guint nth)
 {
-    static const gint rates[] = {48000, 44100};
-    fftflow_stream output;
+    return fftflow_stage_param(fftflow_stage_get_info(stage)->name, nth);
+}
 
-    for (gsize i = 0; i < G_N_ELEMENTS(rates); i++) {
-        if (!describe_signal(self, rates[i], FALSE, 1, &output) &&
-            !describe_signal(self, rates[i], FALSE, 2, &output))
+static fftflow_stage *last_rate_changer(const GstFftflowSnapshot *self)
+{
+    for (guint64 i = fftflow_graph_get_stage_count(self->graph); i-- > 0;)
+        if (fftflow_stage_get_info(fftflow_graph_get_stage(self->graph, i))->changes_rate)
+            return fftflow_graph_get_stage(self->graph, i);
+    return NULL;
+}
+
+gboolean gst_fftflow_snapshot_changes_rate(const GstFftflowSnapshot *self)
+{
+    return last_rate_changer(self) != NULL;
+}
+
+static gboolean is_at_default(const fftflow_stage *stage, const fftflow_param *param)
+{
+    double value = 0;
+
+    return fftflow_stage_get_number(stage, param->name, &value) == FFTFLOW_OK &&
+           value == param->initial;
+}
+
+gboolean gst_fftflow_snapshot_leaves_rate_open(const GstFftflowSnapshot *self)
+{
+    const fftflow_stage *stage = last_rate_changer(self);
+    const fftflow_param *rate =
+        stage ? gst_fftflow_param_find(fftflow_stage_get_info(stage)->name, RATE_PARAM) : NULL;
+    const fftflow_param *param = NULL;
+
+    for (guint i = 0; rate && (param = nth_param(stage, i)); i++)
+        if ((param == rate || gst_fftflow_param_displaces(param, rate)) &&
+            !is_at_default(stage, param))
             return FALSE;
-        if (output.rate != rates[i])
+    return rate != NULL;
+}
+
+GstFftflowSnapshot *gst_fftflow_snapshot_with_rate(const GstFftflowSnapshot *self, gdouble rate,
+                                                   GError **error)
+{
+    g_autoptr(GstFftflowSnapshot) copy = gst_fftflow_snapshot_copy(self, error);
+
+    if (!copy || !gst_fftflow_check(
+                     fftflow_stage_set_number(last_rate_changer(copy), RATE_PARAM, rate), error))
+        return NULL;
+    return g_steal_pointer(&copy);
+}
+
+static gboolean agree(const fftflow_stage *first, const fftflow_stage *second,
+                      const fftflow_param *param)
+{
+    g_autofree gchar *one = gst_fftflow_param_to_text(first, param);
+    g_autofree gchar *other = gst_fftflow_param_to_text(second, param);
+
+    return g_str_equal(one, other);
+}
+
+static gboolean differs_only_live(const fftflow_stage *stage, const fftflow_stage *before)
+{
+    const fftflow_param *param = NULL;
+
+    if (fftflow_stage_get_info(stage) != fftflow_stage_get_info(before))
+        return FALSE;
+    for (guint i = 0; (param = nth_param(stage, i)); i++)
+        if (!param->is_live && !agree(stage, before, param))
             return FALSE;
-    }
     return TRUE;
+}
+
+static void take_over_arrays(fftflow_stage *stage, const fftflow_stage *before)
+{
+    const fftflow_param *param = NULL;
+
+    for (guint i = 0; (param = nth_param(stage, i)); i++) {
+        const gboolean is_array =
+            param->type == FFTFLOW_PARAM_FILE || param->type == FFTFLOW_PARAM_LIST;
+        fftflow_array *array = NULL;
+
+        if (is_array && agree(stage, before, param) &&
+            fftflow_stage_get_array(before, param->name, &array) == FFTFLOW_OK)
+            fftflow_stage_set_array(stage, param->name, array);
+    }
+}
+
+gboolean gst_fftflow_snapshot_follow_on(GstFftflowSnapshot *self, const GstFftflowSnapshot *before)
+{
+    const guint64 count = fftflow_graph_get_stage_count(self->graph);
+
+    if (count != fftflow_graph_get_stage_count(before->graph))
+        return FALSE;
+    for (guint64 i = 0; i < count; i++)
+        if (!differs_only_live(fftflow_graph_get_stage(self->graph, i),
+                               fftflow_graph_get_stage(before->graph, i)))
+            return FALSE;
+    for (guint64 i = 0; i < count; i++)
+        take_over_arrays(fftflow_graph_get_stage(self->graph, i),
+                         fftflow_graph_get_stage(before->graph, i));
+    return TRUE;
+}
+
+gboolean gst_fftflow_snapshot_stage_differs(const GstFftflowSnapshot *self,
+                                            const GstFftflowSnapshot *other, guint index)
+{
+    const fftflow_stage *stage = fftflow_graph_get_stage(self->graph, index);
+    const fftflow_param *param = NULL;
+
+    for (guint i = 0; (param = nth_param(stage, i)); i++)
+        if (!agree(stage, fftflow_graph_get_stage(other->graph, index), param))
+            break;
+    return param != NULL;
 }

@@ -28,22 +28,42 @@ void gst_fftflow_snapshot_unref(GstFftflowSnapshot *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstFftflowSnapshot, gst_fftflow_snapshot_unref)
 
 /* Borrowed. Change it only before the snapshot is shared. */
-fftflow_stage *gst_fftflow_snapshot_get_stage(const GstFftflowSnapshot *self, guint index);
-gboolean gst_fftflow_snapshot_make_chain(const GstFftflowSnapshot *self,
-                                         const fftflow_chain_settings *settings,
-                                         fftflow_chain **chain, GError **error);
-gboolean gst_fftflow_snapshot_update_chain(const GstFftflowSnapshot *self, guint index,
-                                           fftflow_chain *chain, GError **error);
+fftflow_graph *gst_fftflow_snapshot_get_graph(const GstFftflowSnapshot *self);
+
+/* Its text form, which the caller frees. */
+gchar *gst_fftflow_snapshot_print(const GstFftflowSnapshot *self);
 
 /* What the graph makes of `input`. Clear `output` afterwards, also on failure. */
 gboolean gst_fftflow_snapshot_describe(const GstFftflowSnapshot *self, const GstFftflowInfo *input,
                                        GstFftflowInfo *output, GError **error);
 
+/* Where each channel of `output` comes from, as fftflow_graph_trace_channels() says; NULL if all
+ * stay. */
+GBytes *gst_fftflow_snapshot_trace_channels(const GstFftflowSnapshot *self,
+                                            const GstFftflowInfo *input,
+                                            const GstFftflowInfo *output);
+
 /* NULL if it takes no such signal at all. The caller frees it. */
 GstFftflowChannelMap *gst_fftflow_snapshot_map_channels(GstFftflowSnapshot *self, gint rate,
                                                         gboolean iq);
 
-/* TRUE only where it is seen to give a signal's rate back. */
-gboolean gst_fftflow_snapshot_keeps_rate(GstFftflowSnapshot *self);
+/* Whether any stage is of a type that can change the rate. */
+gboolean gst_fftflow_snapshot_changes_rate(const GstFftflowSnapshot *self);
+
+/* Whether the last such stage has not been told its rate. The second gives a copy where it has. */
+gboolean gst_fftflow_snapshot_leaves_rate_open(const GstFftflowSnapshot *self);
+GstFftflowSnapshot *gst_fftflow_snapshot_with_rate(const GstFftflowSnapshot *self, gdouble rate,
+                                                   GError **error);
+
+/*
+ * Whether it has the stages of `before`, and differs from it only in live parameters. If so it
+ * takes over each array that has the same text, so that a filter does not fade into itself. Only
+ * before it is shared.
+ */
+gboolean gst_fftflow_snapshot_follow_on(GstFftflowSnapshot *self, const GstFftflowSnapshot *before);
+
+/* Whether any setting differs between two stages of the same type. */
+gboolean gst_fftflow_snapshot_stage_differs(const GstFftflowSnapshot *self,
+                                            const GstFftflowSnapshot *other, guint index);
 
 #endif

@@ -5,6 +5,7 @@
 #include "base/gstfftflowframes.h"
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
+#include "base/gstfftflowmetadata.h"
 #include "base/gstfftflowpeers.h"
 #include "base/gstfftflowprocessor.h"
 
@@ -278,13 +279,19 @@ static void announce_rate(GstFftflowStreamer *self)
     self->announced_rate = rate;
 }
 
+static void log_plan(GstFftflowStreamer *self)
+{
+    gchar plan[2048];
+
+    fftflow_chain_explain(self->setup.chain, plan, sizeof plan);
+    GST_INFO_OBJECT(self->element, "giving %" GST_PTR_FORMAT "\n%s", self->setup.output_caps, plan);
+}
+
 static void begin_chain(GstFftflowStreamer *self)
 {
     GstFftflowSetup *setup = &self->setup;
-    const fftflow_chain_info *info = fftflow_chain_get_info(setup->chain);
 
-    GST_INFO_OBJECT(self->element, "blocks of %u frames in slots of %u, giving %" GST_PTR_FORMAT,
-                    (guint)info->block_frames, (guint)info->slot_frames, setup->output_caps);
+    log_plan(self);
     self->processor = gst_fftflow_processor_new(
         &(GstFftflowProcessorLinks){setup->chain, &setup->input, &setup->operand, &setup->output,
                                     self->timestamper, self->queue, self->reporter});
@@ -352,6 +359,9 @@ static GstFlowReturn end_input(GstFftflowStreamer *self)
         self->setup.is_prompt ? gst_fftflow_processor_collect(self->processor) : GST_FLOW_OK;
 
     report(self, FALSE);
+    /* A mean over time may come only at the end, and a live source never pauses. */
+    if (self->setup.output.stream.average)
+        gst_fftflow_timestamper_preroll(self->timestamper);
     if (flow == GST_FLOW_OK)
         flow = gst_fftflow_output_queue_wait_for_room(self->queue);
     watch_for_pause(self);
@@ -365,6 +375,8 @@ static void give_out_all(GstFftflowStreamer *self)
      */
     if (gst_fftflow_timestamper_ends_with(self->timestamper, GST_EVENT_SEGMENT_DONE))
         finish(self, END_IDLE);
+    /* Upstream may be waiting for the pipeline to preroll, as behind a tee. */
+    gst_fftflow_timestamper_preroll(self->timestamper);
 }
 
 static void on_idle(gpointer user)
@@ -553,6 +565,13 @@ static gboolean end_flush(GstFftflowStreamer *self, GstEvent *event)
     return result;
 }
 
+static GstEvent *event_for_output(const GstFftflowStreamer *self, GstEvent *event)
+{
+    return self->setup.origins && gst_fftflow_event_is_metadata(event)
+               ? gst_fftflow_event_remap_metadata(event, self->setup.origins)
+               : gst_event_ref(event);
+}
+
 gboolean gst_fftflow_streamer_take_event(GstFftflowStreamer *self, GstEvent *event)
 {
     if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
@@ -560,7 +579,7 @@ gboolean gst_fftflow_streamer_take_event(GstFftflowStreamer *self, GstEvent *eve
 
     g_mutex_lock(&self->lock);
     if (act_on_event(self, event))
-        gst_fftflow_timestamper_add_event(self->timestamper, gst_event_ref(event));
+        gst_fftflow_timestamper_add_event(self->timestamper, event_for_output(self, event));
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT_DONE)
         watch_for_pause(self);
     g_mutex_unlock(&self->lock);

@@ -40,6 +40,7 @@ struct _GstFftflowTimestamper {
     Side out;
     GQueue marks;
     gboolean needs_anchor;
+    gboolean has_prerolled; /* a buffer or a gap has gone out since the last flush */
     GstClockTime tail;
     GstClockTime buffer_time;
     GstBufferList *result; /* the buffers made so far of the result in hand, or NULL */
@@ -282,6 +283,7 @@ void gst_fftflow_timestamper_flush(GstFftflowTimestamper *self)
     gst_segment_init(&self->out.segment, GST_FORMAT_TIME);
     self->in.anchor.time = self->end = self->lag = self->base_lag = 0;
     self->sent_stop = GST_CLOCK_TIME_NONE;
+    self->has_prerolled = FALSE;
 }
 
 void gst_fftflow_timestamper_stamp(GstFftflowTimestamper *self, GstClockTime time,
@@ -420,6 +422,7 @@ static gboolean add_buffer(GstFftflowTimestamper *self, GstBuffer *buffer, guint
     if (!self->result)
         self->result = gst_buffer_list_new();
     gst_buffer_list_add(self->result, buffer);
+    self->has_prerolled = TRUE;
     return TRUE;
 }
 
@@ -478,6 +481,15 @@ void gst_fftflow_timestamper_add_gap(GstFftflowTimestamper *self, GstEvent *gap)
     GstEvent *rest = gst_event_new_gap(start, has_end ? end - start : GST_CLOCK_TIME_NONE);
     gst_event_set_gap_flags(rest, flags);
     queue_event(self, rest);
+    self->has_prerolled = TRUE;
+}
+
+void gst_fftflow_timestamper_preroll(GstFftflowTimestamper *self)
+{
+    if (self->has_prerolled || self->in.frames == 0)
+        return;
+    queue_event(self, gst_event_new_gap(time_now(&self->out), 0));
+    self->has_prerolled = TRUE;
 }
 
 const GstSegment *gst_fftflow_timestamper_get_segment(const GstFftflowTimestamper *self)

@@ -59,6 +59,9 @@ gboolean gst_fftflow_timestamper_add_output(GstFftflowTimestamper *self, GstMemo
  * counted. */
 void gst_fftflow_timestamper_add_gap(GstFftflowTimestamper *self, GstEvent *gap);
 
+/* Queues an empty gap if nothing has come out since the last flush, so that a sink can preroll. */
+void gst_fftflow_timestamper_preroll(GstFftflowTimestamper *self);
+
 /* The input's segment, in time. */
 const GstSegment *gst_fftflow_timestamper_get_segment(const GstFftflowTimestamper *self);
 

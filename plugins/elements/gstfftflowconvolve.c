@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "base/gstfftflowfilter.h"
+#include "base/gstfftflowparams.h"
 #include "elements/gstfftflowelements.h"
 
 enum {
@@ -130,25 +131,16 @@ static void install_properties(GObjectClass *klass)
             "Finish the old filter and start the new one afresh, with no crossfade", FALSE, flags));
 }
 
-static const GstFftflowDescription description = {
-    .name = "FFT convolution",
-    .kind = "Filter/Effect/Audio",
-    .summary = "Convolves a signal with a filter, or a matrix of filters",
-    .sink_caps = GST_FFTFLOW_SIGNAL_CAPS,
-    .src_caps = GST_FFTFLOW_SIGNAL_CAPS,
-};
-
 static void gst_fftflow_convolve_class_init(GstFftflowConvolveClass *klass)
 {
-    static const gchar *const filter_sources[] = {"ir", "taps", NULL};
+    const fftflow_stage_info *stage = gst_fftflow_stage_type_find("convolve");
 
-    gst_fftflow_class_describe(klass, &description);
+    gst_fftflow_filter_class_describe_stage(klass, stage);
     G_OBJECT_CLASS(klass)->set_property = set_property;
     G_OBJECT_CLASS(klass)->get_property = get_property;
-    klass->traits.alternatives = filter_sources;
     klass->traits.rate_changed = rate_changed;
     klass->traits.restarts_for = restarts_for;
-    gst_fftflow_filter_class_set_stage(klass, "convolve");
+    gst_fftflow_filter_class_set_stage(klass, stage);
     install_properties(G_OBJECT_CLASS(klass));
     rate_changed_signal = g_signal_new("rate-changed", G_TYPE_FROM_CLASS(klass), G_SIGNAL_RUN_LAST,
                                        0, NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_INT);

@@ -66,23 +66,14 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
         gst_fftflow_filter_get_stage_property(object, id, value, spec);
 }
 
-static const GstFftflowDescription description = {
-    .name = "Spectral mask",
-    .kind = "Filter/Effect/Audio",
-    .summary = "Multiplies spectra by gains",
-    .sink_caps = GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS,
-    .src_caps = GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS,
-};
-
 static void gst_fftflow_mask_class_init(GstFftflowMaskClass *klass)
 {
-    static const gchar *const gain_sources[] = {"points", "mask", NULL};
+    const fftflow_stage_info *stage = gst_fftflow_stage_type_find("mask");
 
-    gst_fftflow_class_describe(klass, &description);
+    gst_fftflow_filter_class_describe_stage(klass, stage);
     G_OBJECT_CLASS(klass)->set_property = set_property;
     G_OBJECT_CLASS(klass)->get_property = get_property;
-    klass->traits.alternatives = gain_sources;
-    gst_fftflow_filter_class_set_stage(klass, "mask");
+    gst_fftflow_filter_class_set_stage(klass, stage);
     g_object_class_install_property(
         G_OBJECT_CLASS(klass), PROP_GAINS,
         gst_param_spec_array("gains", "Gains",

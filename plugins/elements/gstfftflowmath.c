@@ -3,6 +3,7 @@
 #include "base/gstfftflowfilter.h"
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
+#include "base/gstfftflowparams.h"
 #include "elements/gstfftflowelements.h"
 #include "elements/gstfftflowframesync.h"
 
@@ -146,7 +147,7 @@ static void gst_fftflow_math_class_init(GstFftflowMathClass *klass)
     /* A link that names no pad tries only the first template once the sink pad is taken. */
     gst_element_class_add_static_pad_template(element_class, &operand_template);
     gst_fftflow_class_describe(klass, &description);
-    gst_fftflow_filter_class_set_stage(klass, "math");
+    gst_fftflow_filter_class_set_stage(klass, gst_fftflow_stage_type_find("math"));
 }
 
 static void gst_fftflow_math_init(GstFftflowMath *self)

@@ -84,10 +84,15 @@ static void expose_pad(GstElement *element, GstElement *child, const gchar *name
                                      name, target, gst_element_get_pad_template(element, name)));
 }
 
+static GType stage_element(const gchar *name)
+{
+    return gst_fftflow_stage_element_get_type(gst_fftflow_stage_type_find(name));
+}
+
 static void gst_fftflow_scope_init(GstFftflowScope *self)
 {
-    self->stft = g_object_new(gst_fftflow_stft_get_type(), "name", "stft", NULL);
-    self->levels = g_object_new(gst_fftflow_mel_get_type(), "name", "levels", "mel", 0, NULL);
+    self->stft = g_object_new(stage_element("stft"), "name", "stft", NULL);
+    self->levels = g_object_new(stage_element("mel"), "name", "levels", "mel", 0, NULL);
     self->renderer = g_object_new(GST_TYPE_FFTFLOW_RENDERER, "name", "renderer", NULL);
     gst_util_set_object_arg(G_OBJECT(self->levels), "values", "db");
     gst_bin_add_many(GST_BIN(self), self->stft, self->levels, self->renderer, NULL);

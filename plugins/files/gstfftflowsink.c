@@ -8,7 +8,7 @@
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
 #include "base/gstfftflowmetadata.h"
-#include "elements/gstfftflowelements.h"
+#include "files/gstfftflowfiles.h"
 #include "files/gstfftflowspeakers.h"
 
 #define FIELD(name) offsetof(GstFftflowSink, name)

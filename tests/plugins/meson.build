@@ -37,6 +37,7 @@ suites = [
   'events',
   'changes',
   'pipelines',
+  'graphs',
   'playback',
   'negotiation',
   'files',

@@ -86,7 +86,7 @@ def test_a_missing_filter_fails():
 
 def test_gst_inspect_knows_the_type_of_every_property():
     elements = re.findall(r"^  (fftflow\w+):", run("gst-inspect-1.0", "fftflow").stdout, re.M)
-    assert len(elements) == 11
+    assert len(elements) >= 15
     for element in elements:
         assert "Unknown type" not in run("gst-inspect-1.0", element).stdout
 

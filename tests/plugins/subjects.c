@@ -19,6 +19,10 @@ static const Subject subjects[] = {
      512,
      {"mask", "points", "0,-40"}},
     {"fftflowspectrum name=first", 0},
+    {"fftflowremix name=first ! fftflowchain name=last graph=\"resample ! convolve taps=1 ! mask "
+     "points=0,0\"",
+     2048,
+     {"last", "graph", "resample ! convolve taps=1 gain=-40 ! mask points=0,0"}},
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(subjects) == SUBJECT_COUNT);

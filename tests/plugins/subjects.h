@@ -16,7 +16,7 @@ typedef struct {
     const char *fader[3];
 } Subject;
 
-#define SUBJECT_COUNT 7
+#define SUBJECT_COUNT 8
 
 /* Skips the test if the control is missing. */
 const Subject *subject_get(int index);
