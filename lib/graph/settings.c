@@ -159,6 +159,9 @@ static fftflow_status parse_array(const fftflow_param *param, const char *text,
     const fftflow_read_settings reading = {.listener =
                                                listener ? *listener : (fftflow_listener){0}};
 
+    /* In every stage that has one, "ir" is a filter's taps. */
+    if (strcmp(param->name, "ir") == 0)
+        return fftflow_filter_load(text, &reading, array);
     if (param->type == FFTFLOW_PARAM_FILE)
         return fftflow_array_load(text, &reading, array);
     if (param->type == FFTFLOW_PARAM_CHANNELS)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Filters in the syntax of programs, and files that only pass for filters. */
+#include <fftflow/stage.h>
 #include <string.h>
 
 #include "files.h"
@@ -153,6 +154,18 @@ START_TEST(only_a_filter_loses_its_unnamed_index_or_is_judged)
 }
 END_TEST
 
+START_TEST(a_stage_takes_its_ir_as_a_filter)
+{
+    const char *path = make_text("room.txt", "20 75\n200 77\n2000 72\n");
+    fftflow_stage *stage = NULL;
+
+    ck_assert_ok(fftflow_stage_new("convolve", &stage));
+    ck_assert_fails(fftflow_stage_set_text(stage, "ir", path, NULL), FFTFLOW_ERROR_DATA,
+                    "frequency response");
+    fftflow_stage_free(stage);
+}
+END_TEST
+
 static const struct {
     const char *name;
     uint64_t taps; /* or 0 where it is refused */
@@ -197,6 +210,7 @@ Suite *test_suite(void)
     add_test(suite, a_doubtful_filter_gets_a_warning, COUNT(doubts));
     add_test(suite, integers_do_not_pass_for_floats, 2);
     add_test(suite, only_a_filter_loses_its_unnamed_index_or_is_judged, 1);
+    add_test(suite, a_stage_takes_its_ir_as_a_filter, 1);
     add_test(suite, the_shared_filters_are_told_apart, COUNT(shared_files));
     return suite;
 }
