@@ -11,6 +11,7 @@
 
 #define SECTION_SIZE 6 /* b0 b1 b2 a0 a1 a2 */
 #define MAX_PLAUSIBLE_DB 400
+#define FEW_TAPS 8 /* a sensor array's filters may well have more channels than taps */
 
 static double element(const fftflow_array_info *array, int64_t row, int64_t column)
 {
@@ -121,7 +122,7 @@ fftflow_status ffl_check_filter(const fftflow_reader *reader, const fftflow_arra
         FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
                           "the first column rises as a time, an index or a frequency does, but is "
                           "read as taps: name it in a first row, or take it out");
-    else if (array->shape[0] > 1 && !reader->settings.transpose &&
+    else if (array->shape[0] > 1 && array->shape[0] <= FEW_TAPS && !reader->settings.transpose &&
              ffl_seems_transposed((int64_t)array->shape[0], (int64_t)array->shape[1]))
         FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
                           "this is read as %" PRIu64 " taps for each of %" PRIu64
