@@ -6,6 +6,7 @@ The exit status is 1 if fftflow failed or gave a wrong result. A missed target i
 """
 
 import argparse
+import random
 import signal
 import sys
 import tempfile
@@ -19,6 +20,7 @@ import gpu
 import live
 import report
 import resampling
+import shape_race
 from file_peers import PEERS
 from results import Ratio, Table
 from setting import Setting
@@ -30,6 +32,12 @@ GROUPS: dict[str, dict[str, Part]] = {
     "files": {name: partial(files.against_peers, name) for name in WORKLOADS},
     "growth": {f"growth-{name}": partial(files.growth, name) for name in files.GROWTH},
     "gpu": {"gpu": gpu.against_peers},
+    "shapes": {
+        "drawn-gpu": partial(shape_race.drawn, "cuda"),
+        "named-gpu": partial(shape_race.named, "cuda"),
+        "drawn-cpu": partial(shape_race.drawn, "cpu"),
+        "named-cpu": partial(shape_race.named, "cpu"),
+    },
     "live": {"live": live.against_zita},
     "resample": {"resample-gpu": resampling.on_the_device, "resample-cpu": resampling.on_one_core},
     "crossover": {"crossover-files": crossover.on_files, "crossover-memory": crossover.in_memory},
@@ -51,6 +59,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--quick", action="store_true", help="tiny jobs, which only show that everything runs")
     add("--repeats", type=int, default=5, metavar="N", help="timed runs; fewer of slow jobs (5)")
     add("--limit", type=float, default=120, metavar="SECONDS", help="cut off a longer run (120)")
+    add("--seed", type=int, default=random.randrange(10**6), help="of the shapes (a fresh one)")
+    add("--shapes", type=int, default=36, metavar="N", help="how many to draw (36)")
     add("--skip", action="append", default=[], choices=PEER_NAMES, help="leave out a peer")
     add("--scratch", type=Path, default=Path("/dev/shm"), metavar="DIR", help="a tmpfs with 10 GB")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
@@ -59,8 +69,8 @@ def parse_arguments() -> argparse.Namespace:
     for name in arguments.names:
         if name not in GROUPS and name not in PARTS:
             parser.error(f"there is no group or part '{name}'; --help lists them")
-    if arguments.repeats < 1 or not arguments.limit > 0:
-        parser.error("--repeats and --limit must be above 0")
+    if min(arguments.repeats, arguments.shapes) < 1 or not arguments.limit > 0:
+        parser.error("--repeats, --shapes and --limit must be above 0")
     for program in ("tools/fftflow", "tools/compare/measure"):
         if not (arguments.build / program).exists():
             parser.error(f"{arguments.build / program} is not built; see --build")
@@ -94,6 +104,8 @@ def main() -> int:
                 repeats=arguments.repeats,
                 limit=arguments.limit,
                 skipped=frozenset(arguments.skip),
+                seed=arguments.seed,
+                shape_count=arguments.shapes,
             )
             tables = compare(setting, arguments.names or list(GROUPS), arguments.json)
     except OSError as error:

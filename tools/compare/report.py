@@ -38,9 +38,10 @@ def ratio_line(ratio: Ratio) -> str:
 
 
 def print_table(table: Table) -> None:
+    heading = ROW.format("", table.unit, "spread", "runs", "error", "peak MB", "").rstrip()
     lines = [
         f"\n{table.name}: {table.title}",
-        ROW.format("", table.unit, "spread", "runs", "error", "peak MB", "").rstrip(),
+        *([heading] if table.measurements else []),
         *map(measurement_line, table.measurements),
         *map(ratio_line, table.ratios),
     ]

@@ -65,7 +65,7 @@ class Table:
     unit: str
     measurements: list[Measurement]
     ratios: list[Ratio] = field(default_factory=list)
-    shape: dict[str, int] = field(default_factory=dict)
+    shape: dict[str, int | str] = field(default_factory=dict)
 
 
 def quotient(above: float | None, below: float | None) -> float | None:

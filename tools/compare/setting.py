@@ -21,6 +21,8 @@ class Setting:
     repeats: int
     limit: float  # seconds, after which a run is cut off
     skipped: frozenset[str]
+    seed: int = 0
+    shape_count: int = 1
 
     @property
     def command(self) -> Path:
