@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The few CUDA calls that the benchmark makes itself. They come from the runtime that the library
- * has loaded, so that the program also runs where there is none. A failure ends it.
+ * The few CUDA calls that the benchmark makes itself. They come from the driver, which is loaded on
+ * first use, so that the program also runs where there is none. The calling thread must have opened
+ * the device. A failure ends the program.
  */
 #ifndef BENCH_GPU_H
 #define BENCH_GPU_H
