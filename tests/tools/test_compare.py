@@ -17,6 +17,7 @@ sys.path.insert(0, str(TOOLS))
 import files  # noqa: E402
 import gpu_peers  # noqa: E402
 import reference  # noqa: E402
+import shapes  # noqa: E402
 from gpu_libraries import Peer  # noqa: E402
 from results import Measurement  # noqa: E402
 from setting import Setting  # noqa: E402
@@ -56,6 +57,14 @@ def test_every_program_present_gives_a_right_result():
 def test_resampling_and_its_peer_are_right():
     compare("resample-cpu")
     assert set(found_statuses().values()) == {"ok"}
+
+
+def test_drawn_shapes_are_right_and_follow_their_seed():
+    compare("drawn-cpu", "--seed", 5, "--shapes", 12, "--skip", "torch")
+    *tables, summary = json.loads(Path("found.json").read_text())["tables"]
+    assert [each["title"] for each in tables] == list(map(str, shapes.draw(5, 12, 1_000_000)))
+    assert {m["status"] for each in tables for m in each["measurements"]} == {"ok"}
+    assert summary["ratios"][0]["value"] == min(each["ratios"][0]["value"] for each in tables)
 
 
 def test_missing_peers_are_absent():
