@@ -124,6 +124,10 @@ struct ffl_backend {
 
     fftflow_status (*plan_new)(ffl_context *context, const ffl_plan_spec *spec, ffl_plan **plan);
     void (*plan_free)(ffl_plan *plan);
+
+    /* Leaves `*join` NULL to decline. A back end that always would may lack both. */
+    fftflow_status (*join_new)(ffl_context *context, const ffl_join_spec *spec, ffl_join **join);
+    void (*join_free)(ffl_join *join);
 };
 
 /* Calls a function of the table on the context, or on the queue, event or plan, that it takes. */
@@ -174,6 +178,12 @@ static inline void ffl_plan_free(ffl_plan *plan)
 {
     if (plan)
         plan->context->backend->plan_free(plan);
+}
+
+static inline void ffl_join_free(ffl_join *join)
+{
+    if (join)
+        join->context->backend->join_free(join);
 }
 
 #endif

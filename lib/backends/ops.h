@@ -1,30 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The operations that stages are written in. Each back end carries out all of them. Pointers are
- * device memory, and hold numbers of the operation's precision unless a format is given.
+ * The operations that stages are written in. Each back end carries out all but the joined ones.
+ * Pointers are device memory, and hold numbers of the operation's precision unless a format is
+ * given.
  */
 #ifndef FFL_BACKENDS_OPS_H
 #define FFL_BACKENDS_OPS_H
 
-#include "backends/spectrum_ops.h"
-#include "base/stream.h"
+#include "backends/joined.h"
 
 typedef struct ffl_plan ffl_plan;
-
-/* A row for each channel (two for IQ). Position p of a row is at p modulo `capacity`. */
-typedef struct ffl_ring {
-    void *data;
-    int64_t rows;
-    int64_t capacity;
-} ffl_ring;
-
-/* A ring to read from. Outside [begin, end) it is zero, or mirrored where `begin` is 0. */
-typedef struct ffl_ring_source {
-    ffl_ring ring;
-    int64_t begin;
-    int64_t end;
-    bool reflect;
-} ffl_ring_source;
 
 /* Rows of spectra of blocks. Block j of a row is at j modulo `capacity`. */
 typedef struct ffl_blocks {
@@ -36,12 +21,6 @@ typedef struct ffl_blocks {
 /* Strides and ranges of bins are multiples of this, so that vector code has no remainder. */
 #define FFL_BIN_GROUP 16
 #define FFL_MAX_PARTITIONS 128
-
-typedef struct ffl_counters {
-    uint64_t clipped;
-    uint64_t non_finite;
-    uint64_t peak_bits; /* of a double: those of positive numbers order as integers do */
-} ffl_counters;
 
 /* A factor that is `start` at the first frame and grows by `slope` a frame. */
 typedef struct ffl_ramp {
@@ -279,6 +258,9 @@ typedef enum ffl_op_kind {
     FFL_OP_DENOISE,
     FFL_OP_WHOLE,
     FFL_OP_TRANSPOSE,
+    FFL_OP_LOAD_FILTERS,
+    FFL_OP_OVERLAP_SAVE,
+    FFL_OP_FRAMES,
     FFL_OP_COUNT,
 } ffl_op_kind;
 
@@ -306,6 +288,9 @@ typedef struct ffl_op {
         ffl_denoise_op denoise;
         ffl_whole_op whole;
         ffl_transpose_op transpose;
+        ffl_load_filters_op load_filters;
+        ffl_overlap_save_op overlap_save;
+        ffl_frames_op frames;
     };
 } ffl_op;
 
@@ -328,19 +313,6 @@ FFL_INLINE ffl_op ffl_inverse_part(const ffl_op *op)
 FFL_INLINE bool ffl_ramp_is_zero(ffl_ramp ramp)
 {
     return ramp.start == 0 && ramp.slope == 0;
-}
-
-/* The position whose sample `source` shows at `position`, or -1 where it shows zero. */
-FFL_INLINE int64_t ffl_ring_source_locate(const ffl_ring_source *source, int64_t position)
-{
-    if (position >= source->begin && position < source->end)
-        return position;
-    if (!source->reflect)
-        return -1;
-
-    const int64_t period = ffl_max(1, 2 * (source->end - 1));
-    const int64_t phase = ffl_modulo(position, period);
-    return phase < source->end ? phase : period - phase;
 }
 
 /* In complex values from the start of `blocks`. */
