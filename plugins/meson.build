@@ -32,6 +32,7 @@ gst_plugin = shared_module(
     'base/gstfftflowsettings.c',
     'base/gstfftflowsetup.c',
     'base/gstfftflowsnapshot.c',
+    'base/gstfftflowsplitter.c',
     'base/gstfftflowstreamer.c',
     'base/gstfftflowtimestamper.c',
     'elements/gstfftflowchain.c',

@@ -425,6 +425,11 @@ static void install_properties(GObjectClass *klass)
     gst_fftflow_class_add_field(klass, FIELD(options.low_latency),
                                 gst_fftflow_low_latency_spec_new());
     gst_fftflow_class_add_field(
+        klass, FIELD(options.buffer_frames),
+        g_param_spec_uint("buffer-frames", "Buffer frames",
+                          "Frames in each output buffer but a stream's last; 0 is any number", 0,
+                          G_MAXINT, 0, GST_FFTFLOW_PARAM_READY));
+    gst_fftflow_class_add_field(
         klass, FIELD(options.precision),
         g_param_spec_enum("precision", "Precision", "Precision of the arithmetic", precision,
                           GST_FFTFLOW_PRECISION_AUTO, GST_FFTFLOW_PARAM_READY));

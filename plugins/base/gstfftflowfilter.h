@@ -13,6 +13,7 @@
  *   processor     sends to a chain, and receives from it
  *   reporter      failures, warnings and counts
  *   timestamper   times, and the places of events
+ *   splitter      buffers of a fixed size
  *   output queue  the source pad's task
  */
 #ifndef GST_FFTFLOW_FILTER_H

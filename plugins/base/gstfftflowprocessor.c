@@ -8,8 +8,9 @@ struct _GstFftflowProcessor {
     GstFftflowProcessorLinks links;
     GstAllocator *allocator;
     fftflow_buffer *last_result;
-    guint64 silence;      /* frames of it at the end of the input */
-    guint64 output_limit; /* the frames of output past which the rest is dropped */
+    guint64 silence;       /* frames of it at the end of the input */
+    guint64 output_frames; /* handed on since the last reset */
+    guint64 output_limit;  /* the frames of output past which the rest is dropped */
 };
 
 GstFftflowProcessor *gst_fftflow_processor_new(const GstFftflowProcessorLinks *links)
@@ -39,9 +40,7 @@ static GstFlowReturn check(GstFftflowProcessor *self, fftflow_status status)
 
 static guint64 room_left(const GstFftflowProcessor *self)
 {
-    const guint64 made = gst_fftflow_timestamper_get_output_frames(self->links.timestamper);
-
-    return self->output_limit - MIN(made, self->output_limit);
+    return self->output_limit - MIN(self->output_frames, self->output_limit);
 }
 
 /* Takes the result. */
@@ -52,6 +51,7 @@ static GstFlowReturn hand_on(GstFftflowProcessor *self, fftflow_buffer *result)
 
     fftflow_buffer_unref(self->last_result);
     self->last_result = result;
+    self->output_frames += frames;
     if (gst_fftflow_output_queue_get_reader(self->links.queue) == GST_FFTFLOW_READER_HOST &&
         check(self, fftflow_buffer_prefetch(result)) != GST_FLOW_OK)
         return GST_FLOW_ERROR;
@@ -224,6 +224,7 @@ GstFlowReturn gst_fftflow_processor_finish(GstFftflowProcessor *self, GstClockTi
     const GstFftflowInfo *input = self->links.input;
     const GstFftflowInfo *output = self->links.output;
     const guint64 frames = gst_fftflow_timestamper_get_input_frames(self->links.timestamper);
+    g_autoptr(GError) error = NULL;
 
     if (output->stream.kind == FFTFLOW_SIGNAL && GST_CLOCK_TIME_IS_VALID(most_tail))
         self->output_limit = gst_fftflow_info_frames_before(
@@ -234,6 +235,8 @@ GstFlowReturn gst_fftflow_processor_finish(GstFftflowProcessor *self, GstClockTi
     GstFlowReturn flow = check(self, fftflow_chain_finish(self->links.chain));
     if (flow == GST_FLOW_OK)
         flow = receive_all(self, may_wait);
+    if (flow == GST_FLOW_OK && !gst_fftflow_timestamper_end_output(self->links.timestamper, &error))
+        flow = gst_fftflow_reporter_fail(self->links.reporter, error);
     /* Until then the counts are not final, and the device may still fail. */
     if (flow == GST_FLOW_OK && self->last_result)
         flow = check(self, fftflow_buffer_wait(self->last_result));
@@ -246,7 +249,7 @@ GstFlowReturn gst_fftflow_processor_finish(GstFftflowProcessor *self, GstClockTi
 GstFlowReturn gst_fftflow_processor_reset(GstFftflowProcessor *self)
 {
     g_clear_pointer(&self->last_result, fftflow_buffer_unref);
-    self->silence = 0;
+    self->silence = self->output_frames = 0;
     self->output_limit = G_MAXUINT64;
     return gst_fftflow_reporter_reset_chain(self->links.reporter);
 }

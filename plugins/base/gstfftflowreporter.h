@@ -24,8 +24,12 @@ GstFlowReturn gst_fftflow_reporter_fail(GstFftflowReporter *self, const GError *
 GstFlowReturn gst_fftflow_reporter_check(GstFftflowReporter *self, fftflow_status status);
 gboolean gst_fftflow_reporter_has_failed(const GstFftflowReporter *self);
 
-/* Borrows a chain, or NULL for none. The counts of the one before it are kept. */
-void gst_fftflow_reporter_set_chain(GstFftflowReporter *self, fftflow_chain *chain);
+/*
+ * Borrows a chain, or NULL for none. The counts of the one before it are kept. `buffering` is how
+ * long a frame may wait for its output buffer to fill.
+ */
+void gst_fftflow_reporter_set_chain(GstFftflowReporter *self, fftflow_chain *chain,
+                                    GstClockTime buffering);
 
 /* Resets that chain, and keeps its counts. */
 GstFlowReturn gst_fftflow_reporter_reset_chain(GstFftflowReporter *self);

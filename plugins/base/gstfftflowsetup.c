@@ -60,7 +60,7 @@ gboolean gst_fftflow_setup_make(GstFftflowSetup *self, const GstFftflowEnds *end
                                 const GstFftflowOptions *options, fftflow_device *device,
                                 const GstCaps *caps, const GstCaps *operand_caps, GError **error)
 {
-    *self = (GstFftflowSetup){0};
+    *self = (GstFftflowSetup){.buffer_frames = options->buffer_frames};
     if (!gst_fftflow_info_from_caps(&self->input, caps, options->iq, error) ||
         (operand_caps &&
          !gst_fftflow_info_from_caps(&self->operand, operand_caps, options->iq, error)))

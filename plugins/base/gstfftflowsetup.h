@@ -17,6 +17,7 @@ typedef struct {
     gboolean iq;
     gboolean dither;
     gboolean low_latency;
+    guint buffer_frames;
 } GstFftflowOptions;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     gboolean is_clocked;   /* downstream waits for the clock */
     gboolean is_real_time; /* that, or the source is live */
     gboolean is_prompt;    /* each input buffer is to be started at once */
+    guint buffer_frames;   /* in each output buffer, or 0 for any number */
     guint queue_depth;     /* results that may wait to be pushed */
 } GstFftflowSetup;
 

@@ -263,7 +263,7 @@ static void show_formats(GstFftflowStreamer *self)
 static void drop_chain(GstFftflowStreamer *self)
 {
     g_clear_pointer(&self->processor, gst_fftflow_processor_free);
-    gst_fftflow_reporter_set_chain(self->reporter, NULL);
+    gst_fftflow_reporter_set_chain(self->reporter, NULL, 0);
     gst_fftflow_setup_clear(&self->setup, self->ends.settings);
     show_formats(self);
 }
@@ -295,9 +295,12 @@ static void begin_chain(GstFftflowStreamer *self)
     self->processor = gst_fftflow_processor_new(
         &(GstFftflowProcessorLinks){setup->chain, &setup->input, &setup->operand, &setup->output,
                                     self->timestamper, self->queue, self->reporter});
-    gst_fftflow_reporter_set_chain(self->reporter, setup->chain);
+    gst_fftflow_reporter_set_chain(
+        self->reporter, setup->chain,
+        gst_fftflow_info_frames_to_time(&setup->output, MAX(setup->buffer_frames, 1) - 1));
     gst_fftflow_output_queue_set_depth(self->queue, setup->queue_depth);
-    gst_fftflow_timestamper_set_formats(self->timestamper, &setup->input, &setup->output);
+    gst_fftflow_timestamper_set_formats(self->timestamper, &setup->input, &setup->output,
+                                        setup->buffer_frames);
     show_formats(self);
     report(self, FALSE);
     gst_fftflow_timestamper_add_event(self->timestamper, gst_event_new_caps(setup->output_caps));

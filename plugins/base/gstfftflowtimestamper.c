@@ -3,6 +3,7 @@
 
 #include "base/gstfftflowframes.h"
 #include "base/gstfftflowmessages.h"
+#include "base/gstfftflowsplitter.h"
 
 /* The usual threshold of GstAudioStreamAlign, which cannot serve here: it has only whole rates. */
 #define JITTER_TOLERANCE (40 * GST_MSECOND)
@@ -43,7 +44,8 @@ struct _GstFftflowTimestamper {
     gboolean has_prerolled; /* a buffer or a gap has gone out since the last flush */
     GstClockTime tail;
     GstClockTime buffer_time;
-    GstBufferList *result; /* the buffers made so far of the result in hand, or NULL */
+    GstBufferList *result;        /* the buffers made so far of the result in hand, or NULL */
+    GstFftflowSplitter *splitter; /* where buffers have a fixed size; else NULL */
 
     /* For the next output buffer. */
     gboolean is_discont;
@@ -209,11 +211,16 @@ static void release_due_marks(GstFftflowTimestamper *self)
     }
 }
 
-/* A mark at the input's position. All that is not an event shares one for each output frame. */
+/*
+ * A mark at the input's position, or at the next buffer if their size is fixed. All that is not an
+ * event shares one for each output frame.
+ */
 static Mark *add_mark(GstFftflowTimestamper *self, GstEvent *event)
 {
     const GstClockTime now = elapsed(&self->in);
-    const guint64 frame = gst_fftflow_info_frames_before(&self->out.info, now);
+    const guint64 size = self->splitter ? gst_fftflow_splitter_get_frames(self->splitter) : 1;
+    const guint64 frame =
+        (gst_fftflow_info_frames_before(&self->out.info, now) + size - 1) / size * size;
     Mark *mark = g_queue_peek_tail(&self->marks);
 
     if (event || !mark || mark->event || mark->frame != frame) {
@@ -236,14 +243,19 @@ GstFftflowTimestamper *gst_fftflow_timestamper_new(GstFftflowOutputQueue *queue)
 void gst_fftflow_timestamper_free(GstFftflowTimestamper *self)
 {
     gst_fftflow_timestamper_flush(self);
+    g_clear_pointer(&self->splitter, gst_fftflow_splitter_free);
     g_free(self);
 }
 
 void gst_fftflow_timestamper_set_formats(GstFftflowTimestamper *self, const GstFftflowInfo *input,
-                                         const GstFftflowInfo *output)
+                                         const GstFftflowInfo *output, guint buffer_frames)
 {
     self->in.info = *input;
     self->out.info = *output;
+    g_clear_pointer(&self->splitter, gst_fftflow_splitter_free);
+    if (buffer_frames > 0)
+        self->splitter =
+            gst_fftflow_splitter_new(buffer_frames, fftflow_stream_frame_size(&output->stream));
 }
 
 void gst_fftflow_timestamper_set_tail(GstFftflowTimestamper *self, GstClockTime tail)
@@ -272,6 +284,8 @@ void gst_fftflow_timestamper_restart(GstFftflowTimestamper *self)
         gst_clear_buffer(&mark->metas);
     }
     gst_clear_buffer(&self->metas);
+    if (self->splitter)
+        gst_fftflow_splitter_clear(self->splitter);
     self->in.frames = self->out.frames = 0;
     self->needs_anchor = self->is_discont = TRUE;
 }
@@ -405,10 +419,11 @@ static void stamp_buffer(GstFftflowTimestamper *self, GstBuffer *buffer, guint64
     gst_clear_buffer(&self->metas);
 }
 
-static gboolean add_buffer(GstFftflowTimestamper *self, GstBuffer *buffer, guint64 frames,
-                           GError **error)
+/* Takes the buffer. */
+static gboolean add_buffer(GstFftflowTimestamper *self, GstBuffer *buffer, GError **error)
 {
-    stamp_buffer(self, buffer, frames);
+    stamp_buffer(self, buffer,
+                 gst_buffer_get_size(buffer) / fftflow_stream_frame_size(&self->out.info.stream));
     if (is_reverse(&self->out))
         buffer = gst_fftflow_frames_reverse(&self->out.info, buffer, error);
     if (buffer)
@@ -423,34 +438,59 @@ static gboolean add_buffer(GstFftflowTimestamper *self, GstBuffer *buffer, guint
         self->result = gst_buffer_list_new();
     gst_buffer_list_add(self->result, buffer);
     self->has_prerolled = TRUE;
+    release_due_marks(self);
     return TRUE;
+}
+
+/* The next buffer's worth of `memory`, from byte `*offset` on, with no copy. */
+static GstBuffer *share_next(GstFftflowTimestamper *self, GstMemory *memory, gsize *offset)
+{
+    const gsize frame_size = fftflow_stream_frame_size(&self->out.info.stream);
+    const guint64 most = most_frames(self);
+    const gsize size = MIN((memory->size - *offset) / frame_size, most) * frame_size;
+    GstBuffer *buffer = gst_buffer_new();
+
+    gst_buffer_append_memory(buffer, size == memory->size
+                                         ? gst_memory_ref(memory)
+                                         : gst_memory_share(memory, (gssize)*offset, (gssize)size));
+    *offset += size;
+    return buffer;
 }
 
 gboolean gst_fftflow_timestamper_add_output(GstFftflowTimestamper *self, GstMemory *memory,
                                             gboolean has_extra_frame, GError **error)
 {
-    const gsize frame_size = fftflow_stream_frame_size(&self->out.info.stream);
-    const guint64 total = memory->size / frame_size;
     gboolean ok = TRUE;
 
     release_due_marks(self);
-    for (guint64 done = 0; ok && done < total;) {
-        const guint64 most = most_frames(self);
-        const guint64 frames = MIN(total - done, most);
-        GstBuffer *buffer = gst_buffer_new();
+    for (gsize done = 0; ok && done < memory->size;) {
+        GstBuffer *buffer = NULL;
 
-        gst_buffer_append_memory(buffer, frames == total
-                                             ? gst_memory_ref(memory)
-                                             : gst_memory_share(memory, (gssize)(done * frame_size),
-                                                                (gssize)(frames * frame_size)));
-        done += frames;
-        if (has_extra_frame && done == total)
+        if (self->splitter)
+            ok = gst_fftflow_splitter_push(self->splitter, memory, &done, &buffer, error);
+        else
+            buffer = share_next(self, memory, &done);
+
+        /* Nothing follows the extra frame. */
+        const gboolean is_last = ok && has_extra_frame && done == memory->size;
+        if (is_last && !buffer)
+            buffer = gst_fftflow_splitter_drain(self->splitter);
+        if (is_last)
             GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_MARKER);
-        ok = add_buffer(self, buffer, frames, error);
-        release_due_marks(self);
+        if (buffer)
+            ok = add_buffer(self, buffer, error);
     }
     queue_result(self);
     gst_memory_unref(memory);
+    return ok;
+}
+
+gboolean gst_fftflow_timestamper_end_output(GstFftflowTimestamper *self, GError **error)
+{
+    GstBuffer *rest = self->splitter ? gst_fftflow_splitter_drain(self->splitter) : NULL;
+    const gboolean ok = !rest || add_buffer(self, rest, error);
+
+    queue_result(self);
     return ok;
 }
 

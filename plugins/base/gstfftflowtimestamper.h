@@ -23,9 +23,10 @@ typedef struct _GstFftflowTimestamper GstFftflowTimestamper;
 GstFftflowTimestamper *gst_fftflow_timestamper_new(GstFftflowOutputQueue *queue);
 void gst_fftflow_timestamper_free(GstFftflowTimestamper *self);
 
-/* Copies both. Only while no input is counted. */
+/* Copies both. `buffer_frames` fixes the size of buffers, or is 0. Only while no input is counted.
+ */
 void gst_fftflow_timestamper_set_formats(GstFftflowTimestamper *self, const GstFftflowInfo *input,
-                                         const GstFftflowInfo *output);
+                                         const GstFftflowInfo *output, guint buffer_frames);
 
 /* How far the output may outlast the input. Segments are extended by it. */
 void gst_fftflow_timestamper_set_tail(GstFftflowTimestamper *self, GstClockTime tail);
@@ -55,8 +56,10 @@ void gst_fftflow_timestamper_add_event(GstFftflowTimestamper *self, GstEvent *ev
 gboolean gst_fftflow_timestamper_add_output(GstFftflowTimestamper *self, GstMemory *memory,
                                             gboolean has_extra_frame, GError **error);
 
-/* Borrows a gap event, and queues the part that the output has not covered. Only while no input is
- * counted. */
+/* After the last output: where buffers have a fixed size, gives the rest as a shorter one. */
+gboolean gst_fftflow_timestamper_end_output(GstFftflowTimestamper *self, GError **error);
+
+/* Borrows a gap, and queues what the output has not covered. Only while no input is counted. */
 void gst_fftflow_timestamper_add_gap(GstFftflowTimestamper *self, GstEvent *gap);
 
 /* Queues an empty gap if nothing has come out since the last flush, so that a sink can preroll. */
@@ -68,6 +71,7 @@ const GstSegment *gst_fftflow_timestamper_get_segment(const GstFftflowTimestampe
 /* The time of the input that comes next. */
 GstClockTime gst_fftflow_timestamper_get_input_time(const GstFftflowTimestamper *self);
 guint64 gst_fftflow_timestamper_get_input_frames(const GstFftflowTimestamper *self);
+/* Those that have been made into buffers. */
 guint64 gst_fftflow_timestamper_get_output_frames(const GstFftflowTimestamper *self);
 
 /* How much later than its input the output plays, because of earlier tails. */
