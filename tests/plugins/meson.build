@@ -38,6 +38,7 @@ suites = [
   'changes',
   'pipelines',
   'graphs',
+  'stages',
   'playback',
   'negotiation',
   'files',

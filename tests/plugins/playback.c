@@ -6,19 +6,6 @@
 #define TOLERANCE (40 * GST_MSECOND)
 #define BYTES(frames) ((guint64)(frames) * sizeof(float))
 
-static void wait_for_preroll(Rig *rig)
-{
-    gst_element_set_state(rig->top, GST_STATE_PAUSED);
-    ck_assert_int_eq(gst_element_get_state(rig->top, NULL, NULL, 30 * GST_SECOND),
-                     GST_STATE_CHANGE_SUCCESS);
-}
-
-static void seek(Rig *rig, gdouble rate, GstSeekFlags flags, GstClockTime start, GstClockTime stop)
-{
-    ck_assert(gst_element_seek(rig->top, rate, GST_FORMAT_TIME, flags | GST_SEEK_FLAG_ACCURATE,
-                               GST_SEEK_TYPE_SET, start, GST_SEEK_TYPE_SET, stop));
-}
-
 /* The muxer waits for sound, and the demuxer for room among the pictures. */
 START_TEST(a_films_sound_is_filtered_between_demuxer_and_muxer)
 {
@@ -70,12 +57,12 @@ START_TEST(a_segment_plays_whole_and_loops)
     g_autoptr(Rig) rig = rig_new_pipeline("filesrc location=%s ! wavparse ! %s ! fakesink name=out",
                                           write_signal("in.wav", x, RATE, 1, RATE), subject);
 
-    wait_for_preroll(rig);
-    seek(rig, 1, GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_SEGMENT, start, stop);
-    wait_for_preroll(rig);
+    rig_preroll(rig);
+    rig_seek(rig, 1, GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_SEGMENT, start, stop);
+    rig_preroll(rig);
     gst_element_set_state(rig->top, GST_STATE_PLAYING);
     ck_assert_uint_eq(rig_wait_for_event(rig, GST_EVENT_SEGMENT_DONE, 0), BYTES(frames));
-    seek(rig, 1, GST_SEEK_FLAG_SEGMENT, start, stop);
+    rig_seek(rig, 1, GST_SEEK_FLAG_SEGMENT, start, stop);
     ck_assert_uint_eq(rig_wait_for_event(rig, GST_EVENT_SEGMENT_DONE, 1), BYTES(2 * frames));
 
     for (size_t i = 0; i < 2 * frames; i++)
@@ -100,7 +87,7 @@ START_TEST(a_change_is_soon_heard_at_a_sink_that_plays_by_the_clock)
                          _i % 2 && _i > 1 ? "" : "! wavparse", subject);
     size_t count = 0;
 
-    wait_for_preroll(rig);
+    rig_preroll(rig);
     g_usleep(100 * G_TIME_SPAN_MILLISECOND);
     if (fader[0])
         gst_util_set_object_arg(G_OBJECT(rig_element(rig, fader[0])), fader[1], fader[2]);
@@ -232,8 +219,8 @@ START_TEST(reverse_play_keeps_each_sample_at_its_time)
     g_autoptr(Rig) rig = rig_new_pipeline("filesrc location=%s ! %s ! %s ! fakesink name=out", path,
                                           codec[2], subject);
     g_autoptr(Rig) input = rig_new_tap(rig, "first");
-    wait_for_preroll(rig);
-    seek(rig, -1, GST_SEEK_FLAG_FLUSH, 0, GST_SECOND);
+    rig_preroll(rig);
+    rig_seek(rig, -1, GST_SEEK_FLAG_FLUSH, 0, GST_SECOND);
     rig_assert_plays(rig);
     gst_element_set_state(rig->top, GST_STATE_NULL);
 
@@ -281,7 +268,7 @@ START_TEST(a_refused_seek_loses_nothing)
         "%s location=%s %s ! fakesink name=out", _i ? "fftflowsrc blocksize=4000" : "filesrc",
         write_signal("in.wav", x, RATE, 1, RATE), _i ? "" : "! wavparse");
 
-    wait_for_preroll(rig);
+    rig_preroll(rig);
     ck_assert(!gst_element_seek(rig->top, -1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
                                 GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_SET, GST_SECOND));
     rig_assert_plays(rig);

@@ -251,6 +251,19 @@ void rig_finish(Rig *rig)
     ck_assert_pstr_eq(rig_message(rig, GST_MESSAGE_ERROR, 0), NULL);
 }
 
+void rig_preroll(Rig *rig)
+{
+    gst_element_set_state(rig->top, GST_STATE_PAUSED);
+    ck_assert_int_eq(gst_element_get_state(rig->top, NULL, NULL, PATIENCE * GST_USECOND),
+                     GST_STATE_CHANGE_SUCCESS);
+}
+
+void rig_seek(Rig *rig, gdouble rate, GstSeekFlags flags, GstClockTime start, GstClockTime stop)
+{
+    ck_assert(gst_element_seek(rig->top, rate, GST_FORMAT_TIME, flags | GST_SEEK_FLAG_ACCURATE,
+                               GST_SEEK_TYPE_SET, start, GST_SEEK_TYPE_SET, stop));
+}
+
 #define TEXT_MESSAGES (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING | GST_MESSAGE_INFO)
 
 const char *rig_play(Rig *rig)

@@ -63,6 +63,11 @@ void rig_wait_for_bytes(Rig *rig, guint64 bytes);
 /* Waits for the nth such event, and gives the bytes that came before it. */
 guint64 rig_wait_for_event(Rig *rig, GstEventType type, guint nth);
 
+/* Pauses a pipeline, and waits until its sinks have prerolled. */
+void rig_preroll(Rig *rig);
+/* An accurate seek, which must succeed. */
+void rig_seek(Rig *rig, gdouble rate, GstSeekFlags flags, GstClockTime start, GstClockTime stop);
+
 /* Plays a pipeline to its end, and gives the first error's text, or NULL. */
 const char *rig_play(Rig *rig);
 #define rig_assert_plays(rig) ck_assert_pstr_eq(rig_play(rig), NULL)
