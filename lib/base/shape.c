@@ -13,7 +13,10 @@ static fftflow_axis bin_axis(const fftflow_stream *spectrum)
 {
     if (spectrum->mel)
         return counting_axis("band", spectrum->bins);
-    return (fftflow_axis){"frequency", "Hz", spectrum->bins,
+    return (fftflow_axis){"frequency",
+                          "Hz",
+                          spectrum->bins,
+                          .first = spectrum->centre_frequency,
                           .step = spectrum->rate / (double)spectrum->fft_size,
                           .wraps = spectrum->iq};
 }

@@ -38,6 +38,15 @@ const char *fftflow_scaling_name(fftflow_scaling scaling)
     return (size_t)scaling < FFL_COUNT(ffl_scaling_names) ? ffl_scaling_names[scaling] : NULL;
 }
 
+fftflow_stream ffl_signal_of(const fftflow_stream *stream)
+{
+    return (fftflow_stream){.format = stream->format,
+                            .channels = stream->channels,
+                            .rate = stream->rate,
+                            .iq = stream->iq,
+                            .centre_frequency = stream->centre_frequency};
+}
+
 int64_t ffl_stream_frame_step(const fftflow_stream *stream)
 {
     if (stream->kind == FFTFLOW_SIGNAL)
@@ -159,6 +168,8 @@ fftflow_status ffl_stream_check(const fftflow_stream *stream)
                         FFTFLOW_MAX_CHANNELS, stream->channels);
     if (!(stream->rate > 0) || !isfinite(stream->rate))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the rate must be above 0 Hz, not %g", stream->rate);
+    if (!isfinite(stream->centre_frequency))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the centre frequency must be finite");
     if (stream->kind == FFTFLOW_SPECTRUM)
         return check_spectrum(stream);
     if (stream->kind != FFTFLOW_SIGNAL)

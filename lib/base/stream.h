@@ -56,6 +56,9 @@ FFL_INLINE int64_t ffl_bin_count(int64_t size, bool iq)
     return iq ? size : size / 2 + 1;
 }
 
+/* The signal behind a spectrum, or a signal with no stray fields of a spectrum. */
+fftflow_stream ffl_signal_of(const fftflow_stream *stream);
+
 /* Real numbers in a frame: a complex value counts as two. */
 int64_t ffl_stream_frame_values(const fftflow_stream *stream);
 

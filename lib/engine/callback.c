@@ -48,7 +48,7 @@ int64_t ffl_callback_lag(const ffl_scheduler *scheduler, int64_t block)
         return latency;
     /* Once the output has begun, the lag repeats. */
     for (int64_t frames = block; frames <= latency + period; frames += block)
-        lag = ffl_max(lag, frames - ffl_scheduler_count(scheduler, (ffl_extent){frames}));
+        lag = ffl_max(lag, frames - ffl_scheduler_count(scheduler, (ffl_extent){frames}).frames);
     return lag;
 }
 

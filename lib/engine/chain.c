@@ -39,22 +39,38 @@ void fftflow_chain_get_stats(const fftflow_chain *chain, fftflow_chain_stats *st
     ffl_results_add_stats(chain->results, stats);
 }
 
+/* Whether positions at the fastest rate in the chain stay clear of overflow. */
+static bool can_count(const fftflow_chain *chain, uint64_t input_frames)
+{
+    const fftflow_stream *input = &chain->info.input;
+    const double samples = (double)input_frames * fmax(1, (double)ffl_stream_frame_step(input));
+    const ffl_node *node = NULL;
+    double fastest = input->rate;
+
+    for (int64_t i = 0; (node = ffl_scheduler_node(chain->scheduler, i)); i++)
+        fastest = fmax(fastest, node->out->stream.rate);
+    return samples * fastest / input->rate <= MOST_SAMPLES;
+}
+
+static ffl_extent count_whole(const fftflow_chain *chain, uint64_t input_frames)
+{
+    if (!can_count(chain, input_frames))
+        return (ffl_extent){-1, true, -1};
+    return ffl_scheduler_count(chain->scheduler, (ffl_extent){(int64_t)input_frames, true});
+}
+
 uint64_t fftflow_chain_count_output(const fftflow_chain *chain, uint64_t input_frames)
+{
+    return chain ? (uint64_t)count_whole(chain, input_frames).frames : 0;
+}
+
+uint64_t fftflow_chain_count_signal(const fftflow_chain *chain, uint64_t input_frames)
 {
     if (!chain)
         return 0;
 
-    const fftflow_stream *input = &chain->info.input;
-    const ffl_node *node = NULL;
-    double fastest = input->rate;
-    for (int64_t i = 0; (node = ffl_scheduler_node(chain->scheduler, i)); i++)
-        fastest = fmax(fastest, node->out->stream.rate);
-    if ((double)input_frames * fmax(1, (double)ffl_stream_frame_step(input)) * fastest /
-            input->rate >
-        MOST_SAMPLES)
-        return FFTFLOW_UNKNOWN;
-    return (uint64_t)ffl_scheduler_count(chain->scheduler,
-                                         (ffl_extent){(int64_t)input_frames, true});
+    const ffl_extent out = count_whole(chain, input_frames);
+    return (uint64_t)(chain->info.output.kind == FFTFLOW_SIGNAL ? out.frames : out.signal_frames);
 }
 
 fftflow_status fftflow_chain_set_signal_frames(fftflow_chain *chain, uint64_t frames)

@@ -164,7 +164,7 @@ const ffl_link *ffl_scheduler_output(const ffl_scheduler *scheduler)
     return &scheduler->links[scheduler->count];
 }
 
-int64_t ffl_scheduler_count(const ffl_scheduler *scheduler, ffl_extent in)
+ffl_extent ffl_scheduler_count(const ffl_scheduler *scheduler, ffl_extent in)
 {
     const ffl_node *node = NULL;
 
@@ -176,7 +176,7 @@ int64_t ffl_scheduler_count(const ffl_scheduler *scheduler, ffl_extent in)
             in.signal_frames = in.has_ended ? in.frames : -1;
         in.frames = frames;
     }
-    return in.frames;
+    return in;
 }
 
 /* From samples of a node's input to samples of the chain's. */

@@ -30,7 +30,7 @@ const ffl_link *ffl_scheduler_input(const ffl_scheduler *scheduler);
 const ffl_link *ffl_scheduler_output(const ffl_scheduler *scheduler);
 
 /* The output for this much input. The signal's length is taken from the first link. */
-int64_t ffl_scheduler_count(const ffl_scheduler *scheduler, ffl_extent in);
+ffl_extent ffl_scheduler_count(const ffl_scheduler *scheduler, ffl_extent in);
 
 /* Adds the nodes' latency, tail, ringing and memory. Any thread may call it. */
 void ffl_scheduler_add_stats(const ffl_scheduler *scheduler, fftflow_chain_stats *stats);

@@ -45,7 +45,7 @@ static bool has_more_to_drain(const fftflow_chain *chain)
 {
     const ffl_extent input = {ffl_scheduler_input(chain->scheduler)->written, .is_draining = true};
 
-    return ffl_scheduler_count(chain->scheduler, input) >
+    return ffl_scheduler_count(chain->scheduler, input).frames >
            ffl_scheduler_output(chain->scheduler)->written;
 }
 

@@ -184,7 +184,7 @@ fftflow_status fftflow_chain_process(fftflow_chain *chain, const fftflow_span *s
 
     const ffl_extent input = {
         ffl_scheduler_input(chain->scheduler)->written + (int64_t)span->input_frames, span->last};
-    const int64_t needed = ffl_scheduler_count(chain->scheduler, input) -
+    const int64_t needed = ffl_scheduler_count(chain->scheduler, input).frames -
                            ffl_scheduler_output(chain->scheduler)->written;
     FFL_TRY(check_memory(&job, needed));
     choose_routes(chain, &job, needed);

@@ -13,10 +13,7 @@ fftflow_status fftflow_stage_describe(const fftflow_stage *stage, const fftflow_
     FFL_REQUIRE(output);
     FFL_TRY(ffl_stream_check(input));
 
-    fftflow_stream made = *input;
-    if (input->kind == FFTFLOW_SIGNAL)
-        made =
-            (fftflow_stream){input->kind, input->format, input->channels, input->rate, input->iq};
+    fftflow_stream made = input->kind == FFTFLOW_SIGNAL ? ffl_signal_of(input) : *input;
     FFL_TRY(stage->type->describe(stage, input, &made));
     FFL_TRY(ffl_stream_check(&made));
     *output = made;

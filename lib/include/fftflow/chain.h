@@ -110,6 +110,12 @@ FFTFLOW_API size_t fftflow_chain_explain(const fftflow_chain *chain, char *text,
 FFTFLOW_API uint64_t fftflow_chain_count_output(const fftflow_chain *chain, uint64_t input_frames);
 
 /*
+ * The same in samples of the output's signal: for a spectrum, the length of the signal behind it.
+ * FFTFLOW_UNKNOWN where the input is a spectrum too, and the chain has not been told that length.
+ */
+FFTFLOW_API uint64_t fftflow_chain_count_signal(const fftflow_chain *chain, uint64_t input_frames);
+
+/*
  * Tells a chain that takes a spectrum how long its signal was, at any time before the last frame
  * is sent. The inverse needs it to end on the right sample, and other stages to know the extra
  * frame. Without it the signal ends at the last frame's centre. A reset forgets it.

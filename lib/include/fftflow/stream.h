@@ -61,7 +61,7 @@ typedef struct fftflow_stream {
     double rate; /* of the signal, in Hz; fftflow_stream_get_shape() gives the time of a frame */
     bool iq;     /* each sample is a pair, I then Q, and its spectrum is two-sided */
 
-    /* The rest describes a spectrum, and is zero for a signal. */
+    /* These describe a spectrum, and are zero for a signal. */
     bool mel; /* the bins are mel bands */
     fftflow_values values;
     fftflow_window window;
@@ -75,7 +75,10 @@ typedef struct fftflow_stream {
     fftflow_scaling scaling; /* where `average` is set */
     bool centred; /* its segments were an STFT's frames, so the first is centred on sample 0 */
 
-    uint64_t reserved[6];
+    /* Of either kind: the frequency in Hz that 0 Hz stands for, as where a receiver was tuned. */
+    double centre_frequency;
+
+    uint64_t reserved[5];
 } fftflow_stream;
 
 /* A fraction in lowest terms, with a denominator above 0. */

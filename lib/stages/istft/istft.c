@@ -59,7 +59,7 @@ static fftflow_status istft_describe(const fftflow_stage *stage, const fftflow_s
     if (in->values != FFTFLOW_VALUES_COMPLEX)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "istft needs complex values: %s has no phase to invert",
                         fftflow_values_name(in->values));
-    *out = (fftflow_stream){FFTFLOW_SIGNAL, in->format, in->channels, in->rate, in->iq};
+    *out = ffl_signal_of(in);
     return rate_overlap(in, &evenness);
 }
 
