@@ -155,7 +155,7 @@ static void mark_word(const parser *self)
         if (!continues_character(*at) && at < self->word_end)
             marks[columns++] = at < word ? ' ' : '^';
     }
-    if (word == self->word_end)
+    if (!strchr(marks, '^'))
         marks[columns] = '^';
     ffl_set_error("%.700s\n  %s\n  %s", fftflow_last_error(), line, marks);
 }

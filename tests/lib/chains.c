@@ -75,6 +75,24 @@ fftflow_chain *chain_of(const fftflow_chain_settings *settings, fftflow_stage *f
     return chain;
 }
 
+fftflow_graph *graph_of(const char *text)
+{
+    fftflow_graph *graph = NULL;
+
+    ck_assert_ok(fftflow_graph_parse(text, NULL, &graph));
+    return graph;
+}
+
+fftflow_chain *chain_of_text(const fftflow_chain_settings *settings, const char *text)
+{
+    fftflow_graph *graph = graph_of(text);
+    fftflow_chain *chain = NULL;
+
+    ck_assert_ok(fftflow_chain_new_from_graph(settings, graph, &chain));
+    fftflow_graph_free(graph);
+    return chain;
+}
+
 static void append(values *out, const void *data, size_t frames)
 {
     size_t room = 1;

@@ -47,6 +47,9 @@ fftflow_chain_settings settings_for(size_t channels, fftflow_format precision);
 fftflow_chain *chain_of(const fftflow_chain_settings *settings, fftflow_stage *first,
                         fftflow_stage *second);
 
+fftflow_graph *graph_of(const char *text);
+fftflow_chain *chain_of_text(const fftflow_chain_settings *settings, const char *text);
+
 /* Appends to `out` what receive gives for now, and returns its last status. */
 fftflow_status receive_all(fftflow_chain *chain, values *out);
 

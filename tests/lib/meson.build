@@ -17,11 +17,14 @@ foreach name : [
   'convolve',
   'drain',
   'formats',
+  'graph',
   'live',
+  'planar',
   'player',
   'resample',
   'stft',
   'streaming',
+  'time_base',
 ]
   program = executable('test-' + name, name + '.c', dependencies: chains_dep)
   foreach backend : test_backends

@@ -1,4 +1,7 @@
-foreach name : ['resample']
+foreach name : [
+  'remix',
+  'resample',
+]
   program = executable('test-stage-' + name, name + '.c', dependencies: chains_dep)
   foreach backend : test_backends
     test(
