@@ -76,7 +76,7 @@ test(
   timeout: 600,
 )
 
-# A sanitized build has the same layers and interface.
+# A sanitized build has the same layers and interface, and Python cannot load it.
 if get_option('b_sanitize') != 'none'
   subdir_done()
 endif
@@ -87,6 +87,16 @@ test(
   args: files('layers.py'),
   protocol: 'tap',
   suite: ['cpu', 'safety'],
+)
+
+test(
+  'nulls',
+  find_program('env'),
+  args: [files('nulls.py'), libfftflow],
+  env: {'FFTFLOW_BACKEND': 'cpu'},
+  protocol: 'tap',
+  suite: ['cpu', 'safety'],
+  timeout: 120,
 )
 
 interface_plugin = have_gstreamer ? [gst_plugin] : []
