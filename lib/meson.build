@@ -63,8 +63,8 @@ import('pkgconfig').generate(
 backend_modules = [
   shared_module(
     'fftflow-test',
-    files('backends/module.c', 'backends/test/backend.c', 'backends/test/schedule.c'),
-    files('base/workers.c'),
+    files('backends/test/backend.c', 'backends/test/controls.c', 'backends/test/schedule.c'),
+    files('backends/module.c', 'base/workers.c'),
     cpu_compute_sources,
     c_args: '-DFFL_PLAIN_KERNELS',
     name_prefix: '',

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/stream.h"
+#include "base/format.h"
 
 #define MAX_ELEMENTS 0x1p48
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Facts about formats and streams. */
+/* Facts about streams. */
 #ifndef FFL_BASE_STREAM_H
 #define FFL_BASE_STREAM_H
 
 #include <fftflow/stream.h>
 
-#include "base/util.h"
+#include "base/format.h"
 
 FFTFLOW_BEGIN_DECLS
 
@@ -18,37 +18,6 @@ FFTFLOW_BEGIN_DECLS
 extern const char *const ffl_values_names[];
 extern const char *const ffl_window_names[];
 extern const char *const ffl_scaling_names[];
-
-FFL_INLINE int ffl_format_size(fftflow_format format)
-{
-    switch (format) {
-    case FFTFLOW_U8:
-    case FFTFLOW_S8:
-        return 1;
-    case FFTFLOW_S16:
-        return 2;
-    case FFTFLOW_S24:
-        return 3;
-    case FFTFLOW_S32:
-    case FFTFLOW_F32:
-        return 4;
-    case FFTFLOW_F64:
-        return 8;
-    default:
-        return 0;
-    }
-}
-
-FFL_INLINE bool ffl_format_is_float(fftflow_format format)
-{
-    return format == FFTFLOW_F32 || format == FFTFLOW_F64;
-}
-
-/* What every byte of silence is. */
-FFL_INLINE int ffl_silent_byte(fftflow_format format)
-{
-    return format == FFTFLOW_U8 ? 0x80 : 0;
-}
 
 /* How many bins a transform of `size` samples has. */
 FFL_INLINE int64_t ffl_bin_count(int64_t size, bool iq)

@@ -5,7 +5,6 @@
  */
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,24 +21,8 @@ typedef struct pinned_range {
     uintptr_t end;
 } pinned_range;
 
-ffl_test_controls fftflow_test_controls;
-
 static pthread_mutex_t pinned_lock = PTHREAD_MUTEX_INITIALIZER;
 static pinned_range *pinned_ranges;
-
-fftflow_status ffl_test_may_fail(fftflow_status status, const char *call)
-{
-    if (fftflow_test_controls.fail_in > 0 &&
-        atomic_fetch_sub(&fftflow_test_controls.fail_in, 1) == 1)
-        return FFL_FAIL(status, "injected failure in %s", call);
-    return FFTFLOW_OK;
-}
-
-void ffl_test_count_object(int change)
-{
-    fftflow_test_controls.objects += change;
-    fftflow_test_controls.made += change > 0;
-}
 
 static fftflow_status test_open(int64_t index, int threads, ffl_context **context)
 {

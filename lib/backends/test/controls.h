@@ -14,4 +14,8 @@ typedef struct ffl_test_controls {
 
 FFTFLOW_API extern ffl_test_controls fftflow_test_controls;
 
+/* For the module itself. The first fails where a test has asked for this call to. */
+fftflow_status ffl_test_may_fail(fftflow_status status, const char *call);
+void ffl_test_count_object(int change);
+
 #endif

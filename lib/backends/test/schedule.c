@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "backends/cpu/cpu.h"
+#include "backends/test/controls.h"
 
 typedef struct test_queue test_queue;
 

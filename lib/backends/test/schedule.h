@@ -5,10 +5,6 @@
 
 #include "backends/backend.h"
 
-/* Fails where a test has asked for this call to. */
-fftflow_status ffl_test_may_fail(fftflow_status status, const char *call);
-void ffl_test_count_object(int change);
-
 fftflow_status ffl_test_queue_new(ffl_context *context, ffl_workers *workers, ffl_queue **queue);
 void ffl_test_queue_free(ffl_queue *queue);
 fftflow_status ffl_test_queue_sync(ffl_queue *queue);
