@@ -5,14 +5,51 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* After a joining there are still two for each pixel. */
+/* Once they are joined in pairs, there are still two for each pixel. */
 #define COLUMNS_PER_PIXEL 4
 
-bool grid_init(struct grid *grid, const struct view *view, const fftflow_stream *spectrum)
+/* The bins that a row spans. With none, it lies `back` of a bin before the first. */
+struct row {
+    int64_t first;
+    int64_t count;
+    double back;
+};
+
+struct grid {
+    struct view view;
+    fftflow_stream spectrum;
+    double first_centre; /* of the spectrum's frames, in samples */
+    double frame_samples;
+    struct row *spans; /* of one panel */
+    size_t rows;       /* of all panels */
+    size_t capacity;   /* in columns */
+    double *columns;
+    size_t count;
+    double column_samples;
+    double *sums; /* of each bin, over the frames of the open column */
+    uint64_t summed;
+    uint64_t frames;
+};
+
+/* A frame's time is a whole number of half samples. */
+static double to_samples(fftflow_ratio seconds, double rate)
 {
+    return round(2 * rate * (double)seconds.num / (double)seconds.den) / 2;
+}
+
+struct grid *grid_new(const struct view *view, const fftflow_stream *spectrum)
+{
+    fftflow_shape shape;
+    struct grid *grid =
+        fftflow_stream_get_shape(spectrum, &shape) == FFTFLOW_OK ? malloc(sizeof *grid) : NULL;
+
+    if (!grid)
+        return NULL;
     *grid = (struct grid){
         .view = *view,
         .spectrum = *spectrum,
+        .first_centre = to_samples(shape.start, spectrum->rate),
+        .frame_samples = to_samples(shape.period, spectrum->rate),
         .spans = calloc((size_t)view->height, sizeof(struct row)),
         .rows = (size_t)view->height * spectrum->channels,
         .capacity = (size_t)view->width * COLUMNS_PER_PIXEL,
@@ -20,8 +57,10 @@ bool grid_init(struct grid *grid, const struct view *view, const fftflow_stream 
         .sums = calloc(spectrum->channels * spectrum->bins, sizeof(double)),
     };
     grid->columns = calloc(grid->capacity * grid->rows, sizeof(double));
-    if (!grid->spans || !grid->sums || !grid->columns)
-        return false;
+    if (!grid->spans || !grid->sums || !grid->columns) {
+        grid_free(grid);
+        return NULL;
+    }
     for (int row = 0; row < view->height; row++) {
         const double bins_per_hz = (double)spectrum->fft_size / spectrum->rate;
         const double low = axis_value(&view->frequency, (double)row / view->height) * bins_per_hz;
@@ -30,14 +69,17 @@ bool grid_init(struct grid *grid, const struct view *view, const fftflow_stream 
         grid->spans[row] = (struct row){(int64_t)ceil(low), (int64_t)(floor(high) - ceil(low)) + 1,
                                         ceil(low) - (low + high) / 2};
     }
-    return true;
+    return grid;
 }
 
-void grid_clear(struct grid *grid)
+void grid_free(struct grid *grid)
 {
+    if (!grid)
+        return;
     free(grid->spans);
     free(grid->sums);
     free(grid->columns);
+    free(grid);
 }
 
 /* The bins of IQ wrap around, and those of a real signal end. */
@@ -69,12 +111,26 @@ static double row_power(const fftflow_stream *spectrum, const double *bins, stru
     return most;
 }
 
+/* The stage doubles all bins of a real signal but those at its ends, which would look darker. */
+static void double_end_bins(struct grid *grid)
+{
+    const fftflow_stream *spectrum = &grid->spectrum;
+
+    for (uint64_t channel = 0; !spectrum->iq && channel < spectrum->channels; channel++) {
+        double *bins = grid->sums + channel * spectrum->bins;
+
+        bins[0] *= 2;
+        bins[spectrum->bins - 1] *= spectrum->fft_size % 2 == 0 ? 2 : 1;
+    }
+}
+
 static void close_column(struct grid *grid)
 {
     const fftflow_stream *spectrum = &grid->spectrum;
     double *cell = grid->columns + grid->count++ * grid->rows;
     const double share = 1 / (double)grid->summed;
 
+    double_end_bins(grid);
     for (uint64_t channel = 0; channel < spectrum->channels; channel++)
         for (int row = 0; row < grid->view.height; row++)
             *cell++ = share *
@@ -109,7 +165,8 @@ void grid_add(struct grid *grid, const void *powers, uint64_t frames)
                 sums[i] += ((const double *)powers)[frame * size + i];
         grid->summed++;
 
-        const double next_centre = (double)(++grid->frames * grid->spectrum.hop);
+        const double next_centre =
+            grid->first_centre + (double)++grid->frames * grid->frame_samples;
         if (next_centre >= (double)(grid->count + 1) * grid->column_samples)
             close_column(grid);
         if (grid->count == grid->capacity)
@@ -137,12 +194,13 @@ static float to_db(double power)
     return (float)(10 / M_LN10) * (isnormal(narrow) ? logf(narrow) : (float)log(power));
 }
 
-float *grid_finish(struct grid *grid, uint64_t signal_frames, double reference)
+float *grid_finish(struct grid *grid, uint64_t signal_frames)
 {
     const size_t width = (size_t)grid->view.width, height = (size_t)grid->view.height;
     const double step = (double)signal_frames / (double)width / grid->column_samples;
     /* A column of one frame is centred on its start. A pixel within one is a blend of two. */
-    const double shift = grid->column_samples == (double)grid->spectrum.hop ? 0.5 : 0;
+    const double shift = grid->column_samples == grid->frame_samples ? 0.5 : 0;
+    const double reference = grid->spectrum.iq ? 1 : 0.5;
     const double reach = fmax(step, 1) / 2;
     float *levels = calloc(width * grid->rows, sizeof *levels);
     double *powers = calloc(grid->rows, sizeof *powers);

@@ -19,6 +19,8 @@
 #define MOST_OVERLAP 8
 /* Where the length is unknown: the least at which Hann weighs all samples alike. */
 #define PIPE_OVERLAP 3
+/* A column is no whole number of frames, so it is made of this many shorter means, or more. */
+#define MEANS_PER_COLUMN 8
 
 #define SCALE_STEP 5
 #define LEAST_RANGE 30
@@ -59,6 +61,7 @@ static void choose_hop(struct view *view, uint64_t frames)
     const double hops = fmax(1, ceil(2 * column / (double)view->fft_size));
 
     view->hop = (uint64_t)fmax(ceil((double)view->fft_size / MOST_OVERLAP), column / hops);
+    view->average = (uint64_t)fmax(1, hops / MEANS_PER_COLUMN);
     view->column_samples = hops > 1 ? column : (double)view->hop;
 }
 

@@ -22,6 +22,7 @@ struct view {
     struct axis frequency;
     uint64_t fft_size;
     uint64_t hop;
+    uint64_t average;      /* how many frames the psd stage takes the mean of */
     double column_samples; /* at least the hop */
 };
 

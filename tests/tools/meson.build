@@ -4,6 +4,7 @@ no_tmpfile = shared_module('no-tmpfile', 'no_tmpfile.c')
 command_suites = {
   'convolve': test_backends,
   'spectra': test_backends,
+  'graphs': test_backends,
   'transforms': test_backends,
   'pipes': test_backends,
   'collections': ['cpu'],

@@ -94,8 +94,8 @@ def test_wrong_calls_exit_with_2():
         ("fft --length 5 in.wav s.npy", "--inverse and --half"),
         ("deconvolve in.wav out.wav", "--reference"),
         ("spectrogram in.wav out.wav", "out.wav", ".png"),
-        ("spectrogram --select 2-1 in.wav out.png", "--select", "2-1"),
-        ("spectrogram --select 1,,2 in.wav out.png", "--select"),
+        ("spectrogram --select 0-1 in.wav out.png", "select", "0-1"),
+        ("spectrogram --select 1,,2 in.wav out.png", "select", "1,,2"),
         ("spectrogram --select 1-257 in.wav out.png", "256"),
         ("spectrogram --fmin 9 --fmax 9 in.wav out.png", "--fmin must be below"),
         ("spectrogram --axis log --fmin 0 in.wav out.png", "above 0"),
@@ -290,7 +290,10 @@ def run_examples(commands):
         "SLURM_ARRAY_TASK_COUNT": "2",
     }
     for command in commands:
-        if "spectrogram" in command and not (MANUAL / "../../lib/picture/fftflow-figure.so").exists():
+        if (
+            "spectrogram" in command
+            and not (MANUAL / "../../lib/picture/fftflow-figure.so").exists()
+        ):
             continue
         run("bash", "-eo", "pipefail", "-c", command, env=environment)
 

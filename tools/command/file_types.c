@@ -6,8 +6,9 @@
 
 #include "text.h"
 
-static const char compressed[] = ".aac .ac3 .ape .avi .flac .m4a .m4b .mka .mkv .mov .mp1 .mp2 "
-                                 ".mp3 .mp4 .oga .ogg .opus .webm .wma .wv";
+static const char compressed[] =
+    ".aac .ac3 .amr .ape .avi .dts .eac3 .flac .m4a .m4b .mka .mkv .mov .mp1 .mp2 "
+    ".mp3 .mp4 .oga .ogg .opus .spx .tta .webm .wma .wv";
 static const char uncompressed[] = ".aif .aifc .aiff .amb .au .bwf .caf .htk .iff .nist .rf64 "
                                    ".snd .sph .voc .w64 .wav .wave .csv .lvm .npy .tsv "
                                    ".sigmf-data";

@@ -22,6 +22,7 @@ const char *help_operands(const struct verb *verb, size_t index)
         [OPERANDS_NONE] = {""},
         [OPERANDS_FILES] = {" FILE..."},
         [OPERANDS_IN_OUT] = {" IN OUT", " --out-dir DIR IN..."},
+        [OPERANDS_GRAPH_IN_OUT] = {" GRAPH IN OUT", " GRAPH --out-dir DIR IN..."},
     };
 
     return index < 2 ? forms[verb->operands][index] : NULL;
@@ -48,6 +49,7 @@ void help_print_overview(FILE *stream)
 {
     fputs("Usage: fftflow VERB [options] IN OUT\n"
           "       fftflow VERB [options] --out-dir DIR IN...\n"
+          "       fftflow run [options] GRAPH IN OUT\n"
           "       fftflow VERB --help\n"
           "       fftflow --version\n\n",
           stream);

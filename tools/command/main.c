@@ -17,7 +17,8 @@ static bool writes_standard_output(const struct args *args)
 {
     struct stat named, standard;
 
-    if (args->verb->operands != OPERANDS_IN_OUT || args_has(args, "out-dir"))
+    if (args->verb->operands == OPERANDS_FILES || args->path_count != 2 ||
+        args_has(args, "out-dir"))
         return false;
     return path_is_standard(args->paths[1]) ||
            (stat(args->paths[1], &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
@@ -33,7 +34,7 @@ static bool reserve_standard_streams(void)
     return true;
 }
 
-static exit_status run_verb(const struct verb *verb, int count, char *const *words)
+static exit_status dispatch(const struct verb *verb, int count, char *const *words)
 {
     struct args args;
     exit_status status = args_parse(&args, verb, count, words);
@@ -41,7 +42,10 @@ static exit_status run_verb(const struct verb *verb, int count, char *const *wor
     if (status == EXIT_DONE && args_has(&args, "help")) {
         help_print_verb(verb);
     } else if (status == EXIT_DONE) {
-        report_set_up(args_has(&args, "quiet"), writes_standard_output(&args) ? stderr : stdout);
+        FILE *results = writes_standard_output(&args) ? stderr : stdout;
+
+        report_set_up(args_has(&args, "quiet"), results,
+                      args_has(&args, "json") ? stderr : results);
         output_catch_signals();
         /* Files are too slow to need transfers overlapped, and each connection slows the start. */
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
@@ -71,7 +75,7 @@ static exit_status run(int argc, char *const *argv)
         report_note("see 'fftflow --help'");
         return EXIT_USAGE;
     }
-    return run_verb(verb, argc - 2, argv + 2);
+    return dispatch(verb, argc - 2, argv + 2);
 }
 
 int main(int argc, char **argv)

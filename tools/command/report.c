@@ -17,7 +17,8 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_quiet;
 static FILE *json_output;
-static bool json_is_lost;
+static FILE *text_output;
+static bool output_is_lost;
 
 static struct {
     bool is_wanted;
@@ -34,12 +35,13 @@ double report_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-void report_set_up(bool quiet, FILE *json_stream)
+void report_set_up(bool quiet, FILE *json_stream, FILE *text_stream)
 {
     const char *terminal = getenv("TERM");
 
     is_quiet = quiet;
     json_output = json_stream;
+    text_output = text_stream;
     bar.is_wanted = !quiet && isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
     bar.start = bar.last_drawn = report_seconds();
 }
@@ -100,6 +102,15 @@ void report_notice(fftflow_level level, const char *message)
         report_note("%s", message);
 }
 
+void report_text(const char *lines)
+{
+    pthread_mutex_lock(&lock);
+    erase_bar();
+    if (fputs(lines, text_output) < 0 || fflush(text_output) != 0)
+        output_is_lost |= errno != EPIPE;
+    pthread_mutex_unlock(&lock);
+}
+
 void report_json(json_t *object)
 {
     char *text = json_dumps(object, 0);
@@ -107,7 +118,7 @@ void report_json(json_t *object)
     pthread_mutex_lock(&lock);
     erase_bar();
     if (!text || fprintf(json_output, "%s\n", text) < 0 || fflush(json_output) != 0)
-        json_is_lost |= errno != EPIPE;
+        output_is_lost |= errno != EPIPE;
     pthread_mutex_unlock(&lock);
     free(text);
     json_decref(object);
@@ -162,7 +173,7 @@ bool report_finish(void)
     pthread_mutex_lock(&lock);
     erase_bar();
     pthread_mutex_unlock(&lock);
-    if (!json_is_lost && (fflush(stdout) == 0 || errno == EPIPE))
+    if (!output_is_lost && (fflush(stdout) == 0 || errno == EPIPE))
         return true;
     report_error("cannot print to standard output");
     return false;

@@ -10,7 +10,7 @@
 #include "text.h"
 
 /* Call it before there are other threads. Quiet leaves out notes and progress. */
-void report_set_up(bool quiet, FILE *json_stream);
+void report_set_up(bool quiet, FILE *json_stream, FILE *text_stream);
 
 void report_error(const char *format, ...) PRINTF_LIKE(1);
 void report_warning(const char *format, ...) PRINTF_LIKE(1);
@@ -18,6 +18,9 @@ void report_note(const char *format, ...) PRINTF_LIKE(1);
 
 /* Passes on what the library told a listener. */
 void report_notice(fftflow_level level, const char *message);
+
+/* Prints whole lines that were asked for, such as those of --explain. */
+void report_text(const char *lines);
 
 /* Prints the object on one line, and releases it. */
 void report_json(json_t *object);

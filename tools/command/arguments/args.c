@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "failure.h"
 #include "file_types.h"
@@ -46,7 +47,11 @@ static bool parse_words(struct args *args, int count, char *const *words)
         const char *word = words[i];
 
         used = 1;
-        if (!takes_flags || word[0] != '-' || path_is_standard(word))
+        const bool is_operand = !takes_flags || word[0] != '-' || path_is_standard(word);
+
+        if (is_operand && args->verb->operands == OPERANDS_GRAPH_IN_OUT && !args->graph)
+            args->graph = word;
+        else if (is_operand)
             args->paths[args->path_count++] = word;
         else if (strcmp(word, "--") == 0)
             takes_flags = false;
@@ -74,6 +79,22 @@ static bool has_needed_flag(const struct args *args)
     return !names[0];
 }
 
+/* gst-launch takes its pipeline without quotes, so people will try that here. */
+static bool has_quoted_graph(const struct args *args)
+{
+    if (!args->graph) {
+        report_error("%s needs a graph, such as 'resample to=16000 ! psd'", args->verb->name);
+        return false;
+    }
+    const char *next = args->paths[0];
+    const size_t name = next ? strspn(next, "abcdefghijklmnopqrstuvwxyz-") : 0;
+
+    if (!next || (strcmp(next, "!") != 0 && next[name] != '=') || access(next, F_OK) == 0)
+        return true;
+    report_error("the graph must be one word, in quotes: '%s %s ...'", args->graph, next);
+    return false;
+}
+
 static bool has_right_paths(const struct args *args)
 {
     const char *name = args->verb->name;
@@ -88,6 +109,8 @@ static bool has_right_paths(const struct args *args)
             report_error("%s takes no file, but got '%s'", name, args->paths[0]);
         return args->path_count == 0;
     }
+    if (args->verb->operands == OPERANDS_GRAPH_IN_OUT && !has_quoted_graph(args))
+        return false;
     if (args_has(args, "out-dir")) {
         const bool has_input = args->path_count > 0 || args_has(args, "files-from");
 
@@ -95,8 +118,9 @@ static bool has_right_paths(const struct args *args)
             report_error("--out-dir needs at least one input, or --files-from");
         return has_input;
     }
-    if (args->path_count != 2) {
-        report_error("%s takes two paths, IN and OUT, but got %zu%s", name, args->path_count,
+    if (args->path_count != 2 && !(args->path_count == 1 && args_has(args, "explain"))) {
+        report_error("%s takes %stwo paths, IN and OUT, but got %zu%s", name,
+                     args->graph ? "a graph and then " : "", args->path_count,
                      args->path_count > 2 ? "; many inputs need --out-dir" : "");
         return false;
     }
@@ -135,8 +159,7 @@ static bool flags_agree(const struct args *args)
     else if (args_has(args, "out-type") && args_has(args, "out-raw"))
         report_error("--out-raw writes no container, so it cannot go with --out-type");
     else
-        return check_needs(args, "shard", "out-dir") &&
-               check_needs(args, "files-from", "out-dir");
+        return check_needs(args, "shard", "out-dir") && check_needs(args, "files-from", "out-dir");
     return false;
 }
 
@@ -148,7 +171,8 @@ static bool settle_output_type(struct args *args)
         return true;
     snprintf(args->output_extension, sizeof args->output_extension, ".%s%s", type,
              strcmp(type, "sigmf") == 0 ? "-data" : "");
-    if (args_has(args, "out-dir") || path_has_extension(args->paths[1], args->output_extension) ||
+    if (args_has(args, "out-dir") || !args->paths[1] ||
+        path_has_extension(args->paths[1], args->output_extension) ||
         file_role_of(args->paths[1]) != FILE_SIGNAL)
         return true;
     report_error("%s is named for another type than --out-type %s", args->paths[1], type);
@@ -177,8 +201,9 @@ exit_status args_parse(struct args *args, const struct verb *verb, int count, ch
         return EXIT_FAILED;
     }
     if (parse_words(args, count, words) &&
-        (args_has(args, "help") || (has_needed_flag(args) && flags_agree(args) &&
-                                    has_right_paths(args) && settle_output_type(args) && passes_verb_check(args))))
+        (args_has(args, "help") ||
+         (has_needed_flag(args) && flags_agree(args) && has_right_paths(args) &&
+          settle_output_type(args) && passes_verb_check(args))))
         return EXIT_DONE;
     report_note("see 'fftflow %s --help'", verb->name);
     return EXIT_USAGE;

@@ -14,7 +14,8 @@ struct args {
     const struct verb *verb;
     struct setting *settings; /* in the order given */
     size_t setting_count;
-    const char **paths;
+    const char *graph;  /* its text, for a verb that takes one */
+    const char **paths; /* ends with NULL */
     size_t path_count;
     char output_extension[16]; /* of --out-type, or empty */
 };
@@ -36,6 +37,11 @@ uint64_t args_bitrate(const struct args *args);
 /* The extension that --out-type stands for, with its dot and without; NULL where there is none. */
 const char *args_output_extension(const struct args *args);
 const char *args_output_type(const struct args *args);
+
+/* Loads the files that the stages name, and `listener` hears of them. Free the graph in any case.
+ */
+fftflow_status args_make_graph(const struct args *args, fftflow_listener listener,
+                               fftflow_graph **graph);
 
 fftflow_read_settings args_read_settings(const struct args *args, fftflow_listener listener);
 fftflow_device_settings args_device_settings(const struct args *args, fftflow_listener listener);

@@ -9,11 +9,22 @@ static const char *const types[] = {"wav", "rf64", "w64", "aiff",  "caf", "au",
                                     "csv", "tsv",  "txt", "sigmf", NULL};
 static const char *const formats[] = {"s16", "s24", "s32", "f32", "f64", NULL};
 
+const struct flag_group plan_flags = {
+    "Planning",
+    (const struct flag[]){
+        {"explain", FLAG_SWITCH, NULL,
+         "Print each link's shape and rate, and how each stage is computed; with no OUT, do no "
+         "more"},
+        {0},
+    },
+};
+
 const struct flag_group precision_flags = {
     "Arithmetic",
     (const struct flag[]){
         {"precision", FLAG_CHOICE, "TYPE",
-         "The arithmetic; f32 unless the input is text or a spectrum in f64, or the verb says otherwise",
+         "The arithmetic; f32 unless the input is text or a spectrum in f64, or the verb says "
+         "otherwise",
          precisions},
         {0},
     },
@@ -45,10 +56,15 @@ const struct flag_group output_flags = {
     "Output",
     (const struct flag[]){
         {"format", FLAG_CHOICE, "TYPE",
-         "The output's samples; f32, or f64 where --precision asks for it or both files are text, unless the file cannot hold them", formats},
+         "The output's samples; f32, or f64 where --precision asks for it or both files are text, "
+         "unless the file cannot hold them",
+         formats},
         {"dither", FLAG_SWITCH, NULL, "Add TPDF dither to integer output"},
         {"out-raw", FLAG_TEXT, "FORMAT", "Write samples with no header, in a format of --raw"},
-        {"out-type", FLAG_CHOICE, "TYPE", "The container, for outputs under --out-dir and for one whose name does not say, such as a pipe", types},
+        {"out-type", FLAG_CHOICE, "TYPE",
+         "The container, for outputs under --out-dir and for one whose name does not say, such as "
+         "a pipe",
+         types},
         {"bitrate", FLAG_TEXT, "RATE", "The bit rate of lossy output, such as 128k or 128000"},
         {0},
     },

@@ -44,8 +44,8 @@ struct flag flag_from_param(const fftflow_param *param, size_t stage)
 void flag_join_choices(const struct flag *flag, const char *separator, char text[FLAG_TEXT_SIZE])
 {
     text[0] = '\0';
-    for (size_t i = 0; flag->choices[i]; i++)
-        text_append(text, FLAG_TEXT_SIZE, "%s%s", i ? separator : "", flag->choices[i]);
+    for (size_t i = (size_t)flag->minimum; flag->choices[i]; i++)
+        text_append(text, FLAG_TEXT_SIZE, "%s%s", text[0] ? separator : "", flag->choices[i]);
 }
 
 static void append_range_and_default(const fftflow_param *param, char text[FLAG_TEXT_SIZE])

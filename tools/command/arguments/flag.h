@@ -13,7 +13,7 @@ typedef enum flag_type {
     FLAG_CHOICE,
     FLAG_INTEGER,
     FLAG_REAL,
-    FLAG_OF_STAGE, /* in a verb's table, stands for the parameter of that name */
+    FLAG_OF_STAGE, /* in a verb's table, the parameter of that name, perhaps with its own help */
 } flag_type;
 
 struct flag {
@@ -35,6 +35,7 @@ struct flag_group {
     const struct flag *flags;
 };
 
+extern const struct flag_group plan_flags;
 extern const struct flag_group precision_flags;
 extern const struct flag_group input_flags;
 extern const struct flag_group output_flags;

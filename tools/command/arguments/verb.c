@@ -40,7 +40,10 @@ bool verb_get_flag(const struct verb *verb, size_t index, struct flag *found,
     for (const struct flag *own = verb->flags; own && own->name; own++) {
         if (index-- == 0) {
             *found = *own;
-            return own->type != FLAG_OF_STAGE || find_param(verb, own->name, found);
+            if (own->type == FLAG_OF_STAGE && !find_param(verb, own->name, found))
+                return false;
+            found->help = own->help ? own->help : found->help;
+            return true;
         }
     }
     for (const struct flag_group *const *each = verb->groups; *each; each++) {

@@ -1,17 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A verb is a file that fills in this struct, and a row of the table in verbs/registry.c. */
+/*
+ * What a verb is called, takes and does. Each stage of the library gets a verb by itself; any other
+ * is a file in verbs/ that fills in this struct, and a row in verbs/registry.c.
+ */
 #ifndef COMMAND_VERB_H
 #define COMMAND_VERB_H
 
 #include "arguments/flag.h"
 
 #define VERB_MAX_STAGES 4
-#define VERB_MAX_GROUPS 6
+#define VERB_MAX_GROUPS 7
 #define VERB_MAX_EXAMPLES 6
 
-/* The groups of flags that run_streaming() and run_arrays() read. */
+/* The groups of flags that run_arrays() and run_streaming() read. */
 #define FILE_FLAGS                                                                                 \
     &precision_flags, &input_flags, &output_flags, &batch_flags, &device_flags, &message_flags
+#define STREAM_FLAGS &plan_flags, FILE_FLAGS
 
 typedef enum exit_status {
     EXIT_DONE = 0,
@@ -24,15 +28,19 @@ typedef enum verb_operands {
     OPERANDS_NONE,
     OPERANDS_FILES,  /* one or more, which it only reads */
     OPERANDS_IN_OUT, /* or, with --out-dir, inputs alone */
+    OPERANDS_GRAPH_IN_OUT,
 } verb_operands;
 
 struct args;
 struct failure;
+struct sink_type;
 
-/* The stages of one job. */
-struct plan {
-    fftflow_stage *stages[VERB_MAX_STAGES];
-    uint64_t count;
+/* What a verb goes by to make the graph for one input. */
+struct fitting {
+    const struct args *args;
+    const char *name; /* of the input, for messages */
+    const fftflow_file_info *input;
+    fftflow_graph *stages; /* the verb's, with their flags set; it may change them */
 };
 
 struct example {
@@ -45,7 +53,6 @@ struct verb {
     const char *summary;
     const char *description;
     verb_operands operands;
-    bool draws; /* OUT is a picture of what the stages give */
 
     /* Each list ends at its first empty entry. */
     const char *stages[VERB_MAX_STAGES + 1];
@@ -54,14 +61,14 @@ struct verb {
     const char *needs_one_of[3]; /* names of flags */
     struct example examples[VERB_MAX_EXAMPLES + 1];
 
-    const char *extension; /* of its outputs under --out-dir, or NULL to keep the input's */
+    const char *extension; /* of its outputs under --out-dir, or NULL to go by its graph */
     exit_status (*run)(const struct args *args);
 
     /* The rest may be NULL. This one refuses flags that do not go together, before any work. */
     bool (*check)(const struct args *args, struct failure *failure);
-    /* Fits copies of the stages to one input, and may lower their count. */
-    fftflow_status (*fit)(const struct args *args, const fftflow_file_info *input,
-                          struct plan *plan);
+    /* Appends the stages for one input to an empty graph; without it, all of `stages` serve. */
+    bool (*fit)(const struct fitting *fitting, fftflow_graph *graph, struct failure *failure);
+    const struct sink_type *sink; /* where the results go; without it, into the file OUT */
 };
 
 /*

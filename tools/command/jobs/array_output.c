@@ -54,7 +54,7 @@ static bool asks_for_samples(const struct array_job *job)
     return args_has(job->args, "out-raw") ||
            args_format(job->args, "format", FFTFLOW_F32) < FFTFLOW_F32 ||
            !(destination_has_units(job->args, job->output) ||
- (file_is_stream(job->output) && !args_has(job->args, "out-type")));
+             (file_is_stream(job->output) && !args_has(job->args, "out-type")));
 }
 
 bool array_check_output(struct array_job *job)
@@ -142,14 +142,14 @@ static bool write_samples(struct array_job *job, const fftflow_array_info *info,
                           struct output *output)
 {
     fftflow_chain_settings settings = {
-        .input = output->stream,
+        .input = *output_stream(output),
         .precision = info->format,
-        .output_format = output->stream.format,
+        .output_format = output_stream(output)->format,
         .dither = args_has(job->args, "dither"),
         .device_settings = {.backend = "cpu"},
         .expected_frames = info->shape[0],
     };
-    void *samples = calloc(info->shape[0], fftflow_stream_frame_size(&output->stream));
+    void *samples = calloc(info->shape[0], fftflow_stream_frame_size(output_stream(output)));
     const fftflow_span span = {info->data, info->shape[0], samples, info->shape[0], .last = true};
     fftflow_chain_stats stats = {0};
     fftflow_chain *chain = NULL;
@@ -167,7 +167,7 @@ static bool write_samples(struct array_job *job, const fftflow_array_info *info,
         fftflow_chain_get_stats(chain, &stats);
     fftflow_chain_free(chain);
     free(samples);
-    job->format = output->stream.format;
+    job->format = output_stream(output)->format;
     job->clipped = stats.clipped;
     if (stats.clipped > 0) {
         report_warning("%s: %" PRIu64 " sample%s clipped; %s", path_output_name(job->output),
@@ -200,7 +200,7 @@ static bool save_samples(struct array_job *job, const fftflow_array_info *info)
         .bitrate = args_bitrate(args),
         .type = args_output_type(args),
     };
-    struct output output = {0};
+    struct output *output = NULL;
 
     if (rate == 0)
         return failure_set(&job->failure, FFTFLOW_ERROR_DATA,
@@ -209,13 +209,12 @@ static bool save_samples(struct array_job *job, const fftflow_array_info *info)
     if (info->is_complex && needs_rate)
         report_note("%s: the result is complex, so each channel is a pair, I then Q",
                     path_output_name(job->output));
-    const bool ok =
-        failure_refuse_terminal(&job->failure, job->output, STDOUT_FILENO) &&
-        failure_check(&job->failure, output_open(&output, job->output, &settings), NULL) &&
-        write_samples(job, info, &output) && array_check_strict(job) &&
-        failure_check(&job->failure, output_commit(&output, info->shape[0]), NULL);
+    const bool ok = failure_refuse_terminal(&job->failure, job->output, STDOUT_FILENO) &&
+                    output_open(job->output, &settings, &output, &job->failure) &&
+                    write_samples(job, info, output) && array_check_strict(job) &&
+                    failure_check(&job->failure, output_commit(output, info->shape[0]), NULL);
 
-    output_close(&output);
+    output_close(output);
     return ok;
 }
 
@@ -223,8 +222,8 @@ bool array_save(struct array_job *job, const fftflow_array *result)
 {
     const fftflow_array_info *info = fftflow_array_get_info(result);
 
-    if (asks_for_samples(job) ||
-        (job->work->pipes_sound && info->rate > 0 && !destination_has_units(job->args, job->output)))
+    if (asks_for_samples(job) || (job->work->pipes_sound && info->rate > 0 &&
+                                  !destination_has_units(job->args, job->output)))
         return save_samples(job, info);
     return save_table(job, result);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "jobs/batch.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "report.h"
@@ -35,10 +36,11 @@ static void put_largest_first(struct task_list *list, struct job_context *contex
             list->tasks[0] = each;
         }
     }
-    context->expected_streams = largest ? (total + largest / 2) / largest : list->count;
+    context_expect_streams(context, largest ? (total + largest / 2) / largest : list->count);
 }
 
-static bool take_job(struct batch *batch, struct worker *worker, struct job *job)
+/* Sets the paths of the next job, and gives false where there is none. */
+static bool take_task(struct batch *batch, struct job_result *result)
 {
     const struct task *found = NULL;
 
@@ -47,82 +49,75 @@ static bool take_job(struct batch *batch, struct worker *worker, struct job *job
         const struct task *each = &batch->list->tasks[batch->next++];
 
         if (each->is_skipped)
-            summary_add_skipped(batch->totals, batch->context->args, each->input, each->output);
+            summary_add_skipped(batch->totals, context_args(batch->context), each->input,
+                                each->output);
         else
             found = each;
     }
     pthread_mutex_unlock(&batch->lock);
     if (found)
-        *job = (struct job){.worker = worker, .input = found->input, .output = found->output};
+        *result = (struct job_result){found->input, found->output};
     return found;
 }
 
-static void end_job(struct batch *batch, struct job *job)
+/* `job` is NULL where it did not open. */
+static void finish_job(struct batch *batch, struct job *job, const struct job_result *result)
 {
-    const fftflow_status status = job->failure.status;
     const struct totals *totals = batch->totals;
 
+    /* A thread that was stuck on a pipe would outlive its job. */
+    if (job)
+        job_run(job, batch->has_one_worker && job_has_seekable_input(job));
     job_close(job);
+
+    const fftflow_status status = result->failure.status;
     pthread_mutex_lock(&batch->lock);
     if (status == FFTFLOW_ERROR_NO_DEVICE || status == FFTFLOW_ERROR_DEVICE)
-        *batch->failure = job->failure;
+        *batch->failure = result->failure;
     else
-        summary_add_job(batch->totals, job);
+        summary_add_job(batch->totals, context_args(batch->context), result);
     report_progress((double)(totals->done + totals->failed),
                     (double)(batch->list->count - totals->skipped), "files");
     pthread_mutex_unlock(&batch->lock);
 }
 
-static void run_job(const struct batch *batch, struct job *job)
+static void run_jobs(struct batch *batch, struct chain_cache *cache)
 {
-    /* A thread that was stuck on a pipe would outlive its job. */
-    job->may_use_threads =
-        batch->has_one_worker && fftflow_reader_get_info(job->reader)->is_seekable;
-    job_run(job);
+    struct job_result result;
+
+    while (take_task(batch, &result))
+        finish_job(batch, job_open(batch->context, cache, &result), &result);
 }
 
-static void run_jobs(struct batch *batch, struct worker *worker)
+static void *run_worker(void *user)
 {
-    struct job job;
+    struct batch *batch = user;
+    struct chain_cache *cache = chain_cache_new(batch->context);
 
-    while (take_job(batch, worker, &job)) {
-        if (job_open(&job))
-            run_job(batch, &job);
-        end_job(batch, &job);
-    }
-}
-
-static void *run_worker(void *context)
-{
-    struct batch *batch = context;
-    struct worker worker = {.context = batch->context};
-
-    run_jobs(batch, &worker);
-    worker_close(&worker);
+    run_jobs(batch, cache);
+    chain_cache_free(cache);
     return NULL;
 }
 
-static uint64_t count_workers(const struct batch *batch, const fftflow_chain *chain)
+static uint64_t count_workers(const struct batch *batch, uint64_t chain_bytes)
 {
-    const fftflow_device_info *device = fftflow_device_get_info(batch->context->device);
+    const fftflow_device_info *device = context_device(batch->context);
+    const uint64_t affordable = device->memory_bytes / MEMORY_SHARE / (chain_bytes + 1);
     uint64_t workers = device->threads, files = 1;
-    fftflow_chain_stats stats;
 
-    fftflow_chain_get_stats(chain, &stats);
-    const uint64_t affordable =
-        device->memory_bytes / MEMORY_SHARE / (stats.device_bytes + stats.pinned_bytes + 1);
     if (workers > affordable)
         workers = affordable ? affordable : 1;
-    workers = (uint64_t)args_number(batch->context->args, "jobs", (double)workers);
+    workers = (uint64_t)args_number(context_args(batch->context), "jobs", (double)workers);
     for (size_t i = batch->next; i < batch->list->count; i++)
         files += !batch->list->tasks[i].is_skipped;
     return workers < files ? workers : files;
 }
 
-/* Fewer workers do the same work where a thread cannot be had. */
-static void run_workers(struct batch *batch, struct job *first)
+/* The caller's thread is a worker too, so the work is done even where no thread can be started. */
+static void run_workers(struct batch *batch, struct chain_cache *cache, struct job *first,
+                        const struct job_result *result)
 {
-    const uint64_t others = count_workers(batch, first->worker->chain) - 1;
+    const uint64_t others = count_workers(batch, chain_cache_bytes(cache)) - 1;
     pthread_t *threads = others ? calloc(others, sizeof *threads) : NULL;
     uint64_t started = 0;
 
@@ -130,9 +125,8 @@ static void run_workers(struct batch *batch, struct job *first)
     while (threads && started < others &&
            pthread_create(&threads[started], NULL, run_worker, batch) == 0)
         started++;
-    run_job(batch, first);
-    end_job(batch, first);
-    run_jobs(batch, first->worker);
+    finish_job(batch, first, result);
+    run_jobs(batch, cache);
     while (started > 0)
         pthread_join(threads[--started], NULL);
     free(threads);
@@ -143,17 +137,19 @@ bool batch_run(struct job_context *context, struct task_list *list, struct total
 {
     struct batch batch = {context, list, .lock = PTHREAD_MUTEX_INITIALIZER, .totals = totals,
                           .failure = failure};
-    struct worker worker = {.context = context};
-    struct job job;
+    struct chain_cache *cache = chain_cache_new(context);
+    struct job_result result;
 
     put_largest_first(list, context);
     /* The first job that opens chooses the device for all. */
-    while (take_job(&batch, &worker, &job)) {
-        if (job_open(&job))
-            run_workers(&batch, &job);
+    while (take_task(&batch, &result)) {
+        struct job *job = job_open(context, cache, &result);
+
+        if (job)
+            run_workers(&batch, cache, job, &result);
         else
-            end_job(&batch, &job);
+            finish_job(&batch, NULL, &result);
     }
-    worker_close(&worker);
+    chain_cache_free(cache);
     return failure->status == FFTFLOW_OK;
 }

@@ -1,48 +1,45 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What all the jobs of one call share: the stages, and the device that they run on. */
+/* What all the jobs of one run of the command share: the graph, and the device that it runs on. */
 #ifndef COMMAND_CONTEXT_H
 #define COMMAND_CONTEXT_H
-
-#include <pthread.h>
 
 #include "arguments/args.h"
 #include "failure.h"
 
-#define CONTEXT_MAX_NOTICES 256
+/* The first chain chooses the device, and only after that may threads share a context. */
+struct job_context;
 
-struct job_context {
-    const struct args *args;
-    fftflow_stage *stages[VERB_MAX_STAGES];
-    uint64_t stage_count;
-    uint64_t expected_streams;
+/* Makes the verb's graph, and loads its files. Gives NULL on failure. `args` must outlive it. */
+struct job_context *context_new(const struct args *args, struct failure *failure);
+void context_free(struct job_context *context);
 
-    /*
-     * The first chain settles these, and only then may threads share the context. One length for
-     * all chains keeps a file's result the same whichever chain it falls to.
-     */
-    fftflow_device *device;
-    uint64_t expected_frames;
+const struct args *context_args(const struct job_context *context);
+const fftflow_graph *context_graph(const struct job_context *context);
 
-    /* The lock guards all below it. */
-    pthread_mutex_t lock;
-    char *notices[CONTEXT_MAX_NOTICES]; /* each chain repeats them, and the user hears them once */
-    size_t notice_count;
+/* NULL until the first chain is made. */
+const fftflow_device_info *context_device(const struct job_context *context);
+
+/* The driver takes a whole process down faster than a GPU's chains can be freed piece by piece. */
+bool context_ends_with_process(const struct job_context *context);
+
+/* Says, before the first chain, how many inputs as long as the first the work amounts to. */
+void context_expect_streams(struct job_context *context, uint64_t count);
+
+struct chain_request {
+    const fftflow_graph *graph;
+    const fftflow_file_info *input;
+    fftflow_format precision;
+    fftflow_stream output; /* what the graph makes of the input, in the format that is wanted */
 };
 
-/* Makes the stages, and loads their files. Clear it in any case. */
-bool context_init(struct job_context *context, const struct args *args, struct failure *failure);
-void context_clear(struct job_context *context);
-
-fftflow_format context_precision(const struct job_context *context, const fftflow_file_info *input);
-
-/* Fits the stages to an input, and says what they make of it. Clear the plan in any case. */
-fftflow_status context_plan(const struct job_context *context, const fftflow_file_info *input,
-                            struct plan *plan, fftflow_stream *output);
-void plan_clear(struct plan *plan);
-
-/* `warnings` gets how many the stages gave. */
-fftflow_status context_make_chain(struct job_context *context, const struct plan *plan,
-                                  const fftflow_file_info *input, fftflow_format output_format,
+/*
+ * `warnings` gets how many the stages gave. Each message, and each explanation for --explain, is
+ * printed only for the first chain that has it. The chain must not outlive the context.
+ */
+fftflow_status context_make_chain(struct job_context *context, const struct chain_request *request,
                                   fftflow_chain **chain, unsigned *warnings);
+
+/* How many warnings the stages of any chain have given on this thread. */
+unsigned context_count_warnings(void);
 
 #endif

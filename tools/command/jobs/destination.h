@@ -6,11 +6,22 @@
 #include "arguments/args.h"
 #include "failure.h"
 
+/* The type that stands in for the extension of an output of that stream, or NULL. */
+const char *destination_type(const struct args *args, const char *output,
+                             const fftflow_stream *stream);
+
 /* Whether it is written as text. */
-bool destination_is_table(const struct args *args, const char *output);
+bool destination_is_table(const struct args *args, const char *output,
+                          const fftflow_stream *stream);
 
 /* Whether it is a table or an array, whose values have no full scale. */
 bool destination_has_units(const struct args *args, const char *output);
+
+/*
+ * The extension of a graph's outputs under --out-dir, with its dot; NULL where each follows its
+ * input's. No input is needed, so that outputs can be named before any is opened.
+ */
+const char *destination_extension(const fftflow_graph *graph);
 
 /*
  * Fails where the output would replace an input of which a part was not used. `unused` says what

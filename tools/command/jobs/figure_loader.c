@@ -3,12 +3,22 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* It lies at a fixed way from the command, so that the tree can be moved. */
+struct figure_loader {
+    char path[PATH_MAX];
+    pthread_t thread;
+    bool is_loading;
+    /* After the wait, one of these is set. */
+    const struct figure_module *module;
+    char error[PATH_MAX + 128];
+};
+
+/* Its path is relative to the command's, so that the tree can be moved. */
 static bool find_module(char path[PATH_MAX])
 {
     static const char *const folders[] = {"../lib/picture", INSTALLED_MODULES};
@@ -29,7 +39,7 @@ static bool find_module(char path[PATH_MAX])
 
 static void *load(void *context)
 {
-    struct loader *loader = context;
+    struct figure_loader *loader = context;
     void *library = dlopen(loader->path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
 
     if (!library) {
@@ -50,28 +60,39 @@ static void *load(void *context)
     return NULL;
 }
 
-bool loader_start(struct loader *loader, struct failure *failure)
+struct figure_loader *figure_loader_start(struct failure *failure)
 {
-    char path[PATH_MAX];
+    struct figure_loader *loader = calloc(1, sizeof *loader);
 
-    if (!find_module(path))
-        return failure_set(failure, FFTFLOW_ERROR_IO,
-                           "pictures need " FIGURE_MODULE_FILE
-                           ", which is built only where cairo is found");
-    loader->path = strdup(path);
-    if (!loader->path)
-        return failure_out_of_memory(failure);
+    if (!loader) {
+        failure_out_of_memory(failure);
+        return NULL;
+    }
+    if (!find_module(loader->path)) {
+        failure_set(failure, FFTFLOW_ERROR_IO,
+                    "pictures need " FIGURE_MODULE_FILE
+                    ", which is built only where cairo is found");
+        free(loader);
+        return NULL;
+    }
     loader->is_loading = pthread_create(&loader->thread, NULL, load, loader) == 0;
     if (!loader->is_loading)
         load(loader);
-    return true;
+    return loader;
 }
 
-void loader_wait(struct loader *loader)
+const struct figure_module *figure_loader_wait(struct figure_loader *loader, const char **error)
 {
     if (loader->is_loading)
         pthread_join(loader->thread, NULL);
     loader->is_loading = false;
-    free(loader->path);
-    loader->path = NULL;
+    *error = loader->error;
+    return loader->module;
+}
+
+void figure_loader_free(struct figure_loader *loader)
+{
+    if (loader && loader->is_loading)
+        pthread_join(loader->thread, NULL);
+    free(loader);
 }

@@ -1,24 +1,20 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Loads the module that draws, and its fonts, while the signal streams. */
+/* Loads the module that draws, and its fonts, on a thread while the signal streams. */
 #ifndef COMMAND_FIGURE_LOADER_H
 #define COMMAND_FIGURE_LOADER_H
-
-#include <pthread.h>
 
 #include "failure.h"
 #include "figure.h"
 
-struct loader {
-    char *path;
-    pthread_t thread;
-    bool is_loading;
-    /* After the wait, one of these is set. The module is never unloaded. */
-    const struct figure_module *module;
-    char error[512];
-};
+struct figure_loader;
 
-/* Fails where there is no such module. Wait in any case; a zeroed loader may be waited for. */
-bool loader_start(struct loader *loader, struct failure *failure);
-void loader_wait(struct loader *loader);
+/* Fails, and gives NULL, where there is no such module. */
+struct figure_loader *figure_loader_start(struct failure *failure);
+
+/* Gives the module, which is never unloaded; or NULL, and an `error` that the loader owns. */
+const struct figure_module *figure_loader_wait(struct figure_loader *loader, const char **error);
+
+/* It accepts NULL. */
+void figure_loader_free(struct figure_loader *loader);
 
 #endif

@@ -2,28 +2,38 @@
 #include "jobs/job.h"
 
 #include <inttypes.h>
-#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "jobs/destination.h"
 #include "jobs/level.h"
+#include "jobs/stream_loop.h"
 #include "report.h"
 
-bool workers_end_with_process(const struct job_context *context)
-{
-    return context->device && !fftflow_device_get_info(context->device)->shares_host_memory;
-}
+struct job {
+    const struct args *args;
+    struct job_result *result;
+    struct failure *failure; /* the result's */
+    const char *name;        /* of the input, for messages */
+    double start;
 
-void worker_close(struct worker *worker)
-{
-    if (!workers_end_with_process(worker->context))
-        fftflow_chain_free(worker->chain);
-}
+    fftflow_reader *reader;
+    const fftflow_file_info *info;
+    fftflow_graph *fitted; /* NULL where the context's graph serves as it is */
+    struct chain_request wanted;
+    uint64_t *channel_origins;
+    struct sink_request sink_request;
+    const struct sink_type *sink;
+    void *sink_state;
+    fftflow_chain *chain;       /* the cache's */
+    fftflow_chain_stats before; /* of earlier jobs on that chain */
 
-static const struct args *args_of(const struct job *job)
-{
-    return job->worker->context->args;
-}
+    atomic_uint warnings;
+    unsigned stage_warnings_seen;
+    bool warned_of_clipping;
+    bool warned_of_non_finite;
+};
 
 static void on_notice(void *user, fftflow_level level, const char *message)
 {
@@ -35,272 +45,286 @@ static void on_notice(void *user, fftflow_level level, const char *message)
 
 static bool check_strict(const struct job *job, struct failure *failure)
 {
-    if (job->warnings == 0 || !args_has(args_of(job), "strict"))
+    if (job->warnings == 0 || !args_has(job->args, "strict"))
         return true;
-    return failure_set(failure, FFTFLOW_ERROR_DATA, "%s: --strict allows no warning",
-                       path_input_name(job->input));
+    return failure_set(failure, FFTFLOW_ERROR_DATA, "%s: --strict allows no warning", job->name);
 }
 
 static bool open_reader(struct job *job)
 {
+    const char *path = job->result->input;
     const fftflow_read_settings settings =
-        args_read_settings(args_of(job), (fftflow_listener){on_notice, job});
+        args_read_settings(job->args, (fftflow_listener){on_notice, job});
 
-    return failure_check(&job->failure, fftflow_reader_open(job->input, &settings, &job->reader),
-                         NULL);
-}
-
-static bool select_channels(struct job *job)
-{
-    const struct args *args = args_of(job);
-    const uint64_t channels = fftflow_reader_get_info(job->reader)->stream.channels;
-    const char *name = path_input_name(job->input);
-    const char *list = args_text(args, "select");
-    char usual[16];
-
-    if (args->verb->draws && !list && channels > PICTURE_USUAL_PANELS) {
-        snprintf(usual, sizeof usual, "1-%d", PICTURE_USUAL_PANELS);
-        list = usual;
-        report_note("%s: drawing channels %s of %" PRIu64 "; --select chooses others", name, list,
-                    channels);
-    }
-    job->picture = (struct picture){args, job->input, &job->selection};
-    return selection_init(&job->selection, job->reader, list, name, &job->failure) &&
-           (!args->verb->draws || picture_check(&job->picture, &job->failure));
-}
-
-/* The f64 that text is computed in does not double the size of a binary file. */
-static fftflow_format choose_format(const struct job *job, const fftflow_file_info *input)
-{
-    const struct args *args = args_of(job);
-    const bool is_narrowed = input->is_text && !args_has(args, "precision") &&
-                             !destination_is_table(args, job->output);
-
-    return args_format(args, "format",
-                       is_narrowed ? FFTFLOW_F32 : context_precision(job->worker->context, input));
-}
-
-static bool make_plan(struct job *job)
-{
-    const struct job_context *context = job->worker->context;
-    const fftflow_file_info *input = &job->selection.info;
-    const fftflow_status status = context_plan(context, input, &job->plan, &job->result);
-
-    job->result.format = choose_format(job, input);
-    return failure_check(&job->failure, status, path_input_name(job->input));
-}
-
-/* Raw input stays raw where the output has no name of its own to say otherwise. */
-static const char *choose_raw(const struct job *job, const fftflow_stream *output, char name[8])
-{
-    const struct args *args = args_of(job);
-    const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
-    const bool keeps_form =
-        path_is_standard(job->output) || (args_has(args, "out-dir") && args_has(args, "raw"));
-
-    if (args_has(args, "out-raw"))
-        return args_text(args, "out-raw");
-    if (!keeps_form || args_has(args, "out-type") || !input->raw || output->kind != FFTFLOW_SIGNAL)
-        return NULL;
-    if (!args_has(args, "format") && output->iq == input->stream.iq)
-        return input->raw;
-    snprintf(name, 8, output->iq ? "c%s" : "%sle", fftflow_format_name(output->format));
-    return name;
-}
-
-static bool open_writer(struct job *job)
-{
-    const struct args *args = args_of(job);
-    const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
-    fftflow_write_settings settings = {
-        .stream = job->result,
-        .format_is_required = args_has(args, "format"),
-        .metadata_from = job->reader,
-        .listener = {on_notice, job},
-        .bitrate = args_bitrate(args),
-        .type = args_output_type(args),
-    };
-    fftflow_stream *output = &settings.stream;
-    char raw_name[8];
-
-    settings.raw = choose_raw(job, output, raw_name);
-    if (output->channels == input->stream.channels)
-        settings.channel_mask = input->channel_mask;
-    if (output->kind == input->stream.kind && input->frames != FFTFLOW_UNKNOWN)
-        settings.expected_frames = input->frames;
-    if (!failure_check(&job->failure, output_open(&job->writer, job->output, &settings), NULL))
+    if (!failure_refuse_terminal(job->failure, path, STDIN_FILENO) ||
+        !failure_check(job->failure, fftflow_reader_open(path, &settings, &job->reader), NULL))
         return false;
-    job->result.format = job->writer.stream.format;
+    job->info = fftflow_reader_get_info(job->reader);
     return true;
 }
 
-/* As raw bytes, a picture gets the care that every output has. */
-static bool open_picture(struct job *job)
+static bool fit_graph(struct job *job, const fftflow_graph *shared)
 {
-    const fftflow_write_settings settings = {
-        .stream = {FFTFLOW_SIGNAL, FFTFLOW_U8, .channels = 1, .rate = 1},
-        .raw = "u8",
-    };
+    const struct verb *verb = job->args->verb;
+    fftflow_graph *stages = NULL;
 
-    return picture_open(&job->picture, job->plan.stages[0], &job->result, &job->failure) &&
-           failure_check(&job->failure, output_open(&job->writer, job->output, &settings), NULL);
+    job->wanted.graph = shared;
+    if (!verb->fit)
+        return true;
+    const bool ok = failure_check(job->failure, fftflow_graph_copy(shared, &stages), NULL) &&
+                    failure_check(job->failure, fftflow_graph_new(NULL, 0, &job->fitted), NULL) &&
+                    verb->fit(&(struct fitting){job->args, job->name, job->info, stages},
+                              job->fitted, job->failure);
+
+    fftflow_graph_free(stages);
+    job->wanted.graph = job->fitted;
+    return ok;
 }
 
-static bool is_same_stream(const fftflow_stream *a, const fftflow_stream *b)
+static void choose_formats(struct job *job)
 {
-    return a->kind == b->kind && a->format == b->format && a->channels == b->channels &&
-           a->rate == b->rate && a->iq == b->iq && a->mel == b->mel && a->values == b->values &&
-           a->window == b->window && a->bins == b->bins && a->fft_size == b->fft_size &&
-           a->hop == b->hop && a->kaiser_beta == b->kaiser_beta;
+    const fftflow_stream *input = &job->info->stream;
+    const char *output = job->result->output;
+    const fftflow_format asked = args_format(
+        job->args, "precision", input->kind == FFTFLOW_SPECTRUM ? input->format : FFTFLOW_F32);
+
+    /* Text has digits that f32 would lose, but that does not double the size of a binary file. */
+    job->wanted.precision =
+        job->info->is_text ? args_format(job->args, "precision", FFTFLOW_F64) : asked;
+    job->wanted.output.format =
+        args_format(job->args, "format",
+                    output && destination_is_table(job->args, output, &job->wanted.output)
+                        ? job->wanted.precision
+                        : asked);
 }
 
-static fftflow_status prepare_chain(struct job *job, const fftflow_file_info *input)
+static bool describe_output(struct job *job)
 {
-    struct worker *worker = job->worker;
-    const fftflow_chain_info *old = worker->chain ? fftflow_chain_get_info(worker->chain) : NULL;
-    const fftflow_format precision = context_precision(worker->context, input);
+    struct chain_request *wanted = &job->wanted;
+    const fftflow_stream *input = &job->info->stream;
 
-    /* A window that came with an input goes with it, and so cannot be compared. */
-    if (old && worker->precision == precision && !input->stream.custom_window && is_same_stream(&old->input, &input->stream) &&
-        is_same_stream(&old->output, &job->result) &&
-        fftflow_chain_reset(worker->chain) == FFTFLOW_OK)
-        return FFTFLOW_OK;
-    fftflow_chain_free(worker->chain);
-    worker->chain = NULL;
-    worker->precision = precision;
-    return context_make_chain(worker->context, &job->plan, input, job->result.format,
-                              &worker->chain, &worker->chain_warnings);
+    wanted->input = job->info;
+    if (!failure_check(job->failure, fftflow_graph_describe(wanted->graph, input, &wanted->output),
+                       job->name))
+        return false;
+    choose_formats(job);
+    job->channel_origins = calloc(wanted->output.channels, sizeof *job->channel_origins);
+    if (!job->channel_origins)
+        return failure_out_of_memory(job->failure);
+    return failure_check(job->failure,
+                         fftflow_graph_trace_channels(wanted->graph, input, job->channel_origins),
+                         job->name);
 }
 
-static bool open_chain(struct job *job)
+static bool spares_input(const struct job *job)
 {
-    const fftflow_file_info *input = &job->selection.info;
-    fftflow_status status = prepare_chain(job, input);
-
-    job->warnings += job->worker->chain_warnings;
-    if (status == FFTFLOW_OK && input->stream.kind == FFTFLOW_SPECTRUM &&
-        input->signal_frames != FFTFLOW_UNKNOWN)
-        status = fftflow_chain_set_signal_frames(job->worker->chain, input->signal_frames);
-    return failure_check(&job->failure, status, path_input_name(job->input));
-}
-
-static bool spares_input(struct job *job)
-{
-    const struct args *args = args_of(job);
-    const fftflow_file_info *info = fftflow_reader_get_info(job->reader);
     const char *unused = NULL;
 
-    if (info->is_incomplete)
-        unused = "the part that could not be read";
-    else if (args_has(args, "columns") || args_has(args, "skip-rows"))
-        unused = info->left_out;
-    return destination_spares_input(job->output, job->input, unused, &job->failure);
+    if (job->info->is_incomplete)
+        unused = "the part that was not read";
+    else if (args_has(job->args, "columns") || args_has(job->args, "skip-rows"))
+        unused = "the columns or rows that are left out";
+    return destination_spares_input(job->result->output, job->result->input, unused, job->failure);
 }
 
-bool job_open(struct job *job)
+static bool open_sink(struct job *job)
 {
-    job->start = report_seconds();
-    return failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
-           failure_refuse_terminal(&job->failure, job->output, STDOUT_FILENO) && open_reader(job) &&
-           spares_input(job) && select_channels(job) && make_plan(job) &&
-           (args_of(job)->verb->draws ? open_picture(job) : open_writer(job)) && open_chain(job) &&
-           check_strict(job, &job->failure);
+    const struct verb *verb = job->args->verb;
+
+    if (!job->result->output)
+        return true;
+    if (!failure_refuse_terminal(job->failure, job->result->output, STDOUT_FILENO) ||
+        !spares_input(job))
+        return false;
+    job->sink_request = (struct sink_request){
+        .args = job->args,
+        .input = job->result->input,
+        .output = job->result->output,
+        .reader = job->reader,
+        .stream = job->wanted.output,
+        .channel_origins = job->channel_origins,
+        .listener = {on_notice, job},
+    };
+    job->sink = verb->sink ? verb->sink : &file_sink;
+    job->sink_state = calloc(1, job->sink->state_size);
+    if (!job->sink_state)
+        return failure_out_of_memory(job->failure);
+    return job->sink->open(job->sink_state, &job->sink_request, &job->wanted.output.format,
+                           job->failure);
+}
+
+static bool open_chain(struct job *job, struct chain_cache *cache)
+{
+    unsigned warnings = 0;
+    fftflow_status status = chain_cache_get(cache, &job->wanted, &job->chain, &warnings);
+
+    job->warnings += warnings;
+    if (status == FFTFLOW_OK)
+        fftflow_chain_get_stats(job->chain, &job->before);
+    job->stage_warnings_seen = context_count_warnings();
+    if (status == FFTFLOW_OK && job->info->stream.kind == FFTFLOW_SPECTRUM &&
+        job->info->signal_frames != FFTFLOW_UNKNOWN)
+        status = fftflow_chain_set_signal_frames(job->chain, job->info->signal_frames);
+    return failure_check(job->failure, status, job->name);
+}
+
+struct job *job_open(struct job_context *context, struct chain_cache *cache,
+                     struct job_result *result)
+{
+    struct job *job = cache ? malloc(sizeof *job) : NULL;
+
+    if (!job) {
+        failure_out_of_memory(&result->failure);
+        return NULL;
+    }
+    *job = (struct job){context_args(context), result, &result->failure,
+                        path_input_name(result->input), report_seconds()};
+    if (open_reader(job) && fit_graph(job, context_graph(context)) && describe_output(job) &&
+        open_sink(job) && open_chain(job, cache) && check_strict(job, job->failure))
+        return job;
+    job_close(job);
+    return NULL;
+}
+
+bool job_has_seekable_input(const struct job *job)
+{
+    return job->info->is_seekable;
 }
 
 /* Warns once while the stream runs, and with the full counts at its end. */
-static void warn_of_samples(struct job *job, bool is_end)
+static fftflow_chain_stats warn_of_samples(struct job *job, bool is_end)
 {
+    const char *output = path_output_name(job->result->output);
     const char *when = is_end ? "" : " so far";
-    fftflow_chain_stats *stats = &job->stats;
+    fftflow_chain_stats stats;
 
-    fftflow_chain_get_stats(job->worker->chain, stats);
-    if (stats->non_finite > 0 && (is_end || !job->warned_of_non_finite)) {
-        report_warning("%s: %" PRIu64 " non-finite sample%s taken as zero%s",
-                       path_input_name(job->input), stats->non_finite,
-                       stats->non_finite == 1 ? " was" : "s were", when);
+    fftflow_chain_get_stats(job->chain, &stats);
+    job->warnings += context_count_warnings() - job->stage_warnings_seen;
+    job->stage_warnings_seen = context_count_warnings();
+    if (stats.non_finite > 0 && (is_end || !job->warned_of_non_finite)) {
+        report_warning("%s: %" PRIu64 " non-finite sample%s taken as zero%s", job->name,
+                       stats.non_finite, stats.non_finite == 1 ? " was" : "s were", when);
         job->warned_of_non_finite = true;
         job->warnings++;
     }
-    if (stats->clipped > 0 && (is_end || !job->warned_of_clipping)) {
-        report_warning("%s: %" PRIu64 " sample%s clipped%s; %s", path_output_name(job->output),
-                       stats->clipped, stats->clipped == 1 ? " was" : "s were", when,
-                       level_advice(args_of(job), stats->peak).text);
+    if (stats.clipped > 0 && (is_end || !job->warned_of_clipping)) {
+        report_warning("%s: %" PRIu64 " sample%s clipped%s; %s", output, stats.clipped,
+                       stats.clipped == 1 ? " was" : "s were", when,
+                       level_advice(job->args, stats.peak).text);
         job->warned_of_clipping = true;
         job->warnings++;
     }
-    if (is_end && stats->is_rounded_away) {
-        report_warning("%s: %s", path_output_name(job->output),
-                       level_rounding_advice(stats->peak, job->result.format).text);
+    if (is_end && stats.is_rounded_away) {
+        report_warning("%s: %s", output,
+                       level_rounding_advice(stats.peak, job->wanted.output.format).text);
         job->warnings++;
     }
+    return stats;
 }
 
 static bool on_progress(void *user, uint64_t input_frames, struct failure *failure)
 {
     struct job *job = user;
-    const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
+    const uint64_t total = job->result->input_frames;
 
-    if (!args_has(args_of(job), "out-dir"))
-        report_progress((double)input_frames, (double)job->worker->context->expected_frames,
+    if (!args_has(job->args, "out-dir"))
+        report_progress((double)input_frames, total == FFTFLOW_UNKNOWN ? 0 : (double)total,
                         "frames");
     /* A pipe may never end. */
-    if (!input->is_seekable)
+    if (!job->info->is_seekable)
         warn_of_samples(job, false);
     return check_strict(job, failure);
 }
 
-static fftflow_status take_results(void *user, const void *data, uint64_t frames)
+static fftflow_status write_results(void *user, const void *data, uint64_t frames)
 {
-    struct job *job = user;
+    const struct job *job = user;
 
-    if (!args_of(job)->verb->draws)
-        return output_write(&job->writer, data, frames);
-    grid_add(&job->picture.grid, data, frames);
-    return FFTFLOW_OK;
+    return job->sink->write(job->sink_state, data, frames);
 }
 
-static bool finish_picture(struct job *job)
+static double measure_signal(const fftflow_file_info *input, uint64_t frames)
 {
-    if (!args_of(job)->verb->draws)
-        return true;
-    const bool ok =
-        picture_write(&job->picture, job->streamed.input_frames, &job->writer, &job->failure);
+    fftflow_shape shape;
 
-    job->stats.peak = pow(10, job->picture.peak_db / 20);
-    return ok;
+    if (input->stream.kind == FFTFLOW_SPECTRUM && input->signal_frames != FFTFLOW_UNKNOWN)
+        return (double)input->signal_frames / input->stream.rate;
+    if (fftflow_stream_get_shape(&input->stream, &shape) != FFTFLOW_OK)
+        return 0;
+    return (double)frames * (double)shape.period.num / (double)shape.period.den;
 }
 
-bool job_run(struct job *job)
+static void fill_result(const struct job *job)
 {
-    const fftflow_file_info *input = fftflow_reader_get_info(job->reader);
+    const fftflow_chain_info *chain = fftflow_chain_get_info(job->chain);
+    struct job_result *result = job->result;
+
+    result->device = fftflow_device_get_info(chain->device);
+    result->precision = job->wanted.precision;
+    result->format = chain->output.format;
+    result->rate = chain->output.rate;
+    result->input_channels = chain->input.channels;
+    result->output_channels = chain->output.channels;
+    result->signal_seconds = measure_signal(job->info, result->input_frames);
+    result->signal_samples =
+        result->signal_seconds * chain->input.rate * (double)chain->input.channels;
+    result->warnings = job->warnings;
+    result->seconds = report_seconds() - job->start;
+}
+
+static bool commit(struct job *job)
+{
+    struct job_result *result = job->result;
+    const fftflow_chain_stats stats = warn_of_samples(job, true);
+
+    result->level.peak = stats.peak;
+    result->clipped = stats.clipped;
+    result->non_finite = stats.non_finite;
+    result->bytes_up = stats.bytes_up - job->before.bytes_up;
+    result->bytes_down = stats.bytes_down - job->before.bytes_down;
+    return check_strict(job, job->failure) && spares_input(job) &&
+           job->sink->commit(job->sink_state,
+                             fftflow_chain_count_signal(job->chain, result->input_frames),
+                             &result->level, job->failure) &&
+           check_strict(job, job->failure);
+}
+
+void job_run(struct job *job, bool may_use_threads)
+{
     const struct stream_loop_settings settings = {
-        .input = &job->selection,
-        .chain = job->worker->chain,
-        .write = take_results,
-        .name = path_input_name(job->input),
-        .may_use_threads = job->may_use_threads,
+        .reader = job->reader,
+        .chain = job->chain,
+        .name = job->name,
+        .may_use_threads = may_use_threads,
+        .write = write_results,
         .on_progress = on_progress,
         .user = job,
     };
+    struct stream_loop_result streamed = {0};
 
-    if (!stream_loop_run(&settings, &job->streamed, &job->failure))
-        return false;
-    warn_of_samples(job, true);
-    const uint64_t signal_frames =
-        input->stream.kind == FFTFLOW_SIGNAL ? job->streamed.input_frames : input->signal_frames;
-    return check_strict(job, &job->failure) && spares_input(job) && finish_picture(job) &&
-           failure_check(&job->failure, output_commit(&job->writer, signal_frames), NULL) &&
-           check_strict(job, &job->failure);
+    /* The reading thread may revise the info, so progress goes by a copy. */
+    job->result->input_frames = job->info->frames;
+    const bool ok = stream_loop_run(&settings, &streamed, job->failure);
+
+    job->result->is_still_reading = streamed.is_still_reading;
+    job->result->input_frames = streamed.input_frames;
+    job->result->output_frames = streamed.output_frames;
+    if (ok && commit(job))
+        fill_result(job);
 }
 
 void job_close(struct job *job)
 {
-    output_close(&job->writer);
-    plan_clear(&job->plan);
-    picture_clear(&job->picture);
-    if (!job->streamed.is_still_reading) {
-        selection_clear(&job->selection);
-        fftflow_reader_close(job->reader);
-    }
-    job->reader = NULL;
+    if (!job)
+        return;
+    if (job->sink_state)
+        job->sink->close(job->sink_state);
+    free(job->sink_state);
+    free(job->channel_origins);
+    fftflow_graph_free(job->fitted);
+    /* That thread uses the reader, and the job as its listener. */
+    if (job->result->is_still_reading)
+        return;
+    fftflow_reader_close(job->reader);
+    free(job);
 }

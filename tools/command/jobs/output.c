@@ -3,12 +3,21 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/queue.h>
 #include <time.h>
 
 #include "text.h"
 
 /* A call may be stuck on a FIFO or a lost server, and the user still wants an end. */
 #define SHUTDOWN_TIMEOUT_SECONDS 2
+
+struct output {
+    fftflow_writer *writer;
+    fftflow_stream stream;
+    bool is_guarded; /* it is a file, which a signal must wait for and then close */
+    LIST_ENTRY(output) link;
+};
 
 static sigset_t caught;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -79,9 +88,13 @@ static fftflow_status leave(const struct output *output, fftflow_status status)
     return status;
 }
 
-fftflow_status output_open(struct output *output, const char *path,
-                           const fftflow_write_settings *settings)
+bool output_open(const char *path, const fftflow_write_settings *settings, struct output **made,
+                 struct failure *failure)
 {
+    struct output *output = *made = calloc(1, sizeof *output);
+
+    if (!output)
+        return failure_out_of_memory(failure);
     output->is_guarded = !path_is_standard(path);
     enter(output);
     const fftflow_status status = fftflow_writer_open(path, settings, &output->writer);
@@ -92,7 +105,12 @@ fftflow_status output_open(struct output *output, const char *path,
     if (output->writer && output->is_guarded)
         LIST_INSERT_HEAD(&outputs, output, link);
     pthread_mutex_unlock(&lock);
-    return leave(output, status);
+    return failure_check(failure, leave(output, status), NULL);
+}
+
+const fftflow_stream *output_stream(const struct output *output)
+{
+    return &output->stream;
 }
 
 fftflow_status output_write(struct output *output, const void *data, uint64_t frames)
@@ -109,14 +127,16 @@ fftflow_status output_commit(struct output *output, uint64_t signal_frames)
 
 void output_close(struct output *output)
 {
+    if (!output)
+        return;
     enter(output);
     pthread_mutex_lock(&lock);
     if (output->writer && output->is_guarded)
         LIST_REMOVE(output, link);
     pthread_mutex_unlock(&lock);
     fftflow_writer_close(output->writer);
-    output->writer = NULL;
     leave(output, FFTFLOW_OK);
+    free(output);
 }
 
 fftflow_status output_save_array(const char *path, const fftflow_array *array)

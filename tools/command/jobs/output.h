@@ -7,22 +7,17 @@
 #ifndef COMMAND_OUTPUT_H
 #define COMMAND_OUTPUT_H
 
-#include <fftflow/fftflow.h>
-#include <sys/queue.h>
+#include "failure.h"
 
-struct output {
-    fftflow_writer *writer;
-    fftflow_stream stream; /* what it takes */
-    bool is_guarded;
-    LIST_ENTRY(output) link;
-};
+struct output;
 
 /* Call it before there are other threads. The process still ends by the signal. */
 void output_catch_signals(void);
 
-/* Like the writer's own calls. A zeroed output may be closed. */
-fftflow_status output_open(struct output *output, const char *path,
-                           const fftflow_write_settings *settings);
+/* These are like the writer's own calls. Close an output whether or not it opened. */
+bool output_open(const char *path, const fftflow_write_settings *settings, struct output **made,
+                 struct failure *failure);
+const fftflow_stream *output_stream(const struct output *output);
 fftflow_status output_write(struct output *output, const void *data, uint64_t frames);
 fftflow_status output_commit(struct output *output, uint64_t signal_frames);
 void output_close(struct output *output);

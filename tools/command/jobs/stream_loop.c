@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* One of each is in use while the other waits. A chain has at least as many slots. */
+/* Input and results are double-buffered. A chain has at least as many slots. */
 #define PIECES 2
 #define RESULTS 2
 
@@ -174,7 +174,7 @@ static bool feed_in_place(struct stream_loop *loop)
             continue;
         if (!check_chain(loop, status))
             return false;
-        status = selection_read(loop->settings.input, data, room, &frames);
+        status = fftflow_reader_read(loop->settings.reader, data, room, &frames);
         if (status != FFTFLOW_OK)
             return check(loop, status, NULL) && check_chain(loop, fftflow_chain_commit(chain, 0));
         if (!check_chain(loop, fftflow_chain_commit(chain, frames)) || !count_sent(loop, frames))
@@ -194,8 +194,8 @@ static bool fill_piece(struct stream_loop *loop, fftflow_buffer **piece)
               check_chain(loop, fftflow_buffer_map_writable(*piece, &data));
 
     for (uint64_t filled = 0, frames = 0; ok && filled < size; filled += frames) {
-        const fftflow_status status = selection_read(
-            loop->settings.input, (char *)data + filled * frame_size, size - filled, &frames);
+        const fftflow_status status = fftflow_reader_read(
+            loop->settings.reader, (char *)data + filled * frame_size, size - filled, &frames);
 
         if (!check(loop, status, NULL) || status == FFTFLOW_END)
             return false;
@@ -303,10 +303,10 @@ static bool feed_from_ring(struct stream_loop *loop)
     }
 }
 
-/* The work is done without a thread that cannot be started. */
+/* Where a thread cannot be started, the caller's does its work. */
 static void start_threads(struct stream_loop *loop)
 {
-    const fftflow_file_info *input = &loop->settings.input->info;
+    const fftflow_file_info *input = fftflow_reader_get_info(loop->settings.reader);
     const bool computes_here = fftflow_device_get_info(loop->info->device)->shares_host_memory;
 
     loop->is_pipe = !input->is_seekable;

@@ -4,10 +4,9 @@
 #define COMMAND_STREAM_LOOP_H
 
 #include "failure.h"
-#include "jobs/selection.h"
 
 struct stream_loop_settings {
-    struct selection *input;
+    fftflow_reader *reader;
     fftflow_chain *chain;
     const char *name;     /* of the input */
     bool may_use_threads; /* to read and write while the chain computes */

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "jobs/summary.h"
 
-#include "file_types.h"
-#include "jobs/destination.h"
 #include "jobs/level.h"
 #include "report.h"
 
@@ -12,30 +10,29 @@ static json_t *describe_paths(const char *status, const char *input, const char 
                      report_json_text(output));
 }
 
-static json_t *describe_success(const struct job *job)
+static json_t *describe_success(const struct job_result *job)
 {
-    const fftflow_chain_info *chain = fftflow_chain_get_info(job->worker->chain);
-    const fftflow_device_info *device = fftflow_device_get_info(chain->device);
-    const fftflow_format precision = job->worker->precision;
     json_t *object = describe_paths("done", job->input, job->output);
     const struct {
         const char *key;
         json_t *value;
     } fields[] = {
-        {"backend", json_string(device->backend)},
-        {"device", json_integer((json_int_t)device->index)},
-        {"precision", json_string(fftflow_format_name(precision))},
-        {"format", json_string(fftflow_format_name(chain->output.format))},
-        {"rate", json_real(chain->output.rate)},
-        {"input_channels", json_integer((json_int_t)chain->input.channels)},
-        {"output_channels", json_integer((json_int_t)chain->output.channels)},
-        {"input_frames", json_integer((json_int_t)job->streamed.input_frames)},
-        {"output_frames", json_integer((json_int_t)job->streamed.output_frames)},
-        {"peak", json_real(job->stats.peak)},
-        {"clipped", json_integer((json_int_t)job->stats.clipped)},
-        {"non_finite", json_integer((json_int_t)job->stats.non_finite)},
+        {"backend", json_string(job->device->backend)},
+        {"device", json_integer((json_int_t)job->device->index)},
+        {"precision", json_string(fftflow_format_name(job->precision))},
+        {"format", json_string(fftflow_format_name(job->format))},
+        {"rate", json_real(job->rate)},
+        {"input_channels", json_integer((json_int_t)job->input_channels)},
+        {"output_channels", json_integer((json_int_t)job->output_channels)},
+        {"input_frames", json_integer((json_int_t)job->input_frames)},
+        {"output_frames", json_integer((json_int_t)job->output_frames)},
+        {"peak", json_real(job->level.peak)},
+        {"clipped", json_integer((json_int_t)job->clipped)},
+        {"non_finite", json_integer((json_int_t)job->non_finite)},
+        {"bytes_up", json_integer((json_int_t)job->bytes_up)},
+        {"bytes_down", json_integer((json_int_t)job->bytes_down)},
         {"warnings", json_integer(job->warnings)},
-        {"seconds", json_real(report_seconds() - job->start)},
+        {"seconds", json_real(job->seconds)},
     };
 
     /* JSON has no number for a peak that overflowed. */
@@ -44,27 +41,18 @@ static json_t *describe_success(const struct job *job)
     return object;
 }
 
-static void add_success(struct totals *totals, const struct job *job)
+static void add_success(struct totals *totals, const struct args *args,
+                        const struct job_result *job)
 {
-    const fftflow_chain_info *chain = fftflow_chain_get_info(job->worker->chain);
-    const double frames =
-        (double)(chain->input.kind == FFTFLOW_SIGNAL ? job->streamed.input_frames
-                                                     : job->streamed.output_frames);
-    const bool draws = job->worker->context->args->verb->draws;
-
     totals->done++;
-    totals->samples += frames * (double)chain->input.channels;
-    if (chain->input.rate > 0)
-        totals->signal_seconds += frames / chain->input.rate;
-    if (job->stats.peak > totals->peak)
-        totals->peak = job->stats.peak;
-    totals->has_units |=
-        draws ? file_has_units(job->input)
-              : chain->output.kind == FFTFLOW_SPECTRUM || destination_has_units(job->worker->context->args, job->output);
-    totals->is_over_scale |=
-        !draws && job->stats.peak > FULL_SCALE &&
-        (chain->output.format == FFTFLOW_F32 || chain->output.format == FFTFLOW_F64);
-    if (args_has(job->worker->context->args, "json"))
+    totals->samples += job->signal_samples;
+    totals->signal_seconds += job->signal_seconds;
+    totals->backend = job->device->backend;
+    if (job->level.peak > totals->level.peak)
+        totals->level.peak = job->level.peak;
+    totals->level.has_units |= job->level.has_units;
+    totals->level.is_over_scale |= job->level.is_over_scale;
+    if (args_has(args, "json"))
         report_json(describe_success(job));
 }
 
@@ -81,13 +69,13 @@ static void add_failure(struct totals *totals, const struct args *args,
         json_decref(object);
 }
 
-void summary_add_job(struct totals *totals, const struct job *job)
+void summary_add_job(struct totals *totals, const struct args *args,
+                     const struct job_result *result)
 {
-    if (job->failure.status == FFTFLOW_OK)
-        add_success(totals, job);
+    if (result->failure.status == FFTFLOW_OK)
+        add_success(totals, args, result);
     else
-        summary_add_failed(totals, job->worker->context->args, job->input, job->output,
-                           &job->failure);
+        summary_add_failed(totals, args, result->input, result->output, &result->failure);
 }
 
 void summary_add_failed(struct totals *totals, const struct args *args, const char *input,
@@ -119,18 +107,17 @@ void summary_add_failure(struct totals *totals, const struct args *args,
     add_failure(totals, args, failure, json_pack("{ss}", "status", "failed"));
 }
 
-void summary_print_closing_line(const struct totals *totals, const struct job_context *context,
+void summary_print_closing_line(const struct totals *totals, const struct args *args,
                                 const char *subject, double seconds)
 {
     if (totals->done == 0) {
         report_note("%s", subject);
         return;
     }
-    if (totals->is_over_scale && !totals->has_units)
+    if (totals->level.is_over_scale && !totals->level.has_units)
         report_note("float output is not clipped, but %s",
-                    level_advice(context->args, totals->peak).text);
+                    level_advice(args, totals->level.peak).text);
     report_note("%s: %.3f s on %s, %.1f Msample/s, %.1fx real time, %s", subject, seconds,
-                fftflow_device_get_info(context->device)->backend, totals->samples / seconds / 1e6,
-                totals->signal_seconds / seconds,
-                level_describe(totals->peak, totals->has_units).text);
+                totals->backend, totals->samples / seconds / 1e6, totals->signal_seconds / seconds,
+                level_describe(totals->level.peak, totals->level.has_units).text);
 }

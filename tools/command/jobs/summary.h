@@ -5,7 +5,7 @@
 
 #include "jobs/job.h"
 
-/* What the closing line sums up. */
+/* What the closing line sums up. It starts as zero, and one thread at a time may use it. */
 struct totals {
     uint64_t done;
     uint64_t skipped;
@@ -13,13 +13,13 @@ struct totals {
     uint64_t usage_errors; /* among the failed */
     double samples;        /* of the signal, over all channels */
     double signal_seconds;
-    double peak;
-    bool has_units;     /* the values have no full scale */
-    bool is_over_scale; /* in float output, which keeps such a peak */
+    struct sink_level level;
+    const char *backend;
 };
 
-/* One thread at a time may use the totals. */
-void summary_add_job(struct totals *totals, const struct job *job);
+/* Each counts an outcome, prints its error if it has one, and prints its JSON under --json. */
+void summary_add_job(struct totals *totals, const struct args *args,
+                     const struct job_result *result);
 void summary_add_skipped(struct totals *totals, const struct args *args, const char *input,
                          const char *output);
 void summary_add_failed(struct totals *totals, const struct args *args, const char *input,
@@ -28,9 +28,10 @@ void summary_add_failed(struct totals *totals, const struct args *args, const ch
 void summary_add_failure(struct totals *totals, const struct args *args,
                          const struct failure *failure);
 
+/* It is a wrong call only where every job failed as one. */
 exit_status summary_exit_status(const struct totals *totals);
 
-void summary_print_closing_line(const struct totals *totals, const struct job_context *context,
+void summary_print_closing_line(const struct totals *totals, const struct args *args,
                                 const char *subject, double seconds);
 
 #endif

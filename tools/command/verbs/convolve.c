@@ -3,14 +3,9 @@
 
 const struct verb convolve_verb = {
     .name = "convolve",
-    .summary = "Filter a signal with an impulse response",
-    .description = "The result is the plain sum, with no hidden gain or shift, and with the whole "
-                   "tail. A mono filter serves every channel, one with the input's channels pairs "
-                   "with them, mono input feeds every channel of the filter, and four channels on "
-                   "stereo input are true stereo (LL, LR, RL, RR).",
     .operands = OPERANDS_IN_OUT,
     .stages = {"convolve"},
-    .groups = {FILE_FLAGS},
+    .groups = {STREAM_FLAGS},
     .needs_one_of = {"ir", "taps"},
     .examples =
         {

@@ -8,12 +8,11 @@ const struct verb istft_verb = {
                    "it. The signal comes back aligned, and with its exact length.",
     .operands = OPERANDS_IN_OUT,
     .stages = {"istft"},
-    .groups = {FILE_FLAGS},
+    .groups = {STREAM_FLAGS},
     .examples =
         {
             {"Go there and back", "fftflow stft in.wav s.npy && fftflow istft s.npy back.wav"},
             {"Write 16-bit samples", "fftflow istft --format s16 --dither s.npy back.wav"},
         },
-    .extension = ".wav",
     .run = run_streaming,
 };

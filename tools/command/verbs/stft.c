@@ -33,20 +33,21 @@ static bool check_stft(const struct args *args, struct failure *failure)
     return true;
 }
 
-static fftflow_status fit_stft(const struct args *args, const fftflow_file_info *input,
-                               struct plan *plan)
+static bool fit_stft(const struct fitting *fitting, fftflow_graph *graph, struct failure *failure)
 {
-    (void)input;
-    if (values_of(args) == FFTFLOW_VALUES_COMPLEX) {
-        plan->count = MEL;
-        return FFTFLOW_OK;
-    }
-    const fftflow_status status =
-        fftflow_stage_set_number(plan->stages[MEL], "values", values_of(args));
+    const struct args *args = fitting->args;
+    fftflow_stage *mel = fftflow_graph_get_stage(fitting->stages, MEL);
+    fftflow_status status =
+        fftflow_graph_append(graph, fftflow_graph_get_stage(fitting->stages, STFT));
 
-    if (status != FFTFLOW_OK)
-        return status;
-    return fftflow_stage_set_number(plan->stages[MEL], "mel", args_number(args, "mel", 0));
+    if (status == FFTFLOW_OK && values_of(args) != FFTFLOW_VALUES_COMPLEX) {
+        status = fftflow_stage_set_number(mel, "values", values_of(args));
+        if (status == FFTFLOW_OK)
+            status = fftflow_stage_set_number(mel, "mel", args_number(args, "mel", 0));
+        if (status == FFTFLOW_OK)
+            status = fftflow_graph_append(graph, mel);
+    }
+    return failure_check(failure, status, fitting->name);
 }
 
 const struct verb stft_verb = {
@@ -75,7 +76,7 @@ const struct verb stft_verb = {
             {"fmax", FLAG_OF_STAGE},
             {0},
         },
-    .groups = {FILE_FLAGS},
+    .groups = {STREAM_FLAGS},
     .examples =
         {
             {"Analyse a recording", "fftflow stft in.wav s.npy"},
@@ -84,7 +85,6 @@ const struct verb stft_verb = {
             {"Make log-mel features of many files",
              "fftflow stft --mel 80 --values db --out-dir features dry/*.wav"},
         },
-    .extension = ".npy",
     .run = run_streaming,
     .check = check_stft,
     .fit = fit_stft,
