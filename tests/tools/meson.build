@@ -8,6 +8,7 @@ command_suites = {
   'transforms': test_backends,
   'pipes': test_backends,
   'collections': ['cpu'],
+  'inputs': ['cpu'],
   'outputs': ['cpu'],
   'setup': ['cpu'],
   'usage': ['cpu'],
