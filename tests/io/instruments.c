@@ -32,7 +32,11 @@ static const struct {
     {2, "CH1 (Volt)", "X,CH1,CH2,\nSecond,Volt,Volt,\n" TIMED},
     {1, "CH1V", "CH1V,t0 =-4.0e-03, tInc = 2.000000e-03,\n0.5,,\n-1,,\n2,,\n0.25,,\n"},
     {2, "CH1V", "Time(s),CH1V,CH2V,t0 = 0, tInc = 2e-03\n" TIMED},
+    {2, "CH 1 (V)", "X,CH 1 (V),CH 2 (V)\n" TIMED},
+    {2, "CH2 (Volt)", ",CH2,CH4\nSecond,Volt,Volt\n" TIMED},
     /* Keysight */
+    {2, NULL, "XInc:,2e-3,2e-3\nData:,,\n" TIMED},
+    {1, "Reading", "Sample interval:,0.002\nReading #,Reading\n1,0.5\n2,-1\n3,2\n4,0.25\n"},
     {2, "1 (Volt)", "x-axis,1,2\nsecond,Volt,Volt\n" TIMED},
     {2, NULL,
      "Revision:,0,0\nPoints:,4,4\nCount:,1,1\nXInc:,2e-3,2e-3\nXOrg:,0,0\nYInc:,0.1,0.1\nYOrg:,0,"
@@ -44,7 +48,13 @@ static const struct {
     {1, "Value",
      "Sample Rate,500.0\nHorizontal Scale, "
      "0.001\nSecond,Value\n0,0.5\n0.002,-1\n0.004,2\n0.006,0.25\n"},
+    {1, "CH1 (Volt)",
+     "Record Length,4,,Source,CH1\nSample Interval,CH1:0.002,,Second,Volt\n"
+     "Vertical Units,CH1:V,,0,0.5\nVertical Scale,2,,0.002,-1\n,,,0.004,2\n,,,0.006,0.25\n"},
     /* Tektronix */
+    {2, "CH1",
+     "Sample Interval,2e-3,,Sample Interval,2e-3\nTIME,CH1,,TIME,CH2\n"
+     "0,0.5,,0,7\n0.002,-1,,0.002,8.5\n0.004,2,,0.004,6\n0.006,0.25,,0.006,9\n"},
     {1, NULL,
      "Record Length,4.0e+00,,0.000,0.5,\nSample "
      "Interval,2e-03,,0.002,-1,\n,,,0.004,2,\nSource,CH1,,0.006,0.25,\n"},
@@ -70,7 +80,19 @@ static const struct {
      LVM_HEAD(".")
          LVM_SEGMENT("0.002") "X_Value\ta\tb\tComment\n0\t0.5\t7\n0.002\t-1\t8.5\n\t\n" LVM_SEGMENT(
              "0.002") "X_Value\ta\tb\tComment\n0.004\t2\t6\n0.006\t0.25\t9\n"},
+    {1, "a",
+     LVM_HEAD(".") LVM_SEGMENT("1.000000") "X_Value\ta\tComment\n"
+                                           "0\t0.5\n0.002\t-1\n0.004\t2\n0.006\t0.25\n"},
+    {2, "Y[0]",
+     "waveform\t[0]\t[1]\ndelta t\t0.002\t0.002\n\ntime\tY[0]\tY[1]\n"
+     "2/3/2013 9:51:40.000\t0.5\t7\n2/3/2013 9:51:40.002\t-1\t8.5\n"
+     "2/3/2013 9:51:40.004\t2\t6\n2/3/2013 9:51:40.006\t0.25\t9\n"},
     /* Sensor Logger, and other loggers */
+    {1, "a",
+     "// Update Rate: 500.0Hz\nPacketCounter\tSampleTimeFine\ta\n"
+     "65534\t120\t0.5\n65535\t140\t-1\n0\t160\t2\n1\t180\t0.25\n"},
+    {1, "a",
+     "Time,Date,a\n0,2/3/2019,0.5\n0.002,2/3/2019,-1\n0.004,2/3/2019,2\n0.006,2/3/2019,0.25\n"},
     {2, "z",
      "time,seconds_elapsed,z,y\n1650000000000000000,0.1,0.5,7\n1650000000002000000,0.102,-1,8."
      "5\n1650000000004000000,0.104,2,6\n1650000000006000000,0.106,0.25,9\n"},
@@ -118,6 +140,19 @@ START_TEST(an_export_gives_its_channels_and_its_rate)
     ck_assert(info->is_text && !info->is_incomplete);
     ck_assert_pstr_eq(info->channel_names ? info->channel_names[0] : NULL, exports[_i].first_name);
     fftflow_reader_close(reader);
+}
+END_TEST
+
+START_TEST(rows_without_values_at_either_end_are_left_out)
+{
+    const char *path = make_text("scope.csv", "x-axis,1,2\nsecond,Volt,Volt\n-0.002,,\n" TIMED
+                                              "0.008,,\n0.01,,\n");
+    const contents file = read_file(_i ? through_pipe(path, 4096) : path, NULL);
+
+    ck_assert_contains(warnings, "line 3: the rows up to here have no values");
+    ck_assert_contains(warnings, "line 8: the rows from here on have no values");
+    *warnings = '\0';
+    assert_has_values(file, 2);
 }
 END_TEST
 
@@ -234,11 +269,13 @@ static const struct {
     const char *header, *format;
     double start, rate;
     int rows;
+    bool is_float;
 } clocks[] = {
     {"", "%.9f", 0, 25600, 25600},
     {"", "%.6f", 0, 25600, 100},
     {"", "%.5f", 0, 44100, 5000},
     {"", "%.6e", -0.1, 51200, 9000},
+    {"", "%.7e", -0.05, 5e6, 9000, true},
     {"", "%.3f", 1.7e9, 256, 900},
     {"", "%.6f", 12, 11025, 3000},
     {"", "%.4f", 0, 102.4, 2000},
@@ -255,8 +292,9 @@ START_TEST(a_rate_within_the_rounding_is_the_round_one)
 
     fprintf(file, "%stime,x\n", clocks[_i].header);
     for (int i = 0; i < clocks[_i].rows; i++) {
+        const double time = clocks[_i].start + i / clocks[_i].rate;
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-        fprintf(file, clocks[_i].format, clocks[_i].start + i / clocks[_i].rate);
+        fprintf(file, clocks[_i].format, clocks[_i].is_float ? (double)(float)time : time);
         fputs(",1\n", file);
     }
     fclose(file);
@@ -357,6 +395,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("instruments");
 
     add_test(suite, an_export_gives_its_channels_and_its_rate, COUNT(exports));
+    add_test(suite, rows_without_values_at_either_end_are_left_out, 2);
     add_test(suite, the_settings_have_the_last_word, COUNT(chosen));
     add_test(suite, what_cannot_be_done_is_refused, COUNT(refusals));
     add_test(suite, a_doubt_is_told, COUNT(doubts));

@@ -88,7 +88,7 @@ static const char *const refusals[][2] = {
     {"time,x\n0,1\n2,2\n1,3\n", "line 4: time runs backwards"},
     {"time,x,y,z\n0,err,err,err\n1,2,3,4\n", "line 2: \"err\""},
     {"time,x,y\n0,1\n1,2,3\n", "line 3: it has 3 cells"},
-    {"time,x\n10:00:00,\n10:00:01,2\n10:00:02,3\n", "line 2: column 2 is empty"},
+    {"time,x\n10:00:00,1\n10:00:01,\n10:00:02,3\n", "line 3: column 2 is empty"},
     {"time,x\n1,1\n1,2\n", "time stands still"},
     {"when,x\n01/02/2024 10:00,1\n01/02/2024 10:01,2\n", "line 2: \"01/02/2024 10:00\""},
     {"time,x\n2023-02-28,1\n2023-02-29,2\n", "line 3: \"2023-02-29\""},

@@ -23,7 +23,7 @@ static void leave_out_margins(ffl_table *table, const ffl_sample *sample)
 
     for (int64_t i = 0; i + FFL_MARGIN_COLUMNS <= table->columns && ffl_cells_next(&cells, &cell);
          i++) {
-        if (ffl_find_setting(cell.text, cell.size) == FFL_SETTING_NONE)
+        if (i > 0 && ffl_find_setting(cell.text, cell.size) == FFL_SETTING_NONE)
             continue;
         for (int64_t k = i; k < i + FFL_MARGIN_COLUMNS; k++)
             table->roles[k] = ffl_is_undecided(table, k) ? FFL_ROLE_IGNORED : table->roles[k];
@@ -44,7 +44,8 @@ static void settle_gap(ffl_table *table, const ffl_sample *sample, const ffl_col
         /* In a single row, it is a value that is missing. */
         if (ffl_sample_previous(sample, sample->count, false) == table->first_line - 1)
             return;
-        ffl_leave_out(table, columns, index, FFTFLOW_WARNING, "is empty");
+        ffl_leave_out(table, columns, index, columns[index].name ? FFTFLOW_INFO : FFTFLOW_WARNING,
+                      "is empty");
     }
     table->roles[index] = table->channels ? FFL_ROLE_IGNORED : FFL_ROLE_NONE;
 }
@@ -57,17 +58,33 @@ static bool is_unreadable_time(const ffl_column *column)
             ffl_may_name_time(column->name));
 }
 
+static bool is_named_time(const ffl_column *column)
+{
+    return column->kind == FFL_NAME_TIME ||
+           (column->kind == FFL_NAME_MAYBE_TIME && ffl_timeline_rises(&column->course));
+}
+
+static bool has_rate(const ffl_table *table, const ffl_column *columns)
+{
+    for (int64_t i = 0; i < table->columns; i++) {
+        if (is_named_time(&columns[i]) && columns[i].numbers > 0)
+            return true;
+    }
+    return table->reader->settings.rate > 0 || table->stated.rate > 0;
+}
+
 /* Words with no name above them stay a channel, so that reading refuses them by their line. */
 static void settle_non_numbers(ffl_table *table, const ffl_sample *sample,
-                               const ffl_column *columns, int64_t index)
+                               const ffl_column *columns, int64_t index, bool needs_rate)
 {
     const ffl_column *column = &columns[index];
     const bool has_name = column->name && *column->name;
-    const bool needs_rate = table->reader->settings.rate == 0 && table->stated.rate == 0;
+    const bool has_dates = has_name && column->numbers == 0 && is_unreadable_time(column);
 
-    if ((column->times > 0 && column->times >= column->numbers) ||
-        (needs_rate && has_name && column->numbers == 0 && is_unreadable_time(column)))
+    if ((column->times > 0 && column->times >= column->numbers) || (needs_rate && has_dates))
         table->roles[index] = FFL_ROLE_ISO_TIME;
+    else if (has_dates)
+        ffl_leave_out(table, columns, index, FFTFLOW_INFO, "holds times");
     else if (column->kind == FFL_NAME_REMARK && (column->numbers == 0 || table->has_segments))
         ffl_leave_out(table, columns, index, FFTFLOW_INFO, "is for remarks");
     else if (column->numbers > 0 || (column->texts > 0 && !has_name))
@@ -105,12 +122,6 @@ static bool is_named_index(const ffl_column *column, int64_t index)
            (4 * column->steps_of_one >= 3 * (column->numbers - 1) ||
             (index == 0 && *column->name && column->numbers > 2 &&
              ffl_timeline_rises(&column->course)));
-}
-
-static bool is_named_time(const ffl_column *column)
-{
-    return column->kind == FFL_NAME_TIME ||
-           (column->kind == FFL_NAME_MAYBE_TIME && ffl_timeline_rises(&column->course));
 }
 
 static void leave_out_indexes(ffl_table *table, const ffl_column *columns)
@@ -191,6 +202,7 @@ static fftflow_status assign_roles(ffl_table *table, const ffl_sample *sample,
                                    const ffl_column *columns, char *names[])
 {
     const fftflow_read_settings *settings = &table->reader->settings;
+    const bool needs_rate = !has_rate(table, columns);
     int64_t time = FFL_NO_COLUMN;
 
     if (settings->columns)
@@ -204,7 +216,7 @@ static fftflow_status assign_roles(ffl_table *table, const ffl_sample *sample,
         leave_out_margins(table, sample);
     for (int64_t i = 0; i < table->columns; i++) {
         if (ffl_is_undecided(table, i))
-            settle_non_numbers(table, sample, columns, i);
+            settle_non_numbers(table, sample, columns, i, needs_rate);
     }
     leave_out_indexes(table, columns);
     time = ffl_table_find_time(table, columns, time);

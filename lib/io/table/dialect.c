@@ -51,6 +51,15 @@ static int64_t score(const ffl_table *table, const ffl_sample *sample, char sepa
     return sum;
 }
 
+/* "delta t,0.1,0.1" could be a row with a label, were it not for the names below it. */
+static bool is_above_names(const ffl_table *table, const ffl_sample *sample, int64_t index)
+{
+    while (++index < sample->count && !ffl_line_has_content(sample->lines[index]))
+        continue;
+    return index < sample->count &&
+           take_census(table, sample->lines[index], table->separator).numbers == 0;
+}
+
 /* The first line with no more words than most rows have, or than none if the last row has none. */
 static int64_t find_first_row(const ffl_table *table, const ffl_sample *sample)
 {
@@ -76,7 +85,8 @@ static int64_t find_first_row(const ffl_table *table, const ffl_sample *sample)
         usual_texts = 0;
     for (int64_t i = table->first_line - 1; i < sample->count; i++) {
         const census row = take_census(table, sample->lines[i], table->separator);
-        if (!ffl_line_has_content(sample->lines[i]) || judge(row, table->separator) == 0)
+        if (!ffl_line_has_content(sample->lines[i]) || judge(row, table->separator) == 0 ||
+            (ffl_line_is_setting(sample->lines[i]) && is_above_names(table, sample, i)))
             continue;
         if (row.texts == 0 || (row.texts <= usual_texts && row.numbers + row.times > 1) ||
             (ffl_starts_like_number(sample->lines[i]) && row.texts <= row.numbers + row.times))

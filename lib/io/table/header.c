@@ -182,16 +182,41 @@ static void take_stacked_settings(ffl_stated *stated, ffl_sample *sample, int64_
         lines[i][rests[i] - lines[i] - 1] = '\0';
 }
 
-/* Tektronix has a setting's name, value and unit to the left of each of the first rows. */
-static bool has_row_beside_setting(const char *line, char separator)
+static bool has_row_beside_margin(const char *line, char separator)
 {
     ffl_cells cells = {line, separator};
     ffl_cell cell;
     unsigned numbers = 0;
 
     for (int i = 0; i < FFL_MARGIN_COLUMNS + 2 && ffl_cells_next(&cells, &cell); i++)
-        numbers |= (unsigned)ffl_cell_is_number(cell) << i;
-    return numbers == (1U << 1 | 3U << FFL_MARGIN_COLUMNS);
+        numbers |= (unsigned)(i != 1 && ffl_cell_is_number(cell)) << i;
+    return numbers == 3U << FFL_MARGIN_COLUMNS;
+}
+
+/*
+ * Tektronix and Siglent have a setting's name, value and unit to the left of each of the first
+ * lines. Siglent's rows start two lines down, below their names and units.
+ */
+static void find_margin(ffl_table *table, const ffl_sample *sample, int64_t index, char separator)
+{
+    for (int64_t i = index; i < ffl_min(index + 3, sample->count) && !table->has_margin; i++) {
+        if (ffl_count_cells(sample->lines[i], separator, true) < FFL_MARGIN_COLUMNS + 2)
+            return;
+        table->has_margin = has_row_beside_margin(sample->lines[i], separator);
+        if (table->has_margin)
+            table->first_line = i + 1;
+    }
+}
+
+/* Leaves the line to be read as names. */
+static void blank_margin(char *line)
+{
+    for (int i = 0; i < FFL_MARGIN_COLUMNS && *line; i++) {
+        const size_t size = strcspn(line, SEPARATORS);
+
+        memset(line, ' ', size);
+        line += size + (line[size] != '\0');
+    }
 }
 
 static fftflow_status check_phrases(const ffl_table *table, const char *line, int64_t number)
@@ -226,14 +251,14 @@ static fftflow_status read_line(ffl_table *table, ffl_sample *sample, int64_t in
     const setting found = parse_setting(line);
     take_setting(&table->stated, found, index + 1);
     if (found.kind != FFL_SETTING_NONE && !comment && !table->has_margin &&
-        strchr(SEPARATORS, found.delimiter) && has_row_beside_setting(line, found.delimiter)) {
-        table->has_margin = true;
-        table->first_line = index + 1;
-    }
-    if (!table->has_margin)
+        strchr(SEPARATORS, found.delimiter))
+        find_margin(table, sample, index, found.delimiter);
+    if (!table->has_margin) {
         take_later_settings(&table->stated, line, index + 1);
-    if (!table->has_margin)
         take_stacked_settings(&table->stated, sample, index);
+    } else if (index + 1 < table->first_line) {
+        blank_margin(line);
+    }
     return comment ? FFTFLOW_OK : check_phrases(table, line, index + 1);
 }
 

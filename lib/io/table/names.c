@@ -52,6 +52,10 @@ static bool could_name(const ffl_table *table, const char *line, int64_t used)
     ffl_cell name;
     int64_t count = 0;
 
+    /* A spreadsheet pads a title with separators. */
+    if (used > 1 && ffl_count_cells(line, table->separator, true) == 1 &&
+        !may_be_time(first_cell(table, line)))
+        return false;
     for (; next_name(&cells, &name); count++) {
         if (count >= table->columns && name.size > 0 &&
             (count > table->columns || classify(name) != FFL_NAME_REMARK))

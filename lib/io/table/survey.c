@@ -24,7 +24,10 @@ static void survey_cell(const ffl_table *table, ffl_cell cell, ffl_column *colum
             column->first_text = cell;
         return;
     }
-    column->steps_of_one += column->course.count > 0 && time.whole == column->course.last.whole + 1;
+
+    const int64_t last = column->course.last.whole;
+    const bool wraps = time.whole == 0 && (last == UINT8_MAX || last == UINT16_MAX);
+    column->steps_of_one += column->course.count > 0 && (time.whole == last + 1 || wraps);
     ffl_timeline_add(&column->course, time, 0);
 }
 

@@ -23,7 +23,7 @@ typedef struct ffl_column {
 void ffl_table_survey(const ffl_table *table, const ffl_sample *sample, char *const names[],
                       ffl_column columns[]);
 
-/* Whether it has two numbers or more, all whole, and each one more than the last. */
+/* Whether it has two numbers or more, all whole, and each one more than the last, or wraps. */
 bool ffl_counts_by_one(const ffl_column *column);
 
 #endif

@@ -45,7 +45,7 @@ fftflow_status ffl_table_rewind(ffl_table *table)
 
     FFL_TRY(ffl_lines_rewind(&table->lines));
     table->timeline = (ffl_timeline){0};
-    table->empty_line = 0;
+    table->empty_line = table->valueless_line = 0;
     while (status == FFTFLOW_OK && table->lines.number + 1 < table->first_line)
         status = ffl_lines_next(&table->lines, &line);
     return status == FFTFLOW_END ? FFTFLOW_OK : status;
@@ -66,6 +66,14 @@ static fftflow_status skip_segment_header(ffl_table *table, const char **line)
     return FFTFLOW_OK;
 }
 
+bool ffl_row_lacks_values(const ffl_table *table, const char *row)
+{
+    const char *rest = table->time_columns == 1 ? strchr(row, table->separator) : NULL;
+
+    return rest && !ffl_is_digit(rest[1 + (rest[1] == '-')]) && ffl_line_is_empty(rest) &&
+           ffl_starts_like_number(row);
+}
+
 fftflow_status ffl_table_next_row(ffl_table *table, bool may_wait, const char **row)
 {
     for (;;) {
@@ -74,6 +82,9 @@ fftflow_status ffl_table_next_row(ffl_table *table, bool may_wait, const char **
         FFL_TRY(ffl_lines_next(&table->lines, row));
         if (table->has_segments && ffl_starts_with(*row, "channels"))
             FFL_TRY(skip_segment_header(table, row));
+        else if (ffl_row_lacks_values(table, *row))
+            table->valueless_line =
+                table->valueless_line ? table->valueless_line : table->lines.number;
         else if (ffl_line_has_content(*row) &&
                  !(table->has_segments && ffl_starts_with(*row, "x_value")))
             break;
@@ -81,6 +92,8 @@ fftflow_status ffl_table_next_row(ffl_table *table, bool may_wait, const char **
             table->empty_line = table->lines.number;
     }
 
+    if (table->valueless_line)
+        return FFL_REFUSE_LINE(&table->lines, table->valueless_line, "column 2 is empty");
     if (table->empty_line && !table->has_warned_of_empty_line) {
         table->has_warned_of_empty_line = true;
         FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
@@ -296,11 +309,15 @@ fftflow_status ffl_table_finish(ffl_table *table, int64_t rows, double *rate)
         FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
                           "the %s gives %.9g Hz, but %.9g Hz was given and is used",
                           follows_header ? "header" : "time column", found, given);
-    /* LabVIEW states an interval to six decimals, which is 5% off at 96 kHz. */
-    else if (given == 0 && stated > 0 && fabs(stated - found) > 0.1 * found)
+    /* LabVIEW states an interval of 1 s where it knows none. */
+    else if (given == 0 && stated > 0 && !table->has_segments &&
+             fabs(stated - found) > 0.01 * found)
         FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
                           "the header gives %.9g Hz, but the time column gives %.9g Hz and is used",
                           stated, found);
+    if (table->valueless_line)
+        FFL_NOTIFY_LINE(table, FFTFLOW_WARNING, table->valueless_line,
+                        "the rows from here on have no values, and are left out");
     if (rows < table->stated.rows)
         ffl_reader_warn_truncated(table->reader, table->stated.rows, rows);
     return FFTFLOW_OK;

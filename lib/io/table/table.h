@@ -49,7 +49,8 @@ typedef struct ffl_table {
 
     ffl_minute minute;
     ffl_timeline timeline;
-    int64_t empty_line; /* the first one among the numbers, or 0 */
+    int64_t empty_line;     /* the first one among the numbers, or 0 */
+    int64_t valueless_line; /* the first of the latest rows that have only a time, or 0 */
     bool has_warned_of_empty_line;
     bool met_complex; /* in a table that was taken to be real */
 } ffl_table;
@@ -71,6 +72,9 @@ void ffl_table_guess_point(ffl_table *table, ffl_cell cell, int64_t line);
 
 /* Goes to the first row. */
 fftflow_status ffl_table_rewind(ffl_table *table);
+
+/* Whether it has a time and nothing else, as a Keysight scope's first and last rows may. */
+bool ffl_row_lacks_values(const ffl_table *table, const char *row);
 
 /* The next row, or FFTFLOW_END; or FFTFLOW_AGAIN, where it would have to wait and may not. */
 fftflow_status ffl_table_next_row(ffl_table *table, bool may_wait, const char **row);

@@ -46,7 +46,8 @@ static int rank_as_time(const ffl_table *table, const ffl_column *column, bool i
         return rises || agrees_with_rate(table, column) ? 2 : 0;
     if (!is_first || column->kind == FFL_NAME_FREQUENCY)
         return 0;
-    if (column->name && *column->name)
+    if (column->name && *column->name &&
+        (!ffl_is_word(column->name, "x") || ffl_timeline_uneven_step(&column->course)))
         return has_unit_of_time && rises && column->numbers > 2 && strpbrk(column->name, "([");
     return is_unnamed_time(table, column);
 }
@@ -82,6 +83,15 @@ static bool steps_as_days_do(const ffl_timeline *course)
     return seconds > 0.5 && fabs(seconds - round(seconds)) < 0.01 && fmod(round(seconds), 27) != 0;
 }
 
+/* The tick of a clock that counts in whole numbers, where a stated rate shows it; else 1. */
+static double find_tick(const ffl_table *table, const ffl_timeline *course)
+{
+    const double tick = ffl_timeline_rate(course, 1) / table->stated.rate;
+    const double nearest = pow(10, round(log10(tick)));
+
+    return !course->has_fractions && tick < 1 && fabs(tick - nearest) < 0.01 * tick ? nearest : 1;
+}
+
 /* A count since 1970 shows its unit by its size, and a spreadsheet's dates are days since 1900. */
 static double guess_time_unit(const ffl_table *table, const ffl_column *column)
 {
@@ -92,7 +102,7 @@ static double guess_time_unit(const ffl_table *table, const ffl_column *column)
                         : first > 1e17 ? 1e-9
                         : first > 1e14 ? 1e-6
                         : first > 1e11 ? 1e-3
-                                       : 1;
+                                       : find_tick(table, &column->course);
 
     if (unit != 1)
         FFL_READER_NOTIFY(table->reader, FFTFLOW_INFO, "the times are taken to count units of %g s",

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "io/table/timeline.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 #define EVEN_ENOUGH 0.01
+#define LONGEST_SWEEP 1000
 
 static double time_between(ffl_time from, ffl_time to)
 {
@@ -48,6 +51,15 @@ static bool spread_is_last_digit(const ffl_timeline *timeline)
     return fabs(digit - round(digit)) < 1e-3;
 }
 
+/* Some scopes count from the trigger in a float, and print more digits than it has. */
+static bool spread_is_rounding(const ffl_timeline *timeline)
+{
+    const double reach = fmax(fabs(timeline->first.rest), fabs(timeline->last.rest));
+
+    return spread_is_last_digit(timeline) ||
+           (reach < LONGEST_SWEEP && spread(timeline) <= 2 * FLT_EPSILON * reach);
+}
+
 /* What the span may lose to binary fractions: 0.1 has no exact double. */
 static double binary_error(const ffl_timeline *timeline)
 {
@@ -66,22 +78,26 @@ const ffl_step *ffl_timeline_uneven_step(const ffl_timeline *timeline)
 
     /* Steps of 1 and 2 are more likely a missing row. */
     if (fmax(over, under) <= EVEN_ENOUGH * mean ||
-        (spread_is_last_digit(timeline) && timeline->shortest.size > 1.5 * spread(timeline)))
+        (spread_is_rounding(timeline) && timeline->shortest.size > 1.5 * spread(timeline)))
         return NULL;
     return over > under ? &timeline->longest : &timeline->shortest;
 }
 
 double ffl_round_rate(double rate, double doubt)
 {
-    const double digit = ceil(log10(5 * doubt));
-    const double power = pow(10, fabs(digit));
-    const double nearest = digit < 0 ? round(rate * power) / power : round(rate / power) * power;
-
-    if (!(doubt <= 0.01 * rate))
+    if (!(doubt > 0 && doubt <= 0.01 * rate))
         return rate;
-    if (fabs(nearest - rate) <= doubt)
-        return nearest;
-    return fabs(round(rate) - rate) <= doubt ? round(rate) : rate;
+
+    /* Decimals are kept only where they are too near to be chance. */
+    const int coarsest = (int)ceil(log10(5 * doubt));
+    for (int digit = coarsest; digit == coarsest || digit >= 0; digit--) {
+        const double power = pow(10, abs(digit));
+        const double near = digit < 0 ? round(rate * power) / power : round(rate / power) * power;
+
+        if (fabs(near - rate) <= doubt)
+            return near;
+    }
+    return rate;
 }
 
 double ffl_timeline_rate(const ffl_timeline *timeline, double unit)

@@ -38,7 +38,7 @@ bool ffl_timeline_follows(const ffl_timeline *timeline, double step);
 /* The step that is furthest from the mean, or NULL where rounding explains the differences. */
 const ffl_step *ffl_timeline_uneven_step(const ffl_timeline *timeline);
 
-/* The round number within `doubt` of `rate`, where there is one that chance would not explain. */
+/* The roundest number within `doubt` of `rate`, or else `rate`. */
 double ffl_round_rate(double rate, double doubt);
 
 #endif

@@ -57,7 +57,7 @@ static const char other_units[] = "v mv volt volts amp ampere watt g sequence ";
 
 static const char *const setting_names[] = {
     [FFL_SETTING_RATE] =
-        "samplerate samplingrate samplefrequency samplingfrequency scanrate rate fs ",
+        "samplerate samplingrate samplefrequency samplingfrequency scanrate updaterate rate fs ",
     [FFL_SETTING_INTERVAL] = ("sampleinterval samplinginterval sampleperiod samplingperiod "
                               "timeinterval increment xincrement xinc tinc deltax deltat dt "),
     [FFL_SETTING_START] = "start x0 t0 xorg xorigin ",
@@ -152,7 +152,8 @@ ffl_name_kind ffl_classify_name(const char *name, double *unit_size)
         return FFL_NAME_MAYBE_TIME;
     if (classes & 1U << WORD_FREQUENCY)
         return FFL_NAME_FREQUENCY;
-    if (((classes & ~(1U << WORD_AXIS)) == 1U << WORD_INDEX && seconds == 0) || !name[*name == '#'])
+    if (((classes & ~(1U << WORD_AXIS)) == 1U << WORD_INDEX && seconds == 0) || !*name ||
+        name[strlen(name) - 1] == '#')
         return FFL_NAME_INDEX;
     return classes == 1U << WORD_REMARK ? FFL_NAME_REMARK : FFL_NAME_OTHER;
 }
