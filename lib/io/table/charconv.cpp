@@ -6,7 +6,6 @@
 #include <clocale>
 #include <cmath>
 #include <cstdlib>
-#include <iterator>
 
 #include "io/ascii.h"
 
@@ -44,34 +43,6 @@ namespace
     return after == copy || std::isinf(*value) ? nullptr : text + (after - copy);
 }
 
-/*
- * Clinger's fast path: up to 15 digits are exact in a double, so one division rounds correctly.
- * Most cells are that short, and libstdc++ takes twice as long over them.
- */
-const char *scan_short(const char *text, const char *end, char point, double *value)
-{
-    static constexpr double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                        1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
-    static constexpr double signs[] = {1, -1};
-    const char *first = text + (*text == '-');
-    const char *last = first + std::min<ptrdiff_t>(end - first, std::size(powers));
-    const char *mark = nullptr;
-    const char *at = first;
-    int64_t digits = 0;
-
-    for (; at < last && (ffl_is_digit(*at) || (*at == point && !mark)); at++) {
-        if (*at == point)
-            mark = at;
-        else
-            digits = 10 * digits + (*at - '0');
-    }
-    if (at - first <= (mark != nullptr) || at - first == std::size(powers) ||
-        ffl_to_lower(*at) == 'e' || ffl_to_lower(*at) == 'd')
-        return nullptr;
-    *value = signs[first - text] * static_cast<double>(digits) / powers[mark ? at - mark - 1 : 0];
-    return at;
-}
-
 template <typename Real>
 char *format(char *at, Real value)
 {
@@ -88,8 +59,6 @@ char *format(char *at, Real value)
 const char *ffl_scan_number(const char *text, const char *end, char point, double *value)
 {
     text += *text == '+' && text[1] != '-';
-    if (const char *after = scan_short(text, end, point, value))
-        return after;
     if (point != '.' && ffl_to_lower(text[*text == '-']) < 'a')
         return scan_respelt(text, end, point, value);
 
