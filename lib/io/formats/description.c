@@ -25,7 +25,10 @@ typedef enum array_kind {
 
 static const char *const kind_names[] = {"signal", "spectrum", "psd", NULL};
 
-/* A kind keeps the version that brought it, so that every reader which knows it can open it. */
+/*
+ * A kind keeps the version that brought it, so that every reader which knows it can open it. From
+ * version 2 on, the axes and units are written too.
+ */
 static const int kind_versions[] = {1, 1, 2};
 
 /* Leaves `value` as it is where the key is absent or null. */
@@ -305,7 +308,8 @@ fftflow_status ffl_description_write(ffl_output *output, const ffl_description *
         ffl_json_set(root, "iq", json_boolean(stream->iq)) &&
         (mask == 0 || ffl_json_set(root, "channel_mask", json_integer(mask))) &&
         (kind == KIND_SIGNAL || set_spectrum(root, description)) &&
-        (kind != KIND_PSD || (set_averaging(root, stream) && set_axes(root, description)));
+        (kind != KIND_PSD || set_averaging(root, stream)) &&
+        (kind_versions[kind] == 1 || set_axes(root, description));
     const fftflow_status status = ok ? ffl_json_write(output, root) : FFL_OUT_OF_MEMORY();
 
     json_decref(root);

@@ -13,7 +13,8 @@
 #include "io/table/text.h"
 #include "io/writer.h"
 
-#define SHAPE_TEXT_SIZE 80
+#define SHAPE_TEXT_SIZE 100
+#define MAX_ARRAY_RANK 3
 
 static const char *shape_text(int rank, const int64_t shape[], char text[SHAPE_TEXT_SIZE])
 {
@@ -23,6 +24,20 @@ static const char *shape_text(int rank, const int64_t shape[], char text[SHAPE_T
         used += (size_t)snprintf(text + used, SHAPE_TEXT_SIZE - used, "%s%" PRId64 "%s",
                                  i ? ", " : "(", shape[i], i == rank - 1 ? ")" : "");
     return text;
+}
+
+/* The header of an array that has none of the stream's frames yet. */
+static fftflow_status make_header(const fftflow_stream *stream, ffl_npy_header *header)
+{
+    fftflow_shape shape;
+
+    FFL_TRY(fftflow_stream_get_shape(stream, &shape));
+    if (shape.axis_count >= FFL_NPY_MAX_RANK)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a .npy has up to %d dimensions", FFL_NPY_MAX_RANK);
+    *header = (ffl_npy_header){.encoding = {stream->format, shape.is_complex}, .rank = 1};
+    for (uint64_t i = 0; i < shape.axis_count; i++)
+        header->shape[header->rank++] = (int64_t)shape.axes[i].length;
+    return FFTFLOW_OK;
 }
 
 static bool describes(const ffl_description *description, const ffl_npy_header *header)
@@ -49,7 +64,7 @@ static fftflow_status check_agreement(const fftflow_reader *reader, const ffl_np
                   reader->input->name, header->encoding.is_complex ? "complex" : "real",
                   shape_text(header->rank, header->shape, found),
                   shape_text(description->rank, description->shape, described));
-    if (header->rank == 3 && !reader->is_for_array)
+    if (header->rank > 2 && !reader->is_for_array)
         return FFTFLOW_ERROR_DATA;
     ffl_notify(&reader->settings.listener, FFTFLOW_WARNING, "%s, and is ignored",
                fftflow_last_error());
@@ -68,9 +83,19 @@ static fftflow_status take_spectrum(fftflow_reader *reader, const ffl_npy_header
     *stream = description->stream;
     fftflow_array_ref(stream->custom_window);
     stream->format = header->encoding.format;
-    stream->channels = (uint64_t)header->shape[1];
-    stream->bins = (uint64_t)header->shape[2];
+    stream->channels = (uint64_t)header->shape[header->rank - 2];
+    stream->bins = (uint64_t)header->shape[header->rank - 1];
     reader->info.signal_frames = description->signal_frames;
+
+    fftflow_stream rated = *stream;
+    ffl_npy_header expected;
+    rated.rate = 1; /* the file need not have one */
+    if (make_header(&rated, &expected) != FFTFLOW_OK)
+        return FFL_REFUSE(reader, "%s", fftflow_last_error());
+    expected.shape[0] = header->shape[0];
+    if (memcmp(expected.shape, header->shape, sizeof expected.shape) != 0)
+        return FFL_REFUSE(reader,
+                          "the array's shape is not that of the kind which its .json gives");
     return FFTFLOW_OK;
 }
 
@@ -79,7 +104,7 @@ static fftflow_status transpose(const fftflow_reader *reader, ffl_npy_header *he
 {
     const int64_t first = header->shape[0];
 
-    if (header->rank == 3 && !reader->is_for_array)
+    if (header->rank > 2 && !reader->is_for_array)
         return FFL_REFUSE(reader, "--transpose is for a signal, which has at most 2 dimensions");
     if (header->rank == 1)
         return FFTFLOW_OK;
@@ -96,18 +121,23 @@ static fftflow_status describe(fftflow_reader *reader, ffl_npy_header *header,
 {
     fftflow_stream *stream = &reader->info.stream;
 
+    if (header->rank > MAX_ARRAY_RANK && (reader->is_for_array || !description->is_present))
+        return FFL_REFUSE(reader, "the array has more than %d dimensions", MAX_ARRAY_RANK);
+    if (header->rank > MAX_ARRAY_RANK && header->is_column_major)
+        return FFL_REFUSE(reader, "an array of %d dimensions must be in C order", header->rank);
     FFL_TRY(check_agreement(reader, header, description));
     if (reader->settings.transpose)
         FFL_TRY(transpose(reader, header));
 
-    const int64_t columns = ffl_max(1, header->shape[1]) * ffl_max(1, header->shape[2]);
+    const int64_t columns =
+        ffl_max(1, header->shape[1]) * ffl_max(1, header->shape[2]) * ffl_max(1, header->shape[3]);
     if (description->is_present) {
         reader->info.channel_mask = reader->settings.transpose ? 0 : description->channel_mask;
         stream->rate = description->stream.rate;
     }
     if (columns > FFL_MAX_ROW_VALUES)
         return FFL_REFUSE(reader, "rows of %" PRId64 " values are over the limit", columns);
-    if (!reader->is_for_array && header->rank == 3)
+    if (!reader->is_for_array && header->rank > 2)
         return take_spectrum(reader, header, description);
     if (!reader->is_for_array && columns > FFTFLOW_MAX_CHANNELS)
         return FFL_REFUSE(reader,
@@ -201,7 +231,6 @@ fftflow_status ffl_npy_open_encoder(fftflow_writer *writer, const char *path,
                                     const fftflow_write_settings *settings)
 {
     const fftflow_stream *stream = &writer->stream;
-    const bool is_spectrum = stream->kind == FFTFLOW_SPECTRUM;
     npy_state *state = ffl_writer_attach(writer, &npy_encoder, sizeof *state);
 
     if (!state)
@@ -212,12 +241,7 @@ fftflow_status ffl_npy_open_encoder(fftflow_writer *writer, const char *path,
         FFL_TRY(ffl_writer_grant(writer, settings, FFTFLOW_S32, ".npy"));
     state->channel_mask = settings->channel_mask;
     state->metadata = fftflow_metadata_ref((fftflow_metadata *)settings->metadata);
-    state->header = (ffl_npy_header){
-        .encoding = {stream->format,
-                     is_spectrum ? stream->values == FFTFLOW_VALUES_COMPLEX : stream->iq},
-        .rank = is_spectrum ? 3 : 2,
-        .shape = {0, (int64_t)stream->channels, is_spectrum ? (int64_t)stream->bins : 0},
-    };
+    FFL_TRY(make_header(stream, &state->header));
     if (writer->output->target)
         FFL_TRY(ffl_description_open_output(path, &writer->description));
     FFL_TRY(ffl_output_spool(writer->output));
@@ -239,7 +263,7 @@ fftflow_status ffl_npy_save_array(ffl_output *output, const char *path,
     ffl_output *beside = NULL;
     fftflow_status status = FFTFLOW_OK;
 
-    for (int i = 0; i < FFL_NPY_MAX_RANK && (i == 0 || array->shape[i]); i++) {
+    for (int i = 0; i < MAX_ARRAY_RANK && (i == 0 || array->shape[i]); i++) {
         description.shape[i] = header.shape[i] = (int64_t)array->shape[i];
         description.rank = header.rank = i + 1;
     }

@@ -6,7 +6,7 @@
 #include "io/bytes/input.h"
 #include "io/encoding.h"
 
-#define FFL_NPY_MAX_RANK 3
+#define FFL_NPY_MAX_RANK 4      /* rows, reference, channels, bins */
 #define FFL_NPY_HEADER_SIZE 128 /* as we write it, whatever the shape */
 
 typedef struct ffl_npy_header {

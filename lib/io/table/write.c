@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Writing signals, averaged spectra and arrays as tables. */
+/* Writing signals, averages and arrays as tables. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +12,8 @@
 #include "io/writer.h"
 
 #define BUFFER_SIZE (256 * FFL_KIB)
-#define MAX_CELL_SIZE (8 * FFL_KIB) /* a name with every quote doubled is the longest */
+#define MAX_NAME_SIZE (4 * FFL_KIB)
+#define MAX_CELL_SIZE (2 * MAX_NAME_SIZE + 8) /* a name with every quote doubled */
 
 typedef struct table_writer {
     ffl_output *output;
@@ -22,7 +23,7 @@ typedef struct table_writer {
 
     bool has_time;
     ffl_time_printer times;
-    fftflow_axis bins; /* of a spectrum; else its length is 0 */
+    fftflow_axis lines; /* where a frame has a line for each bin or lag; else its length is 0 */
 
     char *at;
     char buffer[BUFFER_SIZE];
@@ -74,34 +75,38 @@ static const char *put_number(table_writer *table, const char *data, bool is_ima
     return data + (table->is_single ? sizeof single : sizeof value);
 }
 
+static const char *put_value(table_writer *table, const char *data)
+{
+    data = put_number(table, data, false);
+    return table->is_complex ? put_number(table, data, true) : data;
+}
+
 static fftflow_status put_rows(table_writer *table, const char *data, int64_t first, int64_t rows)
 {
     for (int64_t row = first; row < first + rows; row++) {
         FFL_TRY(put_time(table, row));
         for (int64_t left = table->columns; left > 0; left--) {
-            data = put_number(table, data, false);
-            if (table->is_complex)
-                data = put_number(table, data, true);
+            data = put_value(table, data);
             FFL_TRY(end_cell(table, left == 1));
         }
     }
     return flush(table);
 }
 
-/* A line for each bin, from the lowest frequency up, and a column for each channel. */
-static fftflow_status put_spectrum(table_writer *table, const char *data, int64_t frame)
+/* A line for each index of the last axis, from the lowest coordinate up. */
+static fftflow_status put_frame(table_writer *table, const char *data, int64_t frame)
 {
-    const uint64_t count = table->bins.length;
-    const size_t size = table->is_single ? sizeof(float) : sizeof(double);
+    const uint64_t count = table->lines.length;
+    const size_t size = (table->is_single ? sizeof(float) : sizeof(double)) << table->is_complex;
 
     for (uint64_t i = 0; i < count; i++) {
-        const uint64_t bin = table->bins.wraps ? (i + (count + 1) / 2) % count : i;
+        const uint64_t index = table->lines.wraps ? (i + (count + 1) / 2) % count : i;
 
         FFL_TRY(put_time(table, frame));
-        table->at = ffl_format_number(table->at, fftflow_axis_at(&table->bins, bin), false);
-        for (int64_t channel = 0; channel < table->columns; channel++) {
+        table->at = ffl_format_number(table->at, fftflow_axis_at(&table->lines, index), false);
+        for (int64_t column = 0; column < table->columns; column++) {
             FFL_TRY(end_cell(table, false));
-            put_number(table, data + ((uint64_t)channel * count + bin) * size, false);
+            put_value(table, data + ((uint64_t)column * count + index) * size);
         }
         FFL_TRY(end_cell(table, true));
     }
@@ -141,15 +146,45 @@ static bool has_utf8(const char *name)
     return false;
 }
 
-static fftflow_status put_names(table_writer *table, const ffl_metadata *metadata)
+static void put_axis_name(table_writer *table, const fftflow_axis *axis)
 {
-    char *const *names = ffl_metadata_channel_names(metadata, (uint64_t)table->columns);
+    *table->at++ = (char)(axis->name[0] - 'a' + 'A');
+    table->at = stpcpy(table->at, axis->name + 1);
+    if (*axis->unit)
+        table->at += snprintf(table->at, MAX_NAME_SIZE, " (%s)", axis->unit);
+}
+
+/* Writes at most half of MAX_NAME_SIZE, and returns its end. */
+static char *print_channel(char *at, char *const names[], int64_t channel)
+{
+    const int room = MAX_NAME_SIZE / 2 - 4;
+
+    return at + (names ? snprintf(at, room + 1, "%.*s", room, names[channel])
+                       : snprintf(at, room, "ch%d", (int)channel + 1));
+}
+
+/* More columns than channels are pairs, each reference with every channel: "x to y". */
+static void put_column_name(table_writer *table, char *const names[], int64_t channels,
+                            int64_t column)
+{
+    char name[MAX_NAME_SIZE];
+    char *at = name;
+
+    if (table->columns > channels)
+        at = stpcpy(print_channel(at, names, column / channels), " to ");
+    print_channel(at, names, column % channels);
+    put_name(table, name);
+}
+
+static fftflow_status put_names(table_writer *table, const ffl_metadata *metadata, int64_t channels)
+{
+    char *const *names = ffl_metadata_channel_names(metadata, (uint64_t)channels);
     const char *time_name = metadata->time_name ? metadata->time_name : "Time (s)";
     bool needs_mark = table->has_time && has_utf8(time_name);
 
-    for (int64_t i = 0; names && i < table->columns; i++)
+    for (int64_t i = 0; names && i < channels; i++)
         needs_mark |= has_utf8(names[i]);
-    if (!metadata->column_names && !table->has_time && table->bins.length == 0)
+    if (!metadata->column_names && !table->has_time && table->lines.length == 0)
         return FFTFLOW_OK;
     /* Without a byte-order mark, Excel takes the file to be in the local code page. */
     if (needs_mark)
@@ -158,15 +193,12 @@ static fftflow_status put_names(table_writer *table, const ffl_metadata *metadat
         put_name(table, time_name);
         FFL_TRY(end_cell(table, false));
     }
-    if (table->bins.length > 0) {
-        put_name(table, *table->bins.unit ? "Frequency (Hz)" : "Band");
+    if (table->lines.length > 0) {
+        put_axis_name(table, &table->lines);
         FFL_TRY(end_cell(table, false));
     }
     for (int64_t i = 0; i < table->columns; i++) {
-        if (names)
-            put_name(table, names[i]);
-        else
-            table->at += snprintf(table->at, MAX_CELL_SIZE, "ch%d", (int)i + 1);
+        put_column_name(table, names, channels, i);
         FFL_TRY(end_cell(table, i + 1 == table->columns));
     }
     return flush(table);
@@ -177,11 +209,10 @@ static fftflow_status write_text(fftflow_writer *writer, const void *data, int64
     const size_t frame_size = fftflow_stream_frame_size(&writer->stream);
     table_writer *table = writer->state;
 
-    if (writer->stream.kind == FFTFLOW_SIGNAL)
+    if (table->lines.length == 0)
         return put_rows(table, data, writer->frames, frames);
     for (int64_t i = 0; i < frames; i++)
-        FFL_TRY(
-            put_spectrum(table, (const char *)data + (size_t)i * frame_size, writer->frames + i));
+        FFL_TRY(put_frame(table, (const char *)data + (size_t)i * frame_size, writer->frames + i));
     return flush(table);
 }
 
@@ -210,14 +241,16 @@ fftflow_status ffl_text_open_encoder(fftflow_writer *writer, char separator,
     start_table(table, writer->output, separator, writer->stream.format);
     FFL_TRY(fftflow_stream_get_shape(&writer->stream, &shape));
     table->is_complex = shape.is_complex;
-    table->columns = (int64_t)writer->stream.channels;
+    table->columns = (int64_t)shape.axes[0].length;
+    for (uint64_t i = 1; i + 1 < shape.axis_count; i++)
+        table->columns *= (int64_t)shape.axes[i].length;
     table->has_time = metadata->time_name != NULL;
-    if (writer->stream.kind == FFTFLOW_SPECTRUM) {
-        table->bins = shape.axes[1];
+    if (shape.axis_count > 1) {
+        table->lines = shape.axes[shape.axis_count - 1];
         table->has_time = shape.period.num > 0;
     }
     FFL_TRY(ffl_time_printer_init(&table->times, metadata, &writer->stream));
-    return put_names(table, metadata);
+    return put_names(table, metadata, (int64_t)writer->stream.channels);
 }
 
 fftflow_status ffl_text_save_array(ffl_output *output, char separator,
