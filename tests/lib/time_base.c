@@ -31,7 +31,7 @@ static const struct {
     {"convolve taps=1,2,3,2,1 remove-delay=auto ! resample to=48001", {1, 48001}},
     {"resample down=7 ! mask points=0,0 ! resample to=8000", {1, 8000}},
     {"resample to=16000 ! stft fft-size=400 hop=160 ! mel mel=10", {1, 100}},
-    {"resample down=7 ! stft fft-size=64 hop=12 ! mel values=power", {7, 4000}},
+    {"resample down=7 ! stft fft-size=64 hop=12 ! mel mel=0 values=power", {7, 4000}},
     {"resample down=3 ! psd fft-size=64 hop=16 average=5 detrend=none", {1, 200}},
     {"resample down=3 ! stft fft-size=64 hop=16 ! psd average=4", {1, 250}},
 };
@@ -97,7 +97,7 @@ START_TEST(counts_a_stream_of_more_than_2_to_the_32_frames)
     const fftflow_chain_settings settings = settings_for(1, FFTFLOW_F32);
     fftflow_chain *chain =
         chain_of_text(&settings, "convolve taps=1,1,1 ! resample to=44100 ! resample down=9 ! "
-                                 "stft fft-size=400 hop=160 ! mel values=db");
+                                 "stft fft-size=400 hop=160 ! mel mel=0 values=db");
     const uint64_t signal = divide_up(divide_up((LONG_STREAM + 2) * 147, 160), 9);
 
     ck_assert_uint_eq(fftflow_chain_count_signal(chain, LONG_STREAM), signal);

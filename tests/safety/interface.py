@@ -17,7 +17,13 @@ SOURCE = Path(__file__).resolve().parents[2]
 INCLUDE = SOURCE / "lib" / "include"
 BASELINE = Path(__file__).with_suffix(".txt")
 # Only the library makes these, so they may grow at their ends.
-OPEN_ENDED = {"fftflow_chain_info", "fftflow_device_info", "fftflow_file_info", "fftflow_param"}
+OPEN_ENDED = {
+    "fftflow_chain_info",
+    "fftflow_device_info",
+    "fftflow_file_info",
+    "fftflow_param",
+    "fftflow_stage_info",
+}
 RANGE = re.compile(r"(.* takes) (\S+) to (\S+)")
 
 

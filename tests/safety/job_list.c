@@ -56,6 +56,8 @@ const job jobs[] = {
      "psd fft-size 64 average 6 partial keep values db db-floor -55"},
     {BY_SPAN, {STFT, "psd scaling none"}},
     {BY_SENDING, {"resample to 44101 quality fast", "resample down 9"}, .is_linear = true},
+    {BY_SPAN, {"remix select 2,1,2", "remix select 1-2 mono true"}, .is_linear = true},
+    {BY_SENDING, .graph = "remix select=2,1 ! denoise fft-size=64 ! convolve taps=1,2"},
     {BY_TRANSFORM, .is_linear = true},
     {BY_DECONVOLVING},
 };

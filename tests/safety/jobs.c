@@ -63,6 +63,18 @@ static fftflow_status make_stage(const char *words, fftflow_stage **stage)
     return FFTFLOW_OK;
 }
 
+static fftflow_status make_from_text(const fftflow_chain_settings *settings, const char *text,
+                                     fftflow_chain **chain)
+{
+    fftflow_graph *graph = NULL;
+
+    TRY(fftflow_graph_parse(text, NULL, &graph));
+
+    const fftflow_status status = fftflow_chain_new_from_graph(settings, graph, chain);
+    fftflow_graph_free(graph);
+    return status;
+}
+
 static fftflow_status make_chain(job_run *run)
 {
     const job *work = run->job;
@@ -81,7 +93,8 @@ static fftflow_status make_chain(job_run *run)
     for (; status == FFTFLOW_OK && work->stages[count]; count++)
         status = make_stage(work->stages[count], &stages[count]);
     if (status == FFTFLOW_OK)
-        status = fftflow_chain_new(&settings, stages, count, &run->chain);
+        status = work->graph ? make_from_text(&settings, work->graph, &run->chain)
+                             : fftflow_chain_new(&settings, stages, count, &run->chain);
     for (int i = 0; i < JOB_STAGES; i++)
         fftflow_stage_free(stages[i]);
     return status;

@@ -35,6 +35,7 @@ typedef struct job {
     uint64_t changed;
     fftflow_chain_settings settings;
     bool is_linear;
+    const char *graph; /* as text, in place of `stages` */
 } job;
 
 extern const job jobs[];
