@@ -32,20 +32,20 @@ static void assert_filtered(const float *out, size_t first, size_t end, double n
 START_TEST(sends_and_receives)
 {
     static float out[FRAMES + 1];
-    fftflow_chain *chain = make_filter("1,2", FFTFLOW_PACE_BULK);
+    fftflow_chain *chain = make_chain("convolve taps=1,2", FFTFLOW_PACE_BULK);
 
     fill_input();
     ck_assert_ok(stream(chain, in, FRAMES, out));
     assert_filtered(out, 0, FRAMES + 1, 1, 2);
     fftflow_chain_free(chain);
-    ck_assert_ptr_null(make_filter("one", FFTFLOW_PACE_BULK));
+    ck_assert_ptr_null(make_chain("convolve taps=one", FFTFLOW_PACE_BULK));
     ck_assert_contains(fftflow_last_error(), "one");
 }
 END_TEST
 
 START_TEST(processes_a_span)
 {
-    fftflow_chain *chain = make_filter("1,2", FFTFLOW_PACE_BULK);
+    fftflow_chain *chain = make_chain("convolve taps=1,2", FFTFLOW_PACE_BULK);
     uint64_t frames = 0;
 
     fill_input();
@@ -63,7 +63,7 @@ START_TEST(plays_blocks_and_changes_the_filter)
     static float out[FRAMES];
     const size_t change = 2048;
     const size_t end = 4 * change;
-    fftflow_chain *chain = make_filter("1,2", FFTFLOW_PACE_CALLBACK);
+    fftflow_chain *chain = make_chain("convolve taps=1,2", FFTFLOW_PACE_CALLBACK);
 
     fill_input();
     memcpy(out, in, sizeof out);
