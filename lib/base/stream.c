@@ -6,10 +6,15 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/text.h"
 
 static const char *const format_names[] = {NULL, "u8", "s8", "s16", "s24", "s32", "f32", "f64"};
 
-const char *const ffl_values_names[] = {"complex", "magnitude", "power", "db", NULL};
+const char *const ffl_values_names[] = {
+    "complex", "magnitude", "power", "db", "cross", "coherence", "transfer", "correlation", NULL,
+};
+
+const char *const ffl_own_values_names[] = {"complex", "magnitude", "power", "db", NULL};
 
 const char *const ffl_window_names[] = {
     "hann",   "hamming",   "blackman",    "blackman-harris", "flat-top",
@@ -70,13 +75,21 @@ double ffl_frames_per_frame(const fftflow_stream *stream, const fftflow_stream *
     return rate > 0 ? ffl_stream_frame_rate(stream) / rate : 1;
 }
 
+bool ffl_stream_is_complex(const fftflow_stream *stream)
+{
+    if (stream->kind == FFTFLOW_SIGNAL || stream->values == FFTFLOW_VALUES_CORRELATION)
+        return stream->iq;
+    return stream->values == FFTFLOW_VALUES_COMPLEX || stream->values == FFTFLOW_VALUES_CROSS ||
+           stream->values == FFTFLOW_VALUES_TRANSFER;
+}
+
 int64_t ffl_stream_frame_values(const fftflow_stream *stream)
 {
     const int64_t channels = (int64_t)stream->channels;
+    const int64_t references = ffl_stream_has_pairs(stream) && !stream->reference ? channels : 1;
+    const int64_t bins = stream->kind == FFTFLOW_SIGNAL ? 1 : (int64_t)stream->bins;
 
-    if (stream->kind == FFTFLOW_SIGNAL)
-        return channels * (stream->iq ? 2 : 1);
-    return channels * (int64_t)stream->bins * (stream->values == FFTFLOW_VALUES_COMPLEX ? 2 : 1);
+    return references * channels * bins * (ffl_stream_is_complex(stream) ? 2 : 1);
 }
 
 size_t fftflow_stream_frame_size(const fftflow_stream *stream)
@@ -91,6 +104,8 @@ int64_t ffl_spectrum_frames(const fftflow_stream *spectrum, int64_t signal_frame
     const bool has_extra = spectrum->values == FFTFLOW_VALUES_COMPLEX &&
                            4 * past_last_centre > (int64_t)spectrum->fft_size;
 
+    if (spectrum->unpadded)
+        return ffl_max(0, ffl_floor_div(signal_frames - (int64_t)spectrum->fft_size, hop) + 1);
     return signal_frames == 0 ? 0 : 1 + signal_frames / hop + has_extra;
 }
 
@@ -123,6 +138,24 @@ static fftflow_status check_window(const fftflow_stream *stream)
     return ffl_array_check_finite(window, "value");
 }
 
+static fftflow_status check_pairs(const fftflow_stream *stream)
+{
+    if (stream->reference > stream->channels)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "the reference is channel %" PRIu64 ", but the input has %" PRIu64
+                        " channel%s",
+                        stream->reference, stream->channels, ffl_plural((int64_t)stream->channels));
+    if (!stream->average || stream->mel)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s values must be averages, and not of mel bands",
+                        fftflow_values_name(stream->values));
+    if (stream->values == FFTFLOW_VALUES_CORRELATION &&
+        (stream->bins != stream->fft_size || stream->bins % 2 == 0 || stream->hop != 1))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "a correlation must have an odd number of bins, the same fft-size, and a "
+                        "hop of 1");
+    return FFTFLOW_OK;
+}
+
 static fftflow_status check_spectrum(const fftflow_stream *stream)
 {
     if (!ffl_format_is_float(stream->format))
@@ -139,7 +172,9 @@ static fftflow_status check_spectrum(const fftflow_stream *stream)
                         stream->fft_size, stream->hop);
 
     const uint64_t bins = (uint64_t)ffl_bin_count((int64_t)stream->fft_size, stream->iq);
-    if (!stream->mel && stream->bins != bins)
+    if (ffl_stream_has_pairs(stream))
+        FFL_TRY(check_pairs(stream));
+    if (!stream->mel && stream->values != FFTFLOW_VALUES_CORRELATION && stream->bins != bins)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID,
                         "an FFT size of %" PRIu64 " gives %" PRIu64 " bins, not %" PRIu64,
                         stream->fft_size, bins, stream->bins);

@@ -16,6 +16,7 @@ FFTFLOW_BEGIN_DECLS
 
 /* In the order of their enums, ending with NULL. */
 extern const char *const ffl_values_names[];
+extern const char *const ffl_own_values_names[]; /* only those that need no reference */
 extern const char *const ffl_window_names[];
 extern const char *const ffl_scaling_names[];
 
@@ -27,6 +28,14 @@ FFL_INLINE int64_t ffl_bin_count(int64_t size, bool iq)
 
 /* The signal behind a spectrum, or a signal with no stray fields of a spectrum. */
 fftflow_stream ffl_signal_of(const fftflow_stream *stream);
+
+/* Whether its values relate each channel to a reference. */
+static inline bool ffl_stream_has_pairs(const fftflow_stream *stream)
+{
+    return stream->kind == FFTFLOW_SPECTRUM && stream->values >= FFTFLOW_VALUES_CROSS;
+}
+
+bool ffl_stream_is_complex(const fftflow_stream *stream);
 
 /* Real numbers in a frame: a complex value counts as two. */
 int64_t ffl_stream_frame_values(const fftflow_stream *stream);

@@ -293,6 +293,36 @@ START_TEST(refuses_or_warns_of_what_does_not_invert)
     ck_assert_contains(log.message, "inverts badly");
 }
 
+/* With half the size two hops, its frames are the padded ones from the third on. */
+START_TEST(keeps_within_the_signal_with_no_padding)
+{
+    const fftflow_chain_settings settings = settings_for(2, FFTFLOW_F32);
+    const values in = noise(1007, 2, 1);
+    const values padded_frames =
+        run_once(chain_of_text(&settings, "stft fft-size=64 ! mel mel=0"), in);
+    fftflow_chain *chain = chain_of_text(&settings, "stft fft-size=64 pad=none ! mel mel=0");
+    const values out = run_in_pieces(chain, in, 37, true);
+    fftflow_graph *inverse = graph_of("stft pad=none ! istft");
+    fftflow_stream stream;
+    fftflow_shape shape;
+    uint64_t frames = 0;
+
+    ck_assert_close(out, part_of(padded_frames, 2, 1 + (1007 - 64) / 16), 1e-6);
+    ck_assert_ok(fftflow_stream_get_shape(&fftflow_chain_get_info(chain)->output, &shape));
+    ck_assert_int_eq(shape.start.num * RATE, 32 * shape.start.den);
+    ck_assert_fails(fftflow_graph_describe(inverse, &settings.input, &stream), FFTFLOW_ERROR_DATA,
+                    "pad=none");
+    ck_assert_fails(
+        fftflow_chain_process(
+            chain, &(fftflow_span){.input = in.data, .input_frames = 63, .last = true}, &frames),
+        FFTFLOW_ERROR_DATA, "needs 64 frames for one spectrum, but the signal has 63");
+    fftflow_graph_free(inverse);
+    fftflow_chain_free(chain);
+    free(in.data);
+    free(out.data);
+    free(padded_frames.data);
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("stft");
@@ -307,5 +337,6 @@ Suite *test_suite(void)
     add_test(suite, gives_the_same_in_any_pieces, COUNT(pieces));
     add_test(suite, ignores_the_imaginary_parts_that_a_real_signal_cannot_have, 2);
     add_test(suite, refuses_or_warns_of_what_does_not_invert, 1);
+    add_test(suite, keeps_within_the_signal_with_no_padding, 1);
     return suite;
 }

@@ -141,6 +141,39 @@ START_TEST(carries_the_centre_frequency_to_the_frequency_axis)
 }
 END_TEST
 
+START_TEST(gives_all_pairs_and_lags_their_axes)
+{
+    fftflow_stream stream = {FFTFLOW_SPECTRUM,
+                             FFTFLOW_F32,
+                             3,
+                             1000,
+                             .values = FFTFLOW_VALUES_CORRELATION,
+                             .bins = 21,
+                             .fft_size = 21,
+                             .hop = 1,
+                             .average = 101};
+    fftflow_shape shape;
+
+    ck_assert_ok(fftflow_stream_get_shape(&stream, &shape));
+    ck_assert_uint_eq(shape.axis_count, 3);
+    ck_assert_str_eq(shape.axes[0].name, "reference");
+    ck_assert_double_eq_tol(fftflow_axis_at(&shape.axes[2], 0), -0.01, 1e-15);
+    ck_assert_double_eq_tol(fftflow_axis_at(&shape.axes[2], 10), 0, 1e-15);
+    ck_assert(shape.start.num == 1 && shape.start.den == 20 && !shape.is_complex);
+    ck_assert_uint_eq(fftflow_stream_frame_size(&stream), sizeof(float[3][3][21]));
+
+    stream.values = FFTFLOW_VALUES_TRANSFER;
+    stream.bins = 11;
+    stream.reference = 3;
+    ck_assert_ok(fftflow_stream_get_shape(&stream, &shape));
+    ck_assert(shape.axis_count == 2 && shape.is_complex);
+    ck_assert_uint_eq(fftflow_stream_frame_size(&stream), sizeof(float[3][11][2]));
+    stream.reference = 4;
+    ck_assert_fails(fftflow_stream_get_shape(&stream, &shape), FFTFLOW_ERROR_DATA,
+                    "the reference is channel 4, but the input has 3 channels");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("time base");
@@ -150,5 +183,6 @@ Suite *test_suite(void)
     add_test(suite, counts_a_stream_of_more_than_2_to_the_32_frames, 1);
     add_test(suite, knows_the_signal_behind_a_spectrum_once_it_is_told, 1);
     add_test(suite, carries_the_centre_frequency_to_the_frequency_axis, 1);
+    add_test(suite, gives_all_pairs_and_lags_their_axes, 1);
     return suite;
 }

@@ -26,12 +26,17 @@ typedef enum fftflow_kind {
     FFTFLOW_SPECTRUM, /* a frame is (channels, bins), in FFTFLOW_F32 or FFTFLOW_F64 */
 } fftflow_kind;
 
-/* What a bin holds. Only complex values can be inverted. */
+/* What a bin holds. Only FFTFLOW_VALUES_COMPLEX can be inverted. */
 typedef enum fftflow_values {
     FFTFLOW_VALUES_COMPLEX,
     FFTFLOW_VALUES_MAGNITUDE,
     FFTFLOW_VALUES_POWER,
     FFTFLOW_VALUES_DB,
+    /* These relate each channel to a reference, and are averages. */
+    FFTFLOW_VALUES_CROSS,       /* complex: conj(reference) times the channel */
+    FFTFLOW_VALUES_COHERENCE,   /* magnitude-squared, from 0 to 1 */
+    FFTFLOW_VALUES_TRANSFER,    /* complex: the H1 estimate, from the reference to the channel */
+    FFTFLOW_VALUES_CORRELATION, /* complex for IQ; `fft_size` lags about 0, and a `hop` of 1 */
 } fftflow_values;
 
 /* The named windows are periodic. */
@@ -73,12 +78,15 @@ typedef struct fftflow_stream {
     /* Segments that each frame is the mean of: 0 in an STFT, and FFTFLOW_UNKNOWN for all. */
     uint64_t average;
     fftflow_scaling scaling; /* where `average` is set */
-    bool centred; /* its segments were an STFT's frames, so the first is centred on sample 0 */
+    bool centred;  /* its segments were an STFT's frames, so the first is centred on sample 0 */
+    bool unpadded; /* an STFT's frame k starts at sample k * hop, and is not centred on it */
+    /* The channel that values relate to, from 1. With 0 they have all pairs, and one more axis. */
+    uint64_t reference;
 
     /* Of either kind: the frequency in Hz that 0 Hz stands for, as where a receiver was tuned. */
     double centre_frequency;
 
-    uint64_t reserved[5];
+    uint64_t reserved[4];
 } fftflow_stream;
 
 /* A fraction in lowest terms, with a denominator above 0. */
@@ -91,8 +99,8 @@ typedef struct fftflow_ratio {
 
 /* One dimension of a frame. Its strings are static. */
 typedef struct fftflow_axis {
-    const char *name; /* "channel", "frequency" or "band" */
-    const char *unit; /* "Hz", or "" where it only counts */
+    const char *name; /* "reference", "channel", "frequency", "band" or "lag" */
+    const char *unit; /* "Hz", "s", or "" where it only counts */
     uint64_t length;
     double first; /* the coordinate of index 0; channels and bands count from 1 */
     double step;

@@ -59,6 +59,10 @@ static fftflow_status istft_describe(const fftflow_stage *stage, const fftflow_s
     if (in->values != FFTFLOW_VALUES_COMPLEX)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "istft needs complex values: %s has no phase to invert",
                         fftflow_values_name(in->values));
+    if (in->unpadded)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "a spectrum made with pad=none lacks the signal's ends, and cannot be "
+                        "inverted; use pad=zeros");
     *out = ffl_signal_of(in);
     return rate_overlap(in, &evenness);
 }

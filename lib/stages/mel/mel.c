@@ -27,7 +27,7 @@ static const char *const norm_names[] = {"slaney", "none", NULL};
 static const fftflow_param params[] = {
     [VALUES] = {"values", "KIND", "What each bin or band holds", FFTFLOW_PARAM_CHOICE,
                 .minimum = FFTFLOW_VALUES_MAGNITUDE, .maximum = FFTFLOW_VALUES_DB,
-                .initial = FFTFLOW_VALUES_POWER, .choices = ffl_values_names},
+                .initial = FFTFLOW_VALUES_POWER, .choices = ffl_own_values_names},
     [BANDS] = {"mel", "BANDS", "How many mel bands to sum the bins into; 0 keeps the bins",
                FFTFLOW_PARAM_INTEGER, .maximum = MOST_BANDS, .initial = 128},
     [SCALE] = {"mel-scale", "NAME", "The formula that spaces the bands", FFTFLOW_PARAM_CHOICE,

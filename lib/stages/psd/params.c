@@ -34,7 +34,7 @@ const fftflow_param ffl_psd_params[PSD_PARAM_COUNT] = {
                   .maximum = MEAN_DB, .choices = mean_names},
     [PSD_VALUES] = {"values", "KIND", "What each bin holds", FFTFLOW_PARAM_CHOICE,
                     .minimum = FFTFLOW_VALUES_POWER, .maximum = FFTFLOW_VALUES_DB,
-                    .initial = FFTFLOW_VALUES_POWER, .choices = ffl_values_names},
+                    .initial = FFTFLOW_VALUES_POWER, .choices = ffl_own_values_names},
     [PSD_DB_FLOOR] = {"db-floor", "DB", "The lowest level in dB, which silence has",
                       FFTFLOW_PARAM_REAL, .is_live = true, .minimum = -3000, .maximum = 1000,
                       .initial = -1000},
@@ -92,6 +92,7 @@ fftflow_status ffl_psd_describe(const fftflow_stage *stage, const fftflow_stream
     out->values = (fftflow_values)stage->numbers[PSD_VALUES];
     out->average = average > 0 ? average : FFTFLOW_UNKNOWN;
     out->scaling = (fftflow_scaling)stage->numbers[PSD_SCALING];
-    out->centred = in->kind == FFTFLOW_SPECTRUM;
+    out->centred = in->kind == FFTFLOW_SPECTRUM && !in->unpadded;
+    out->unpadded = false;
     return FFTFLOW_OK;
 }

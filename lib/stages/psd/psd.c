@@ -177,7 +177,7 @@ static int64_t count_segments(const psd *self, ffl_extent in)
 {
     if (self->takes_signal)
         return ffl_max(0, ffl_floor_div(in.frames - self->size, self->hop) + 1);
-    if (in.signal_frames < 0)
+    if (in.signal_frames < 0 || self->node.in->stream.unpadded)
         return in.frames;
     return ffl_min(in.frames, ffl_spectrum_frames(&self->node.out->stream, in.signal_frames));
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The short-time Fourier transform. Frame k is centred on sample k * hop. */
+/* The short-time Fourier transform. Frame k is centred on sample k * hop, or starts there. */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "stages/framing.h"
@@ -13,7 +14,13 @@ enum {
     PAD
 };
 
-static const char *const pad_names[] = {"zeros", "reflect", NULL};
+enum {
+    PAD_ZEROS,
+    PAD_REFLECT,
+    PAD_NONE
+};
+
+static const char *const pad_names[] = {"zeros", "reflect", "none", NULL};
 
 static const fftflow_param params[] = {
     [FFT_SIZE] = {"fft-size", "N", "Samples in each frame", FFTFLOW_PARAM_INTEGER, .minimum = 2,
@@ -27,8 +34,9 @@ static const fftflow_param params[] = {
     [CUSTOM_WINDOW] = {"custom-window", "FILE",
                        "The values of a window to use in place of any named one",
                        FFTFLOW_PARAM_FILE},
-    [PAD] = {"pad", "MODE", "What the frames see past each end of the signal", FFTFLOW_PARAM_CHOICE,
-             .maximum = 1, .choices = pad_names},
+    [PAD] = {"pad", "MODE",
+             "What the frames see past each end of the signal; with none they stay within it",
+             FFTFLOW_PARAM_CHOICE, .maximum = PAD_NONE, .choices = pad_names},
 };
 
 typedef struct stft {
@@ -57,6 +65,7 @@ static fftflow_status stft_describe(const fftflow_stage *stage, const fftflow_st
     out->window =
         out->custom_window ? FFTFLOW_WINDOW_CUSTOM : (fftflow_window)stage->numbers[WINDOW];
     out->kaiser_beta = out->window == FFTFLOW_WINDOW_KAISER ? stage->numbers[KAISER_BETA] : 0;
+    out->unpadded = stage->numbers[PAD] == PAD_NONE;
     return FFTFLOW_OK;
 }
 
@@ -72,10 +81,16 @@ static ffl_demand stft_demand(const fftflow_stage *stage, const fftflow_stream *
     return demand;
 }
 
-/* Samples from a frame's centre to its end. The first frame's mirror needs one more. */
+/* How far before k * hop frame k starts. */
+static int64_t lead(const stft *self)
+{
+    return self->node.out->stream.unpadded ? 0 : self->size / 2;
+}
+
+/* How far after that it ends. The first frame's mirror needs one sample more. */
 static int64_t reach(const stft *self)
 {
-    return self->reflects ? self->size / 2 + 1 : self->size - self->size / 2;
+    return self->reflects ? self->size / 2 + 1 : self->size - lead(self);
 }
 
 static fftflow_status stft_create(ffl_node *node, const fftflow_stage *stage)
@@ -84,10 +99,10 @@ static fftflow_status stft_create(ffl_node *node, const fftflow_stage *stage)
 
     self->size = (int64_t)node->out->stream.fft_size;
     self->hop = (int64_t)node->out->stream.hop;
-    self->reflects = stage->numbers[PAD] != 0;
+    self->reflects = stage->numbers[PAD] == PAD_REFLECT;
     node->block_frames = self->hop;
     node->latency = reach(self);
-    node->ringing = self->size / 2;
+    node->ringing = lead(self);
     return FFTFLOW_OK;
 }
 
@@ -138,13 +153,19 @@ static fftflow_status stft_run(ffl_node *node, int64_t *frames)
     const stft *self = (const stft *)node;
     ffl_ring_source signal = ffl_link_source(node->in);
 
+    if (node->out->stream.unpadded && node->in->has_ended && node->in->written > 0 &&
+        node->in->written < self->size)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "stft with pad=none needs %" PRId64
+                        " frames for one spectrum, but the signal has %" PRId64,
+                        self->size, node->in->written);
     if (*frames == 0)
         return FFTFLOW_OK;
     signal.reflect = self->reflects;
     return FFL_RUN(node->runtime, FFL_OP_ANALYSE,
                    .analyse = {.plan = self->plan,
                                .from = signal,
-                               .position = node->out->written * self->hop - self->size / 2,
+                               .position = node->out->written * self->hop - lead(self),
                                .hop = self->hop,
                                .frames = *frames,
                                .window = self->window,
