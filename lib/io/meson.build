@@ -2,7 +2,6 @@ lib_sources += files(
   'array_load.c',
   'array_save.c',
   'bytes/buffer.c',
-  'bytes/head_start.c',
   'bytes/input.c',
   'bytes/mapped_write.c',
   'bytes/output.c',
