@@ -4,8 +4,9 @@
 #include "base/util.h"
 #include "io/ascii.h"
 #include "io/bytes/system.h"
+#include "io/formats/id3.h"
 #include "io/formats/libav/decoder.h"
-#include "io/formats/links.h"
+#include "io/formats/mpeg.h"
 #include "io/formats/npy.h"
 #include "io/formats/raw.h"
 #include "io/formats/sigmf.h"
@@ -31,8 +32,8 @@ static bool is_one_of(const char *extension, const char *const words[])
     return *words != NULL;
 }
 
-/* Raw samples can start like a frame of MPEG audio, which is all that libsndfile goes by. */
-static bool could_pass_for_mpeg(const ffl_input *input)
+/* So can raw samples, and libsndfile goes by no more than this. */
+static bool starts_like_mpeg(const ffl_input *input)
 {
     return input->ahead_size >= 2 && input->ahead[0] == 0xff && input->ahead[1] >= 0xe0;
 }
@@ -56,13 +57,15 @@ static fftflow_status refuse_kind(const fftflow_reader *reader, const ffl_signat
     return FFL_REFUSE(reader, "%s files are not read: %s", kind->name, kind->advice);
 }
 
-/* libsndfile goes first, so that the module is loaded only for what needs it. `kind` may be NULL.
- */
+/* The module is tried last, so that it is loaded only where it is needed. `kind` may be NULL. */
 static fftflow_status open_sound(fftflow_reader *reader, const ffl_signature *kind,
                                  bool may_be_mpeg)
 {
-    const fftflow_status status = ffl_sound_open_decoder(reader, 0, may_be_mpeg ? INT64_MAX : 0);
+    const bool is_only_mpeg = may_be_mpeg && starts_like_mpeg(reader->input);
+    fftflow_status status = may_be_mpeg ? ffl_mpeg_open_decoder(reader, 0, INT64_MAX) : FFTFLOW_END;
 
+    if (status == FFTFLOW_END && !is_only_mpeg)
+        status = ffl_sound_open_decoder(reader);
     if (status != FFTFLOW_END)
         return status;
     if (kind && kind->demuxer)
@@ -82,22 +85,27 @@ static fftflow_status open_by_contents(fftflow_reader *reader, const char *exten
     if (ffl_input_has(input, 0, "MATLAB 5.0"))
         FFL_TRY(ffl_input_peek(input, FFL_MAT_HEAD_SIZE));
 
+    const bool has_tag = ffl_id3_size(input->ahead, input->ahead_size) > 0;
+    if (has_tag) {
+        FFL_TRY(ffl_input_spool(input));
+        FFL_TRY(ffl_id3_skip(input, &(int64_t){0}));
+    }
+
     const ffl_signature *kind = ffl_find_signature(input, extension);
     if (kind && kind->advice && !ffl_is_mat_sound(input))
         return refuse_kind(reader, kind);
     if (ffl_is_word(extension, "npy"))
         return FFL_REFUSE(reader, "the file does not start as a NumPy array does");
-    if (kind)
-        return open_sound(reader, kind, false);
-    if (is_table(input, extension))
+    if (!kind && !has_tag && is_table(input, extension))
         return reader->is_for_array ? ffl_text_load_array(reader) : ffl_text_open_decoder(reader);
 
-    bool may_be_mpeg = is_one_of(extension, mpeg_extensions) || ffl_input_has(input, 0, "ID3");
-    if (!may_be_mpeg && could_pass_for_mpeg(input))
+    bool may_be_mpeg = !kind && (has_tag || is_one_of(extension, mpeg_extensions));
+    if (!may_be_mpeg && starts_like_mpeg(input))
         FFL_TRY(ffl_mpeg_detect(input, &may_be_mpeg));
-    if (is_one_of(extension, headerless_extensions) || (could_pass_for_mpeg(input) && !may_be_mpeg))
+    if (!kind &&
+        (is_one_of(extension, headerless_extensions) || (starts_like_mpeg(input) && !may_be_mpeg)))
         return FFL_REFUSE(reader, "the file has no header: %s", raw_advice(reader));
-    return open_sound(reader, NULL, may_be_mpeg);
+    return open_sound(reader, kind, may_be_mpeg);
 }
 
 fftflow_status ffl_open_decoder(fftflow_reader *reader, const char *path)

@@ -18,8 +18,9 @@ lib_sources += files(
   'formats/id3.c',
   'formats/json.c',
   'formats/libav/decoder.c',
+  'formats/links.c',
   'formats/losses.c',
-  'formats/mpeg_links.c',
+  'formats/mpeg.c',
   'formats/npy.c',
   'formats/npy_header.c',
   'formats/ogg_links.c',
@@ -64,4 +65,9 @@ lib_sources += files(
   'table/write.c',
   'writer.c',
 )
-lib_deps += [dependency('sndfile', version: '>= 1.1'), dependency('jansson', version: '>= 2.11')]
+lib_deps += [
+  dependency('jansson', version: '>= 2.11'),
+  dependency('libmpg123', version: '>= 1.27'),
+  dependency('ogg'),
+  dependency('sndfile', version: '>= 1.1'),
+]

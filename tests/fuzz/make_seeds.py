@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SAMPLES = bytes(range(96))
+ID3 = b"ID3\4\0\0\0\0\0\x21TXXX\0\0\0\x0c\0\0\0replaygain_TIT2\0\0\0\1\0\0\0"
 
 
 def chunk(name: bytes, body: bytes) -> bytes:
@@ -29,6 +30,42 @@ def wav_seeds() -> Iterator[bytes]:
         yield chunk(b"RIFF", b"WAVE" + chunk(b"bext", b"notes") + extensible + data)
         yield b"RIFF\xff\xff\xff\xffWAVE" + plain + endless + tags
         yield b"RF64\xff\xff\xff\xffWAVE" + sizes + extensible + endless
+    yield chunk(b"RIFF", b"WAVE" + plain + (chunk(b"kiwi", bytes(10)) + data) * 3)
+    for name, body in [
+        (b"bext", bytes(346) + b"\2" + bytes(80)),
+        (b"cue ", b"\1" + SAMPLES[:27]),
+        (b"smpl", bytes(28) + b"\1\0\0\0" + SAMPLES[:28]),
+        (b"LIST", b"adtl" + chunk(b"ltxt", SAMPLES[:20])),
+        (b"iXML", b"<LOUDNESS>1</LOUDNESS><TRACK_LIST></TRACK_LIST><FILE_SAMPLE_RATE>8000<"),
+        (b"axml", b'<a sampleRate="8000"/><loudnessMetadata></loudnessMetadata>'),
+        (b"guan", b"GUANO|Version: 1.0\nSamplerate: 8000\n"),
+        (b"id3 ", ID3),
+        (b"JUNK", b"fftflow IQ"),
+    ]:
+        yield chunk(b"RIFF", b"WAVE" + plain + chunk(b"chna", b"") + chunk(name, body) + data)
+
+
+def ogg_page(flags: int, packet: bytes) -> bytes:
+    return b"OggS\0" + bytes([flags]) + bytes(20) + bytes([1, len(packet)]) + packet
+
+
+def sound_seeds() -> Iterator[bytes]:
+    texts = [b"TITLE=a", b"LOOPSTART=441", b"WAVEFORMATEXTENSIBLE_CHANNEL_MASK=0x3"]
+    comments = struct.pack("<II", 0, 3) + b"".join(struct.pack("<I", len(t)) + t for t in texts)
+    blocks = b"\4\0\0" + bytes([len(comments)]) + comments + b"\5\0\0\1a\x86\0\0\1a"
+    flac = b"fLaC\0\0\0\x22" + bytes(34) + blocks + SAMPLES
+    opus = ogg_page(2, b"OpusHead" + SAMPLES[:11]) + ogg_page(0, b"OpusTags" + comments)
+    frame = b"\xff\xf3\x24\xc0" + bytes(44)
+    index = frame[:13] + b"Xing" + struct.pack(">III", 3, 3, 192) + frame[29:]
+    ape = b"APETAGEX" + struct.pack("<IIII8x", 2000, 32, 0, 0)
+    yield ID3 + flac + ape + flac
+    yield (opus + ogg_page(4, SAMPLES)) * 2
+    yield ID3 + index + frame * 3 + ID3 + frame * 4 + b"TAG" + bytes(125)
+    yield frame * 3 + b"000000LYRICS200"
+    yield b"FORM\0\0\0\0AIFFSSND\0\0\0\x60" + SAMPLES
+    yield b"\0\0\0\x08ftyp\0\0\0\x01mdat" + struct.pack(">Q", 16) + b"\0\0\0\0moov"
+    yield b"caff\0\1\0\0data" + struct.pack(">Q", 96) + SAMPLES
+    yield b"riff" + bytes(36) + b"data" + bytes(12) + struct.pack("<Q", 120) + SAMPLES
 
 
 def npy(code: str, shape: tuple[int, ...], by_column: bool) -> bytes:
@@ -107,7 +144,7 @@ def number_seeds() -> Iterator[bytes]:
 
 
 def main() -> None:
-    for make in [wav_seeds, npy_seeds, sigmf_seeds, text_seeds, number_seeds]:
+    for make in [wav_seeds, sound_seeds, npy_seeds, sigmf_seeds, text_seeds, number_seeds]:
         folder = Path(sys.argv[1]) / make.__name__.removesuffix("_seeds")
         folder.mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(make()):

@@ -4,6 +4,21 @@
 #include "harness.h"
 #include "io/formats/wav.h"
 
+/* Chunks are rewritten for another rate and other channels. */
+static void resample_metadata(const char *path)
+{
+    fftflow_write_settings settings = {.stream = {.channels = 2, .rate = 44100}, .type = "wav"};
+    fftflow_reader *reader = NULL;
+    fftflow_writer *writer = NULL;
+
+    if (fftflow_reader_open(path, NULL, &reader) != FFTFLOW_OK)
+        return;
+    settings.metadata_from = reader;
+    require(fftflow_writer_open("/dev/null", &settings, &writer) == FFTFLOW_OK);
+    fftflow_writer_close(writer);
+    fftflow_reader_close(reader);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const uint8_t *format = data;
@@ -19,5 +34,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     exercise_file(put_file("in.wav", data, size), (fftflow_read_settings){0}, "out.wav");
     exercise_pipe(data, size, (fftflow_read_settings){0});
+    resample_metadata(put_file("in.wav", data, size));
     return 0;
 }

@@ -132,6 +132,53 @@ START_TEST(a_spectrum_keeps_what_the_inverse_needs)
 }
 END_TEST
 
+#define REFUSES(call) ck_assert_int_eq(call, FFTFLOW_ERROR_INVALID)
+
+START_TEST(null_is_an_error_and_no_crash)
+{
+    const fftflow_write_settings settings = {{.channels = 1, .rate = 8000}};
+    float data[1] = {1};
+    const char *path = write_frames("a.wav", &settings, data, 1);
+    fftflow_reader *reader = NULL;
+    fftflow_writer *writer = NULL;
+    fftflow_metadata *metadata = NULL;
+    fftflow_array *array = NULL;
+    uint64_t frames = 0;
+
+    REFUSES(fftflow_reader_open(NULL, NULL, &reader));
+    REFUSES(fftflow_reader_open(path, NULL, NULL));
+    REFUSES(fftflow_writer_open(NULL, &settings, &writer));
+    REFUSES(fftflow_writer_open(path, NULL, &writer));
+    REFUSES(fftflow_writer_open(path, &settings, NULL));
+    REFUSES(fftflow_array_load(NULL, NULL, &array));
+    REFUSES(fftflow_array_load(path, NULL, NULL));
+    REFUSES(fftflow_filter_load(NULL, NULL, &array));
+    REFUSES(fftflow_filter_load(path, NULL, NULL));
+    ck_assert_ok(fftflow_reader_open(path, NULL, &reader));
+    ck_assert_ok(fftflow_writer_open(path, &settings, &writer));
+    ck_assert_ok(fftflow_array_load(path, NULL, &array));
+    REFUSES(fftflow_array_save(NULL, array));
+    REFUSES(fftflow_array_save(path, NULL));
+    REFUSES(fftflow_reader_read(NULL, data, 1, &frames));
+    REFUSES(fftflow_reader_read(reader, NULL, 1, &frames));
+    REFUSES(fftflow_reader_read(reader, data, 1, NULL));
+    REFUSES(fftflow_reader_seek(NULL, 0));
+    REFUSES(fftflow_reader_get_metadata(NULL, &metadata));
+    REFUSES(fftflow_reader_get_metadata(reader, NULL));
+    REFUSES(fftflow_writer_write(NULL, data, 1));
+    REFUSES(fftflow_writer_write(writer, NULL, 1));
+    REFUSES(fftflow_writer_commit(NULL, 0));
+    ck_assert(!fftflow_reader_get_info(NULL) && !fftflow_writer_get_stream(NULL) &&
+              !fftflow_metadata_ref(NULL));
+    fftflow_metadata_unref(NULL);
+    fftflow_reader_close(NULL);
+    fftflow_writer_close(NULL);
+    fftflow_reader_close(reader);
+    fftflow_writer_close(writer);
+    fftflow_array_unref(array);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("round trip");
@@ -141,5 +188,6 @@ Suite *test_suite(void)
     add_test(suite, seeking_finds_the_frame, COUNT(cases));
     add_test(suite, no_frames_make_a_valid_file, COUNT(cases));
     add_test(suite, a_spectrum_keeps_what_the_inverse_needs, 1);
+    add_test(suite, null_is_an_error_and_no_crash, 1);
     return suite;
 }

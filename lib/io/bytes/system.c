@@ -101,6 +101,13 @@ int64_t ffl_read_all(int fd, void *data, size_t size, int64_t offset)
     return (int64_t)done;
 }
 
+int64_t ffl_seek_target(int64_t offset, int whence, int64_t position, int64_t size)
+{
+    const int64_t from = whence == SEEK_CUR ? position : whence == SEEK_END ? size : 0;
+
+    return offset < -from || offset > INT64_MAX / 2 - from ? -1 : from + offset;
+}
+
 void ffl_close_quietly(int fd)
 {
     const int saved_errno = errno;

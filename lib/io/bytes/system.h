@@ -36,6 +36,9 @@ bool ffl_write_all(int fd, const void *data, size_t size, int64_t offset);
 /* Reads `size` bytes, or fewer at the end. Returns how many, or -1. */
 int64_t ffl_read_all(int fd, void *data, size_t size, int64_t offset);
 
+/* Where lseek() would go from `position` in a file of `size`, or -1. */
+int64_t ffl_seek_target(int64_t offset, int whence, int64_t position, int64_t size);
+
 /* close(), keeping errno. Takes -1. */
 void ffl_close_quietly(int fd);
 

@@ -3,6 +3,7 @@
 #ifndef FFL_IO_FORMATS_FLAC_H
 #define FFL_IO_FORMATS_FLAC_H
 
+#include "io/reader.h"
 #include "io/writer.h"
 
 #define FFL_FLAC_BLOCK_HEADER_SIZE 4
@@ -15,6 +16,12 @@ enum {
     FFL_FLAC_CUE_SHEET = 5,
     FFL_FLAC_PICTURE = 6,
 };
+
+/*
+ * Appends the ffl_links of a seekable input to `links`, and keeps the first one's metadata. It
+ * appends none where the input is not FLAC.
+ */
+fftflow_status ffl_flac_find_links(fftflow_reader *reader, ffl_buffer *links);
 
 /* Makes all the blocks that follow STREAMINFO. `mask` is 0 for the speakers that FLAC implies. */
 fftflow_status ffl_flac_make_blocks(const fftflow_writer *writer, const ffl_metadata *metadata,

@@ -52,6 +52,8 @@ static const struct {
     {{"CAF", "caf"}, MAGIC(0, "caff"), " "},
     {{"AU", "au"}, MAGIC(0, ".snd"), " "},
     {{"VOC", "voc"}, MAGIC(0, "Creative Voice"), " "},
+    {{"IFF", "iff"}, MAGIC(8, "8SVX"), " "},
+    {{"IFF", "iff"}, MAGIC(8, "16SV"), " "},
     {{"MP4", "mov"}, MAGIC(4, "ftyp"), " "},
     {{"QuickTime", "mov"}, NO_MAGIC, " mov "},
     {{"Matroska or WebM", "matroska"}, MAGIC(0, "\x1a\x45\xdf\xa3"), " "},

@@ -48,10 +48,3 @@ fftflow_format ffl_sound_sample_format(int sndfile_format)
         return FFTFLOW_S16;
     }
 }
-
-int64_t ffl_sound_seek_target(int64_t offset, int whence, int64_t position, int64_t size)
-{
-    const int64_t from = whence == SF_SEEK_CUR ? position : whence == SF_SEEK_END ? size : 0;
-
-    return offset < -from || offset > INT64_MAX / 2 - from ? -1 : from + offset;
-}

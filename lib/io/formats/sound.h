@@ -9,11 +9,10 @@
 #define FFL_SOUND_MAX_CHANNELS 1024 /* libsndfile's */
 
 /*
- * The input is at its start, and MPEG audio is looked for from byte `mpeg_start` up to `mpeg_end`.
- * FFTFLOW_END says that libsndfile does not take the file, and leaves its
- * reason in the last error; another decoder may then try.
+ * FFTFLOW_END says that libsndfile does not take the file, and leaves its reason in the last error;
+ * another decoder may then try.
  */
-fftflow_status ffl_sound_open_decoder(fftflow_reader *reader, int64_t mpeg_start, int64_t mpeg_end);
+fftflow_status ffl_sound_open_decoder(fftflow_reader *reader);
 
 bool ffl_sound_has_extension(const char *extension);
 fftflow_status ffl_sound_open_encoder(fftflow_writer *writer, const char *extension,
@@ -24,8 +23,5 @@ SNDFILE *ffl_sound_open(SF_VIRTUAL_IO *io, int mode, SF_INFO *info, void *user);
 
 /* The format that loses nothing of a libsndfile format's samples. */
 fftflow_format ffl_sound_sample_format(int sndfile_format);
-
-/* Where libsndfile's `seek` callback goes to, or -1. */
-int64_t ffl_sound_seek_target(int64_t offset, int whence, int64_t position, int64_t size);
 
 #endif

@@ -1,92 +1,65 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/stream.h"
-#include "io/bytes/system.h"
+#include "io/bytes/endian.h"
 #include "io/encoding.h"
 #include "io/formats/chunks.h"
+#include "io/formats/flac.h"
 #include "io/formats/id3.h"
 #include "io/formats/links.h"
+#include "io/formats/ogg.h"
 #include "io/formats/sound.h"
 #include "io/formats/speakers.h"
 
 #define PIECE_SAMPLES (16 * FFL_SOUND_MAX_CHANNELS)
 
 #define LOG_SIZE 4096
+#define NIST_HEADER_SIZE 1024
+#define AVR_LENGTH 26 /* in its header */
+#define VOC_FIRST_BLOCK 26
+#define VOC_SAMPLES 9  /* a type of block */
 #define MOST_PADDING 7 /* bytes, after the samples of a format with no chunks */
-#define MPEG_FRAME 1152
 
 typedef struct sound_state {
-    ffl_input *input;
-    ffl_buffer links; /* of ffl_link. Once they are measured, `frames` is each one's, or -1 */
-    size_t next;      /* the link after the one that is open */
-
-    SNDFILE *file; /* NULL between links */
+    ffl_links links;
+    SNDFILE *file;
     SF_INFO info;
-    ffl_link link;
     ffl_speakers speakers;
-    int64_t offset; /* libsndfile's, in the link */
-    int64_t frame;  /* in the link */
-    int cause;      /* errno, once a read has failed, which libsndfile would take for the end */
     int32_t piece[PIECE_SAMPLES];
 } sound_state;
 
-static ffl_link *link_at(const sound_state *state, size_t index)
+static bool is_flac(const sound_state *state)
 {
-    return index < state->links.size / sizeof(ffl_link) ? (ffl_link *)state->links.data + index
-                                                        : NULL;
+    return (state->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC;
 }
 
 static sf_count_t io_size(void *user)
 {
-    const ffl_link *link = &((sound_state *)user)->link;
+    const ffl_links *links = user;
 
-    return link->told_size ? link->told_size : link->end - link->start;
+    return links->current.end - links->current.start;
 }
 
 static sf_count_t io_tell(void *user)
 {
-    return ((sound_state *)user)->offset;
+    return ((ffl_links *)user)->offset;
 }
 
 static sf_count_t io_seek(sf_count_t offset, int whence, void *user)
 {
-    sound_state *state = user;
-    const int64_t target = ffl_sound_seek_target(offset, whence, state->offset, io_size(user));
-
-    if (target >= 0)
-        state->offset = target;
-    return target;
+    return ffl_link_seek_bytes(user, offset, whence);
 }
 
 static sf_count_t io_read(void *data, sf_count_t size, void *user)
 {
-    sound_state *state = user;
-    const ffl_link *link = &state->link;
-    int64_t position = link->start + state->offset;
-    int64_t left = link->end - position;
-    size_t got = 0;
+    const int64_t left = io_size(user) - io_tell(user);
 
-    /* The decoder looks for ID3v1 at the end that it was told of. */
-    if (link->told_size && !state->file && size == FFL_ID3V1_SIZE &&
-        state->offset == link->told_size - FFL_ID3V1_SIZE) {
-        position = ffl_max(0, state->input->size - FFL_ID3V1_SIZE);
-        left = state->input->size - position;
-    }
     /* libFLAC reads ahead. It gets the last byte only by asking again, which shows the need. */
-    if ((state->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC && left > 1)
-        left--;
-    size = ffl_min(size, left);
-    if (size <= 0)
-        return 0;
-    ffl_input_seek(state->input, position);
-    if (ffl_input_read(state->input, data, (size_t)size, 1, &got) != FFTFLOW_OK)
-        state->cause = errno ? errno : EIO;
-    state->offset += (int64_t)got;
-    return (sf_count_t)got;
+    return ffl_link_read_bytes(user, data,
+                               is_flac(user) && left > 1 ? ffl_min(size, left - 1) : size);
 }
 
 /* libsndfile gives 8 and 24 bits only at the top of an int. */
@@ -123,10 +96,21 @@ static int64_t read_some(sound_state *state, const fftflow_stream *stream, void 
     }
 }
 
+static int64_t read_link(fftflow_reader *reader, void *data, int64_t room)
+{
+    sound_state *state = reader->state;
+    const fftflow_stream *stream = &reader->info.stream;
+    const int64_t frames = ffl_max(0, read_some(state, stream, data, room));
+
+    ffl_speakers_reorder(&state->speakers, false, data, frames,
+                         (size_t)ffl_format_size(stream->format));
+    return frames;
+}
+
 /* Most of libsndfile's formats take a short file as it is, and tell only their log. */
 static void report_logged_shortfall(fftflow_reader *reader)
 {
-    static const char *const sizes[] = {"SSND", "data", "riff", "Data Size"};
+    static const char *const sizes[] = {"SSND", "data", "riff", "BODY", "Data Size"};
     char log[LOG_SIZE] = "";
     char *rest = NULL;
 
@@ -137,6 +121,10 @@ static void report_logged_shortfall(fftflow_reader *reader)
         const long long claimed = colon && correction ? strtoll(colon + 1, NULL, 10) : 0;
         const long long found = claimed ? strtoll(correction + strlen("(should be "), NULL, 10) : 0;
 
+        if (strstr(line, " truncated")) {
+            FFL_WARN_INCOMPLETE(reader, "the file is cut short");
+            return;
+        }
         for (size_t i = 0;
              i < FFL_COUNT(sizes) && claimed > found && claimed < FFL_LEAST_PLACEHOLDER; i++) {
             if (strstr(line, sizes[i])) {
@@ -153,43 +141,34 @@ static void report_logged_shortfall(fftflow_reader *reader)
 static fftflow_status report_unread(fftflow_reader *reader, int64_t position)
 {
     const sound_state *state = reader->state;
-    const int64_t reached = state->link.start + state->offset;
+    const ffl_link *link = &state->links.current;
+    const int64_t reached = link->start + state->links.offset;
     int64_t chunks_end = 0;
-    int64_t end = state->input->size;
+    int64_t end = reader->input->size;
 
-    if (state->link.is_walked)
+    if (link->is_checked)
         return FFTFLOW_OK;
-    if ((state->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC) {
-        if (reached < state->link.end)
+    if (is_flac(state)) {
+        if (reached < link->end)
             FFL_WARN_INCOMPLETE(reader,
                                 "the file is damaged or cut short, or its header is out of date: "
                                 "what follows frame %" PRId64 " is not read",
                                 position);
         return FFTFLOW_OK;
     }
-    FFL_TRY(ffl_chunks_find_end(state->input, &chunks_end));
-    FFL_TRY(ffl_trim_tags(state->input, reached, &end));
-    if (end - ffl_max(reached, chunks_end) <= MOST_PADDING)
-        return FFTFLOW_OK;
-    if ((state->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG)
-        return FFL_REFUSE(reader,
-                          "cannot be decoded past frame %" PRId64 ", with %" PRId64 " bytes left",
-                          position, end - reached);
-    ffl_reader_warn_unread(reader, end - ffl_max(reached, chunks_end));
+    FFL_TRY(ffl_chunks_find_end(reader->input, &chunks_end));
+    FFL_TRY(ffl_trim_tags(reader->input, reached, &end));
+    if (end - ffl_max(reached, chunks_end) > MOST_PADDING)
+        ffl_reader_warn_unread(reader, end - ffl_max(reached, chunks_end));
     return FFTFLOW_OK;
 }
 
-/* `position` is the frame of the whole file at which the link has ended. */
-static fftflow_status report_end(fftflow_reader *reader, int64_t position)
+static fftflow_status check_end(fftflow_reader *reader, int64_t position)
 {
     const sound_state *state = reader->state;
-    const int64_t missing = state->link.frames - state->frame;
-    /* Encoders differ on whether an index counts itself. Free format has only an estimate. */
-    const int64_t slack = (state->info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_MPEG ? 0
-                          : state->link.is_walked                                     ? MPEG_FRAME
-                                                  : state->link.frames / 20;
+    const int64_t missing = state->links.current.frames - state->links.frame;
 
-    if (missing > slack) {
+    if (missing > 0) {
         ffl_reader_warn_truncated(reader, position + missing, position);
     } else if (sf_error(state->file) != SF_ERR_NO_ERROR) {
         FFL_WARN_INCOMPLETE(reader, "the file is damaged after frame %" PRId64 ": %s", position,
@@ -213,7 +192,7 @@ static ffl_speakers find_speakers(const sound_state *state)
     const int channels = state->info.channels;
     int map[FFL_MAX_SPEAKERS];
 
-    if (state->link.has_no_speakers)
+    if (state->links.current.has_no_speakers)
         return (ffl_speakers){0};
     if (channels <= FFL_MAX_SPEAKERS &&
         sf_command(state->file, SFC_GET_CHANNEL_MAP_INFO, map, channels * (int)sizeof *map))
@@ -221,96 +200,51 @@ static ffl_speakers find_speakers(const sound_state *state)
     return ffl_speakers_implied(state->info.format, channels);
 }
 
-/* A failure leaves libsndfile's reason in the last error. */
-static bool open_link(sound_state *state, size_t index)
+/* The first link is opened before the reader has a format. */
+static fftflow_status open_link(fftflow_reader *reader)
 {
     SF_VIRTUAL_IO io = {io_size, io_seek, io_read, NULL, io_tell};
+    sound_state *state = reader->state;
+    const bool is_first = reader->info.stream.channels == 0;
 
     close_link(state);
-    state->link = *link_at(state, index);
-    state->next = index + 1;
-    state->offset = state->frame = 0;
     state->info = (SF_INFO){0};
     state->file = ffl_sound_open(&io, SFM_READ, &state->info, state);
-    if (state->file)
-        state->speakers = find_speakers(state);
-    return state->file != NULL;
+    if (!state->file)
+        return is_first ? FFTFLOW_END
+                        : FFL_REFUSE(reader, "the stream at byte %" PRId64 " cannot be read: %s",
+                                     state->links.current.start, fftflow_last_error());
+    state->speakers = find_speakers(state);
+    return is_first ? FFTFLOW_OK
+                    : ffl_links_check_format(reader, ffl_sound_sample_format(state->info.format),
+                                             state->info.channels, state->info.samplerate);
 }
 
-/* Opens a link after the first has given the stream its format. */
-static fftflow_status open_same_link(fftflow_reader *reader, size_t index)
+/* libsndfile's own seeking in Vorbis often lands beside the frame, so this decodes up to it. */
+static fftflow_status decode_to(fftflow_reader *reader, int64_t frame)
 {
     sound_state *state = reader->state;
-    const fftflow_stream *stream = &reader->info.stream;
-    const int64_t channels = ffl_stream_frame_values(stream);
+    ffl_links *links = &state->links;
 
-    if (!open_link(state, index))
-        return FFL_REFUSE(reader, "the stream at byte %" PRId64 " cannot be read: %s",
-                          state->link.start, fftflow_last_error());
-    if (state->info.channels == channels && state->info.samplerate == stream->rate &&
-        ffl_sound_sample_format(state->info.format) == stream->format)
-        return FFTFLOW_OK;
-    close_link(state);
-    return FFL_REFUSE(reader,
-                      "the file joins unlike streams: %d channels of %s at %g Hz, and from byte "
-                      "%" PRId64 ", %d of %s at %d Hz. Convert it with ffmpeg first",
-                      (int)channels, fftflow_format_name(stream->format), stream->rate,
-                      state->link.start, state->info.channels,
-                      fftflow_format_name(ffl_sound_sample_format(state->info.format)),
-                      state->info.samplerate);
+    if (frame < links->frame)
+        FFL_TRY(ffl_links_open(reader, links->next - 1));
+    for (int64_t got = 1; got > 0 && links->frame < frame; links->frame += got)
+        got = sf_readf_int(state->file, state->piece,
+                           ffl_min(frame - links->frame, PIECE_SAMPLES / state->info.channels));
+    FFL_TRY(ffl_links_check_input(links));
+    return links->frame == frame ? FFTFLOW_OK
+                                 : FFL_REFUSE(reader, "cannot seek: the file is cut short");
 }
 
-static fftflow_status read_sound(fftflow_reader *reader, void *data, int64_t room, int64_t *frames)
+static fftflow_status seek_link(fftflow_reader *reader, int64_t frame)
 {
-    sound_state *state = reader->state;
-    const fftflow_stream *stream = &reader->info.stream;
-    const int64_t frame_size = (int64_t)fftflow_stream_frame_size(stream);
+    const sound_state *state = reader->state;
 
-    for (*frames = 0; *frames < room && (state->file || link_at(state, state->next));) {
-        if (!state->file)
-            FFL_TRY(open_same_link(reader, state->next));
-
-        uint8_t *to = (uint8_t *)data + *frames * frame_size;
-        const int64_t left = state->link.frames < 0 ? INT64_MAX : state->link.frames - state->frame;
-        const int64_t wanted = ffl_min(ffl_min(room - *frames, left), FFL_MIB);
-        const int64_t got = wanted > 0 ? ffl_max(0, read_some(state, stream, to, wanted)) : 0;
-        if (state->cause) {
-            errno = state->cause;
-            return FFL_FAIL_SYSTEM(reader->input->name, "read");
-        }
-        ffl_speakers_reorder(&state->speakers, false, to, got,
-                             (size_t)ffl_format_size(stream->format));
-        *frames += got;
-        state->frame += got;
-        if (got == 0) {
-            FFL_TRY(report_end(reader, reader->position + *frames));
-            close_link(state);
-        }
-    }
-    return FFTFLOW_OK;
-}
-
-static fftflow_status seek_sound(fftflow_reader *reader, int64_t frame)
-{
-    sound_state *state = reader->state;
-    const ffl_link *link = NULL;
-    size_t index = 0;
-
-    while ((link = link_at(state, index)) && link->frames >= 0 && frame >= link->frames) {
-        frame -= link->frames;
-        index++;
-    }
-    if (!link) {
-        close_link(state);
-        state->next = index;
-        return FFTFLOW_OK;
-    }
-    if (!state->file || state->next != index + 1)
-        FFL_TRY(open_same_link(reader, index));
-    if (frame != state->frame && sf_seek(state->file, frame, SF_SEEK_SET) != frame)
-        return FFL_REFUSE(reader, "cannot seek: %s", sf_strerror(state->file));
-    state->frame = frame;
-    return FFTFLOW_OK;
+    if ((state->info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_VORBIS)
+        return decode_to(reader, frame);
+    return sf_seek(state->file, frame, SF_SEEK_SET) == frame
+               ? FFTFLOW_OK
+               : FFL_REFUSE(reader, "cannot seek: %s", sf_strerror(state->file));
 }
 
 static void free_sound(void *opaque)
@@ -318,11 +252,12 @@ static void free_sound(void *opaque)
     sound_state *state = opaque;
 
     close_link(state);
-    ffl_buffer_clear(&state->links);
+    ffl_buffer_clear(&state->links.all);
     free(state);
 }
 
-static const ffl_decoder sound_decoder = {read_sound, seek_sound, free_sound};
+static const ffl_codec sound_codec = {open_link, read_link, seek_link, check_end};
+static const ffl_decoder sound_decoder = {ffl_links_read, ffl_links_seek, free_sound};
 
 static const char *container_name(int format)
 {
@@ -330,10 +265,9 @@ static const char *container_name(int format)
         int format;
         const char *name;
     } names[] = {
-        {SF_FORMAT_FLAC, "FLAC"},     {SF_FORMAT_VORBIS, "Ogg Vorbis"},
-        {SF_FORMAT_OPUS, "Ogg Opus"}, {SF_FORMAT_MPEG_LAYER_III, "MP3"},
-        {SF_FORMAT_AIFF, "AIFF"},     {SF_FORMAT_CAF, "CAF"},
-        {SF_FORMAT_WAV, "WAV"},       {SF_FORMAT_WAVEX, "WAV"},
+        {SF_FORMAT_FLAC, "FLAC"}, {SF_FORMAT_VORBIS, "Ogg Vorbis"}, {SF_FORMAT_OPUS, "Ogg Opus"},
+        {SF_FORMAT_AIFF, "AIFF"}, {SF_FORMAT_CAF, "CAF"},           {SF_FORMAT_WAV, "WAV"},
+        {SF_FORMAT_WAVEX, "WAV"},
     };
     SF_FORMAT_INFO info = {.format = format & SF_FORMAT_TYPEMASK};
 
@@ -377,20 +311,19 @@ static fftflow_status measure_links(fftflow_reader *reader, sound_state *state)
     int64_t total = 0;
     ffl_link *link = NULL;
 
-    for (size_t index = 0; (link = link_at(state, index)); index++) {
+    for (size_t index = 0; (link = ffl_link_at(&state->links, index)); index++) {
         if (index > 0)
-            FFL_TRY(open_same_link(reader, index));
+            FFL_TRY(ffl_links_open(reader, index));
 
         const int64_t frames = state->info.frames;
-        if (link->frames == 0)
-            link->frames = frames >= 0 && frames < SF_COUNT_MAX ? frames : -1;
+        link->frames = frames >= 0 && frames < SF_COUNT_MAX ? frames : -1;
         if (total < 0 || link->frames < 0 || __builtin_add_overflow(total, link->frames, &total))
             total = -1;
-        state->link = *link;
+        state->links.current = *link;
     }
     if (total >= 0)
         reader->info.frames = (uint64_t)total;
-    return state->next > 1 ? open_same_link(reader, 0) : FFTFLOW_OK;
+    return state->links.next > 1 ? ffl_links_open(reader, 0) : FFTFLOW_OK;
 }
 
 /* Up to a second file, whose header libsndfile could take for samples. */
@@ -410,31 +343,65 @@ static fftflow_status add_whole_file(fftflow_reader *reader, ffl_buffer *links)
     return ffl_buffer_append(links, &whole, sizeof whole);
 }
 
-static fftflow_status find_links(fftflow_reader *reader, int64_t mpeg_start, int64_t mpeg_end,
-                                 ffl_buffer *links)
+static fftflow_status find_links(fftflow_reader *reader, ffl_buffer *links)
 {
     FFL_TRY(ffl_flac_find_links(reader, links));
     if (links->size == 0)
         FFL_TRY(ffl_ogg_find_links(reader, links));
-    if (links->size == 0 && mpeg_end > mpeg_start)
-        FFL_TRY(ffl_mpeg_find_links(reader, mpeg_start, mpeg_end, links));
     return links->size == 0 ? add_whole_file(reader, links) : FFTFLOW_OK;
 }
 
-fftflow_status ffl_sound_open_decoder(fftflow_reader *reader, int64_t mpeg_start, int64_t mpeg_end)
+/*
+ * libsndfile takes the headers of VOC's later blocks for samples, and the two halves of a stereo
+ * IFF for interleaved. The start of the file is ahead.
+ */
+static bool would_be_misread(const ffl_input *input, const SF_INFO *info)
+{
+    const uint8_t *block = input->ahead + VOC_FIRST_BLOCK;
+    const int major = info->format & SF_FORMAT_TYPEMASK;
+
+    if (major == SF_FORMAT_VOC && input->ahead_size >= VOC_FIRST_BLOCK + 4 && *block == VOC_SAMPLES)
+        return input->size - VOC_FIRST_BLOCK - 4 - (ffl_get_le32(block) >> 8) > 2 * MOST_PADDING;
+    return major == SF_FORMAT_SVX && info->channels > 1;
+}
+
+/* For NIST and AVR, libsndfile goes by the size alone. The start of the file is ahead. */
+static void heed_stated_length(const ffl_input *input, SF_INFO *info)
+{
+    static const char field[] = "\nsample_count -i ";
+    const int major = info->format & SF_FORMAT_TYPEMASK;
+    char header[NIST_HEADER_SIZE + 1] = "";
+
+    memcpy(header, input->ahead, (size_t)ffl_min((int64_t)input->ahead_size, NIST_HEADER_SIZE));
+
+    const char *found = major == SF_FORMAT_NIST ? strstr(header, field) : NULL;
+    const int64_t count = found ? strtoll(found + strlen(field), NULL, 10)
+                          : major == SF_FORMAT_AVR
+                              ? (int64_t)ffl_get_be((const uint8_t *)header + AVR_LENGTH, 4)
+                              : 0;
+    /* Some programs count the samples of all channels. */
+    if (count > 0 && count / info->channels != info->frames)
+        info->frames = count;
+}
+
+fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
 {
     sound_state *state = ffl_reader_attach(reader, &sound_decoder, sizeof *state);
 
     if (!state)
         return FFL_OUT_OF_MEMORY();
     FFL_TRY(ffl_input_spool(reader->input));
-    state->input = reader->input;
-    FFL_TRY(find_links(reader, mpeg_start, mpeg_end, &state->links));
-    if (!open_link(state, 0)) {
+    state->links = (ffl_links){&sound_codec, reader->input};
+    FFL_TRY(find_links(reader, &state->links.all));
+
+    const bool is_open = ffl_links_open(reader, 0) == FFTFLOW_OK;
+    FFL_TRY(ffl_input_peek_at(reader->input, 0, NIST_HEADER_SIZE));
+    if (!is_open || would_be_misread(reader->input, &state->info)) {
         free_sound(state);
         reader->state = NULL;
         return FFTFLOW_END;
     }
+    heed_stated_length(reader->input, &state->info);
     FFL_TRY(describe(reader, state));
     return measure_links(reader, state);
 }

@@ -22,8 +22,9 @@
 #define PIECE_SAMPLES (16 * FFL_SOUND_MAX_CHANNELS)
 
 #define LOSSY_LIMIT 256.0F
-/* libsndfile cannot read back a header with tags much longer than this. */
-#define MAX_TAG_SIZE 8000
+/* With much more, libsndfile cannot read back AIFF or CAF, and drops the tags of Opus. */
+#define MAX_HEADER_TAGS 8000
+#define MAX_OPUS_TAGS 32000
 #define HTK_TICKS 10000000 /* a second */
 
 typedef struct container {
@@ -92,7 +93,7 @@ static sf_count_t io_tell(void *user)
 static sf_count_t io_seek(sf_count_t offset, int whence, void *user)
 {
     sound_state *state = user;
-    const int64_t target = ffl_sound_seek_target(offset, whence, state->position, io_size(user));
+    const int64_t target = ffl_seek_target(offset, whence, state->position, io_size(user));
 
     if (target >= 0)
         state->position = target;
@@ -266,11 +267,15 @@ static unsigned tags_of(int major)
     return tags;
 }
 
-static unsigned set_tags(const fftflow_writer *writer, const ffl_metadata *metadata, int major)
+static unsigned set_tags(const fftflow_writer *writer, const ffl_metadata *metadata, int format)
 {
+    const int major = format & SF_FORMAT_TYPEMASK;
     const sound_state *state = writer->state;
     const unsigned tags = tags_of(major);
-    size_t room = major == SF_FORMAT_AIFF || major == SF_FORMAT_CAF ? MAX_TAG_SIZE : SIZE_MAX;
+    const size_t most = major == SF_FORMAT_AIFF || major == SF_FORMAT_CAF ? MAX_HEADER_TAGS
+                        : (format & SF_FORMAT_SUBMASK) == SF_FORMAT_OPUS  ? MAX_OPUS_TAGS
+                                                                          : SIZE_MAX;
+    size_t room = most;
 
     for (int tag = 0; tag < FFL_TAG_COUNT; tag++) {
         const char *text = metadata->tags[tag];
@@ -280,8 +285,8 @@ static unsigned set_tags(const fftflow_writer *writer, const ffl_metadata *metad
         if (strlen(text) > room) {
             FFL_WRITER_NOTIFY(
                 writer, FFTFLOW_WARNING,
-                "the tag %s is left out: this kind of file has room for %d bytes of tags",
-                ffl_tag_names[tag].vorbis, MAX_TAG_SIZE);
+                "the tag %s is left out: this kind of file has room for %zu bytes of tags",
+                ffl_tag_names[tag].vorbis, most);
             continue;
         }
         room -= strlen(text);
@@ -347,7 +352,7 @@ static fftflow_status describe(fftflow_writer *writer, const SF_INFO *info,
     } else if (state->splice.size > 0) {
         keeps |= FFL_KEEPS_ID3;
     } else {
-        tags = set_tags(writer, metadata, major);
+        tags = set_tags(writer, metadata, info->format);
     }
     ffl_report_losses(writer, settings, keeps, tags);
     return FFTFLOW_OK;
@@ -409,7 +414,10 @@ static fftflow_status open_container(fftflow_writer *writer, const container *ki
     if (!state)
         return FFL_OUT_OF_MEMORY();
     FFL_TRY(choose_rate(writer, kind, &info.samplerate));
-    if (!choose_samples(&info, writer->stream.format))
+    /* With 8 bits, VOC holds the period, in whole microseconds up to 256. */
+    const bool needs_more_bits =
+        kind->format == SF_FORMAT_VOC && (info.samplerate < 4000 || 1000000 % info.samplerate != 0);
+    if (!choose_samples(&info, needs_more_bits ? FFTFLOW_S16 : writer->stream.format))
         return FFL_REFUSE_OUTPUT(writer, "a .%s file cannot hold %d channels: use .wav or .npy",
                                  kind->extension, info.channels);
     FFL_TRY(ffl_writer_grant(writer, settings, ffl_sound_sample_format(info.format),

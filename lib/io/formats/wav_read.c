@@ -7,6 +7,7 @@
 #include "base/stream.h"
 #include "io/bytes/endian.h"
 #include "io/formats/chunks.h"
+#include "io/formats/mpeg.h"
 #include "io/formats/plain.h"
 #include "io/formats/sound.h"
 #include "io/formats/wav.h"
@@ -331,8 +332,8 @@ static fftflow_status open_other_codec(fftflow_reader *reader, const wav_header 
     const bool is_mpeg = header->tag == FFL_WAVE_MPEG || header->tag == FFL_WAVE_MP3;
     const int64_t end =
         header->data_size == FFL_TO_THE_END ? INT64_MAX : header->data_start + header->data_size;
-    const fftflow_status status =
-        ffl_sound_open_decoder(reader, header->data_start, is_mpeg ? end : 0);
+    const fftflow_status status = is_mpeg ? ffl_mpeg_open_decoder(reader, header->data_start, end)
+                                          : ffl_sound_open_decoder(reader);
 
     reader->info.container = "WAV";
     if (status == FFTFLOW_END)

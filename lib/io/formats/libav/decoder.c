@@ -187,11 +187,11 @@ fftflow_status ffl_libav_open_decoder(fftflow_reader *reader, const ffl_signatur
     info->container = kind->name;
     state->file =
         (ffl_libav_file){input->fd, input->origin, input->size, 0, kind->demuxer, {hear, reader}};
+    FFL_TRY(find_sound_end(reader, &state->file));
     FFL_TRY(open_track(reader, &state->info));
     info->stream.format = state->info.format;
     info->stream.channels = (uint64_t)state->info.channels;
     info->stream.rate = state->info.rate;
     info->channel_mask = state->info.channel_mask;
-    FFL_TRY(find_sound_end(reader, &state->file));
     return keep_tags(&reader->metadata, state);
 }
