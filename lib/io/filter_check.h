@@ -3,7 +3,7 @@
 #ifndef FFL_IO_FILTER_CHECK_H
 #define FFL_IO_FILTER_CHECK_H
 
-#include "io/reader.h"
+#include "io/decoder.h"
 
 /* Refuses a frequency response, and warns of anything else that is unlikely to be taps. */
 fftflow_status ffl_check_filter(const fftflow_reader *reader, const fftflow_array_info *array);

@@ -4,6 +4,8 @@
 #include "base/util.h"
 #include "io/ascii.h"
 #include "io/bytes/system.h"
+#include "io/decoder.h"
+#include "io/encoder.h"
 #include "io/formats/id3.h"
 #include "io/formats/libav/decoder.h"
 #include "io/formats/mpeg.h"
@@ -13,10 +15,8 @@
 #include "io/formats/signature.h"
 #include "io/formats/sound.h"
 #include "io/formats/wav.h"
-#include "io/reader.h"
 #include "io/table/lines.h"
 #include "io/table/text.h"
-#include "io/writer.h"
 
 #define MAGIC_SIZE 12
 

@@ -8,7 +8,7 @@
 
 #include "files.h"
 #include "io/bytes/endian.h"
-#include "io/writer.h"
+#include "io/encoder.h"
 
 #define HEADER_SIZE 44
 #define TAGS "LIST\x10\0\0\0INFOINAM\4\0\0\0abc"

@@ -3,8 +3,8 @@
 #ifndef FFL_IO_FORMATS_BITRATE_H
 #define FFL_IO_FORMATS_BITRATE_H
 
+#include "io/encoder.h"
 #include "io/formats/sound.h"
-#include "io/writer.h"
 
 /* Sets the bit rate of a file that has no samples yet, or refuses one that its codec lacks. */
 fftflow_status ffl_sound_set_bitrate(const fftflow_writer *writer, SNDFILE *file,

@@ -3,8 +3,8 @@
 #ifndef FFL_IO_FORMATS_FLAC_H
 #define FFL_IO_FORMATS_FLAC_H
 
-#include "io/reader.h"
-#include "io/writer.h"
+#include "io/decoder.h"
+#include "io/encoder.h"
 
 #define FFL_FLAC_BLOCK_HEADER_SIZE 4
 #define FFL_FLAC_HEAD_SIZE 42 /* the signature and STREAMINFO */

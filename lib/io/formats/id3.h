@@ -4,9 +4,9 @@
 #define FFL_IO_FORMATS_ID3_H
 
 #include "io/bytes/input.h"
-#include "io/metadata.h"
 
 #define FFL_ID3_HEADER_SIZE 10
+#define FFL_ID3V1_SIZE 128
 
 /* The whole size of the ID3v2 tag that `bytes` start with, or 0. */
 int64_t ffl_id3_size(const uint8_t *bytes, size_t size);
@@ -16,10 +16,6 @@ fftflow_status ffl_id3_skip(ffl_input *input, int64_t *position);
 
 /* Moves `end` back over any ID3v1, APE and Lyrics3 tags, but not past `start`. */
 fftflow_status ffl_trim_tags(ffl_input *input, int64_t start, int64_t *end);
-
-/* Keeps the ID3v2 tag at the start of a seekable input, and the title and the like of either
- * version. */
-fftflow_status ffl_id3_keep(ffl_input *input, ffl_metadata *metadata);
 
 /* Turns the frames of an ID3v2 tag that give a loudness, a peak or a length into padding. */
 void ffl_id3_drop_outdated(uint8_t *tag, size_t size);

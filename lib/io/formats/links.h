@@ -7,7 +7,7 @@
 #ifndef FFL_IO_FORMATS_LINKS_H
 #define FFL_IO_FORMATS_LINKS_H
 
-#include "io/reader.h"
+#include "io/decoder.h"
 
 typedef struct ffl_link {
     int64_t start, end;   /* in the input */

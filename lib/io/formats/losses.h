@@ -3,7 +3,7 @@
 #ifndef FFL_IO_FORMATS_LOSSES_H
 #define FFL_IO_FORMATS_LOSSES_H
 
-#include "io/writer.h"
+#include "io/encoder.h"
 
 /* What a format keeps of an ffl_metadata. */
 enum {

@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "io/formats/id3.h"
 #include "io/formats/links.h"
+#include "io/formats/mpeg_tags.h"
 
 #define FRAMES_TO_DETECT 3
 #define BYTES_TO_DETECT (12 * FFL_KIB)
@@ -237,7 +238,7 @@ fftflow_status ffl_mpeg_open_decoder(fftflow_reader *reader, int64_t start, int6
         .format = FFTFLOW_F32, .channels = (uint64_t)channels, .rate = (double)rate};
     reader->info.frames = 0;
     FFL_TRY(find_links(reader, all));
-    return reader->is_for_array ? FFTFLOW_OK : ffl_id3_keep(reader->input, &reader->metadata);
+    return reader->is_for_array ? FFTFLOW_OK : ffl_mpeg_keep_tags(reader->input, &reader->metadata);
 }
 
 fftflow_status ffl_mpeg_detect(ffl_input *input, bool *is_mpeg)

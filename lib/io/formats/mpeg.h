@@ -6,7 +6,7 @@
 #ifndef FFL_IO_FORMATS_MPEG_H
 #define FFL_IO_FORMATS_MPEG_H
 
-#include "io/reader.h"
+#include "io/decoder.h"
 
 /* Whether the input, which may be a pipe, starts with several frames of MPEG audio. */
 fftflow_status ffl_mpeg_detect(ffl_input *input, bool *is_mpeg);

@@ -8,10 +8,10 @@
 
 #include "base/array.h"
 #include "base/stream.h"
+#include "io/encoder.h"
 #include "io/formats/description.h"
 #include "io/formats/plain.h"
 #include "io/table/text.h"
-#include "io/writer.h"
 
 #define SHAPE_TEXT_SIZE 100
 #define MAX_ARRAY_RANK 3

@@ -3,7 +3,7 @@
 #ifndef FFL_IO_FORMATS_OGG_H
 #define FFL_IO_FORMATS_OGG_H
 
-#include "io/reader.h"
+#include "io/decoder.h"
 
 /*
  * Appends the ffl_links of a seekable input to `links`, warns of what lies outside them, and keeps

@@ -3,8 +3,8 @@
 #ifndef FFL_IO_FORMATS_PLAIN_H
 #define FFL_IO_FORMATS_PLAIN_H
 
+#include "io/decoder.h"
 #include "io/encoding.h"
-#include "io/reader.h"
 
 #define FFL_TO_THE_END (-1)
 #define FFL_MAX_TRAILER_SIZE (1 << 20)

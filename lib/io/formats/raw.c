@@ -5,9 +5,9 @@
 
 #include "base/stream.h"
 #include "io/ascii.h"
+#include "io/encoder.h"
 #include "io/formats/plain.h"
 #include "io/formats/signature.h"
-#include "io/writer.h"
 
 static const ffl_raw_format formats[] = {
     {"u8", {FFTFLOW_U8}},

@@ -6,10 +6,10 @@
 
 #include "base/stream.h"
 #include "io/bytes/system.h"
+#include "io/encoder.h"
 #include "io/formats/json.h"
 #include "io/formats/losses.h"
 #include "io/formats/plain.h"
-#include "io/writer.h"
 
 #define MAX_META_SIZE (64 * FFL_MIB)
 #define ENDING_SIZE 4 /* "data" or "meta" */

@@ -8,6 +8,7 @@
 #include "io/ascii.h"
 #include "io/bytes/endian.h"
 #include "io/bytes/system.h"
+#include "io/encoder.h"
 #include "io/formats/bitrate.h"
 #include "io/formats/flac.h"
 #include "io/formats/id3.h"
@@ -16,7 +17,6 @@
 #include "io/formats/speakers.h"
 #include "io/formats/wav.h"
 #include "io/formats/wav_chunks.h"
-#include "io/writer.h"
 
 /* Vorbis puts a whole call's samples on the stack, so calls stay small. */
 #define PIECE_SAMPLES (16 * FFL_SOUND_MAX_CHANNELS)

@@ -14,8 +14,8 @@
 
 #include <string.h>
 
+#include "io/decoder.h"
 #include "io/encoding.h"
-#include "io/reader.h"
 
 #define FFL_RIFF_HEADER_SIZE 12
 #define FFL_CHUNK_HEADER_SIZE 8

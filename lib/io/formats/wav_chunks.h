@@ -3,7 +3,7 @@
 #ifndef FFL_IO_FORMATS_WAV_CHUNKS_H
 #define FFL_IO_FORMATS_WAV_CHUNKS_H
 
-#include "io/writer.h"
+#include "io/encoder.h"
 
 /* Whether a chunk of that name passes from WAV to WAV. */
 bool ffl_wav_chunk_is_kept(const uint8_t *id);

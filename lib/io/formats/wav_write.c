@@ -5,10 +5,10 @@
 #include "base/stream.h"
 #include "io/ascii.h"
 #include "io/bytes/endian.h"
+#include "io/encoder.h"
 #include "io/formats/losses.h"
 #include "io/formats/wav.h"
 #include "io/formats/wav_chunks.h"
-#include "io/writer.h"
 
 #define DS64_SIZE 28
 #define MAX_FIXED_SIZE 128 /* of all that comes before the metadata */

@@ -3,7 +3,7 @@
 #ifndef FFL_IO_TABLE_LISTS_H
 #define FFL_IO_TABLE_LISTS_H
 
-#include "io/reader.h"
+#include "io/decoder.h"
 #include "io/table/lines.h"
 
 /*

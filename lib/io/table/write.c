@@ -7,9 +7,9 @@
 #include "base/array.h"
 #include "base/stream.h"
 #include "io/ascii.h"
+#include "io/encoder.h"
 #include "io/table/text.h"
 #include "io/table/times.h"
-#include "io/writer.h"
 
 #define BUFFER_SIZE (256 * FFL_KIB)
 #define MAX_NAME_SIZE (4 * FFL_KIB)

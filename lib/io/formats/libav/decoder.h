@@ -3,8 +3,8 @@
 #ifndef FFL_IO_FORMATS_LIBAV_DECODER_H
 #define FFL_IO_FORMATS_LIBAV_DECODER_H
 
+#include "io/decoder.h"
 #include "io/formats/signature.h"
-#include "io/reader.h"
 
 /* `kind` has a demuxer. The length stays unknown: only decoding it all would give it exactly. */
 fftflow_status ffl_libav_open_decoder(fftflow_reader *reader, const ffl_signature *kind);

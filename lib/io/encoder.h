@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a writer shares with the encoder of its file's format. */
-#ifndef FFL_IO_WRITER_H
-#define FFL_IO_WRITER_H
+#ifndef FFL_IO_ENCODER_H
+#define FFL_IO_ENCODER_H
 
 #include <fftflow/io.h>
 
