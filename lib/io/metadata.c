@@ -73,6 +73,12 @@ uint64_t ffl_metadata_move(const ffl_metadata *metadata, double rate, uint64_t p
     return (uint64_t)fminl(roundl((long double)position * rate / metadata->rate), 0x1p62L);
 }
 
+double ffl_metadata_retuning(const ffl_metadata *metadata, const fftflow_stream *stream)
+{
+    return stream->centre_frequency == 0 ? 0
+                                         : stream->centre_frequency - metadata->centre_frequency;
+}
+
 /* Each of these makes a borrowed field its own copy, or else empty, and says whether it could. */
 
 static bool own_text(char **text)

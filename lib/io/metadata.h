@@ -22,10 +22,12 @@ extern const ffl_tag_name ffl_tag_names[FFL_TAG_COUNT];
 
 /* It owns everything, and any field may be NULL. */
 typedef struct ffl_metadata {
-    double rate;       /* of the signal that it was read with, which its positions count in */
-    uint64_t channels; /* likewise */
-    bool is_remixed;   /* the channels that are written are not those, one for one */
-    bool is_b_format;  /* the channels are Ambisonics, in Furse-Malham order */
+    double rate;             /* of the signal that it was read with, which its positions count in */
+    uint64_t channels;       /* likewise */
+    double centre_frequency; /* likewise */
+    bool is_iq;              /* likewise */
+    bool is_remixed;         /* the channels that are written are not those, one for one */
+    bool is_b_format;        /* the channels are Ambisonics, in Furse-Malham order */
     char *tags[FFL_TAG_COUNT];
     ffl_buffer comments;    /* other tags, as Vorbis has them: KEY=value, each with its NUL */
     ffl_buffer flac_blocks; /* whole metadata blocks: pictures and the cue sheet */
@@ -62,6 +64,9 @@ fftflow_status ffl_metadata_note_unkept(ffl_metadata *metadata, const char *what
 
 /* The frame at `rate` that is nearest in time to `position`, which is at the metadata's. */
 uint64_t ffl_metadata_move(const ffl_metadata *metadata, double rate, uint64_t position);
+
+/* How far the stream's centre frequency lies from the metadata's; 0 where the stream has none. */
+double ffl_metadata_retuning(const ffl_metadata *metadata, const fftflow_stream *stream);
 
 /* Takes `text` up to `size` bytes or its first NUL. */
 fftflow_status ffl_metadata_set_tag(ffl_metadata *metadata, int tag, const char *text, size_t size);

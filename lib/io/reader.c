@@ -100,6 +100,8 @@ static fftflow_status open_file(fftflow_reader *reader, const char *path)
     if (reader->settings.iq || (reader->is_marked_iq && reader->info.stream.channels % 2 == 0))
         FFL_TRY(pair_channels(reader));
     reader->metadata.rate = reader->info.stream.rate;
+    reader->metadata.centre_frequency = reader->info.stream.centre_frequency;
+    reader->metadata.is_iq = reader->info.stream.iq;
     reader->metadata.channels = reader->info.stream.channels;
     return FFTFLOW_OK;
 }

@@ -24,7 +24,8 @@ static void hear_all(void *user, fftflow_level level, const char *message)
              level == FFTFLOW_WARNING ? "warning" : "note", message);
 }
 
-/* Writes silence with the metadata of `from`, after its reader is gone. Zeros in `change` keep. */
+/* Writes silence with the metadata of `from`, after its reader is gone. Zeros in `change` keep, and
+ * its centre frequency is added. */
 static const char *convert(const char *from, const char *name, fftflow_write_settings change)
 {
     const char *path = test_temp_path(name);
@@ -41,6 +42,7 @@ static const char *convert(const char *from, const char *name, fftflow_write_set
         settings.stream.rate = change.stream.rate;
     if (change.stream.channels)
         settings.stream.channels = change.stream.channels;
+    settings.stream.centre_frequency += change.stream.centre_frequency;
     settings.metadata = metadata;
     settings.listener.notify = hear_all;
     ck_assert_ok(fftflow_writer_open(path, &settings, &writer));
@@ -360,6 +362,31 @@ START_TEST(sigmf_positions_follow_the_rate)
 }
 END_TEST
 
+START_TEST(a_centre_frequency_follows_a_shift)
+{
+    const fftflow_write_settings shifted = {.stream.centre_frequency = 300e3};
+    const fftflow_write_settings bands = {.stream = {.channels = 4, .centre_frequency = -100e6}};
+    const char *in = make_text(
+        "in.sigmf-meta",
+        "{\"global\": {\"core:datatype\": \"cf32_le\", \"core:sample_rate\": 2e6}, \"captures\": "
+        "[{\"core:frequency\": 1e8}, {\"core:frequency\": 2e8}], "
+        "\"annotations\": [{\"core:freq_lower_edge\": 100200000}]}");
+    uint8_t auxi[68] = {0xe8, 7};
+
+    make_file("in.sigmf-data", lasting(8), 8);
+
+    const char *out = convert(in, "out.sigmf-meta", shifted);
+    ck_assert_double_eq(read_file(out, NULL).info.stream.centre_frequency, 100.3e6);
+    ck_assert(after(out, "200300000") && after(out, "100200000"));
+    ck_assert(!after(convert(in, "bands.sigmf-meta", bands), "core:freq"));
+    ffl_put_le(auxi + 32, 7000000, 4);
+    out = convert(make_wav("auxi", auxi, sizeof auxi), "a.wav", shifted);
+    ck_assert_uint_eq(ffl_get_le32(after(out, "auxi") + 4 + 32), 7300000);
+    out = convert(make_wav("JUNK", "", 0), "b.sigmf-meta", shifted);
+    ck_assert_double_eq(read_file(out, NULL).info.stream.centre_frequency, 300e3);
+}
+END_TEST
+
 START_TEST(sigmf_tells_what_it_lacks)
 {
     read_file(make_sigmf("\"core:extensions\": [{\"name\": \"antenna\", \"optional\": true}],"),
@@ -391,6 +418,7 @@ Suite *test_suite(void)
     add_test(suite, a_writer_that_needs_another_rate_says_how_to_get_it, 3);
     add_test(suite, a_tag_of_any_length_is_kept_or_named_and_the_file_opens, 8);
     add_test(suite, sigmf_positions_follow_the_rate, 1);
+    add_test(suite, a_centre_frequency_follows_a_shift, 1);
     add_test(suite, sigmf_tells_what_it_lacks, 1);
     return suite;
 }

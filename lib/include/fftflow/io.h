@@ -101,7 +101,8 @@ typedef struct fftflow_write_settings {
     const char *type; /* an extension, such as "flac", that stands in for the path's; or NULL */
     /*
      * In place of `metadata_from`, and likewise read only while opening. Positions in either are
-     * moved to the stream's rate, and what the new samples make untrue is left out.
+     * moved to the stream's rate, and frequencies to its `centre_frequency` unless that is 0. What
+     * the new samples make untrue is left out.
      */
     const fftflow_metadata *metadata;
     /*

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "io/formats/sigmf.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -133,6 +134,7 @@ static fftflow_status open_described(fftflow_reader *reader, const char *path)
     FFL_TRY(ffl_json_load(path, MAX_META_SIZE, &reader->metadata.sigmf));
 
     const json_t *global = json_object_get(reader->metadata.sigmf, "global");
+    const json_t *captures = json_object_get(reader->metadata.sigmf, "captures");
     const json_t *rate = json_object_get(global, "core:sample_rate");
     if (json_is_true(json_object_get(global, "core:metadata_only")))
         return FFL_FAIL(FFTFLOW_ERROR_DATA,
@@ -145,8 +147,7 @@ static fftflow_status open_described(fftflow_reader *reader, const char *path)
         return FFL_JSON_REFUSE(path, "core:sample_rate");
     FFL_TRY(get_count(path, global, "core:num_channels", 1, FFTFLOW_MAX_CHANNELS, &channels));
     FFL_TRY(get_count(path, global, "core:trailing_bytes", 0, INT32_MAX, &trailer_size));
-    FFL_TRY(
-        get_header_size(path, json_object_get(reader->metadata.sigmf, "captures"), &header_size));
+    FFL_TRY(get_header_size(path, captures, &header_size));
     FFL_TRY(open_samples(reader, path, global));
     warn_of_extensions(reader, global);
     FFL_TRY(ffl_input_skip(reader->input, header_size));
@@ -154,6 +155,8 @@ static fftflow_status open_described(fftflow_reader *reader, const char *path)
     reader->info.stream.channels = (uint64_t)channels;
     reader->info.stream.iq = layout.encoding.is_complex;
     reader->info.stream.rate = json_number_value(rate);
+    reader->info.stream.centre_frequency =
+        json_number_value(json_object_get(json_array_get(captures, 0), "core:frequency"));
     if (trailer_size > 0 && reader->input->is_seekable)
         layout.frames = ffl_max(0, reader->input->size - header_size - trailer_size) /
                         ffl_stream_frame_values(&reader->info.stream) /
@@ -228,6 +231,43 @@ static bool move_to_rate(json_t *root, const ffl_metadata *metadata, double rate
     return is_whole;
 }
 
+/* An envelope, or a bank of bands, no longer lies around the recording's frequency. */
+static bool has_lost_tuning(const ffl_metadata *metadata, const fftflow_stream *stream)
+{
+    return metadata->centre_frequency != 0 && stream->centre_frequency == 0 &&
+           (stream->channels > metadata->channels || (metadata->is_iq && !stream->iq));
+}
+
+static void forget_tuning(json_t *root)
+{
+    const json_t *captures = json_object_get(root, "captures");
+    const json_t *annotations = json_object_get(root, "annotations");
+
+    for (size_t i = 0; i < json_array_size(captures); i++)
+        json_object_del(json_array_get(captures, i), "core:frequency");
+    for (size_t i = 0; i < json_array_size(annotations); i++) {
+        json_object_del(json_array_get(annotations, i), "core:freq_lower_edge");
+        json_object_del(json_array_get(annotations, i), "core:freq_upper_edge");
+    }
+}
+
+/* The edges of annotations stay: they are frequencies on the air, which a shift does not move. */
+static bool retune(json_t *root, double change)
+{
+    const json_t *captures = json_object_get(root, "captures");
+    bool is_whole = true;
+
+    for (size_t i = 0; change != 0 && i < json_array_size(captures); i++) {
+        json_t *capture = json_array_get(captures, i);
+        const double frequency =
+            json_number_value(json_object_get(capture, "core:frequency")) + change;
+
+        if (json_is_object(capture) && isfinite(frequency))
+            is_whole &= ffl_json_set(capture, "core:frequency", ffl_json_number(frequency));
+    }
+    return is_whole;
+}
+
 /* What described the old bytes goes; what describes the signal stays. */
 static bool describe(json_t *root, const fftflow_stream *stream)
 {
@@ -283,8 +323,13 @@ fftflow_status ffl_sigmf_open_encoder(fftflow_writer *writer, const char *path,
     ffl_report_losses(writer, settings, FFL_KEEPS_SIGMF | FFL_KEEPS_IQ, 0);
 
     json_t *root = metadata->sigmf ? json_deep_copy(metadata->sigmf) : json_object();
+    if (has_lost_tuning(metadata, &writer->stream))
+        forget_tuning(root);
+
     const fftflow_status status =
-        root && describe(root, &writer->stream) && move_to_rate(root, metadata, writer->stream.rate)
+        root && describe(root, &writer->stream) &&
+                move_to_rate(root, metadata, writer->stream.rate) &&
+                retune(root, ffl_metadata_retuning(metadata, &writer->stream))
             ? ffl_json_write(writer->description, root)
             : FFL_OUT_OF_MEMORY();
     json_decref(root);

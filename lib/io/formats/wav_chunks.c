@@ -18,6 +18,8 @@
 #define BEXT_LOUDNESS 412
 #define BEXT_LOUDNESS_FIELDS 5
 #define BEXT_NOT_MEASURED 0x7fff
+/* As SpectraVue and SDR# write it. SDR Console has XML there. */
+#define AUXI_FREQUENCY 32
 /* AES46. */
 #define CART_TIMERS 684
 #define CART_TIMER_COUNT 8
@@ -143,6 +145,18 @@ static void update_regions(const chunk_edit *edit)
     }
 }
 
+static void update_auxi(const chunk_edit *edit)
+{
+    uint8_t *body = edit->body.data;
+
+    if (edit->body.size < AUXI_FREQUENCY + 4 || body[0] == '<' || body[0] == 0xff)
+        return;
+
+    const double frequency = ffl_get_le32(body + AUXI_FREQUENCY) +
+                             ffl_metadata_retuning(edit->metadata, &edit->writer->stream);
+    ffl_put_le(body + AUXI_FREQUENCY, (uint64_t)fmin(fmax(round(frequency), 0), UINT32_MAX), 4);
+}
+
 /* Overwrites each stretch from `open` to `close` with spaces, and says whether there was one. */
 static bool blank(const chunk_edit *edit, const char *open, const char *close)
 {
@@ -222,6 +236,8 @@ static fftflow_status update_body(chunk_edit *edit, const uint8_t *id)
         update_sampler(edit);
     } else if (ffl_has_id(id, "LIST")) {
         update_regions(edit);
+    } else if (ffl_has_id(id, "auxi")) {
+        update_auxi(edit);
     } else if (ffl_has_id(id, "cart")) {
         for (size_t i = 0; i < CART_TIMER_COUNT; i++)
             move_field(edit, CART_TIMERS + 8 * i + 4, 0);
