@@ -5,10 +5,7 @@
 
 #include "io/metadata.h"
 
-/* Runs `comment` over those of a metadata. */
-#define FFL_FOR_EACH_COMMENT(comment, metadata)                                                    \
-    for (const char *comment = ffl_comment_next(metadata, NULL); comment;                          \
-         comment = ffl_comment_next(metadata, comment))
+/* The comment after `comment`, or the first for NULL; NULL after the last. */
 const char *ffl_comment_next(const ffl_metadata *metadata, const char *comment);
 
 /* Adds one, which also sets its tag if it is among ffl_tag_names and the first of its key. */

@@ -19,8 +19,9 @@ static fftflow_status put_comment(const fftflow_writer *writer, ffl_buffer *bloc
     const size_t length = key_length + 1 + strlen(value);
 
     if (block->size + length > MAX_BLOCK_SIZE) {
-        FFL_WRITER_NOTIFY(writer, FFTFLOW_WARNING, "the tag %.*s is too long for FLAC, and is left out",
-                          (int)key_length, key);
+        FFL_WRITER_NOTIFY(writer, FFTFLOW_WARNING,
+                          "the tag %.*s is too long for FLAC, and is left out", (int)key_length,
+                          key);
         return FFTFLOW_OK;
     }
     FFL_TRY(ffl_buffer_append(block, NULL, 4 + length));
@@ -53,7 +54,7 @@ static fftflow_status put_comments(const fftflow_writer *writer, const ffl_metad
     bool is_written[FFL_TAG_COUNT] = {false};
     char number[32];
 
-    FFL_FOR_EACH_COMMENT(comment, metadata) {
+    for (const char *comment = NULL; (comment = ffl_comment_next(metadata, comment));) {
         const char *value = strchr(comment, '=') + 1;
         const size_t key_length = (size_t)(value - 1 - comment);
         const int tag = ffl_comment_tag(comment);

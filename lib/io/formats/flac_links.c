@@ -79,7 +79,7 @@ static fftflow_status find_signature(ffl_input *input, int64_t *position)
 
 static void heed_comments(fftflow_reader *reader)
 {
-    FFL_FOR_EACH_COMMENT(comment, &reader->metadata) {
+    for (const char *comment = NULL; (comment = ffl_comment_next(&reader->metadata, comment));) {
         const char *mask = ffl_comment_value(comment, "waveformatextensible_channel_mask");
 
         if (mask) {

@@ -48,7 +48,7 @@ static void list_tags(const ffl_metadata *metadata, unsigned keeps, unsigned kep
         if (metadata->tags[tag] && !(kept_tags >> tag & 1) && strcmp(name, "software") != 0)
             add(list, "the tag ", name, strlen(name));
     }
-    FFL_FOR_EACH_COMMENT (comment, metadata) {
+    for (const char *comment = NULL; (comment = ffl_comment_next(metadata, comment));) {
         if (ffl_comment_tag(comment) < 0 && !ffl_comment_is_outdated(comment))
             add(list, "the tag ", comment, strcspn(comment, "="));
     }
