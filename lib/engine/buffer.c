@@ -13,7 +13,7 @@ static void destroy_buffer(fftflow_buffer *buffer)
     ffl_context *context = buffer->device->context;
 
     for (size_t i = 0; i < FFL_COUNT(events); i++) {
-        /* A device that cannot be waited for has stopped. */
+        /* If the wait fails, the device has stopped, so freeing is still safe. */
         if (events[i])
             (void)ffl_event_sync(events[i]);
         ffl_event_free(events[i]);
@@ -106,7 +106,7 @@ fftflow_status ffl_pool_new(const ffl_pool_settings *settings, int64_t buffers, 
     return FFTFLOW_OK;
 }
 
-/* Takes back a buffer, or with NULL the chain's share. */
+/* Returns a buffer to the pool. With NULL, drops the chain's own reference to the pool. */
 static void give_back(ffl_pool *pool, fftflow_buffer *buffer)
 {
     fftflow_buffer *unwanted = NULL;

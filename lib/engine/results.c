@@ -31,7 +31,7 @@ fftflow_status ffl_results_new(const ffl_results_settings *settings, ffl_results
     self->settings = *settings;
     FFL_TRY(FFL_CALL(settings->runtime->context, allocate, FFL_PINNED, sizeof(ffl_counters),
                      (void **)&self->published));
-    /* As many again as can be in flight, for the caller to hold. */
+    /* Twice the results that can be in flight, so that the caller can hold as many. */
     FFL_TRY(ffl_pool_new(&settings->pool,
                          pace == FFTFLOW_PACE_RESIDENT ? 0 : 2 * settings->capacity, &self->pool));
     return pace == FFTFLOW_PACE_CALLBACK ? ffl_pool_take(self->pool, &self->block) : FFTFLOW_OK;

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A copy of less is over before other threads have woken. */
+/* A smaller copy is over before other threads could wake to share it. */
 #define SHARED_COPY_BYTES FFL_MIB
 
 ffl_layout ffl_layout_of(const fftflow_stream *stream, bool is_planar)

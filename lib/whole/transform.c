@@ -188,7 +188,7 @@ static fftflow_status equip(transform *self)
     const ffl_grid spectrum = widest(self);
     const int64_t bytes = ffl_grid_bytes(&spectrum);
 
-    /* The third is for the result on the host, and for the FFT library on a GPU. */
+    /* Two work areas, and a third for the result on the host or for cuFFT's scratch on a GPU. */
     FFL_TRY(ffl_check_memory(context, 3 * bytes));
     FFL_TRY(FFL_CALL(context, queue_new, self->device->workers, &self->queue));
     FFL_TRY(FFL_CALL(context, allocate, FFL_ON_DEVICE, bytes, &self->work.data));
@@ -300,7 +300,7 @@ static fftflow_status run(transform *self)
     FFL_TRY(open_device(self));
     FFL_TRY(equip(self));
     FFL_TRY(send_input(self));
-    /* The real pass is the one next to the signal. */
+    /* The real transform comes first going forward, and last in the inverse. */
     for (int i = 0; i < self->axis_count; i++)
         FFL_TRY(run_pass(self, self->settings->inverse ? i : self->axis_count - 1 - i));
     return fetch_output(self);
