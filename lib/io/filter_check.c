@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/stream.h"
+#include "io/ascii.h"
 #include "io/table/text.h"
 #include "io/table/vocabulary.h"
 
@@ -18,38 +19,65 @@ static double element(const fftflow_array_info *array, int64_t row, int64_t colu
     return ffl_array_value(array, row * ffl_array_columns(array) + column);
 }
 
-/* Whether the first of several columns starts at 0 or above, and climbs without ever falling. */
-static bool has_axis(const fftflow_array_info *array)
+/* 1 where the column rises, -1 where it falls, and 0 where it does both or mostly stays. */
+static int direction(const fftflow_array_info *array, int64_t column)
 {
     const int64_t rows = (int64_t)array->shape[0];
     int64_t rises = 0;
+    int64_t falls = 0;
 
-    if (array->shape[1] < 2 || rows < 2 || element(array, 0, 0) < 0)
-        return false;
-    for (int64_t row = 1; row < rows; row++) {
-        if (!(element(array, row, 0) >= element(array, row - 1, 0)))
-            return false;
-        rises += element(array, row, 0) > element(array, row - 1, 0);
+    for (int64_t row = 1; row < rows && !(rises && falls); row++) {
+        rises += element(array, row, column) > element(array, row - 1, column);
+        falls += element(array, row, column) < element(array, row - 1, column);
     }
-    return 2 * rises >= rows;
+    return (rises && falls) || 2 * (rises + falls) < rows ? 0 : rises ? 1 : -1;
 }
 
-static bool is_frequency_response(const fftflow_reader *reader, const fftflow_array_info *array)
+static bool has_axis(const fftflow_array_info *array)
 {
-    char *const *names = reader->metadata.column_names;
+    return array->shape[1] > 1 && direction(array, 0) > 0 && element(array, 0, 0) >= 0;
+}
+
+/* "80 Hz" and "-3 dB" may be the names of filters. */
+static bool is_named_as_response(char *const names[], const fftflow_array_info *array)
+{
+    for (int64_t i = 0; names && i < ffl_array_columns(array) && names[i]; i++) {
+        const ffl_name_kind kind = ffl_classify_name(names[i], NULL);
+
+        if (!strpbrk(names[i], FFL_DIGITS) &&
+            (kind == FFL_NAME_LEVEL || (kind == FFL_NAME_FREQUENCY && direction(array, i) != 0)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_shaped_as_response(const fftflow_array_info *array)
+{
     const int64_t rows = (int64_t)array->shape[0];
 
-    if (!has_axis(array))
+    if (array->shape[1] < 2 || rows < 2)
         return false;
-    if (names && ffl_classify_name(names[0], NULL) == FFL_NAME_FREQUENCY)
-        return true;
+
+    const double low = fmin(element(array, 0, 0), element(array, rows - 1, 0));
+    const double high = fmax(element(array, 0, 0), element(array, rows - 1, 0));
+    /* Taps that decay do so in every channel. */
+    const bool sweeps_down =
+        rows >= 4 && low > 0 && direction(array, 0) < 0 && direction(array, 1) >= 0;
+
     for (int64_t row = 0; row < rows; row++) {
         if (isfinite(element(array, row, 1)) && fabs(element(array, row, 1)) > MAX_PLAUSIBLE_DB)
             return false;
     }
     /* A count of the taps is no frequency. */
-    return element(array, rows - 1, 0) >= 100 &&
-           element(array, rows - 1, 0) - element(array, 0, 0) != (double)(rows - 1);
+    return (has_axis(array) || sweeps_down) && high >= (rows >= 4 ? 10 : 100) &&
+           high - low != (double)(rows - 1);
+}
+
+static bool has_name(char *const names[], const char *name)
+{
+    while (names && *names && !ffl_is_word(*names, name))
+        names++;
+    return names && *names;
 }
 
 /* SciPy's and MATLAB's second-order sections, or a row of b above a row of a. */
@@ -61,11 +89,13 @@ static bool is_recursive(const fftflow_array_info *array)
 
     /* One section could be six taps, so it must also have poles as a usual biquad does. */
     if (rows * columns == SECTION_SIZE && (rows == 1 || columns == 1)) {
+        const double b0 = ffl_array_value(array, 0);
         const double a1 = ffl_array_value(array, 4);
         const double a2 = ffl_array_value(array, 5);
 
-        return ffl_array_value(array, 0) != 0 && ffl_array_value(array, 3) == 1 && a1 < 0 &&
-               a2 > 0 && a2 < 1 && -a1 < 1 + a2;
+        return b0 != 0 && ffl_array_value(array, 3) == 1 &&
+               (a1 < 0 || fabs(b0) == fabs(ffl_array_value(array, 2))) && a2 > 0 && a2 < 1 &&
+               fabs(a1) < 1 + a2;
     }
     if (rows == 2 && columns > 2 && element(array, 1, 0) == 1 && element(array, 1, 1) < 0 &&
         element(array, 1, 1) != floor(element(array, 1, 1)))
@@ -97,6 +127,7 @@ static bool has_implausible_floats(const fftflow_array_info *array)
 fftflow_status ffl_check_filter(const fftflow_reader *reader, const fftflow_array_info *array)
 {
     const fftflow_file_info *file = &reader->info;
+    char *const *names = reader->metadata.column_names;
 
     if (file->raw && ffl_format_is_float(file->stream.format) && has_implausible_floats(array))
         FFL_READER_NOTIFY(
@@ -107,13 +138,10 @@ fftflow_status ffl_check_filter(const fftflow_reader *reader, const fftflow_arra
     /* The rest is about what people save from a table. */
     if (array->is_complex || array->shape[2] > 0 || (!file->is_text && reader->row_shape[0] == 0))
         return FFTFLOW_OK;
-    if (is_frequency_response(reader, array))
-        return FFL_REFUSE(
-            reader,
-            "this is a frequency response, from %g to %g Hz, and not a filter's taps: "
-            "export its impulse response, or design a filter from it",
-            element(array, 0, 0), element(array, (int64_t)array->shape[0] - 1, 0));
-    if (is_recursive(array))
+    if (is_named_as_response(names, array) || is_shaped_as_response(array))
+        return FFL_REFUSE(reader, "this is a frequency response, and not a filter's taps: export "
+                                  "its impulse response, or design a filter from it");
+    if (is_recursive(array) || (has_name(names, "b0") && has_name(names, "a1")))
         FFL_READER_NOTIFY(
             reader, FFTFLOW_WARNING,
             "this looks like an IIR filter, but is used as FIR taps: give its impulse "

@@ -86,9 +86,14 @@ static ffl_cell item_at(const char *at)
     return (ffl_cell){at, strcspn(at, ITEM_ENDS)};
 }
 
-/* Returns the parts, as ffl_cell_number() does. C marks a literal's type by a last letter. */
+/* Returns the parts, as ffl_cell_number() does, of 0.5, C's 0.5f or NumPy's np.float64(0.5). */
 static int parse_literal(ffl_cell item, double value[2])
 {
+    const char *opening = memchr(item.text, '(', item.size);
+
+    if (opening && item.text[item.size - 1] == ')' && ffl_starts_with(item.text, "np.float"))
+        item = (ffl_cell){opening + 1, item.size - (size_t)(opening - item.text) - 2};
+
     const int parts = ffl_cell_number(item, '.', value);
 
     if (parts > 0 || item.size < 2 || !strchr("fFlL", item.text[--item.size]))
@@ -96,18 +101,19 @@ static int parse_literal(ffl_cell item, double value[2])
     return ffl_cell_number(item, '.', value);
 }
 
-/* A bracket opens a list where it starts a line or a value, and a number follows: not in b[6]. */
+/* A list's bracket has a number after it, and starts a line or a value: not b[6], but b{6, 7}. */
 static const char *find_bracket(const char *text)
 {
     char before = '\n';
 
     for (const char *at = text; *at; at++) {
-        if ((*at == '[' || *at == '{') && strchr("\n=(:", before)) {
-            const char *first = at + strspn(at, FFL_SPACES "[{");
+        if (*at == '{' || (*at == '[' && strchr("\n=(:", before))) {
+            const ffl_cell first = item_at(at + strspn(at, FFL_SPACES "[{"));
 
-            if (parse_literal(item_at(first), (double[2]){0}))
+            if ((parse_literal(first, (double[2]){0}) || ffl_starts_with(first.text, "0x")) &&
+                (strchr("\n=(:", before) || first.text[first.size] == ','))
                 return at;
-            at = first - 1;
+            at = first.text - 1;
         }
         before = *at == ' ' || *at == '\t' ? before : *at;
     }
@@ -151,7 +157,8 @@ static fftflow_status take_number(parser *list, const char **at, bool may_join, 
     if (item.size == 0)
         return REFUSE_AT(list, *at, "a value is missing");
     if (parts == 0)
-        return REFUSE_AT(list, *at, "\"%s\" is not a number", ffl_cell_show(item, shown));
+        return REFUSE_AT(list, *at, "\"%s\" is not a %snumber", ffl_cell_show(item, shown),
+                         list->radix == 10 ? "decimal " : "");
     *at += item.size;
     list->is_complex |= parts == 2;
     if (may_join && parts == 2 && strchr("+-", *item.text) &&

@@ -12,6 +12,7 @@ typedef enum word_class {
     WORD_INDEX,
     WORD_REMARK,
     WORD_FREQUENCY,
+    WORD_LEVEL,
     WORD_AXIS,
     WORD_FILLER,
     WORD_OTHER,
@@ -24,6 +25,7 @@ static const char *const column_words[] = {
                     "record sequence seq count counter packet unnamed "),
     [WORD_REMARK] = "comment comments ",
     [WORD_FREQUENCY] = "freq frequency frequenz hz hertz khz ",
+    [WORD_LEVEL] = "db dbfs dbm dbv spl ",
     [WORD_AXIS] = "x axis ",
     [WORD_FILLER] = "in stamp utc unix ",
 };
@@ -150,6 +152,8 @@ ffl_name_kind ffl_classify_name(const char *name, double *unit_size)
         return seconds > 0 ? FFL_NAME_TIME : FFL_NAME_MAYBE_TIME;
     if ((has_short_unit && !(classes & ~(1U << WORD_AXIS))) || ffl_is_word(name, "x_value"))
         return FFL_NAME_MAYBE_TIME;
+    if (classes & 1U << WORD_LEVEL)
+        return FFL_NAME_LEVEL;
     if (classes & 1U << WORD_FREQUENCY)
         return FFL_NAME_FREQUENCY;
     if (((classes & ~(1U << WORD_AXIS)) == 1U << WORD_INDEX && seconds == 0) || !*name ||

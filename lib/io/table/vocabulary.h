@@ -12,6 +12,7 @@ typedef enum ffl_name_kind {
     FFL_NAME_INDEX,
     FFL_NAME_REMARK,
     FFL_NAME_FREQUENCY,
+    FFL_NAME_LEVEL, /* in dB */
 } ffl_name_kind;
 
 /*
