@@ -94,6 +94,25 @@ START_TEST(a_table_has_a_line_for_each_bin)
 }
 END_TEST
 
+START_TEST(a_centre_frequency_is_kept)
+{
+    fftflow_stream stream = psd_stream(FFTFLOW_UNKNOWN);
+    const fftflow_stream signal = {
+        .format = FFTFLOW_F32, .channels = 1, .rate = 100, .iq = true, .centre_frequency = -3e5};
+
+    stream.iq = true;
+    stream.bins = 4;
+    stream.centre_frequency = 1090e6;
+    ck_assert_contains(file_bytes(write_after(NULL, "a.csv", stream, 1), NULL),
+                       "\n1089999950,3,7\n");
+    ck_assert_double_eq(
+        read_file(write_after(NULL, "a.npy", stream, 1), NULL).info.stream.centre_frequency,
+        1090e6);
+    ck_assert_double_eq(
+        read_file(write_after(NULL, "b.npy", signal, 1), NULL).info.stream.centre_frequency, -3e5);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("psd");
@@ -101,5 +120,6 @@ Suite *test_suite(void)
     add_test(suite, an_array_reads_back, 2);
     add_test(suite, the_description_names_the_axes, 1);
     add_test(suite, a_table_has_a_line_for_each_bin, 1);
+    add_test(suite, a_centre_frequency_is_kept, 1);
     return suite;
 }

@@ -51,8 +51,14 @@ static fftflow_status get_number(const char *path, const json_t *root, const cha
     const json_t *field = json_object_get(root, key);
 
     *value = json_number_value(field);
-    return (field && !json_is_number(field)) || *value < 0 ? FFL_JSON_REFUSE(path, key)
-                                                           : FFTFLOW_OK;
+    return field && !json_is_number(field) ? FFL_JSON_REFUSE(path, key) : FFTFLOW_OK;
+}
+
+static fftflow_status get_unsigned(const char *path, const json_t *root, const char *key,
+                                   double *value)
+{
+    FFL_TRY(get_number(path, root, key, value));
+    return *value < 0 ? FFL_JSON_REFUSE(path, key) : FFTFLOW_OK;
 }
 
 static fftflow_status get_flag(const char *path, const json_t *root, const char *key, bool *value)
@@ -124,7 +130,7 @@ static fftflow_status get_spectrum(const char *path, const json_t *root, fftflow
     FFL_TRY(get_flag(path, root, "mel", &stream->mel));
     FFL_TRY(get_count(path, root, "fft_size", &stream->fft_size));
     FFL_TRY(get_count(path, root, "hop", &stream->hop));
-    FFL_TRY(get_number(path, root, "kaiser_beta", &stream->kaiser_beta));
+    FFL_TRY(get_unsigned(path, root, "kaiser_beta", &stream->kaiser_beta));
     return window == FFTFLOW_WINDOW_CUSTOM ? get_window(path, root, &stream->custom_window)
                                            : FFTFLOW_OK;
 }
@@ -161,7 +167,8 @@ static fftflow_status parse(const char *path, const json_t *root, ffl_descriptio
     FFL_TRY(get_choice(path, root, "kind", kind_names, &kind));
     stream->kind = kind == KIND_SIGNAL ? FFTFLOW_SIGNAL : FFTFLOW_SPECTRUM;
     FFL_TRY(get_shape(path, root, description));
-    FFL_TRY(get_number(path, root, "rate", &stream->rate));
+    FFL_TRY(get_unsigned(path, root, "rate", &stream->rate));
+    FFL_TRY(get_number(path, root, "centre_frequency", &stream->centre_frequency));
     FFL_TRY(get_flag(path, root, "iq", &stream->iq));
     FFL_TRY(get_count(path, root, "channel_mask", &description->channel_mask));
     FFL_TRY(get_count(path, root, "signal_frames", &description->signal_frames));
@@ -305,6 +312,8 @@ fftflow_status ffl_description_write(ffl_output *output, const ffl_description *
         ffl_json_set(root, "version", json_integer(kind_versions[kind])) &&
         ffl_json_set(root, "kind", json_string(kind_names[kind])) && set_shape(root, description) &&
         (stream->rate == 0 || ffl_json_set(root, "rate", ffl_json_number(stream->rate))) &&
+        (stream->centre_frequency == 0 ||
+         ffl_json_set(root, "centre_frequency", ffl_json_number(stream->centre_frequency))) &&
         ffl_json_set(root, "iq", json_boolean(stream->iq)) &&
         (mask == 0 || ffl_json_set(root, "channel_mask", json_integer(mask))) &&
         (kind == KIND_SIGNAL || set_spectrum(root, description)) &&

@@ -134,6 +134,7 @@ static fftflow_status describe(fftflow_reader *reader, ffl_npy_header *header,
     if (description->is_present) {
         reader->info.channel_mask = reader->settings.transpose ? 0 : description->channel_mask;
         stream->rate = description->stream.rate;
+        stream->centre_frequency = description->stream.centre_frequency;
     }
     if (columns > FFL_MAX_ROW_VALUES)
         return FFL_REFUSE(reader, "rows of %" PRId64 " values are over the limit", columns);
