@@ -341,6 +341,16 @@ START_TEST(times_keep_their_digits_at_any_rate)
 }
 END_TEST
 
+START_TEST(a_rising_temperature_beside_row_numbers_is_the_channel)
+{
+    const contents file = read_file(make_text("t.csv", "n,T\n0,20.5\n1,21\n2,23\n"),
+                                    &(fftflow_read_settings){.rate = 1});
+
+    ck_assert_uint_eq(file.info.stream.channels, 1);
+    ck_assert_double_eq(sample(&file, 2), 23);
+}
+END_TEST
+
 START_TEST(the_info_says_what_is_left_out)
 {
     const char *path = make_text("t.csv", "Pump\nn,t,note,a\n0,0,on,1\n1,0.5,off,2\n");
@@ -402,6 +412,7 @@ Suite *test_suite(void)
     add_test(suite, an_ambiguous_mark_is_told_on_any_row, COUNT(late_marks));
     add_test(suite, a_rate_within_the_rounding_is_the_round_one, COUNT(clocks));
     add_test(suite, times_keep_their_digits_at_any_rate, COUNT(rewritten));
+    add_test(suite, a_rising_temperature_beside_row_numbers_is_the_channel, 1);
     add_test(suite, the_info_says_what_is_left_out, 1);
     add_test(suite, the_shared_exports_are_read, COUNT(shared_files));
     return suite;

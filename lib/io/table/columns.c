@@ -128,9 +128,10 @@ static void leave_out_indexes(ffl_table *table, const ffl_column *columns)
 {
     int64_t values = 0;
 
-    /* A count stays where it is the only signal. */
+    /* A count stays where it is the only signal, beside the time. */
     for (int64_t i = 0; i < table->columns; i++)
-        values += table->roles[i] == FFL_ROLE_VALUE && !is_named_time(&columns[i]);
+        values += table->roles[i] == FFL_ROLE_VALUE &&
+                  (i == 0 ? !is_named_time(&columns[i]) : columns[i].kind != FFL_NAME_TIME);
     for (int64_t i = 0; i < table->columns && values > 1; i++) {
         if (!ffl_is_undecided(table, i) ||
             !(is_named_index(&columns[i], i) || is_unnamed_index(table, columns, i)))

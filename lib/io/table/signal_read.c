@@ -78,7 +78,7 @@ static fftflow_status measure(fftflow_reader *reader, text_state *state)
     state->is_finished = true;
     FFL_TRY(ffl_table_finish(table, (int64_t)reader->info.frames, &reader->info.stream.rate));
     reader->metadata.has_whole_times = table->time_columns > 0 && !table->timeline.has_fractions;
-    if (reader->metadata.column_names == NULL && !reader->settings.transpose &&
+    if (!reader->metadata.column_names && table->time_columns == 0 && !reader->settings.transpose &&
         reader->settings.channels == 0 &&
         ffl_seems_transposed((int64_t)reader->info.frames, table->values))
         FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
