@@ -174,6 +174,10 @@ static ffl_link measure_link(mpeg_state *state, int64_t *next)
     }
 
     const int64_t promised = has_index ? mpg123_length(decoder) : 0;
+    if (has_index && mpg123_framelength(decoder) == count) {
+        link.frames = promised;
+        return link;
+    }
     /* mpg123_scan() would keep the padding at the start of a file that is cut short. */
     mpg123_seek_frame(decoder, count, SEEK_SET);
     link.frames = ffl_max(0, mpg123_tell(decoder));

@@ -70,12 +70,14 @@ static int64_t read_narrow(sound_state *state, const fftflow_stream *stream, uin
     const int64_t frames =
         sf_readf_int(state->file, state->piece, ffl_min(room, PIECE_SAMPLES / channels));
 
-    for (int64_t i = 0; i < frames * channels; i++) {
-        if (stream->format == FFTFLOW_S24)
+    const int64_t count = frames * channels;
+    const uint32_t flip = stream->format == FFTFLOW_U8 ? 0x80 : 0;
+    if (stream->format == FFTFLOW_S24) {
+        for (int64_t i = 0; i < count; i++)
             memcpy(data + 3 * i, (uint8_t *)&state->piece[i] + !FFL_HOST_IS_BIG_ENDIAN, 3);
-        else
-            data[i] = (uint8_t)((uint32_t)state->piece[i] >> 24 ^
-                                (stream->format == FFTFLOW_U8 ? 0x80U : 0));
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            data[i] = (uint8_t)((uint32_t)state->piece[i] >> 24 ^ flip);
     }
     return frames;
 }
