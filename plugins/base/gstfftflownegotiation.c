@@ -168,15 +168,38 @@ static void assume_interleaved(GstCaps **caps, const GstCaps *filter)
     gst_caps_take(caps, gst_caps_intersect_full(*caps, interleaved, GST_CAPS_INTERSECT_FIRST));
 }
 
+/* Puts in place of each rate that downstream names the input's rate that leads to it. */
+static void undo_decimation(const GstFftflowEnds *ends, GstCaps **downstream, gboolean iq)
+{
+    g_autoptr(GstFftflowSnapshot) snapshot = gst_fftflow_settings_snapshot(ends->settings);
+    const gdouble factor =
+        snapshot
+            ? gst_fftflow_snapshot_get_decimation(snapshot, first_rate(*downstream, USUAL_RATE), iq)
+            : 1;
+
+    *downstream = gst_caps_make_writable(*downstream);
+    for (guint i = 0; i < gst_caps_get_size(*downstream); i++) {
+        GstStructure *fields = gst_caps_get_structure(*downstream, i);
+        gint rate = 0;
+
+        if (gst_structure_get_int(fields, "rate", &rate))
+            gst_structure_set(fields, "rate", G_TYPE_INT,
+                              (gint)CLAMP(rate * factor + 0.5, 1, G_MAXINT), NULL);
+    }
+}
+
 void gst_fftflow_negotiation_answer_caps(const GstFftflowEnds *ends, GstPad *pad, gboolean iq,
                                          GstQuery *query)
 {
     g_autoptr(GstCaps) own = gst_pad_get_pad_template_caps(pad);
     g_autoptr(GstCaps) other = ask_peer(GST_PAD_IS_SINK(pad) ? ends->srcpad : ends->sinkpad);
-    g_autoptr(GstCaps) caps =
-        caps_for_other_side(own, other, gst_fftflow_settings_keep_rate(ends->settings));
+    const gboolean keeps_rate = gst_fftflow_settings_keep_rate(ends->settings);
     GstCaps *filter = NULL;
 
+    if (pad == ends->sinkpad && !keeps_rate)
+        undo_decimation(ends, &other, iq);
+
+    g_autoptr(GstCaps) caps = caps_for_other_side(own, other, keeps_rate);
     gst_query_parse_caps(query, &filter);
     if (filter)
         gst_caps_take(&caps, gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST));

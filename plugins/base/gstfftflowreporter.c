@@ -10,7 +10,7 @@
 struct _GstFftflowReporter {
     GstElement *element;
     GstFftflowOutputQueue *queue;
-    GstClockTime buffering;
+    GstClockTimeDiff extra_latency;
     gboolean has_failed;
     gboolean has_told_clipping;
     gboolean has_told_non_finite;
@@ -92,13 +92,13 @@ static fftflow_chain_stats count_all(const GstFftflowReporter *self, gboolean wi
 }
 
 void gst_fftflow_reporter_set_chain(GstFftflowReporter *self, fftflow_chain *chain,
-                                    GstClockTime buffering)
+                                    GstClockTimeDiff extra_latency)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
 
     self->totals = count_all(self, TRUE);
     self->chain = chain;
-    self->buffering = buffering;
+    self->extra_latency = extra_latency;
 }
 
 GstFlowReturn gst_fftflow_reporter_reset_chain(GstFftflowReporter *self)
@@ -147,7 +147,8 @@ void gst_fftflow_reporter_update(GstFftflowReporter *self, const GstFftflowInfo 
     fftflow_chain_get_stats(self->chain, &stats);
     warn_once(self, &stats, is_settled);
 
-    const GstClockTime latency = gst_fftflow_info_to_time(input, stats.latency) + self->buffering;
+    const GstClockTimeDiff wait = (GstClockTimeDiff)gst_fftflow_info_to_time(input, stats.latency);
+    const GstClockTime latency = (GstClockTime)MAX(wait + self->extra_latency, 0);
     const GstClockTime tail = gst_fftflow_info_to_time(input, stats.tail);
     const gboolean has_new_latency = latency != self->latency;
     const gboolean has_new_tail = tail != self->tail;

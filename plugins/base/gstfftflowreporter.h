@@ -25,11 +25,11 @@ GstFlowReturn gst_fftflow_reporter_check(GstFftflowReporter *self, fftflow_statu
 gboolean gst_fftflow_reporter_has_failed(const GstFftflowReporter *self);
 
 /*
- * Borrows a chain, or NULL for none. The counts of the one before it are kept. `buffering` is how
- * long a frame may wait for its output buffer to fill.
+ * Borrows a chain, or NULL for none. The counts of the one before it are kept. `extra_latency` is
+ * what the element reports beyond the chain's own.
  */
 void gst_fftflow_reporter_set_chain(GstFftflowReporter *self, fftflow_chain *chain,
-                                    GstClockTime buffering);
+                                    GstClockTimeDiff extra_latency);
 
 /* Resets that chain, and keeps its counts. */
 GstFlowReturn gst_fftflow_reporter_reset_chain(GstFftflowReporter *self);

@@ -108,7 +108,7 @@ GBytes *gst_fftflow_snapshot_trace_channels(const GstFftflowSnapshot *self,
     return all_stay ? NULL : g_bytes_new(origins, count * sizeof *origins);
 }
 
-static gboolean describe_signal(const GstFftflowSnapshot *self, gint rate, gboolean iq,
+static gboolean describe_signal(const GstFftflowSnapshot *self, gdouble rate, gboolean iq,
                                 guint channels, fftflow_stream *output)
 {
     const fftflow_stream input = {
@@ -175,6 +175,19 @@ static fftflow_stage *last_rate_changer(const GstFftflowSnapshot *self)
 gboolean gst_fftflow_snapshot_changes_rate(const GstFftflowSnapshot *self)
 {
     return last_rate_changer(self) != NULL;
+}
+
+gdouble gst_fftflow_snapshot_get_decimation(GstFftflowSnapshot *self, gint rate, gboolean iq)
+{
+    g_autofree GstFftflowChannelMap *map = gst_fftflow_snapshot_map_channels(self, rate, iq);
+    const guint channels = map ? first_taken(map) : 1;
+    fftflow_stream once;
+    fftflow_stream twice;
+
+    if (!describe_signal(self, rate, iq, channels, &once) ||
+        !describe_signal(self, 2.0 * rate, iq, channels, &twice))
+        return 1;
+    return twice.rate == 2 * once.rate ? rate / once.rate : 1;
 }
 
 static gboolean is_at_default(const fftflow_stage *stage, const fftflow_param *param)

@@ -55,6 +55,9 @@ gboolean gst_fftflow_snapshot_leaves_rate_open(const GstFftflowSnapshot *self);
 GstFftflowSnapshot *gst_fftflow_snapshot_with_rate(const GstFftflowSnapshot *self, gdouble rate,
                                                    GError **error);
 
+/* The input's rate over the output's, where that ratio is the same at any rate; otherwise 1. */
+gdouble gst_fftflow_snapshot_get_decimation(GstFftflowSnapshot *self, gint rate, gboolean iq);
+
 /*
  * Whether it has the stages of `before`, and differs from it only in live parameters. If so it
  * takes over each array that has the same text, so that a filter does not fade into itself. Only

@@ -287,6 +287,15 @@ static void log_plan(GstFftflowStreamer *self)
     GST_INFO_OBJECT(self->element, "giving %" GST_PTR_FORMAT "\n%s", self->setup.output_caps, plan);
 }
 
+/* A frame waits for its buffer to fill; and a mean's timestamp lies within the time that it takes.
+ */
+static GstClockTimeDiff extra_latency(const GstFftflowSetup *setup)
+{
+    return GST_CLOCK_DIFF(setup->output.start, setup->input.start) +
+           (GstClockTimeDiff)gst_fftflow_info_frames_to_time(&setup->output,
+                                                             MAX(setup->buffer_frames, 1) - 1);
+}
+
 static void begin_chain(GstFftflowStreamer *self)
 {
     GstFftflowSetup *setup = &self->setup;
@@ -295,9 +304,7 @@ static void begin_chain(GstFftflowStreamer *self)
     self->processor = gst_fftflow_processor_new(
         &(GstFftflowProcessorLinks){setup->chain, &setup->input, &setup->operand, &setup->output,
                                     self->timestamper, self->queue, self->reporter});
-    gst_fftflow_reporter_set_chain(
-        self->reporter, setup->chain,
-        gst_fftflow_info_frames_to_time(&setup->output, MAX(setup->buffer_frames, 1) - 1));
+    gst_fftflow_reporter_set_chain(self->reporter, setup->chain, extra_latency(setup));
     gst_fftflow_output_queue_set_depth(self->queue, setup->queue_depth);
     gst_fftflow_timestamper_set_formats(self->timestamper, &setup->input, &setup->output,
                                         setup->buffer_frames);

@@ -292,7 +292,7 @@ Suite *test_suite(void)
     rig_add(suite, a_failure_leaves_the_old_file, 1);
     rig_add(suite, a_bad_location_is_named, 4);
     rig_add(suite, real_files_play_to_their_length, 5);
-    rig_add(suite, a_tables_names_and_times_reach_the_sink, 1);
+    rig_add(suite, a_tables_names_and_times_reach_the_sink, 2);
     rig_add(suite, sigmf_metadata_reaches_the_sink, 1);
     rig_add(suite, the_sink_takes_its_type_from_a_property, 1);
     rig_add(suite, a_huge_blocksize_is_an_error, 2);

@@ -192,11 +192,12 @@ START_TEST(live_results_leave_within_the_reported_latency)
 
         const double latency = (double)gst_harness_query_latency(rig->harness) / GST_SECOND;
         const guint64 frames = rig->bytes / job.frame_size;
+        const double next = job.start + (double)frames * job.period;
         if (job.period > 0)
-            ck_assert_double_ge((double)frames * job.period + latency, (double)sent / RATE - 1e-6);
-        /* A row does not wait for the next. */
+            ck_assert_double_ge(next + latency, (double)sent / RATE - 1e-6);
+        /* A sink that plays by the clock holds a row for no longer than it takes to make. */
         if (job.period > 0 && job.output.average)
-            ck_assert_double_lt(latency, 2 * job.period);
+            ck_assert_double_lt(latency, job.period);
     }
     rig_finish(rig);
     assert_output(rig, &job, 0, FRAMES, 0);
