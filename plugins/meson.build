@@ -65,6 +65,7 @@ bench_pipeline = executable(
   'fftflow-bench-pipeline',
   files(
     '../tools/bench/gpu.c',
+    '../tools/bench/pipeline/bus.c',
     '../tools/bench/pipeline/live.c',
     '../tools/bench/pipeline/main.c',
     '../tools/bench/pipeline/paced_source.c',
