@@ -14,6 +14,7 @@ gst_license = get_option('cpu_fft') == 'fftw' ? 'GPL' : 'LGPL'
 gst_plugin = shared_module(
   'gstfftflow',
   files(
+    'base/gstfftflowcaps.c',
     'base/gstfftflowclass.c',
     'base/gstfftflowdevice.c',
     'base/gstfftflowfilter.c',

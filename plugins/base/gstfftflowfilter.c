@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/gstfftflowfilter.h"
 
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowdevice.h"
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
 

@@ -1,39 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A stream as caps describe it, and its time base. */
+/* A stream, how buffers hold it, and its time base. */
 #ifndef GST_FFTFLOW_INFO_H
 #define GST_FFTFLOW_INFO_H
 
 #include <fftflow/fftflow.h>
 #include <gst/audio/audio.h>
-
-#define GST_FFTFLOW_SPECTRUM_TYPE "audio/x-fftflow-spectrum"
-
-/* clang-format off */
-/* What the library reads and writes as it is. Of two formats, the earlier loses less. */
-#define GST_FFTFLOW_NATIVE_FORMATS                                                                 \
-    GST_AUDIO_NE(F32) ", " GST_AUDIO_NE(F64) ", " GST_AUDIO_NE(S32) ", " GST_AUDIO_NE(S24) ", "    \
-    GST_AUDIO_NE(S16) ", S8, U8"
-
-/* What is repacked on the host. */
-#define GST_FFTFLOW_FOREIGN_FORMATS                                                                \
-    GST_AUDIO_OE(F32) ", " GST_AUDIO_OE(F64) ", " GST_AUDIO_OE(S32) ", " GST_AUDIO_NE(S24_32) ", " \
-    GST_AUDIO_OE(S24_32) ", " GST_AUDIO_OE(S24) ", " GST_AUDIO_OE(S16)
-
-#define GST_FFTFLOW_NATIVE_SIGNAL_CAPS                                                             \
-    "audio/x-raw, format = (string) { " GST_FFTFLOW_NATIVE_FORMATS " }, "                          \
-    "layout = (string) interleaved, rate = (int) [ 1, MAX ], channels = (int) [ 1, 8192 ]"
-
-#define GST_FFTFLOW_SIGNAL_CAPS                                                                    \
-    "audio/x-raw, format = (string) { " GST_FFTFLOW_NATIVE_FORMATS ", "                            \
-    GST_FFTFLOW_FOREIGN_FORMATS " }, layout = (string) { interleaved, non-interleaved }, "         \
-    "rate = (int) [ 1, MAX ], channels = (int) [ 1, 8192 ]"
-
-#define GST_FFTFLOW_SPECTRUM_CAPS                                                                  \
-    GST_FFTFLOW_SPECTRUM_TYPE ", format = (string) { " GST_AUDIO_NE(F32) ", "                      \
-    GST_AUDIO_NE(F64) " }, rate = (int) [ 1, MAX ], channels = (int) [ 1, 4096 ]"
-/* clang-format on */
-
-#define GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS GST_FFTFLOW_SPECTRUM_CAPS ", values = (string) complex"
 
 /* A transfer of this size runs at the link's full speed. */
 #define GST_FFTFLOW_PIECE_BYTES ((gsize)8 << 20)
@@ -56,24 +27,19 @@ typedef struct {
 } GstFftflowInfo;
 
 GstAudioFormat gst_fftflow_audio_format(fftflow_format format);
+/* The one of the same depth; FFTFLOW_FORMAT_DEFAULT for one that the elements do not take. */
+fftflow_format gst_fftflow_library_format(GstAudioFormat format);
 
-/*
- * Clear the info afterwards, also on failure. `iq` reads a signal's channels as pairs even where
- * the caps do not say so.
- */
-gboolean gst_fftflow_info_from_caps(GstFftflowInfo *info, const GstCaps *caps, gboolean iq,
-                                    GError **error);
+/* Clear the info afterwards, also on failure. */
 gboolean gst_fftflow_info_from_stream(GstFftflowInfo *info, const fftflow_stream *stream,
                                       GError **error);
 void gst_fftflow_info_clear(GstFftflowInfo *info);
 
+/* Fills in `step` and `start` from the stream, and the rate's fraction unless that is set. */
+gboolean gst_fftflow_info_find_time_base(GstFftflowInfo *info, GError **error);
+
 /* Also gives the stream the library's format of the same depth. */
 void gst_fftflow_info_set_format(GstFftflowInfo *info, GstAudioFormat format);
-
-GstCaps *gst_fftflow_info_to_caps(const GstFftflowInfo *info);
-
-/* Gives fixed caps that have no channel mask the one that stock elements need. */
-void gst_fftflow_caps_complete_mask(GstCaps *caps);
 
 /* The `channels` of its caps, which count a signal's I and Q apart. */
 gint gst_fftflow_caps_channels(const fftflow_stream *stream);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/gstfftflownegotiation.h"
 
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowpeers.h"
 
 /* Where no rate is fixed yet, the settings are tried at this one. */

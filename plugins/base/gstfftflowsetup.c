@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/gstfftflowsetup.h"
 
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowpeers.h"
 

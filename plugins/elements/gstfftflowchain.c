@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs a whole graph in one chain. Each stage is a child, whose properties are its parameters. */
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowfilter.h"
 #include "elements/gstfftflowchild.h"
 #include "elements/gstfftflowelements.h"

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "elements/gstfftflowframesync.h"
 
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowevents.h"
 #include "base/gstfftflowmessages.h"
 #include "base/gstfftflowoutputqueue.h"

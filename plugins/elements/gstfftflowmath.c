@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The "math" stage, and the request pad through which its operand can be a stream. */
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowfilter.h"
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"

@@ -3,8 +3,8 @@
 
 #include <canvas.h>
 
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowclass.h"
-#include "base/gstfftflowinfo.h"
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
 

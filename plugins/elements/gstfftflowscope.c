@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A scrolling spectrogram: a bin of fftflowstft, fftflowmel and a renderer. */
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowclass.h"
-#include "base/gstfftflowinfo.h"
 #include "base/gstfftflowparams.h"
 #include "elements/gstfftflowelements.h"
 #include "elements/gstfftflowrenderer.h"

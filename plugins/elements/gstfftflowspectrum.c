@@ -2,6 +2,7 @@
 /* Passes audio through, and posts the messages of GStreamer's spectrum element. */
 #include <gst/base/gstbasetransform.h>
 
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowclass.h"
 #include "base/gstfftflowdevice.h"
 #include "base/gstfftflowevents.h"

@@ -2,6 +2,7 @@
 /* Writes any file that the library does, and puts it in place at EOS. */
 #include <gst/base/gstbasesink.h>
 
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowclass.h"
 #include "base/gstfftflowevents.h"
 #include "base/gstfftflowframes.h"

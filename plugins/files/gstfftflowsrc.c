@@ -2,6 +2,7 @@
 /* Reads any file that the library does, straight into downstream's pinned memory. */
 #include <gst/base/gstbasesrc.h>
 
+#include "base/gstfftflowcaps.h"
 #include "base/gstfftflowclass.h"
 #include "base/gstfftflowevents.h"
 #include "base/gstfftflowmemory.h"
