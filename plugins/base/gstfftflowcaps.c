@@ -128,6 +128,18 @@ static gboolean pair_channels(fftflow_stream *stream, GError **error)
     return TRUE;
 }
 
+/* In gst-launch a whole number of Hz is an int. */
+static gdouble read_centre_frequency(const GstStructure *fields)
+{
+    gdouble hertz = 0;
+    gint whole = 0;
+
+    if (gst_structure_get_int(fields, "centre-frequency", &whole))
+        return whole;
+    gst_structure_get_double(fields, "centre-frequency", &hertz);
+    return hertz;
+}
+
 gboolean gst_fftflow_info_from_caps(GstFftflowInfo *info, const GstCaps *caps, gboolean iq,
                                     GError **error)
 {
@@ -136,6 +148,7 @@ gboolean gst_fftflow_info_from_caps(GstFftflowInfo *info, const GstCaps *caps, g
 
     *info = (GstFftflowInfo){
         .stream.iq = read_flag(fields, "iq"),
+        .stream.centre_frequency = read_centre_frequency(fields),
         .source_format = read_format(fields, "source-format"),
         .is_planar = !g_strcmp0(gst_structure_get_string(fields, "layout"), "non-interleaved"),
     };
@@ -219,6 +232,9 @@ GstCaps *gst_fftflow_info_to_caps(const GstFftflowInfo *info)
                           NULL);
     if (stream->iq)
         gst_structure_set(fields, "iq", G_TYPE_BOOLEAN, TRUE, NULL);
+    if (stream->centre_frequency != 0)
+        gst_structure_set(fields, "centre-frequency", G_TYPE_DOUBLE, stream->centre_frequency,
+                          NULL);
     if (info->has_channel_mask)
         gst_structure_set(fields, "channel-mask", GST_TYPE_BITMASK, info->channel_mask, NULL);
     return gst_caps_new_full(fields, NULL);

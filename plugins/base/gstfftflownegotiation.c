@@ -312,8 +312,11 @@ GstCaps *gst_fftflow_negotiation_choose_output(const GstFftflowEnds *ends,
                                                GError **error)
 {
     const GstAudioFormat floats = gst_fftflow_audio_format(precision);
-    const GstAudioFormat own =
-        output->stream.kind == FFTFLOW_SPECTRUM ? floats : original_format(ends, input);
+    /* A narrow band of a capture has far more precision than the capture's integers. */
+    const gboolean is_narrowed_iq = output->stream.iq && output->stream.rate < input->stream.rate;
+    const GstAudioFormat own = output->stream.kind == FFTFLOW_SPECTRUM || is_narrowed_iq
+                                   ? floats
+                                   : original_format(ends, input);
 
     output->channel_mask = input->channel_mask;
     output->has_channel_mask = input->has_channel_mask && output->stream.iq == input->stream.iq &&

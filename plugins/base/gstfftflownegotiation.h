@@ -27,7 +27,7 @@ gdouble gst_fftflow_negotiation_nearest_rate(const GstFftflowEnds *ends,
 
 /*
  * Chooses the format, layout and channel mask of `output`, and gives its caps; or NULL. It keeps
- * the input's format where it can, but gives floats to our own elements.
+ * the input's format where it can, but prefers floats for our own elements and decimated IQ.
  */
 GstCaps *gst_fftflow_negotiation_choose_output(const GstFftflowEnds *ends,
                                                const GstFftflowInfo *input,

@@ -226,25 +226,119 @@ START_TEST(a_tables_names_and_times_reach_the_sink)
 }
 END_TEST
 
-START_TEST(sigmf_metadata_reaches_the_sink)
+/* The text with no white space. The caller frees it. */
+static gchar *read_json(const char *path)
 {
-    static const char meta[] =
-        "{\"global\": {\"core:datatype\": \"cu8\", \"core:sample_rate\": 1000, \"core:version\": "
-        "\"1.0.0\", "
-        "\"core:author\": \"A. Listener\"}, \"captures\": [{\"core:sample_start\": 0, "
-        "\"core:frequency\": 433920000}], \"annotations\": []}";
     g_autofree gchar *text = NULL;
 
-    ck_assert(g_file_set_contents(test_temp_path("in.sigmf-meta"), meta, -1, NULL));
-    ck_assert(g_file_set_contents(test_temp_path("in.sigmf-data"), "abcdefgh", -1, NULL));
+    ck_assert(g_file_get_contents(path, &text, NULL, NULL));
 
-    g_autoptr(Rig) rig = rig_new_pipeline(
-        "fftflowsrc location=%s ! fftflowconvolve taps=1 ! fftflowsink location=%s",
-        test_temp_path("in.sigmf-data"), test_temp_path("out.sigmf-data"));
+    g_auto(GStrv) words = g_strsplit_set(text, " \n", -1);
+    return g_strjoinv("", words);
+}
+
+START_TEST(sigmf_metadata_reaches_the_sink_at_the_new_rate)
+{
+    static const char meta[] =
+        "{\"global\": {\"core:datatype\": \"cu8\", \"core:sample_rate\": 1000, "
+        "\"core:version\": \"1.0.0\", \"core:author\": \"Listener\"}, "
+        "\"captures\": [{\"core:sample_start\": 0, \"core:frequency\": 433920000}], "
+        "\"annotations\": [{\"core:sample_start\": 400, \"core:sample_count\": 200}]}";
+    static const char *const cases[][5] = {
+        {"fftflowconvolve taps=1", "\"cu8\"", "rate\":1000", "start\":400", "count\":200"},
+        {"fftflowresample down=4", "\"cf32_le\"", "rate\":250", "start\":100", "count\":50"},
+        {"fftflowresample down=2 ! queue ! fftflowchain graph=\"resample to=100 ! convolve "
+         "taps=1\"",
+         "\"cf32_le\"", "rate\":100,", "start\":40", "count\":20"},
+    };
+    g_autofree gchar *samples = g_strnfill(2000, 'a');
+
+    ck_assert(g_file_set_contents(test_temp_path("in.sigmf-meta"), meta, -1, NULL));
+    ck_assert(g_file_set_contents(test_temp_path("in.sigmf-data"), samples, -1, NULL));
+
+    g_autoptr(Rig) rig = rig_new_pipeline("fftflowsrc location=%s ! %s ! fftflowsink location=%s",
+                                          test_temp_path("in.sigmf-data"), cases[_i][0],
+                                          test_temp_path("out.sigmf-data"));
     rig_assert_plays(rig);
-    ck_assert(g_file_get_contents(test_temp_path("out.sigmf-meta"), &text, NULL, NULL));
-    ck_assert_contains(text, "A. Listener");
+
+    g_autofree gchar *text = read_json(test_temp_path("out.sigmf-meta"));
+    ck_assert_contains(text, "Listener");
     ck_assert_contains(text, "433920000");
+    for (int i = 1; i < COUNT(cases[_i]); i++)
+        ck_assert_contains(text, cases[_i][i]);
+}
+END_TEST
+
+START_TEST(a_centre_frequency_travels_in_the_caps)
+{
+    g_autofree double *x = reference_noise(200, 1);
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "filesrc location=%s ! audio/x-raw,format=F32LE,rate=48000,channels=2,iq=true,"
+        "centre-frequency=%s ! fftflowresample down=2 ! fftflowpsd fft-size=8 ! fakesink name=out",
+        write_signal("in.f32", x, 100, 2, RATE), _i ? "433.92e6" : "433920000");
+    gdouble hertz = 0;
+
+    rig_assert_plays(rig);
+    ck_assert(gst_structure_get_double(rig_caps(rig), "centre-frequency", &hertz));
+    ck_assert_double_eq(hertz, 433.92e6);
+}
+END_TEST
+
+START_TEST(the_source_reads_a_table_as_it_is_told)
+{
+    static const struct {
+        const char *text, *properties;
+        gint rate, channels;
+        double values[4];
+    } cases[] = {
+        {"t,a,b,c\n0,1,2,3\n0.5,4,5,6\n", "columns=c,a time-column=t", 2, 2, {3, 1, 6, 4}},
+        {"a,b,when\n1,2,0\n3,4,0.25\n", "time-column=3", 4, 2, {1, 2, 3, 4}},
+        {"time,a\n1,2\n3,4\n", "time-column=none rate=5", 5, 2, {1, 2, 3, 4}},
+        {"7,7\n7,7\n1,2\n5,3\n", "skip-rows=2 rate=5", 5, 2, {1, 2, 5, 3}},
+        {"1,2\n5,3\n", "transpose=true rate=5", 5, 2, {1, 5, 2, 3}},
+    };
+    const char *path = test_temp_path("in.csv");
+    gint rate = 0, channels = 0;
+
+    ck_assert(g_file_set_contents(path, cases[_i].text, -1, NULL));
+
+    g_autoptr(Rig) rig = rig_new_pipeline("fftflowsrc location=%s %s ! fakesink name=out", path,
+                                          cases[_i].properties);
+    rig_assert_plays(rig);
+    rig_assert_values(rig, cases[_i].values, 4, 0);
+    ck_assert(gst_structure_get(rig_caps(rig), "rate", G_TYPE_INT, &rate, "channels", G_TYPE_INT,
+                                &channels, NULL));
+    ck_assert_int_eq(rate, cases[_i].rate);
+    ck_assert_int_eq(channels, cases[_i].channels);
+}
+END_TEST
+
+START_TEST(the_source_reads_channel_pairs_as_iq)
+{
+    g_autofree double *x = reference_noise(200, 1);
+    g_autoptr(Rig) rig =
+        rig_new_pipeline("fftflowsrc location=%s iq=%d ! fftflowpsd fft-size=8 ! fakesink name=out",
+                         write_signal("in.wav", x, 100, 2, RATE), _i);
+
+    rig_assert_plays(rig);
+    ck_assert_uint_eq(rig->bytes, (_i ? 8 : 2 * 5) * sizeof(float));
+}
+END_TEST
+
+START_TEST(the_sink_writes_at_the_bitrate_asked_for)
+{
+    const guint bitrate = _i ? 128000 : 32000;
+    g_autofree double *x = reference_noise(RATE, 1);
+    const char *out = test_temp_path("out.opus");
+    g_autoptr(Rig) rig =
+        rig_new_pipeline("fftflowsrc location=%s ! fftflowsink location=%s bitrate=%u",
+                         write_signal("in.wav", x, RATE, 1, RATE), out, bitrate);
+    g_autofree gchar *data = NULL;
+    gsize size = 0;
+
+    rig_assert_plays(rig);
+    ck_assert(g_file_get_contents(out, &data, &size, NULL));
+    ck_assert_double_eq_tol(8.0 * (double)size, bitrate, 0.4 * bitrate);
 }
 END_TEST
 
@@ -293,7 +387,11 @@ Suite *test_suite(void)
     rig_add(suite, a_bad_location_is_named, 4);
     rig_add(suite, real_files_play_to_their_length, 5);
     rig_add(suite, a_tables_names_and_times_reach_the_sink, 2);
-    rig_add(suite, sigmf_metadata_reaches_the_sink, 1);
+    rig_add(suite, sigmf_metadata_reaches_the_sink_at_the_new_rate, 3);
+    rig_add(suite, a_centre_frequency_travels_in_the_caps, 2);
+    rig_add(suite, the_source_reads_a_table_as_it_is_told, 5);
+    rig_add(suite, the_source_reads_channel_pairs_as_iq, 2);
+    rig_add(suite, the_sink_writes_at_the_bitrate_asked_for, 2);
     rig_add(suite, the_sink_takes_its_type_from_a_property, 1);
     rig_add(suite, a_huge_blocksize_is_an_error, 2);
     return suite;
