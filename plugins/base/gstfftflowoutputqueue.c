@@ -107,7 +107,8 @@ static void push_result(GstFftflowOutputQueue *self, GstBufferList *result)
     if (self->must_ask_allocation && !is_fatal(self->flow))
         ask_allocation(self);
     for (guint i = 0; i < count; i++) {
-        if (is_fatal(self->flow) || self->is_flushing || !self->is_running) {
+        /* Downstream need say EOS only once, so it holds until the next segment. */
+        if (self->flow <= GST_FLOW_EOS || self->is_flushing || !self->is_running) {
             gst_buffer_unref(buffers[i]);
             continue;
         }

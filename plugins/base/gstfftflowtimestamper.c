@@ -5,8 +5,11 @@
 #include "base/gstfftflowmessages.h"
 #include "base/gstfftflowsplitter.h"
 
-/* The usual threshold of GstAudioStreamAlign, which cannot serve here: it has only whole rates. */
-#define JITTER_TOLERANCE (40 * GST_MSECOND)
+/*
+ * Output stays within the usual 40 ms of its input, which drifts on a little within a buffer.
+ * GstAudioStreamAlign cannot serve here: it has only whole rates.
+ */
+#define JITTER_TOLERANCE (38 * GST_MSECOND)
 
 /* Containers round timestamps, and a step back of this size is taken for such rounding. */
 #define ROUNDING GST_MSECOND

@@ -297,6 +297,36 @@ START_TEST(a_player_can_start_bypassed_and_get_its_filter_later)
 }
 END_TEST
 
+START_TEST(bypass_fades_to_the_input_with_the_same_latency)
+{
+    static const char *const cases[][2] = {
+        {"fftflowconvolve name=c taps=0,0,0.1,0,0 remove-delay=auto tail=cut", "bypass"},
+        {"fftflowmask name=c points=0,-20", "bypass"},
+        {"fftflowchain name=c graph=\"remix ! mask points=0,-20\"", "mask::bypass"},
+    };
+    g_autofree double *x = ones(2 * FRAMES);
+    g_autoptr(Rig) rig = rig_new(TRUE, "%s", cases[_i][0]);
+    size_t count = 0;
+
+    rig_start(rig, RATE, 1);
+    rig_push(rig, x, FRAMES, 480);
+
+    const GstClockTime latency = gst_harness_query_latency(rig->harness);
+    g_autofree gchar *name = g_strconcat("c::", cases[_i][1], NULL);
+    gst_child_proxy_set(GST_CHILD_PROXY(rig->top), name, TRUE, NULL);
+    rig_push(rig, x, 2 * FRAMES, 480);
+    ck_assert_uint_eq(gst_harness_query_latency(rig->harness), latency);
+    rig_finish(rig);
+    rig_assert_perfect(rig, 0, RATE, sizeof(float));
+
+    g_autofree double *y = rig_values(rig, &count);
+    ck_assert_uint_eq(count, 3 * FRAMES);
+    ck_assert_double_eq_tol(y[0], 0.1, 1e-5);
+    ck_assert_double_eq_tol(y[count - 1], 1, 1e-5);
+    ck_assert_double_lt(largest_step(y, count), 0.01);
+}
+END_TEST
+
 START_TEST(a_filter_that_moves_the_peak_is_told)
 {
     g_autofree double *x = ones(FRAMES);
@@ -327,6 +357,7 @@ Suite *test_suite(void)
     rig_add(suite, the_same_delay_again_starts_nothing_afresh, 1);
     rig_add(suite, drain_on_changes_finishes_the_old_filter, 2);
     rig_add(suite, a_player_can_start_bypassed_and_get_its_filter_later, 1);
+    rig_add(suite, bypass_fades_to_the_input_with_the_same_latency, 3);
     rig_add(suite, a_filter_that_moves_the_peak_is_told, 1);
     return suite;
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Among demuxers, muxers, decoders and sinks that play by the clock: no stall, and no shift in
- * time. */
+/* Among demuxers, muxers, decoders and players: no stall, and no shift in time. */
 #include "subjects.h"
 
 #define TOLERANCE (40 * GST_MSECOND)
@@ -26,6 +25,87 @@ START_TEST(a_films_sound_is_filtered_between_demuxer_and_muxer)
         film, _i % 2 ? "max-size-buffers=6" : "", subject);
     rig_assert_plays(rig);
     ck_assert_uint_eq(rig->bytes, BYTES(2 * 96000));
+}
+END_TEST
+
+/* The mixer waits for the filtered branch, and the tee for room in the dry one. */
+START_TEST(dry_and_filtered_sound_meet_again_in_a_mixer)
+{
+    require_elements("wavparse audiomixer");
+
+    const size_t frames = 3 * RATE / 2;
+    g_autofree gchar *subject = subject_line(_i);
+    g_autofree double *x = reference_noise(frames, 1);
+    g_autoptr(Rig) rig = rig_new_pipeline("filesrc location=%s ! wavparse ! tee name=t ! queue ! "
+                                          "audiomixer name=m ! fakesink name=out "
+                                          "t. ! queue ! %s ! m.",
+                                          write_signal("in.wav", x, frames, 1, RATE), subject);
+
+    rig_assert_plays(rig);
+    for (size_t i = 0; i < frames; i++)
+        x[i] *= 2;
+    rig_assert_values(rig, x, frames, F32_ERROR);
+}
+END_TEST
+
+START_TEST(a_playlist_plays_on_through_a_change_of_format)
+{
+    require_elements("wavparse");
+
+    const size_t frames = 6000;
+    g_autofree gchar *subject = subject_line(_i);
+    g_autofree double *x = reference_noise(4 * frames, 1);
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "concat name=c ! %s ! fakesink name=out filesrc location=%s ! wavparse ! c. "
+        "filesrc location=%s ! wavparse ! c. filesrc location=%s ! wavparse ! c.",
+        subject, write_signal("1.wav", x, frames, 1, RATE),
+        write_signal("2.wav", x + frames, frames, 1, RATE),
+        write_signal("3.wav", x + 2 * frames, frames, 2, RATE));
+    const GstSegment *last = NULL;
+    guint64 before = 0;
+
+    rig_assert_plays(rig);
+    rig_assert_values(rig, x, 4 * frames, F32_ERROR);
+    gst_event_parse_segment(rig_event(rig, GST_EVENT_SEGMENT, 2, &before), &last);
+    ck_assert_uint_eq(before, BYTES(2 * frames));
+    ck_assert_uint_eq(gst_segment_to_running_time(last, GST_FORMAT_TIME,
+                                                  GST_BUFFER_PTS(rig_buffer_at(rig, before))),
+                      250 * GST_MSECOND);
+}
+END_TEST
+
+START_TEST(fast_play_keeps_its_rate_and_its_samples)
+{
+    require_elements("wavparse");
+
+    g_autofree gchar *subject = subject_line(_i);
+    g_autofree double *x = reference_noise(RATE / 2, 1);
+    g_autoptr(Rig) rig = rig_new_pipeline("filesrc location=%s ! wavparse ! %s ! fakesink name=out",
+                                          write_signal("in.wav", x, RATE / 2, 1, RATE), subject);
+    const GstSegment *segment = NULL;
+
+    rig_preroll(rig);
+    rig_seek(rig, 2, GST_SEEK_FLAG_FLUSH, GST_SECOND / 4, GST_SECOND / 2);
+    rig_assert_plays(rig);
+    rig_assert_values(rig, x + RATE / 4, RATE / 4, F32_ERROR);
+    rig_assert_perfect(rig, GST_SECOND / 4, RATE, sizeof(float));
+    gst_event_parse_segment(rig_event(rig, GST_EVENT_SEGMENT, 0, NULL), &segment);
+    ck_assert_double_eq(segment->rate, 2);
+}
+END_TEST
+
+/* The source would never end of itself. */
+START_TEST(the_stream_ends_when_downstream_has_had_enough)
+{
+    require_elements("audiotestsrc");
+
+    g_autofree gchar *subject = subject_line(_i);
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "audiotestsrc ! audio/x-raw,rate=48000 ! %s ! identity eos-after=3 ! fakesink name=out",
+        subject);
+
+    rig_assert_plays(rig);
+    ck_assert_uint_gt(rig->bytes, 0);
 }
 END_TEST
 
@@ -150,7 +230,7 @@ START_TEST(the_output_keeps_to_the_inputs_times)
             GST_CLOCK_DIFF(stamp(frame / PIECE) + rig_time(rig, frame % PIECE), buffer->pts),
             GST_CLOCK_DIFF(stamp(earlier / PIECE) + rig_time(rig, frame - earlier / PIECE * PIECE),
                            buffer->pts)};
-        ck_assert_int_le(MIN(ABS(errors[0]), ABS(errors[1])), TOLERANCE + 2 * GST_MSECOND);
+        ck_assert_int_le(MIN(ABS(errors[0]), ABS(errors[1])), TOLERANCE);
         frame += gst_buffer_get_size(buffer) / sizeof(float);
     }
     ck_assert_uint_eq(frame, 70 * PIECE);
@@ -281,6 +361,10 @@ Suite *test_suite(void)
     Suite *suite = rig_suite("playback");
 
     rig_add(suite, a_films_sound_is_filtered_between_demuxer_and_muxer, 2 * SUBJECT_COUNT);
+    rig_add(suite, dry_and_filtered_sound_meet_again_in_a_mixer, SUBJECT_COUNT);
+    rig_add(suite, a_playlist_plays_on_through_a_change_of_format, SUBJECT_COUNT);
+    rig_add(suite, fast_play_keeps_its_rate_and_its_samples, SUBJECT_COUNT);
+    rig_add(suite, the_stream_ends_when_downstream_has_had_enough, SUBJECT_COUNT);
     rig_add(suite, a_pause_gives_all_that_the_input_determines, 2 * SUBJECT_COUNT);
     rig_add(suite, a_segment_plays_whole_and_loops, 2 * SUBJECT_COUNT);
     rig_add(suite, a_change_is_soon_heard_at_a_sink_that_plays_by_the_clock, 2 * SUBJECT_COUNT);

@@ -2,7 +2,7 @@
 /* fftflowscope. */
 #include <colours.h>
 
-#include "rig.h"
+#include "subjects.h"
 
 #define WIDTH 50
 #define HEIGHT 64
@@ -99,6 +99,29 @@ START_TEST(it_serves_stock_video_elements)
 }
 END_TEST
 
+START_TEST(it_follows_a_players_seeks)
+{
+    require_elements("wavparse audioconvert monoscope");
+
+    g_autofree double *x = reference_noise(RATE, 1);
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "filesrc location=%s ! wavparse ! tee name=t ! queue max-size-buffers=2 ! fakesink "
+        "t. ! queue ! %s ! video/x-raw,framerate=25/1 ! fakesink name=out",
+        write_signal("in.wav", x, RATE, 1, RATE), _i ? "fftflowscope" : "audioconvert ! monoscope");
+
+    rig_preroll(rig);
+    rig_seek(rig, 1, GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_SEGMENT, 400 * GST_MSECOND,
+             600 * GST_MSECOND);
+    rig_preroll(rig);
+    gst_element_set_state(rig->top, GST_STATE_PLAYING);
+
+    const guint64 bytes = rig_wait_for_event(rig, GST_EVENT_SEGMENT_DONE, 0);
+    GstBuffer *first = rig_buffer_at(rig, 0);
+    ck_assert_uint_eq(GST_BUFFER_PTS(first), 400 * GST_MSECOND);
+    ck_assert_uint_ge(bytes, 5 * gst_buffer_get_size(first));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = rig_suite("scope");
@@ -106,5 +129,6 @@ Suite *test_suite(void)
     rig_add(suite, a_tone_is_a_line_that_scrolls_in_from_the_right, 4);
     rig_add(suite, a_flush_blanks_the_picture_and_a_jump_moves_its_time, 1);
     rig_add(suite, it_serves_stock_video_elements, 1);
+    rig_add(suite, it_follows_a_players_seeks, 2);
     return suite;
 }
