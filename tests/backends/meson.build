@@ -9,6 +9,14 @@ test(
   suite: 'cpu',
 )
 
+test(
+  'cpu-joins',
+  executable('test-cpu-joins', 'cpu_joins.c', dependencies: [test_support_dep, internal_dep]),
+  protocol: 'tap',
+  suite: 'cpu',
+  timeout: 600,
+)
+
 resample_ops = executable(
   'test-resample-ops',
   'resample_ops.c',

@@ -155,8 +155,8 @@ static bool run_with_avx2(const ffl_op *op)
 {
 #ifdef __x86_64__
     if (strcmp(test_backend(), "cpu") == 0 && __builtin_cpu_supports("avx512f") && draw(2)) {
-        (op->precision == FFTFLOW_F32 ? ffl_cpu_kernels_avx2_32
-                                      : ffl_cpu_kernels_avx2_64)[op->kind](op, NULL);
+        (op->precision == FFTFLOW_F32 ? ffl_cpu_kernels_avx2_32 : ffl_cpu_kernels_avx2_64)
+            .ops[op->kind](op, NULL);
         return true;
     }
 #endif

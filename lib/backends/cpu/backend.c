@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backends/cpu/cpu.h"
+#include "backends/cpu/transform_choice.h"
 #include "backends/memory_limit.h"
 
 typedef struct cpu_context {
@@ -32,7 +33,7 @@ static fftflow_status cpu_open(int64_t index, int threads, ffl_context **context
         .memory_bytes = ffl_memory_limit(""),
         .is_host = true,
         .tuning = {.slot_bytes = ffl_clamp(threads / 2, 1, 4) * FFL_MIB,
-                   .most_slot_bytes = 16 * FFL_MIB,
+                   .most_slot_bytes = FFL_CPU_STEP_BYTES,
                    .scratch_bytes = 2 * FFL_MIB * threads,
                    .best_block = 16384,
                    .best_partitions = 4},
@@ -150,6 +151,11 @@ static fftflow_status cpu_plan_new(ffl_context *context, const ffl_plan_spec *sp
     return ffl_cpu_plan_new(context, spec, ((cpu_context *)context)->threads, plan);
 }
 
+static fftflow_status cpu_join_new(ffl_context *context, const ffl_join_spec *spec, ffl_join **join)
+{
+    return ffl_cpu_join_new(context, spec, ((cpu_context *)context)->threads, join);
+}
+
 const ffl_backend ffl_cpu_backend = {
     .open = cpu_open,
     .close = cpu_close,
@@ -174,4 +180,6 @@ const ffl_backend ffl_cpu_backend = {
     .event_query = cpu_event_has_passed,
     .plan_new = cpu_plan_new,
     .plan_free = ffl_cpu_plan_free,
+    .join_new = cpu_join_new,
+    .join_free = ffl_cpu_join_free,
 };

@@ -14,6 +14,10 @@ fftflow_status ffl_cpu_plan_new(ffl_context *context, const ffl_plan_spec *spec,
                                 ffl_plan **plan);
 void ffl_cpu_plan_free(ffl_plan *plan);
 
+fftflow_status ffl_cpu_join_new(ffl_context *context, const ffl_join_spec *spec, int threads,
+                                ffl_join **join);
+void ffl_cpu_join_free(ffl_join *join);
+
 void ffl_cpu_run(const ffl_op *op, ffl_workers *workers);
 
 #endif

@@ -5,8 +5,6 @@
 #include <xmmintrin.h>
 #endif
 
-#include "backends/cpu/cpu.h"
-
 #define TASK_VALUES 32768
 
 typedef struct shared_job {
@@ -42,21 +40,4 @@ void ffl_cpu_share(ffl_workers *workers, int64_t items, int64_t values, ffl_cpu_
     shared_job shared = {range, job, items, ffl_ceil_div(TASK_VALUES, ffl_max(1, values))};
 
     ffl_workers_run(workers, ffl_ceil_div(items, shared.items_per_task), run_task, &shared);
-}
-
-void ffl_cpu_run(const ffl_op *op, ffl_workers *workers)
-{
-    const bool is_f32 = op->precision == FFTFLOW_F32;
-    ffl_cpu_kernel *const *kernels = is_f32 ? ffl_cpu_kernels_plain_32 : ffl_cpu_kernels_plain_64;
-
-    /* The test back end keeps to the plain kernels, so that the suites cover both. */
-#if defined(__x86_64__) && !defined(FFL_PLAIN_KERNELS)
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        kernels = is_f32 ? ffl_cpu_kernels_avx2_32 : ffl_cpu_kernels_avx2_64;
-
-    ffl_cpu_kernel *const *widest = is_f32 ? ffl_cpu_kernels_avx512_32 : ffl_cpu_kernels_avx512_64;
-    if (widest[op->kind] && __builtin_cpu_supports("avx512f"))
-        kernels = widest;
-#endif
-    kernels[op->kind](op, workers);
 }

@@ -7,14 +7,29 @@
 
 typedef void ffl_cpu_kernel(const ffl_op *op, ffl_workers *workers);
 
+/* A kind of join's own struct begins with this, and is one allocation. */
+typedef struct ffl_cpu_join {
+    ffl_join base;
+    ffl_cpu_kernel *run;
+    /* Either may be NULL, and both are freed with it. */
+    ffl_plan *plan;
+    void *tables;
+} ffl_cpu_join;
+
+/* Leaves `*join` as it is to decline. On failure, still free it. */
+typedef fftflow_status ffl_cpu_join_maker(ffl_context *context, const ffl_join_spec *spec,
+                                          int threads, ffl_cpu_join **join);
+
+typedef struct ffl_cpu_kernels {
+    ffl_cpu_kernel *const *ops; /* by kind; for AVX-512, NULL where there is no gain */
+    ffl_cpu_join_maker *convolution_new;
+    ffl_cpu_join_maker *short_time_new;
+} ffl_cpu_kernels;
+
 /* kernels/ is compiled once for each of these. */
-extern ffl_cpu_kernel *const ffl_cpu_kernels_plain_32[FFL_OP_COUNT];
-extern ffl_cpu_kernel *const ffl_cpu_kernels_plain_64[FFL_OP_COUNT];
-extern ffl_cpu_kernel *const ffl_cpu_kernels_avx2_32[FFL_OP_COUNT];
-extern ffl_cpu_kernel *const ffl_cpu_kernels_avx2_64[FFL_OP_COUNT];
-/* Only those that gain from it. The rest are NULL. */
-extern ffl_cpu_kernel *const ffl_cpu_kernels_avx512_32[FFL_OP_COUNT];
-extern ffl_cpu_kernel *const ffl_cpu_kernels_avx512_64[FFL_OP_COUNT];
+extern const ffl_cpu_kernels ffl_cpu_kernels_plain_32, ffl_cpu_kernels_plain_64;
+extern const ffl_cpu_kernels ffl_cpu_kernels_avx2_32, ffl_cpu_kernels_avx2_64;
+extern const ffl_cpu_kernels ffl_cpu_kernels_avx512_32, ffl_cpu_kernels_avx512_64;
 
 /* Does the items from `first` up to `end`. */
 typedef void ffl_cpu_range(const void *job, int64_t first, int64_t end, int worker);

@@ -13,15 +13,27 @@ else
   cpu_fft_deps = [dependency('kissfft-float')]
 endif
 
-all_kernels = files(
+# These are compiled for AVX-512 too.
+wide_kernels = files(
   'kernels/blocks.c',
+  'kernels/features.c',
+  'kernels/halving.c',
+  'kernels/interleave.c',
+  'kernels/lane_fft.c',
+  'kernels/matrix.c',
+  'kernels/multiply.c',
+  'kernels/overlap_save.c',
+  'kernels/polyphase.c',
+  'kernels/rings.c',
+  'kernels/short_time.c',
+  'kernels/sorted_fft.c',
+  'kernels/tiles.c',
+)
+all_kernels = wide_kernels + files(
   'kernels/convert.c',
   'kernels/farrow.c',
   'kernels/frames.c',
-  'kernels/multiply.c',
-  'kernels/polyphase.c',
   'kernels/power.c',
-  'kernels/rings.c',
   'kernels/spectra.c',
   'kernels/table.c',
   'kernels/whole.c',
@@ -30,10 +42,7 @@ instruction_sets = {'plain': [[], all_kernels]}
 if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {
     'avx2': [['-mavx2', '-mfma'], all_kernels],
-    'avx512': [
-      ['-mavx512f', '-mfma'],
-      files('kernels/polyphase.c', 'kernels/rings.c', 'kernels/table_avx512.c'),
-    ],
+    'avx512': [['-mavx512f', '-mfma'], wide_kernels + files('kernels/table_avx512.c')],
   }
 endif
 
@@ -59,7 +68,14 @@ foreach isa, args_and_sources : instruction_sets
 endforeach
 
 # What the test back end computes with, too.
-cpu_compute_sources = files('dispatch.c', 'fft_' + get_option('cpu_fft') + '.c', 'memory.c', 'plan.c')
+cpu_compute_sources = files(
+  'dispatch.c',
+  'fft_' + get_option('cpu_fft') + '.c',
+  'memory.c',
+  'plan.c',
+  'selection.c',
+  'transform_choice.c',
+)
 
 lib_sources += cpu_compute_sources + files('backend.c')
 lib_deps += cpu_fft_deps

@@ -154,6 +154,23 @@ static void test_plan_free(ffl_plan *plan)
     ffl_test_count_object(-1);
 }
 
+static fftflow_status test_join_new(ffl_context *context, const ffl_join_spec *spec,
+                                    ffl_join **join)
+{
+    *join = NULL;
+    FFL_TRY(ffl_test_may_fail(FFTFLOW_ERROR_DEVICE, "joining"));
+    FFL_TRY(ffl_cpu_join_new(context, spec, 1, join));
+    if (*join)
+        ffl_test_count_object(1);
+    return FFTFLOW_OK;
+}
+
+static void test_join_free(ffl_join *join)
+{
+    ffl_cpu_join_free(join);
+    ffl_test_count_object(-1);
+}
+
 const ffl_backend ffl_module_backend = {
     .open = test_open,
     .close = test_close,
@@ -178,4 +195,6 @@ const ffl_backend ffl_module_backend = {
     .event_query = ffl_test_event_query,
     .plan_new = test_plan_new,
     .plan_free = test_plan_free,
+    .join_new = test_join_new,
+    .join_free = test_join_free,
 };

@@ -2,151 +2,77 @@
 /* The transforms of convolution. plan.h tells how a block is halved. */
 #include "backends/cpu/kernels/halving.h"
 
-/* Keeps the real and the imaginary parts out of each other's cache sets. */
-#define PART_GAP 48
 /* With fewer, whole rows would not share out evenly. */
 #define ROWS_A_WORKER 3
-
-typedef struct transform {
-    const ffl_cpu_plan *plan;
-    parts roots;
-    parts terms;
-    real *leaf;
-    real *bins;
-} transform;
-
-static transform transform_of(const ffl_cpu_plan *plan, int worker)
-{
-    real *area = ffl_cpu_scratch(plan, worker, 0);
-
-    return (transform){
-        plan,
-        {plan->roots.cosines, plan->roots.sines},
-        {area, area + ffl_round_up(plan->base.spec.size, FFL_BIN_GROUP) + PART_GAP},
-        ffl_cpu_scratch(plan, worker, 1),
-    };
-}
 
 static parts twists_from(const ffl_cpu_plan *plan, int64_t offset)
 {
     return parts_from((parts){plan->twists.cosines, plan->twists.sines}, offset);
 }
 
-static void forward_through_library(const transform *job, int64_t offset, parts from)
+static void forward_through_library(const tree_walk *walk, int64_t node, int64_t offset,
+                                    int64_t count, parts from)
 {
-    const parts twists = twists_from(job->plan, offset);
-    real *leaf = job->leaf;
+    const parts twists = twists_from(walk->plan, offset);
+    real *leaf = walk->spare;
 
+    (void)node;
 #pragma omp simd
-    for (int64_t i = 0; i < job->plan->leaf; i++) {
+    for (int64_t i = 0; i < count; i++) {
         leaf[2 * i] = twists.re[i] * from.re[i] - twists.im[i] * from.im[i];
         leaf[2 * i + 1] = twists.re[i] * from.im[i] + twists.im[i] * from.re[i];
     }
-    ffl_fft_run(job->plan->forward, leaf, job->bins + 2 * offset);
+    ffl_fft_run(walk->plan->forward, leaf, (real *)walk->bins + 2 * offset);
 }
 
-static void inverse_through_library(const transform *job, int64_t offset, parts to)
+static void inverse_through_library(const tree_walk *walk, int64_t node, int64_t offset,
+                                    int64_t count, parts to)
 {
-    const parts twists = twists_from(job->plan, offset);
-    const real *leaf = job->leaf;
+    const parts twists = twists_from(walk->plan, offset);
+    real *leaf = walk->spare;
 
-    ffl_fft_run(job->plan->inverse, job->bins + 2 * offset, job->leaf);
+    (void)node;
+    ffl_fft_run(walk->plan->inverse, (real *)walk->bins + 2 * offset, leaf);
 #pragma omp simd
-    for (int64_t i = 0; i < job->plan->leaf; i++) {
+    for (int64_t i = 0; i < count; i++) {
         to.re[i] = twists.re[i] * leaf[2 * i] + twists.im[i] * leaf[2 * i + 1];
         to.im[i] = twists.re[i] * leaf[2 * i + 1] - twists.im[i] * leaf[2 * i];
     }
 }
 
-/* In two where four would not end at `smallest`: now, while the loops are still long. */
-static int ways_to_split(int64_t size, int64_t smallest)
+/* Bins are stored with each real part beside its imaginary one, as the library's are. */
+static void store_bins(const tree_walk *walk, int64_t node, int64_t offset, int64_t count,
+                       parts from)
 {
-    return __builtin_ctzll((uint64_t)(size / smallest)) % 2 ? 2 : 4;
-}
+    const parts roots = walk->roots;
+    terms *to = (terms *)walk->bins + offset / LANES;
 
-/* One pass over `count` nodes in a row, each of `ways` parts of `size`. */
-FFL_INLINE void passes(parts roots, int64_t first, int64_t count, int ways, bool joins, parts from,
-                       parts to, int64_t size)
-{
-    for (int64_t i = 0, at = 0; i < count; i++, at += ways * size) {
-        if (ways == 4)
-            pass(roots, first + i, 4, joins, parts_from(from, at), parts_from(to, at), size);
-        else
-            pass(roots, first + i, 2, joins, parts_from(from, at), parts_from(to, at), size);
+    for (int64_t at = 0; at < count; at += SMALL_NODE) {
+        terms bins[4];
+
+        small_node_to_bins(roots, node++, parts_from(from, at), bins);
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            TRADE_RUNS(bins[i].re, bins[i].im, 1);
+            *to++ = bins[i];
+        }
     }
 }
 
-static void forward_by_halving(const transform *job, int64_t node, int64_t offset, parts from)
+static void load_bins(const tree_walk *walk, int64_t node, int64_t offset, int64_t count, parts to)
 {
-    const parts roots = job->roots;
-    const parts own = parts_from(job->terms, offset);
-    vector *bins = (vector *)(job->bins + 2 * offset);
-    int64_t count = 1;
+    const parts roots = walk->roots;
+    const terms *from = (const terms *)walk->bins + offset / LANES;
 
-    for (int64_t size = job->plan->leaf; size > SMALL_NODE; from = own) {
-        const int ways = ways_to_split(size, SMALL_NODE);
+    for (int64_t at = 0; at < count; at += SMALL_NODE) {
+        terms bins[4];
 
-        size /= ways;
-        passes(roots, node * count, count, ways, false, from, own, size);
-        count *= ways;
-    }
-    for (int64_t i = 0; i < count; i++)
-        small_node_to_bins(roots, node * count + i, parts_from(from, i * SMALL_NODE),
-                           bins + i * (2 * SMALL_NODE / LANES));
-}
-
-static void inverse_by_joining(const transform *job, int64_t node, int64_t offset, parts to)
-{
-    const parts roots = job->roots;
-    const vector *bins = (const vector *)(job->bins + 2 * offset);
-    int64_t count = job->plan->leaf / SMALL_NODE;
-
-    for (int64_t i = 0; i < count; i++)
-        small_node_from_bins(roots, node * count + i, bins + i * (2 * SMALL_NODE / LANES),
-                             parts_from(to, i * SMALL_NODE));
-    for (int64_t size = SMALL_NODE; count > 1;) {
-        const int ways = count > 2 ? 4 : 2;
-
-        count /= ways;
-        passes(roots, node * count, count, ways, true, to, to, size);
-        size *= ways;
-    }
-}
-
-/* Depth first, so that each part is finished while it is in the cache. */
-static void forward(const transform *job, int64_t node, int64_t offset, int64_t size, parts from)
-{
-    const parts own = parts_from(job->terms, offset);
-
-    if (size > job->plan->leaf) {
-        const int ways = size > 2 * job->plan->leaf ? 4 : 2;
-        const int64_t part = size / ways;
-
-        passes(job->roots, node, 1, ways, false, from, own, part);
-        for (int i = 0; i < ways; i++)
-            forward(job, ways * node + i, offset + i * part, part, parts_from(own, i * part));
-    } else if (job->plan->forward) {
-        forward_through_library(job, offset, from);
-    } else {
-        forward_by_halving(job, node, offset, from);
-    }
-}
-
-static void inverse(const transform *job, int64_t node, int64_t offset, int64_t size)
-{
-    const parts own = parts_from(job->terms, offset);
-
-    if (size > job->plan->leaf) {
-        const int ways = size > 2 * job->plan->leaf ? 4 : 2;
-        const int64_t part = size / ways;
-
-        for (int i = 0; i < ways; i++)
-            inverse(job, ways * node + i, offset + i * part, part);
-        passes(job->roots, node, 1, ways, true, own, own, part);
-    } else if (job->plan->inverse) {
-        inverse_through_library(job, offset, own);
-    } else {
-        inverse_by_joining(job, node, offset, own);
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            bins[i] = *from++;
+            TRADE_RUNS(bins[i].re, bins[i].im, 1);
+        }
+        small_node_from_bins(roots, node++, bins, parts_from(to, at));
     }
 }
 
@@ -154,20 +80,21 @@ static void forward_range(const void *data, int64_t first, int64_t end, int work
 {
     static const ffl_ring_source silence;
     const ffl_block_forward_op *op = data;
-    const ffl_cpu_plan *plan = (const ffl_cpu_plan *)op->plan;
-    const int64_t size = plan->base.spec.size;
-    transform job = transform_of(plan, worker);
+    const int64_t size = op->plan->spec.size;
+    tree_walk walk = VARIANT(tree_walk_of)(op->plan, worker);
 
+    walk.halves = true;
+    walk.visit = walk.plan->forward ? forward_through_library : store_bins;
     for (int64_t item = first; item < end; item++) {
         const int64_t row = item / op->blocks;
         const int64_t block = op->first_block + item % op->blocks;
         const int64_t start = (op->is_filter ? block : block - 1) * size;
-        const real *re = VARIANT(view)(&op->from, row, start, size, job.terms.re);
+        const real *re = VARIANT(view)(&op->from, row, start, size, walk.terms.re);
         const real *im = VARIANT(view)(op->is_filter ? &silence : &op->from, row, start + size,
-                                       size, job.terms.im);
+                                       size, walk.terms.im);
 
-        job.bins = (real *)op->to.data + 2 * ffl_block_offset(&op->to, row, block);
-        forward(&job, 1, 0, size, (parts){(real *)re, (real *)im});
+        walk.bins = (real *)op->to.data + 2 * ffl_block_offset(&op->to, row, block);
+        VARIANT(walk_tree)(&walk, (parts){(real *)re, (real *)im});
     }
 }
 
@@ -201,17 +128,18 @@ static void write_block(const ffl_block_inverse_op *op, int64_t row, int64_t pos
 static void inverse_range(const void *data, int64_t first, int64_t end, int worker)
 {
     const ffl_block_inverse_op *op = data;
-    const ffl_cpu_plan *plan = (const ffl_cpu_plan *)op->plan;
-    const int64_t size = plan->base.spec.size;
-    transform job = transform_of(plan, worker);
+    const int64_t size = op->plan->spec.size;
+    tree_walk walk = VARIANT(tree_walk_of)(op->plan, worker);
 
+    walk.joins = true;
+    walk.visit = walk.plan->inverse ? inverse_through_library : load_bins;
     for (int64_t item = first; item < end; item++) {
         const int64_t row = item / op->blocks;
         const int64_t block = item % op->blocks;
 
-        job.bins = (real *)op->from.data + 2 * ffl_block_offset(&op->from, row, block);
-        inverse(&job, 1, 0, size);
-        write_block(op, row, op->position + block * size, job.terms.im, size);
+        walk.bins = (real *)op->from.data + 2 * ffl_block_offset(&op->from, row, block);
+        VARIANT(walk_tree)(&walk, walk.terms);
+        write_block(op, row, op->position + block * size, walk.terms.im, size);
     }
 }
 

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Between samples and rings, a tile at a time. */
-#include "backends/cpu/kernels/transpose.h"
-
-#include "backends/samples.h"
+#include "backends/cpu/kernels/counting.h"
+#include "backends/cpu/kernels/interleave.h"
 
 #define TILE_VALUES 16384
 #define TILE_CHANNELS 64
@@ -40,23 +39,6 @@ typedef struct tile {
     int64_t channels;
     ffl_counters counted;
 } tile;
-
-/* The largest size, or NaN or infinity where there is one. As integers the loop vectorises. */
-static real largest(const real *values, int64_t count)
-{
-    const real_bits size_mask = (real_bits)(((uint64_t)1 << (FFL_BITS - 1)) - 1);
-    real_bits most = 0;
-    real result;
-
-    for (int64_t i = 0; i < count; i++) {
-        real_bits bits;
-        memcpy(&bits, &values[i], sizeof bits);
-        bits &= size_mask;
-        most = bits > most ? bits : most;
-    }
-    memcpy(&result, &most, sizeof result);
-    return result;
-}
 
 static void load(const ffl_convert_op *op, int64_t index, real *restrict to, int64_t count)
 {
@@ -113,22 +95,16 @@ static void store_with_care(const ffl_convert_op *op, int64_t index, tile *piece
         counted->clipped += ffl_store_sample(op->samples, op->format, index + i, from[i], dither);
         peak = fabs(from[i]) > peak ? fabs(from[i]) : peak;
     }
-    if (ffl_peak_bits(peak) > counted->peak_bits)
-        counted->peak_bits = ffl_peak_bits(peak);
+    note_peak(counted, peak);
 }
 
-FFL_INLINE void move_tile(const ffl_convert_op *op, tile *piece, bool into_ring)
+static interleaving move_of(const ffl_convert_op *op, tile *piece)
 {
-    real *rows =
-        ring_run_at(&op->ring, piece->first_channel, op->position + piece->first_frame, 1).samples;
+    const ring_run rows =
+        ring_run_at(&op->ring, piece->first_channel, op->position + piece->first_frame, 1);
 
-    if (piece->channels == 1)
-        transpose(rows, op->ring.capacity, piece->values, 1, piece->frames, into_ring);
-    else if (piece->channels == 2)
-        transpose(rows, op->ring.capacity, piece->values, 2, piece->frames, into_ring);
-    else
-        transpose(rows, op->ring.capacity, piece->values, piece->channels, piece->frames,
-                  into_ring);
+    return (interleaving){rows.samples,    op->ring.capacity, piece->values,
+                          piece->channels, piece->channels,   piece->frames};
 }
 
 /* The rows of the ring that are interleaved with each other among the samples. */
@@ -157,15 +133,11 @@ static void unpack_tile(const ffl_convert_op *op, tile *piece)
 
     for (int64_t i = 0; i < count; i += stretch)
         load(op, sample_index(op, piece, i), piece->values + i, stretch);
-    if (ffl_format_is_float(op->format) && !isfinite(largest(piece->values, count))) {
-        for (int64_t i = 0; i < count; i++) {
-            if (!isfinite(piece->values[i])) {
-                piece->values[i] = 0;
-                piece->counted.non_finite++;
-            }
-        }
-    }
-    move_tile(op, piece, true);
+    if (ffl_format_is_float(op->format))
+        piece->counted.non_finite += admit(piece->values, count, 0);
+
+    const interleaving move = move_of(op, piece);
+    VARIANT(deinterleave)(&move);
 }
 
 static void pack_tile(const ffl_convert_op *op, tile *piece)
@@ -174,32 +146,19 @@ static void pack_tile(const ffl_convert_op *op, tile *piece)
     const int64_t stretch = stretch_length(op, piece);
     const double limit =
         ffl_format_is_float(op->format) ? FLT_MAX : 1 - 1 / (double)ffl_full_scale(op->format);
+    const interleaving move = move_of(op, piece);
 
-    move_tile(op, piece, false);
+    VARIANT(interleave)(&move);
 
     const double peak = largest(piece->values, count);
     const bool fits = peak <= limit && !op->dither;
-    if (fits && ffl_peak_bits(peak) > piece->counted.peak_bits)
-        piece->counted.peak_bits = ffl_peak_bits(peak);
+    if (fits)
+        note_peak(&piece->counted, peak);
     for (int64_t i = 0; i < count; i += stretch) {
         if (fits)
             store_fitting(op, sample_index(op, piece, i), piece->values + i, stretch);
         else
             store_with_care(op, sample_index(op, piece, i), piece, i, stretch);
-    }
-}
-
-static void add_counters(ffl_counters *total, const ffl_counters *part)
-{
-    uint64_t peak = __atomic_load_n(&total->peak_bits, __ATOMIC_RELAXED);
-
-    if (part->clipped)
-        __atomic_fetch_add(&total->clipped, part->clipped, __ATOMIC_RELAXED);
-    if (part->non_finite)
-        __atomic_fetch_add(&total->non_finite, part->non_finite, __ATOMIC_RELAXED);
-    while (part->peak_bits > peak &&
-           !__atomic_compare_exchange_n(&total->peak_bits, &peak, part->peak_bits, true,
-                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
 }
 

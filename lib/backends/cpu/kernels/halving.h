@@ -3,63 +3,28 @@
 #ifndef FFL_CPU_HALVING_H
 #define FFL_CPU_HALVING_H
 
-#include "backends/cpu/kernels/vectors.h"
+#include "backends/cpu/kernels/terms.h"
 #include "backends/cpu/plan.h"
 
 /* A node of this many terms is taken down to its bins in registers. */
 #define SMALL_NODE (4 * LANES)
 
-/* Complex numbers, with the real and the imaginary parts apart. */
-typedef struct parts {
-    real *re;
-    real *im;
-} parts;
-
-typedef struct terms {
-    vector re;
-    vector im;
-} terms;
-
-FFL_INLINE parts parts_from(parts whole, int64_t offset)
-{
-    return (parts){whole.re + offset, whole.im + offset};
-}
-
-FFL_INLINE terms load(parts from, int64_t index)
-{
-    return (terms){*(const vector *)(from.re + index), *(const vector *)(from.im + index)};
-}
-
-FFL_INLINE void store(parts to, int64_t index, terms value)
-{
-    *(vector *)(to.re + index) = value.re;
-    *(vector *)(to.im + index) = value.im;
-}
-
-/* In every lane. */
-FFL_INLINE terms root_of(parts roots, int64_t node)
-{
-    return (terms){roots.re[node] - (vector){0}, roots.im[node] - (vector){0}};
-}
-
 /* Gives terms of the remainders modulo X^half - root and X^half + root. */
 FFL_INLINE void halve(terms *low, terms *high, terms root)
 {
-    const terms turned = {root.re * high->re - root.im * high->im,
-                          root.re * high->im + root.im * high->re};
+    const terms turned = times(root, *high);
 
-    *high = (terms){low->re - turned.re, low->im - turned.im};
-    *low = (terms){low->re + turned.re, low->im + turned.im};
+    *high = minus(*low, turned);
+    *low = plus(*low, turned);
 }
 
 /* Undoes that, times 2. */
 FFL_INLINE void join(terms *low, terms *high, terms root)
 {
-    const terms apart = {low->re - high->re, low->im - high->im};
+    const terms apart = minus(*low, *high);
 
-    *low = (terms){low->re + high->re, low->im + high->im};
-    *high =
-        (terms){root.re * apart.re + root.im * apart.im, root.re * apart.im - root.im * apart.re};
+    *low = plus(*low, *high);
+    *high = times_conjugate(apart, root);
 }
 
 /* The roots of a node and of its two halves. */
@@ -71,7 +36,8 @@ typedef struct family {
 
 FFL_INLINE family family_of(parts roots, int64_t node)
 {
-    return (family){root_of(roots, node), root_of(roots, 2 * node), root_of(roots, 2 * node + 1)};
+    return (family){broadcast(roots, node), broadcast(roots, 2 * node),
+                    broadcast(roots, 2 * node + 1)};
 }
 
 FFL_INLINE void quarter(terms quarters[4], family roots)
@@ -89,40 +55,6 @@ FFL_INLINE void join_quarters(terms quarters[4], family roots)
     join(&quarters[0], &quarters[2], roots.whole);
     join(&quarters[1], &quarters[3], roots.whole);
 }
-
-/* Splits a node into 2 or 4 parts of `size`, or with `joins` merges them. `to` may be `from`. */
-FFL_INLINE void pass(parts roots, int64_t node, int ways, bool joins, parts from, parts to,
-                     int64_t size)
-{
-    const family own = ways == 4 ? family_of(roots, node) : (family){root_of(roots, node)};
-
-    for (int64_t i = 0; i < size; i += LANES) {
-        terms some[4];
-
-#pragma GCC unroll 4
-        for (int way = 0; way < ways; way++)
-            some[way] = load(from, i + way * size);
-        if (ways == 4 && joins)
-            join_quarters(some, own);
-        else if (ways == 4)
-            quarter(some, own);
-        else if (joins)
-            join(&some[0], &some[1], own.whole);
-        else
-            halve(&some[0], &some[1], own.whole);
-#pragma GCC unroll 4
-        for (int way = 0; way < ways; way++)
-            store(to, i + way * size, some[way]);
-    }
-}
-
-/* Each gives its odd runs of k lanes for the other's even ones. Doing it again undoes it. */
-#define TRADE_RUNS(a, b, k)                                                                        \
-    do {                                                                                           \
-        const vector evens = PICK(a, b, EVEN_RUNS, k);                                             \
-        (b) = PICK(a, b, ODD_RUNS, k);                                                             \
-        (a) = evens;                                                                               \
-    } while (0)
 
 /*
  * Two vectors hold the nodes `first` and `first` + 1, whole. Trading runs puts the low halves of
@@ -144,6 +76,9 @@ FFL_INLINE void pass(parts roots, int64_t node, int ways, bool joins, parts from
 
 FFL_INLINE void halve_in_lanes(terms pair[2], parts roots, int64_t first)
 {
+#if LANES >= 16
+    IN_LANES(pair, roots, first, 8, false);
+#endif
 #if LANES >= 8
     IN_LANES(pair, roots, first, 4, false);
 #endif
@@ -162,42 +97,52 @@ FFL_INLINE void join_in_lanes(terms pair[2], parts roots, int64_t first)
 #if LANES >= 8
     IN_LANES(pair, roots, first, 4, true);
 #endif
+#if LANES >= 16
+    IN_LANES(pair, roots, first, 8, true);
+#endif
 }
 
-/* Bins are stored with each real part beside its imaginary one. */
-FFL_INLINE void small_node_to_bins(parts roots, int64_t node, parts from, vector *bins)
+FFL_INLINE void small_node_to_bins(parts roots, int64_t node, parts from, terms bins[4])
 {
-    terms quarters[4];
-
-#pragma GCC unroll 4
+    UNROLLED
     for (int64_t i = 0; i < 4; i++)
-        quarters[i] = load(from, i * LANES);
-    quarter(quarters, family_of(roots, node));
-    halve_in_lanes(quarters, roots, 4 * node);
-    halve_in_lanes(quarters + 2, roots, 4 * node + 2);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < 4; i++) {
-        TRADE_RUNS(quarters[i].re, quarters[i].im, 1);
-        bins[2 * i] = quarters[i].re;
-        bins[2 * i + 1] = quarters[i].im;
-    }
+        bins[i] = load(from, i * LANES);
+    quarter(bins, family_of(roots, node));
+    halve_in_lanes(bins, roots, 4 * node);
+    halve_in_lanes(bins + 2, roots, 4 * node + 2);
 }
 
-FFL_INLINE void small_node_from_bins(parts roots, int64_t node, const vector *bins, parts to)
+FFL_INLINE void small_node_from_bins(parts roots, int64_t node, terms bins[4], parts to)
 {
-    terms quarters[4];
-
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < 4; i++) {
-        quarters[i] = (terms){bins[2 * i], bins[2 * i + 1]};
-        TRADE_RUNS(quarters[i].re, quarters[i].im, 1);
-    }
-    join_in_lanes(quarters, roots, 4 * node);
-    join_in_lanes(quarters + 2, roots, 4 * node + 2);
-    join_quarters(quarters, family_of(roots, node));
-#pragma GCC unroll 4
+    join_in_lanes(bins, roots, 4 * node);
+    join_in_lanes(bins + 2, roots, 4 * node + 2);
+    join_quarters(bins, family_of(roots, node));
+    UNROLLED
     for (int64_t i = 0; i < 4; i++)
-        store(to, i * LANES, quarters[i]);
+        store(to, i * LANES, bins[i]);
 }
+
+/* One block on its way down the tree to its bins, back up, or both. */
+typedef struct tree_walk {
+    const ffl_cpu_plan *plan;
+    parts roots;
+    parts terms; /* the worker's scratch, where a walk that joins leaves its result */
+    bool halves;
+    bool joins;
+    /*
+     * Takes the `count` terms at `offset` to their bins, or back into `terms`. They are the small
+     * nodes from `node` on, or a leaf if the plan has the library transform those.
+     */
+    void (*visit)(const struct tree_walk *walk, int64_t node, int64_t offset, int64_t count,
+                  parts from);
+    void *bins;
+    void *spare; /* as large as `terms` */
+} tree_walk;
+
+/* With the plan, the roots and the scratch filled in. */
+tree_walk VARIANT(tree_walk_of)(const ffl_plan *plan, int worker);
+
+/* `from` is read only by a walk that halves, and may be its `terms`. */
+void VARIANT(walk_tree)(const tree_walk *walk, parts from);
 
 #endif

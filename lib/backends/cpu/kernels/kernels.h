@@ -34,6 +34,16 @@ ffl_cpu_kernel VARIANT(polyphase), VARIANT(farrow);
 ffl_cpu_kernel VARIANT(features), VARIANT(math), VARIANT(denoise);
 ffl_cpu_kernel VARIANT(whole), VARIANT(transpose);
 
+#define CACHE_LINE 64
+
+/* Room for `count` numbers: an odd number of cache lines, so that rows fall into different sets. */
+static inline int64_t row_pitch(int64_t count)
+{
+    const int64_t a_line = CACHE_LINE / sizeof(real);
+
+    return (ffl_ceil_div(count, a_line) | 1) * a_line;
+}
+
 /* The part of a row that lies in one piece from `position`: `count` samples or fewer. */
 typedef struct ring_run {
     real *samples;

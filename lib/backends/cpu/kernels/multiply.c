@@ -27,7 +27,8 @@ typedef struct strip {
 
 FFL_INLINE void multiply_strip(const strip *job, bool across_blocks)
 {
-    const int64_t width = across_blocks ? 1 : SUMS;
+    const int width = across_blocks ? 1 : (int)ffl_min(SUMS, 2 * FFL_BIN_GROUP / LANES);
+    const int sums = across_blocks ? SUMS : width;
 
     for (int64_t at = 0; at < job->vectors; at += width) {
         vector straight[SUMS] = {{0}};
@@ -35,7 +36,7 @@ FFL_INLINE void multiply_strip(const strip *job, bool across_blocks)
 
         for (int64_t p = 0; p < job->partitions; p++) {
 #pragma GCC unroll 4
-            for (int i = 0; i < SUMS; i++) {
+            for (int i = 0; i < sums; i++) {
                 const vector h = job->kernel[p * job->stride + at + (across_blocks ? 0 : i)];
                 const vector x =
                     across_blocks ? job->history[SUMS - 1 - i + p][at] : job->history[p][at + i];
@@ -44,7 +45,7 @@ FFL_INLINE void multiply_strip(const strip *job, bool across_blocks)
             }
         }
 #pragma GCC unroll 4
-        for (int i = 0; i < SUMS; i++) {
+        for (int i = 0; i < sums; i++) {
             vector *to = job->sum + at + (across_blocks ? i * job->stride : i);
             const vector product =
                 PICK(straight[i], crossed[i], EVEN_RUNS, 1) +

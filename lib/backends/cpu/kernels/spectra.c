@@ -1,53 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Features, arithmetic and denoising, a row at a time. */
+/* Arithmetic and denoising, a row at a time. */
 #include "backends/cpu/kernels/kernels.h"
 
 #include "backends/bins.h"
 
 /* Bins whose state stays in the first cache while the frames go by. */
 #define DENOISE_STRIP (8 * FFL_DENOISE_GROUP)
-
-FFL_INLINE void features_row(const ffl_features_op *op, fftflow_values values, int64_t row)
-{
-    const int64_t bins = op->spectra.bins;
-    const real *restrict from = (const real *)op->spectra.from + 2 * row * bins;
-    real *restrict to = (real *)op->spectra.to + row * (op->band_count ? op->band_count : bins);
-    const bool is_db = values == FFTFLOW_VALUES_DB;
-
-    /* The logarithms get a loop of their own, which vectorises. */
-    for (int64_t band = 0; band < op->band_count; band++)
-        to[band] = ffl_band_feature(is_db ? FFTFLOW_VALUES_POWER : values, from, op->bands[band],
-                                    op->weights);
-    for (int64_t band = 0; is_db && band < op->band_count; band++)
-        to[band] = ffl_decibels(to[band], true);
-    if (op->band_count == 0) {
-        for (int64_t bin = 0; bin < bins; bin++)
-            to[bin] = ffl_bin_feature(values, from, bin);
-    }
-}
-
-static void features_range(const void *job, int64_t first, int64_t end, int worker)
-{
-    const ffl_features_op *op = job;
-
-    (void)worker;
-    for (int64_t row = first; row < end; row++) {
-        if (op->values == FFTFLOW_VALUES_MAGNITUDE)
-            features_row(op, FFTFLOW_VALUES_MAGNITUDE, row);
-        else if (op->values == FFTFLOW_VALUES_POWER)
-            features_row(op, FFTFLOW_VALUES_POWER, row);
-        else
-            features_row(op, FFTFLOW_VALUES_DB, row);
-    }
-}
-
-void VARIANT(features)(const ffl_op *op, ffl_workers *workers)
-{
-    const ffl_spectra *spectra = &op->features.spectra;
-
-    ffl_cpu_share(workers, spectra->frames * spectra->channels, 2 * spectra->bins, features_range,
-                  &op->features);
-}
 
 FFL_INLINE void math_row(const ffl_math_op *op, ffl_operation operation, int64_t row)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "backends/cpu/kernels/kernels.h"
+#include "backends/cpu/kernels/joins.h"
 
-ffl_cpu_kernel *const VARIANT(kernels)[FFL_OP_COUNT] = {
+static ffl_cpu_kernel *const ops[FFL_OP_COUNT] = {
     [FFL_OP_UNPACK] = VARIANT(convert),
     [FFL_OP_PACK] = VARIANT(convert),
     [FFL_OP_PUBLISH] = VARIANT(publish),
@@ -24,3 +24,5 @@ ffl_cpu_kernel *const VARIANT(kernels)[FFL_OP_COUNT] = {
     [FFL_OP_WHOLE] = VARIANT(whole),
     [FFL_OP_TRANSPOSE] = VARIANT(transpose),
 };
+
+const ffl_cpu_kernels VARIANT(kernels) = {ops, VARIANT(convolution_new), VARIANT(short_time_new)};

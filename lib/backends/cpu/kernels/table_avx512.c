@@ -1,8 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The kernels that arithmetic bounds. AVX-512 lowers some processors' clocks, so no others use it.
- */
-#include "backends/cpu/kernels/kernels.h"
+/* The kernels that arithmetic bounds. AVX-512 lowers some clocks, so no others use it. */
+#include "backends/cpu/kernels/joins.h"
 
-ffl_cpu_kernel *const VARIANT(kernels)[FFL_OP_COUNT] = {
+static ffl_cpu_kernel *const ops[FFL_OP_COUNT] = {
+    [FFL_OP_BLOCK_FORWARD] = VARIANT(block_forward),
+    [FFL_OP_MULTIPLY] = VARIANT(multiply),
+    [FFL_OP_BLOCK_INVERSE] = VARIANT(block_inverse),
+    [FFL_OP_MULTIPLY_INVERSE] = VARIANT(multiply_inverse),
     [FFL_OP_POLYPHASE] = VARIANT(polyphase),
+    [FFL_OP_FEATURES] = VARIANT(features),
 };
+
+const ffl_cpu_kernels VARIANT(kernels) = {ops, VARIANT(convolution_new), VARIANT(short_time_new)};

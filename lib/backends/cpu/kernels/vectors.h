@@ -13,6 +13,12 @@
 #define LANES (128 / FFL_BITS)
 #endif
 
+#if defined(__AVX512F__) || defined(__aarch64__)
+#define REGISTERS 32
+#else
+#define REGISTERS 16
+#endif
+
 /* Lists rule(lane, k) for every lane, since a shuffle takes only constants. */
 #define TWO_LANES(rule, k, first) rule((first), k), rule((first) + 1, k)
 #define FOUR_LANES(rule, k, first) TWO_LANES(rule, k, first), TWO_LANES(rule, k, (first) + 2)
@@ -38,5 +44,57 @@ typedef real_bits vector_indices __attribute__((vector_size(sizeof(vector))));
 #define ODD_RUNS(lane, k) ((lane) & (k) ? LANES + (lane) : (lane) + (k))
 #define SWAPPED_RUNS(lane, k) ((lane) ^ (k))
 #define REPEATED(lane, k) ((lane) / (k))
+#define ZIPPED(lane, k) ((lane) % 2 * LANES + (lane) / 2 + (k))
+#define UNZIPPED(lane, k) (2 * (lane) + (k))
+#define COUNTED(lane, k) ((lane) + (k))
+
+/* Each gives its odd runs of k lanes for the other's even ones. Doing it again undoes it. */
+#define TRADE_RUNS(a, b, k)                                                                        \
+    do {                                                                                           \
+        const vector evens = PICK(a, b, EVEN_RUNS, k);                                             \
+        (b) = PICK(a, b, ODD_RUNS, k);                                                             \
+        (a) = evens;                                                                               \
+    } while (0)
+
+/* Does step(k) for the runs of k lanes that a vector has several of, from the longest down. */
+#if LANES == 16
+#define EACH_RUN(step) step(8) step(4) step(2) step(1)
+#elif LANES == 8
+#define EACH_RUN(step) step(4) step(2) step(1)
+#elif LANES == 4
+#define EACH_RUN(step) step(2) step(1)
+#else
+#define EACH_RUN(step) step(1)
+#endif
+
+#define UNROLLED _Pragma("GCC unroll 16")
+
+/* Covers `count` numbers, LANES or more. The last vector may overlap the one before it. */
+#define FOR_EACH_VECTOR(at, count)                                                                 \
+    for (int64_t at = 0, last_ = (count)-LANES; at <= last_;                                       \
+         at = at == last_ ? at + 1 : ffl_min(at + LANES, last_))
+
+FFL_INLINE vector reversed(vector value)
+{
+    return PICK(value, value, SWAPPED_RUNS, LANES - 1);
+}
+
+/* Zeroes the lanes but those from `first` up to `end`, whatever they held. */
+FFL_INLINE vector keep_lanes(vector value, int first, int end)
+{
+    const vector lanes = {EACH_LANE(COUNTED, 0)};
+
+    return (vector)((vector_indices)value & (lanes >= (real)first) & (lanes < (real)end));
+}
+
+FFL_INLINE void transpose_lanes(vector rows[LANES])
+{
+#define TRADE_AMONG_ROWS(k)                                                                        \
+    UNROLLED                                                                                       \
+    for (int i = 0; i < LANES / 2; i++)                                                            \
+        TRADE_RUNS(rows[i + i / (k) * (k)], rows[i + i / (k) * (k) + (k)], k);
+    EACH_RUN(TRADE_AMONG_ROWS)
+#undef TRADE_AMONG_ROWS
+}
 
 #endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A complex matrix product for each bin: outputs by blocks, from filters times inputs by blocks. */
+#ifndef FFL_CPU_MATRIX_H
+#define FFL_CPU_MATRIX_H
+
+#include "backends/cpu/kernels/terms.h"
+
+/* The sums of this many outputs and blocks stay in registers. */
+#define KERNEL_OUTPUTS (REGISTERS / 8)
+#define KERNEL_BLOCKS (REGISTERS > 16 ? 3 : 2)
+
+/* A column is a vector of bins. The outputs' spectra take the place of the inputs'. */
+typedef struct matrix_product {
+    int64_t inputs;
+    int64_t outputs;
+    int64_t blocks;
+    const terms *filters;
+    terms *spectra;
+    int64_t channel_pitch;
+    int64_t block_pitch;
+} matrix_product;
+
+/* The outputs that filters and spectra have room for. */
+static inline int64_t padded_outputs(int64_t outputs)
+{
+    return ffl_round_up(outputs, KERNEL_OUTPUTS);
+}
+
+/* Filters are stored in the order that they are used in, one column after another. */
+static inline int64_t filter_column_size(int64_t inputs, int64_t outputs)
+{
+    return inputs * padded_outputs(outputs);
+}
+
+static inline int64_t filter_place(int64_t inputs, int64_t input, int64_t output)
+{
+    return (output / KERNEL_OUTPUTS * inputs + input) * KERNEL_OUTPUTS + output % KERNEL_OUTPUTS;
+}
+
+/* `panel` is room for a column of the inputs, with the blocks rounded up to KERNEL_BLOCKS. */
+void VARIANT(multiply_columns)(const matrix_product *product, int64_t first, int64_t end,
+                               terms *panel);
+
+#endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "backends/cpu/transform_choice.h"
+
+#include <math.h>
+
+#define LEAST_POINTS 64
+#define MOST_POINTS (1 << 17)
+/* A block is a whole number of these parts of its transform, and so has only small factors. */
+#define PARTS 32
+#define LEAST_BLOCK 32
+/* A longer transform adds to the latency and to the memory, so it must save this much. */
+#define WORTH_IT 0.95
+
+/* Costs are in cycles, as measured, for a point of f32. */
+#define LEVEL_COST 0.16
+#define CALL_COST 150.0
+#define PRODUCT_COST 0.25
+#define CACHED_FILTER_COST 0.25
+#define FILTER_COST 2.0
+#define CACHE_BYTES (512 * FFL_KIB)
+
+static double transform_cost(int64_t points, int64_t point_bytes)
+{
+    const double levels = log2((double)points);
+    const double past_cache = fmax(0, log2((double)(4 * points * point_bytes) / CACHE_BYTES));
+
+    return LEVEL_COST * (levels + 3 * past_cache) + CALL_COST / (double)points;
+}
+
+/* For a frame of output. */
+static double cost_of(const ffl_join_spec *spec, ffl_block_choice choice)
+{
+    const int64_t point_bytes = (int64_t)2 * ffl_format_size(spec->precision);
+    const int64_t block_bytes = choice.block * ffl_max(spec->channels, spec->outputs) *
+                                (spec->iq ? point_bytes : point_bytes / 2);
+    const double blocks_a_step =
+        fmax(1, fmin((double)FFL_CPU_STEP_BYTES / (double)block_bytes, 32));
+    const double paths = (double)(spec->kind == FFL_JOIN_MATRIX ? spec->filters : spec->outputs);
+    const bool is_cached = spec->filters * choice.points * point_bytes <= CACHE_BYTES;
+    const double point =
+        (double)(spec->channels + spec->outputs) * transform_cost(choice.points, point_bytes) +
+        paths * PRODUCT_COST +
+        (double)spec->filters * (is_cached ? CACHED_FILTER_COST : FILTER_COST) / blocks_a_step;
+
+    return point * (double)choice.points / (double)choice.block;
+}
+
+ffl_block_choice ffl_choose_transform(const ffl_join_spec *spec)
+{
+    const int64_t frame_bytes =
+        ffl_max(spec->channels, spec->outputs) * (ffl_format_size(spec->precision) << spec->iq);
+    ffl_block_choice best = {0};
+    double least = INFINITY;
+
+    for (int64_t points = LEAST_POINTS; points <= MOST_POINTS; points *= 2) {
+        const int64_t length = spec->iq ? points : 2 * points;
+        const int64_t longest = length - ffl_round_up(spec->taps - 1, length / PARTS);
+        const ffl_block_choice choice = {points, spec->block ? spec->block : longest};
+
+        if (choice.block + spec->taps - 1 > length ||
+            choice.block < ffl_max(LEAST_BLOCK, length / 4))
+            continue;
+        if (best.points && choice.block * frame_bytes > 2 * FFL_CPU_STEP_BYTES)
+            break;
+
+        const double cost = cost_of(spec, choice);
+        if (cost < WORTH_IT * least) {
+            least = cost;
+            best = choice;
+        }
+    }
+    return best;
+}
