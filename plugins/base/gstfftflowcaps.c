@@ -83,6 +83,9 @@ static gboolean read_averaging(const GstStructure *fields, fftflow_stream *strea
         return TRUE;
     if (!gst_structure_get_int(fields, "average", &average) || average < 0)
         return refuse_field("average", error);
+    if (gst_structure_has_field(fields, "reference") &&
+        !read_count(fields, "reference", &stream->reference, error))
+        return FALSE;
     stream->centred = read_flag(fields, "centred");
     stream->average = average ? (uint64_t)average : FFTFLOW_UNKNOWN;
     while (!scaling || g_strcmp0(scaling, fftflow_scaling_name(stream->scaling)) != 0)
@@ -98,6 +101,7 @@ static gboolean read_spectrum(const GstStructure *fields, fftflow_stream *stream
 
     stream->kind = FFTFLOW_SPECTRUM;
     stream->mel = read_flag(fields, "mel");
+    stream->unpadded = read_flag(fields, "unpadded");
     if (!read_count(fields, "fft-size", &stream->fft_size, error) ||
         !read_count(fields, "hop", &stream->hop, error) ||
         !read_count(fields, "bins", &stream->bins, error) || !read_averaging(fields, stream, error))
@@ -195,6 +199,10 @@ static GstStructure *write_spectrum(const fftflow_stream *stream)
         gst_structure_set(fields, "mel", G_TYPE_BOOLEAN, TRUE, NULL);
     if (stream->centred)
         gst_structure_set(fields, "centred", G_TYPE_BOOLEAN, TRUE, NULL);
+    if (stream->unpadded)
+        gst_structure_set(fields, "unpadded", G_TYPE_BOOLEAN, TRUE, NULL);
+    if (stream->reference)
+        gst_structure_set(fields, "reference", G_TYPE_INT, (gint)stream->reference, NULL);
     if (stream->average)
         gst_structure_set(fields, "average", G_TYPE_INT,
                           stream->average == FFTFLOW_UNKNOWN ? 0
