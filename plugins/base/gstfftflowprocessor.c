@@ -8,9 +8,11 @@ struct _GstFftflowProcessor {
     GstFftflowProcessorLinks links;
     GstAllocator *allocator;
     fftflow_buffer *last_result;
-    guint64 silence;       /* frames of it at the end of the input */
-    guint64 output_frames; /* handed on since the last reset */
-    guint64 output_limit;  /* the frames of output past which the rest is dropped */
+    guint64 silence;         /* frames of it at the end of the input */
+    guint64 output_frames;   /* handed on since the last reset */
+    gboolean may_be_refused; /* the stream that is ending, with only a warning */
+    gboolean was_refused;
+    guint64 output_limit; /* the frames of output past which the rest is dropped */
 };
 
 GstFftflowProcessor *gst_fftflow_processor_new(const GstFftflowProcessorLinks *links)
@@ -35,7 +37,12 @@ void gst_fftflow_processor_free(GstFftflowProcessor *self)
 
 static GstFlowReturn check(GstFftflowProcessor *self, fftflow_status status)
 {
-    return gst_fftflow_reporter_check(self->links.reporter, status);
+    if (status != FFTFLOW_ERROR_DATA || !self->may_be_refused)
+        return gst_fftflow_reporter_check(self->links.reporter, status);
+    if (!self->was_refused)
+        gst_fftflow_reporter_warn_left_out(self->links.reporter);
+    self->was_refused = TRUE;
+    return GST_FLOW_OK;
 }
 
 static guint64 room_left(const GstFftflowProcessor *self)
@@ -218,23 +225,23 @@ GstFlowReturn gst_fftflow_processor_set_signal_length(GstFftflowProcessor *self,
     return check(self, fftflow_chain_set_signal_frames(self->links.chain, samples));
 }
 
-GstFlowReturn gst_fftflow_processor_finish(GstFftflowProcessor *self, GstClockTime most_tail,
-                                           gboolean may_wait)
+GstFlowReturn gst_fftflow_processor_finish(GstFftflowProcessor *self, const GstFftflowFinish *how)
 {
     const GstFftflowInfo *input = self->links.input;
     const GstFftflowInfo *output = self->links.output;
     const guint64 frames = gst_fftflow_timestamper_get_input_frames(self->links.timestamper);
     g_autoptr(GError) error = NULL;
 
-    if (output->stream.kind == FFTFLOW_SIGNAL && GST_CLOCK_TIME_IS_VALID(most_tail))
+    self->may_be_refused = how->is_part;
+    if (output->stream.kind == FFTFLOW_SIGNAL && GST_CLOCK_TIME_IS_VALID(how->most_tail))
         self->output_limit = gst_fftflow_info_frames_before(
-            output, gst_fftflow_info_frames_to_time(input, frames) + most_tail);
+            output, gst_fftflow_info_frames_to_time(input, frames) + how->most_tail);
     if (input->stream.kind == FFTFLOW_SIGNAL)
         announce_length(self, frames);
 
     GstFlowReturn flow = check(self, fftflow_chain_finish(self->links.chain));
     if (flow == GST_FLOW_OK)
-        flow = receive_all(self, may_wait);
+        flow = receive_all(self, how->may_wait);
     if (flow == GST_FLOW_OK && !gst_fftflow_timestamper_end_output(self->links.timestamper, &error))
         flow = gst_fftflow_reporter_fail(self->links.reporter, error);
     /* Until then the counts are not final, and the device may still fail. */
@@ -250,6 +257,7 @@ GstFlowReturn gst_fftflow_processor_reset(GstFftflowProcessor *self)
 {
     g_clear_pointer(&self->last_result, fftflow_buffer_unref);
     self->silence = self->output_frames = 0;
+    self->may_be_refused = self->was_refused = FALSE;
     self->output_limit = G_MAXUINT64;
     return gst_fftflow_reporter_reset_chain(self->links.reporter);
 }

@@ -44,12 +44,14 @@ GstFlowReturn gst_fftflow_processor_drain(GstFftflowProcessor *self);
 /* Tells the chain and downstream the length of the signal behind a spectrum. */
 GstFlowReturn gst_fftflow_processor_set_signal_length(GstFftflowProcessor *self, guint64 samples);
 
-/*
- * Ends the stream, and gives the rest of the output. A signal outlasts its input by no more than
- * `most_tail`, which may be none. Only with `may_wait` does it wait for the output queue.
- */
-GstFlowReturn gst_fftflow_processor_finish(GstFftflowProcessor *self, GstClockTime most_tail,
-                                           gboolean may_wait);
+typedef struct {
+    GstClockTime most_tail; /* by which a signal may outlast its input; or none */
+    gboolean may_wait;      /* for the output queue */
+    gboolean is_part;       /* of a longer run, so that one too short for a stage is no error */
+} GstFftflowFinish;
+
+/* Ends the stream, and gives the rest of the output. */
+GstFlowReturn gst_fftflow_processor_finish(GstFftflowProcessor *self, const GstFftflowFinish *how);
 
 /* Discards what the chain holds, and makes ready for a new stream. */
 GstFlowReturn gst_fftflow_processor_reset(GstFftflowProcessor *self);

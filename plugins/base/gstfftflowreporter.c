@@ -73,6 +73,12 @@ gboolean gst_fftflow_reporter_has_failed(const GstFftflowReporter *self)
     return self->has_failed;
 }
 
+void gst_fftflow_reporter_warn_left_out(GstFftflowReporter *self)
+{
+    GST_ELEMENT_WARNING(self->element, STREAM, FORMAT,
+                        ("A part of the stream is left out: %s", fftflow_last_error()), (NULL));
+}
+
 /* Needs the lock. A reset clears a chain's counts of samples, but not those of bytes. */
 static fftflow_chain_stats count_all(const GstFftflowReporter *self, gboolean with_bytes)
 {

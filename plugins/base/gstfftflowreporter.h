@@ -24,6 +24,9 @@ GstFlowReturn gst_fftflow_reporter_fail(GstFftflowReporter *self, const GError *
 GstFlowReturn gst_fftflow_reporter_check(GstFftflowReporter *self, fftflow_status status);
 gboolean gst_fftflow_reporter_has_failed(const GstFftflowReporter *self);
 
+/* Warns that a stage has refused a part of the stream, as the thread's last library error says. */
+void gst_fftflow_reporter_warn_left_out(GstFftflowReporter *self);
+
 /*
  * Borrows a chain, or NULL for none. The counts of the one before it are kept. `extra_latency` is
  * what the element reports beyond the chain's own.

@@ -46,6 +46,7 @@ struct _GstFftflowStreamer {
     GstCaps *input_caps;
     GstCaps *operand_caps;
     gint announced_rate;
+    gboolean has_restarted; /* a stream has been finished or flushed since the start */
     GstBuffer *partial_frame;
     GQueue run; /* in reverse: buffers that follow on from each other, and wait for their end */
     gint64 last_input; /* monotonic time */
@@ -245,7 +246,14 @@ static void finish(GstFftflowStreamer *self, Ending ending)
     gst_fftflow_frames_end(&self->partial_frame, self->element);
     if (can_work(self) && has_input(self)) {
         report(self, FALSE);
-        gst_fftflow_processor_finish(self->processor, most_tail(self, ending), ending != END_IDLE);
+
+        const GstFftflowFinish how = {
+            .most_tail = most_tail(self, ending),
+            .may_wait = ending != END_IDLE,
+            .is_part = ending != END_OF_STREAM || self->has_restarted,
+        };
+        gst_fftflow_processor_finish(self->processor, &how);
+        self->has_restarted = TRUE;
         report(self, ending == END_OF_STREAM);
     }
     gst_fftflow_timestamper_restart(self->timestamper);
@@ -470,6 +478,15 @@ static gboolean ring_into_gap(GstFftflowStreamer *self, GstClockTime start, GstC
     return FALSE;
 }
 
+/* A lost packet must not cost a whole row, and zeros would bias its mean. */
+static gboolean mean_spans_gap(const GstFftflowStreamer *self, GstClockTime duration)
+{
+    const GstFftflowInfo *output = &self->setup.output;
+
+    return output->stream.average &&
+           (output->step == 0 || duration < gst_fftflow_info_frames_to_time(output, 1));
+}
+
 static void take_gap(GstFftflowStreamer *self, GstEvent *gap)
 {
     GstClockTime start = 0;
@@ -477,6 +494,8 @@ static void take_gap(GstFftflowStreamer *self, GstEvent *gap)
 
     gst_event_parse_gap(gap, &start, &duration);
     if (has_input(self)) {
+        if (mean_spans_gap(self, duration))
+            return;
         if (!is_reverse(self) &&
             (!GST_CLOCK_TIME_IS_VALID(duration) || !ring_into_gap(self, start, duration)))
             return;
@@ -567,6 +586,7 @@ static gboolean end_flush(GstFftflowStreamer *self, GstEvent *event)
     g_mutex_lock(&self->lock);
     gst_fftflow_timestamper_flush(self->timestamper);
     set_buffer_time(self, 0);
+    self->has_restarted = TRUE;
     reset(self);
     g_mutex_unlock(&self->lock);
 
@@ -649,6 +669,7 @@ void gst_fftflow_streamer_start(GstFftflowStreamer *self, fftflow_device *device
 
     self->device = device;
     self->announced_rate = 0;
+    self->has_restarted = FALSE;
     gst_fftflow_reporter_start(self->reporter, device);
 }
 

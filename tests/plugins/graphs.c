@@ -378,6 +378,48 @@ START_TEST(a_psd_reaches_a_file_and_comes_back)
 }
 END_TEST
 
+START_TEST(a_mean_passes_over_lost_packets)
+{
+    g_autofree double *x = reference_noise(9600, 1);
+    g_autoptr(Rig) whole = rig_new(TRUE, "fftflowpsd fft-size=256 average=%d", _i ? 30 : 0);
+    g_autoptr(Rig) rig = rig_new(TRUE, "fftflowpsd fft-size=256 average=%d", _i ? 30 : 0);
+    size_t count = 0;
+
+    rig_start(whole, RATE, 1);
+    rig_push(whole, x, 9600, 960);
+    rig_finish(whole);
+    rig_start(rig, RATE, 1);
+    for (size_t done = 0; done < 9600; done += 960) {
+        rig_push(rig, x + done, 960, 960);
+        rig_send(rig, gst_event_new_gap(rig_time(rig, rig->position), GST_MSECOND));
+        rig->position += RATE / 1000;
+    }
+    rig_finish(rig);
+
+    g_autofree double *y = rig_values(whole, &count);
+    ck_assert_uint_eq(count, (_i ? 2 : 1) * 129);
+    rig_assert_values(rig, y, count, F32_ERROR);
+}
+END_TEST
+
+START_TEST(too_short_a_stream_is_an_error_and_too_short_a_part_a_warning)
+{
+    g_autofree double *x = reference_noise(1000, 1);
+    g_autoptr(Rig) rig = rig_new(FALSE, "fftflowpsd fft-size=256");
+
+    rig_start(rig, RATE, 1);
+    if (_i) {
+        rig_push(rig, x, 1000, 1000);
+        rig_set_caps(rig, RATE, 2);
+    }
+    rig_push(rig, x, 100, 100);
+    rig_send(rig, gst_event_new_eos());
+    rig_wait_for_bytes(rig, G_MAXUINT64);
+    ck_assert_contains(rig_message(rig, _i ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR, 0), "256");
+    ck_assert_pstr_eq(rig_message(rig, _i ? GST_MESSAGE_ERROR : GST_MESSAGE_WARNING, 0), NULL);
+}
+END_TEST
+
 /* The other branch's queue fills while its sink waits for this one's to preroll. */
 START_TEST(a_stage_that_is_slow_to_start_does_not_stall_a_tee)
 {
@@ -427,6 +469,8 @@ Suite *test_suite(void)
     rig_add(suite, times_and_events_hold_past_frame_2_to_the_32, 2);
     rig_add(suite, latency_adds_up_across_rates, 1);
     rig_add(suite, a_psd_reaches_a_file_and_comes_back, 2);
+    rig_add(suite, a_mean_passes_over_lost_packets, 2);
+    rig_add(suite, too_short_a_stream_is_an_error_and_too_short_a_part_a_warning, 2);
     rig_add(suite, a_stage_that_is_slow_to_start_does_not_stall_a_tee, 2);
     rig_add(suite, column_names_follow_their_channels, 1);
     return suite;
