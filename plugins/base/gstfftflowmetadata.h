@@ -17,8 +17,7 @@ gboolean gst_fftflow_event_is_metadata(GstEvent *event);
  */
 GstEvent *gst_fftflow_event_remap_metadata(GstEvent *event, GBytes *origins);
 
-/* Fills in `metadata` and `channel_origins`, which are borrowed from the event, for its `stream`.
- */
+/* Fills in `metadata` and `channel_origins`, which are borrowed from the event. */
 void gst_fftflow_event_parse_metadata(GstEvent *event, fftflow_write_settings *settings);
 
 #endif

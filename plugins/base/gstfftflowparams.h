@@ -17,15 +17,13 @@ const fftflow_param *gst_fftflow_param_find(const gchar *stage_type, const gchar
 
 GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_param *param);
 
-/* Whether setting the first, to anything but its default, unsets the second, as `taps` does `ir`.
- */
+/* Whether a value for the first unsets the second, as one for `taps` does `ir`. */
 gboolean gst_fftflow_param_displaces(const fftflow_param *param, const fftflow_param *other);
 
 /* Whether this value of such a property is the default. */
 gboolean gst_fftflow_param_is_default(const fftflow_param *param, const GValue *value);
 
-/* Gives a stage the value of such a property. This loads a file, if it names one, and unsets what
- * it displaces. */
+/* Sets a stage from such a property: loads any file that it names, and unsets what it displaces. */
 gboolean gst_fftflow_param_apply(fftflow_stage *stage, const fftflow_param *param,
                                  const GValue *value, const fftflow_listener *listener,
                                  GError **error);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A filter's answers about time and position, where its output counts differently from its input.
- */
+/* Answers about time and position, where the output counts differently from the input. */
 #ifndef GST_FFTFLOW_QUERIES_H
 #define GST_FFTFLOW_QUERIES_H
 

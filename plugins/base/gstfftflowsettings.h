@@ -20,8 +20,7 @@ typedef struct {
     /* Called before a chain is made for a new rate. It may set properties. Optional. */
     void (*rate_changed)(GstElement *element, gint rate);
 
-    /* Whether a change to this live parameter is to finish the stream and start a new chain.
-     * Optional. */
+    /* Whether a change to this live parameter needs a new chain all the same. Optional. */
     gboolean (*restarts_for)(GstElement *element, const fftflow_param *param);
 } GstFftflowTraits;
 
@@ -46,8 +45,7 @@ gboolean gst_fftflow_settings_set_graph(GstFftflowSettings *self, const gchar *t
 /* That text, with the values that were set since. The caller frees it. */
 gchar *gst_fftflow_settings_get_graph(GstFftflowSettings *self);
 
-/* `value` is one that gst_fftflow_param_apply() takes, for this parameter of the graph's nth stage.
- */
+/* Sets a parameter of the nth stage. `value` is as gst_fftflow_param_apply() takes it. */
 void gst_fftflow_settings_set(GstFftflowSettings *self, guint stage, const fftflow_param *param,
                               const GValue *value);
 /* Copies what was set into `value`, which is unset before. FALSE if nothing was. */

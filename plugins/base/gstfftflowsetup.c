@@ -26,8 +26,7 @@ static void choose_pace(GstFftflowSetup *self, const GstFftflowEnds *ends,
         settings->slot_frames = gst_fftflow_info_piece_of(
             &self->input, gst_fftflow_info_to_samples(&self->input, CLOCKED_PIECE));
     } else if (!self->is_prompt && gst_fftflow_info_short_piece(&self->output)) {
-        /* At audio rates, slots of full size would hold minutes, and pin far more than they earn.
-         */
+        /* At audio rates, full-size slots would pin minutes of sound and be no faster. */
         settings->slot_frames = gst_fftflow_info_short_piece(&self->input);
     }
 }

@@ -37,8 +37,7 @@ gchar *gst_fftflow_snapshot_print(const GstFftflowSnapshot *self);
 gboolean gst_fftflow_snapshot_describe(const GstFftflowSnapshot *self, const GstFftflowInfo *input,
                                        GstFftflowInfo *output, GError **error);
 
-/* Where each channel of `output` comes from, as fftflow_graph_trace_channels() says; NULL if all
- * stay. */
+/* As fftflow_graph_trace_channels(); NULL if every channel stays where it was. */
 GBytes *gst_fftflow_snapshot_trace_channels(const GstFftflowSnapshot *self,
                                             const GstFftflowInfo *input,
                                             const GstFftflowInfo *output);

@@ -12,8 +12,7 @@
 /* How often controlled properties are read within a buffer. */
 #define CONTROL_INTERVAL (5 * GST_MSECOND)
 
-/* Input that is away for this long has paused. Draining sooner would make rounding vary with load.
- */
+/* No input for this long is a pause. Draining sooner would make rounding vary with load. */
 #define PAUSE_TIME (100 * G_TIME_SPAN_MILLISECOND)
 
 /* In real time, how far tails in mid-stream may delay what follows them. */
@@ -295,8 +294,7 @@ static void log_plan(GstFftflowStreamer *self)
     GST_INFO_OBJECT(self->element, "giving %" GST_PTR_FORMAT "\n%s", self->setup.output_caps, plan);
 }
 
-/* A frame waits for its buffer to fill; and a mean's timestamp lies within the time that it takes.
- */
+/* A frame waits for its buffer to fill. A mean is stamped part of the way through its wait. */
 static GstClockTimeDiff extra_latency(const GstFftflowSetup *setup)
 {
     return GST_CLOCK_DIFF(setup->output.start, setup->input.start) +
@@ -389,8 +387,7 @@ static GstFlowReturn end_input(GstFftflowStreamer *self)
 static void give_out_all(GstFftflowStreamer *self)
 {
     gst_fftflow_processor_drain(self->processor);
-    /* The app has not gone on to another segment, so what the chain looks ahead for will not come.
-     */
+    /* No new segment has followed, so the input that the chain waits for will not come. */
     if (gst_fftflow_timestamper_ends_with(self->timestamper, GST_EVENT_SEGMENT_DONE))
         finish(self, END_IDLE);
     /* Upstream may be waiting for the pipeline to preroll, as behind a tee. */

@@ -190,8 +190,7 @@ static void release_metas(GstFftflowTimestamper *self, Mark *mark)
 static gboolean is_due(const GstFftflowTimestamper *self, const Mark *mark)
 {
     const GstEventType type = mark->event ? GST_EVENT_TYPE(mark->event) : GST_EVENT_UNKNOWN;
-    /* Until more input comes, the stream may yet be finished, and its last frames go before these.
-     */
+    /* If no more input comes, the stream's last frames must go before these. */
     const gboolean follows_tail = type == GST_EVENT_STREAM_START || type == GST_EVENT_SEGMENT ||
                                   (type == GST_EVENT_SEGMENT_DONE && !is_signal(&self->out));
 

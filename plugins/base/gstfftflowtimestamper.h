@@ -23,8 +23,7 @@ typedef struct _GstFftflowTimestamper GstFftflowTimestamper;
 GstFftflowTimestamper *gst_fftflow_timestamper_new(GstFftflowOutputQueue *queue);
 void gst_fftflow_timestamper_free(GstFftflowTimestamper *self);
 
-/* Copies both. `buffer_frames` fixes the size of buffers, or is 0. Only while no input is counted.
- */
+/* Only while no input is counted. `buffer_frames` fixes the size of buffers, or is 0. */
 void gst_fftflow_timestamper_set_formats(GstFftflowTimestamper *self, const GstFftflowInfo *input,
                                          const GstFftflowInfo *output, guint buffer_frames);
 
@@ -34,8 +33,7 @@ void gst_fftflow_timestamper_set_tail(GstFftflowTimestamper *self, GstClockTime 
 /* The longest buffer of a signal to give to an element that reads on the host; 0 for any. */
 void gst_fftflow_timestamper_set_buffer_time(GstFftflowTimestamper *self, GstClockTime time);
 
-/* After the tail: queues the waiting events, and counts from 0 again. The tail delays what follows.
- */
+/* After the tail, which delays what follows: queues waiting events, and counts from 0 again. */
 void gst_fftflow_timestamper_restart(GstFftflowTimestamper *self);
 
 /* Does the same, and forgets all segments and times. */
@@ -45,8 +43,7 @@ void gst_fftflow_timestamper_flush(GstFftflowTimestamper *self);
 void gst_fftflow_timestamper_stamp(GstFftflowTimestamper *self, GstClockTime time,
                                    gboolean is_discont);
 
-/* Keeps those of the buffer's metas that do not depend on its format, for the input that comes
- * next. */
+/* Keeps the metas that do not depend on the format, for the input that comes next. */
 void gst_fftflow_timestamper_add_metas(GstFftflowTimestamper *self, GstBuffer *buffer);
 
 void gst_fftflow_timestamper_add_input(GstFftflowTimestamper *self, guint64 frames);

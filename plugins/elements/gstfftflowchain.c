@@ -60,8 +60,7 @@ static gchar *name_stage(const fftflow_graph *graph, guint index)
     return nth > 1 ? g_strdup_printf("%s%u", info->name, nth) : g_strdup(info->name);
 }
 
-/* A child that keeps its name and place stays the same object, and so keeps its control bindings.
- */
+/* A child with the same name and place is kept, and so are its control bindings. */
 static GPtrArray *make_children(GstFftflowChain *self, const fftflow_graph *graph, GPtrArray *old)
 {
     GPtrArray *children = g_ptr_array_new_with_free_func(gst_object_unref);

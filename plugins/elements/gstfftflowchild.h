@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One stage of an fftflowchain, as an object with the properties that the stage's own element has.
- */
+/* One stage of an fftflowchain, as an object with the properties of the stage's own element. */
 #ifndef GST_FFTFLOW_CHILD_H
 #define GST_FFTFLOW_CHILD_H
 

@@ -114,8 +114,7 @@ static GstBuffer *take_frames(Side *side, gsize frames)
     return part;
 }
 
-/* The functions from here to the thread are called with the lock, and drop it to call the filter.
- */
+/* From here to the thread, functions hold the lock, and drop it to call the filter. */
 
 static void begin_call(GstFftflowFrameSync *self)
 {
@@ -392,8 +391,7 @@ static void count_seeks(GstFftflowFrameSync *self, gint change)
     g_cond_broadcast(&self->changed);
 }
 
-/* Two sources seek one after the other, and the first's new frames must not meet the other's old.
- */
+/* Two sources seek in turn, and the first's new frames must not meet the other's old. */
 gboolean gst_fftflow_frame_sync_src_event(GstFftflowFrameSync *self, GstEvent *event)
 {
     GstSeekFlags flags = 0;

@@ -321,7 +321,6 @@ static void gst_fftflow_sink_class_init(GstFftflowSinkClass *klass)
 
 static void gst_fftflow_sink_init(GstFftflowSink *self)
 {
-
     forget_file(self);
     gst_base_sink_set_sync(GST_BASE_SINK(self), FALSE);
     gst_base_sink_set_last_sample_enabled(GST_BASE_SINK(self), FALSE);

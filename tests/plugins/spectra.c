@@ -58,8 +58,7 @@ START_TEST(spectra_equal_the_direct_transform)
 {
     const gboolean iq = _i;
     const size_t values = iq ? 16 : 2 * 9;
-    /* The last sample is 6 past the last centre, over a quarter window, so there is an extra frame.
-     */
+    /* The last sample is over a quarter window past the last centre, which adds a frame. */
     const size_t frames = 1 + 47 / 8 + 1;
     g_autofree double *x = reference_noise(2 * 47, 1);
     g_autofree double *y = g_new(double, frames *values * 2);

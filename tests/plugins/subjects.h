@@ -11,8 +11,7 @@
 typedef struct {
     const char *line; /* its first element is called "first", and its last "last", if another */
     guint held;       /* the most frames that it may hold while the input pauses */
-    /* An element, and a live property of it and a value that make the output far weaker; or NULL.
-     */
+    /* An element, a live property, and a value that takes 40 dB off the output; or NULL. */
     const char *fader[3];
 } Subject;
 
