@@ -184,6 +184,11 @@ static void change_property(Rig *rig, GRand *random)
         {"meter", "message-phase", "true"},
         {"scope", "axis", "log"},
         {"scope", "fft-size", "128"},
+        {"chain", "graph", "istft ! resample down=2 ! convolve taps=1 gain=-6"},
+        {"chain", "graph", "istft ! resample down=2 ! convolve taps=1,1"},
+        {"chain", "graph", "istft ! resample to=11025 ! psd fft-size=16 average=3"},
+        {"chain", "graph", "bad"},
+        {"chain", "buffer-frames", "7"},
     };
     const char *const *change = changes[g_rand_int_range(random, 0, G_N_ELEMENTS(changes))];
     g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(rig->top), change[0]);
@@ -282,9 +287,12 @@ static void run_sequence(guint32 seed)
         "operation=subtract !",
     };
     static const char *const branches[] = {
-        "", "fftflowistft !", "fftflowmel mel=0 !",
+        "",
+        "fftflowistft !",
+        "fftflowmel mel=0 !",
         "fftflowistft ! fftflowspectrum name=meter ! fftflowdenoise name=denoise !",
-        "fftflowistft ! fftflowscope name=scope ! video/x-raw,width=8,height=8 !"};
+        "fftflowistft ! fftflowscope name=scope ! video/x-raw,width=8,height=8 !",
+        "fftflowchain name=chain graph=\"istft ! resample down=2 ! convolve taps=1\" !"};
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(GRand) source_random = g_rand_new_with_seed(~seed);
     g_autofree double *noise = reference_noise(CALM_FRAMES, seed);
@@ -294,7 +302,8 @@ static void run_sequence(guint32 seed)
         "t. ! queue max-size-time=0 max-size-buffers=0 ! %s fftflowistft name=i %s ! "
         "fftflowconvolve name=c taps=1,1 ! fakesink name=out "
         "t. ! queue ! %s fakesink async=false",
-        joints[seed % 4], middles[seed % 3], joints[seed / 4 % 4], branches[seed % 5]);
+        joints[seed % 4], middles[seed % 3], joints[seed / 4 % 4],
+        branches[seed / 3 % G_N_ELEMENTS(branches)]);
     g_autoptr(GstPad) pad = gst_element_get_static_pad(rig_element(rig, "out"), "sink");
     Source *source = g_object_new(source_get_type(), "name", "source", NULL);
 

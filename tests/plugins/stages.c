@@ -313,12 +313,35 @@ START_TEST(what_follows_a_gap_or_new_caps_is_on_time)
 
     const GstClockTime start = rig_time(rig, rig->position);
     rig_send(rig, gst_event_new_gap(start, 60 * GST_SECOND - start));
+    /* One mean of the whole stream goes on through any gap. */
+    if (job.period == 0) {
+        rig_set_caps(rig, 2 * RATE, CHANNELS);
+        rig_set_caps(rig, RATE, CHANNELS);
+    }
     rig_drain(rig);
     rig_forget(rig);
     rig->position = 60 * RATE;
     rig_push(rig, job.x, FRAMES, 4000);
     rig_finish(rig);
     assert_output(rig, &job, 0, FRAMES, 60 * GST_SECOND);
+}
+END_TEST
+
+START_TEST(a_scrap_between_gaps_stops_nothing)
+{
+    g_auto(Job) job = job_new(_i);
+    g_autoptr(Rig) rig = rig_new(TRUE, "%s", job.line);
+
+    rig_start(rig, RATE, CHANNELS);
+    for (guint64 part = 0; part < 2; part++) {
+        rig_push(rig, job.x, 10, 10);
+        rig_send(rig, gst_event_new_gap(rig_time(rig, rig->position), 60 * GST_SECOND));
+        rig->position += 60 * rig->rate;
+        rig_push(rig, job.x, part ? 10 : FRAMES, 4000);
+        rig_set_caps(rig, 2 * RATE, CHANNELS);
+    }
+    rig_finish(rig);
+    ck_assert_uint_gt(rig->bytes, 0);
 }
 END_TEST
 
@@ -367,6 +390,7 @@ Suite *test_suite(void)
     rig_add(suite, a_segment_is_done_after_all_its_output, 1 + ours);
     rig_add(suite, a_branch_of_a_tee_does_not_stall_the_other, 1 + ours);
     rig_add(suite, what_follows_a_gap_or_new_caps_is_on_time, 1 + ours);
+    rig_add(suite, a_scrap_between_gaps_stops_nothing, 1 + ours);
     rig_add(suite, the_result_reaches_a_file_and_comes_back, 1 + ours);
     return suite;
 }
