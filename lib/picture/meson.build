@@ -36,7 +36,7 @@ figure_modules = []
 if cairo_dep.found() and png_dep.found()
   figure_modules += shared_module(
     'fftflow-figure',
-    files('figure.c', 'layout.c'),
+    files('indexed_png.c', 'layout.c'),
     name_prefix: '',
     dependencies: [axis_dep, cairo_dep, colours_dep, math_dep, png_dep, dependency('zlib')],
     gnu_symbol_visibility: 'hidden',
