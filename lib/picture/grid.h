@@ -1,29 +1,39 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * Fits a power spectrum of any length into a fixed grid, from which the pixels are taken. A cell is
- * the mean power over a stretch of time, of the strongest bin in its row. When the grid is full, as
- * on a pipe, its columns are joined in pairs.
+ * Fits frames of any number into a fixed number of columns, from which the pixels are taken. When
+ * the grid is full, as on a pipe, its columns are joined in pairs. Places are counted in frames,
+ * and frame k is centred on k.
  */
 #ifndef PICTURE_GRID_H
 #define PICTURE_GRID_H
 
-#include "view.h"
+#include <stdbool.h>
+
+#include "pool.h"
+
+struct grid_settings {
+    size_t cells;     /* in a column */
+    int width;        /* in pixels */
+    double left;      /* the place of the picture's left edge */
+    double expected;  /* how many frames wide it will be, or 0 */
+    bool keeps_peaks; /* cells are joined by taking the greatest, and not the mean */
+};
 
 struct grid;
 
-/* `spectrum` is what the psd stage gives for the view, scaled as a spectrum. NULL means no memory.
- */
-struct grid *grid_new(const struct view *view, const fftflow_stream *spectrum);
+/* NULL means no memory. */
+struct grid *grid_new(const struct grid_settings *settings, struct pool *pool);
 
-/* It accepts NULL. */
-void grid_free(struct grid *grid);
+/* Counts a frame, and gives whether it is the last of a column. */
+bool grid_count_frame(struct grid *grid);
 
-void grid_add(struct grid *grid, const void *powers, uint64_t frames);
+/* Gives the next column's cells, to be filled in. */
+double *grid_append(struct grid *grid);
 
-/*
- * Gives the levels of a figure, in dB against a tone of amplitude 1, or NULL when out of memory.
- * The caller frees them.
- */
-float *grid_finish(struct grid *grid, uint64_t signal_frames);
+/* Joins the columns that lie between two places. With `smooths`, that is at least a column wide. */
+void grid_read(const struct grid *grid, double from, double to, bool smooths, double *cells);
+
+/* Gives the columns in turn, with the place of each one's middle, and NULL past the last. */
+const double *grid_column(const struct grid *grid, size_t index, double *middle);
 
 #endif

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/*
- * The picture has a palette: a few greys for the ink, and the rest for levels. That is a third of
- * the bytes of full colour, and compressing them is most of the time that drawing takes.
- */
+#include "indexed_png.h"
+
 #include <png.h>
-#include <stdbool.h>
-#include <stdio.h>
 #include <zlib.h>
 
 #include "colours.h"
-#include "layout.h"
 
 enum {
     PALETTE_SIZE = 256,
@@ -66,18 +61,23 @@ static void paint_panel(struct canvas canvas, struct box box, const struct axis 
 }
 
 /* Turns cairo's coverage into greys, and fills in the boxes. */
-static void paint(struct canvas canvas, const struct figure *figure, const struct layout *layout)
+static void paint(struct canvas canvas, const struct layout *layout)
 {
+    const struct figure *figure = layout->figure;
     const size_t size = (size_t)canvas.stride * (size_t)layout->height;
+    struct box bar;
 
     for (size_t i = 0; i < size; i++)
         canvas.pixels[i] /= PALETTE_SIZE / GREYS;
     for (int i = 0; i < figure->panel_count; i++)
-        paint_panel(canvas, layout_panel(figure, layout, i), &figure->level,
-                    figure->levels + (ptrdiff_t)i * figure->width * figure->height);
-    for (int y = 0; y < layout->scale.height; y++)
-        for (int x = 0; x < layout->scale.width; x++)
-            row_of(canvas, layout->scale, y)[x] = shade((y + 0.5) / layout->scale.height);
+        paint_panel(canvas, layout_panel(layout, i), &figure->panels[i].colours.range,
+                    figure->panels[i].values);
+    for (int first = 0; first < figure->panel_count;) {
+        first = layout_colour_bar(layout, first, &bar);
+        for (int y = 0; y < bar.height; y++)
+            for (int x = 0; x < bar.width; x++)
+                row_of(canvas, bar, y)[x] = shade((y + 0.5) / bar.height);
+    }
 }
 
 static void on_png_error(png_structp writer, png_const_charp message)
@@ -109,53 +109,17 @@ static bool write_png(png_structp writer, png_infop info, FILE *file, struct can
     return true;
 }
 
-/* Only a lack of memory can make it fail. */
-static bool encode(struct canvas canvas, const struct layout *layout, char **png, size_t *size)
+bool indexed_png_write(cairo_surface_t *ink, const struct layout *layout, FILE *file)
 {
-    FILE *file = open_memstream(png, size);
+    const struct canvas canvas = {cairo_image_surface_get_data(ink),
+                                  cairo_image_surface_get_stride(ink)};
     png_structp writer = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_png_error, NULL);
     png_infop info = png_create_info_struct(writer);
-    const bool ok = file && info && write_png(writer, info, file, canvas, layout);
+
+    cairo_surface_flush(ink);
+    paint(canvas, layout);
+    const bool ok = info && write_png(writer, info, file, canvas, layout);
 
     png_destroy_write_struct(&writer, &info);
-    return file && fclose(file) == 0 && ok;
+    return ok;
 }
-
-static void load_fonts(void)
-{
-    cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_A8, 1, 1);
-    cairo_t *cairo = cairo_create(surface);
-
-    layout_choose_font(cairo);
-    cairo_show_text(cairo, "0123456789");
-    cairo_destroy(cairo);
-    cairo_surface_destroy(surface);
-}
-
-static const char *draw(const struct figure *figure, char **png, size_t *size)
-{
-    const struct layout layout = layout_plan(figure);
-    cairo_surface_t *surface =
-        cairo_image_surface_create(CAIRO_FORMAT_A8, layout.width, layout.height);
-    cairo_t *cairo = cairo_create(surface);
-    const char *error = NULL;
-
-    *png = NULL;
-    layout_draw(cairo, figure, &layout);
-    cairo_surface_flush(surface);
-    if (cairo_status(cairo) == CAIRO_STATUS_SUCCESS) {
-        const struct canvas canvas = {cairo_image_surface_get_data(surface),
-                                      cairo_image_surface_get_stride(surface)};
-
-        paint(canvas, figure, &layout);
-        error = encode(canvas, &layout, png, size) ? NULL : "out of memory";
-    } else {
-        error = cairo_status_to_string(cairo_status(cairo));
-    }
-    cairo_destroy(cairo);
-    cairo_surface_destroy(surface);
-    return error;
-}
-
-__attribute__((visibility("default")))
-const struct figure_module figure_module = {FFL_VERSION, load_fonts, draw};

@@ -2,247 +2,259 @@
 #include "layout.h"
 
 #include <math.h>
-#include <stdbool.h>
-#include <stdio.h>
+#include <string.h>
+
+#include "ticks.h"
 
 enum {
-    LEFT_MARGIN = 84,
-    RIGHT_MARGIN = 76,
+    LEAST_MARGIN = 76,
     TOP_MARGIN = 44,
     BOTTOM_MARGIN = 56,
+    END_MARGIN = 30, /* on the right of lines, for half of the last tick's label */
     PANEL_GAP = 18,
     NAME_WIDTH = 14,
-    SCALE_GAP = 18,
-    SCALE_WIDTH = 16,
+    SIDE_GAP = 18,
+    BAR_WIDTH = 16,
+    MOST_LEGEND_WIDTH = 240,
     TICK_LENGTH = 5,
     LABEL_GAP = TICK_LENGTH + 5,
-    EDGE_GAP = 18, /* from the picture's edge to the middle of an axis's name */
-    TICK_GAP_ACROSS = 70,
-    TICK_GAP_UP = 26,
-    FONT_SIZE = 13,
+    EDGE_GAP = 20, /* from the picture's edge to the middle of an axis's name */
+    LINE_HEIGHT = 16,
     TITLE_SIZE = 15,
+    TEXT_SIZE = 512,
 };
 
-#define LIGHT_INK 0.65
-#define DIGIT_HEIGHT 0.72 /* of the font's size */
+#define LIGHT_INK 0xA6000000U
 
-typedef enum alignment {
-    LEFT,
-    CENTRE,
-    RIGHT
-} alignment;
-
-struct unit {
-    const char *name;
-    double size;
-    double from; /* the least value that it suits */
-};
-
-/* Labels are ASCII, which is all that cairo can draw on a machine with no fonts. */
-static const struct unit time_units[] = {
-    {"d", 86400, 432000}, {"h", 3600, 18000}, {"min", 60, 300}, {"s", 1, 1},
-    {"ms", 1e-3, 1e-3},   {"us", 1e-6, 1e-6}, {"ns", 1e-9, 0},
-};
-static const struct unit prefixes[] = {
-    {"G", 1e9, 1e9}, {"M", 1e6, 1e6},   {"k", 1e3, 1e3},
-    {"", 1, 0.1},    {"m", 1e-3, 1e-4}, {"u", 1e-6, 0},
-};
-
-static const struct unit *unit_for(const struct unit *units, double value)
+static const struct scale *scale_of(const struct figure *figure, int panel, bool of_colours)
 {
-    while (fabs(value) < units->from)
-        units++;
-    return units;
+    return of_colours ? &figure->panels[panel].colours : &figure->panels[panel].up;
 }
 
-struct layout layout_plan(const struct figure *figure)
+/* Gives the panel after those from `first` on whose scales have one label. */
+static int end_of_run(const struct figure *figure, int first, bool of_colours)
 {
-    const int height = figure->panel_count * (figure->height + PANEL_GAP) - PANEL_GAP;
-    const int scale_x =
-        LEFT_MARGIN + figure->width + (figure->channels ? NAME_WIDTH : 0) + SCALE_GAP;
+    const struct scale *scale = scale_of(figure, first, of_colours);
+    int end = first + 1;
 
-    return (struct layout){
-        .width = scale_x + SCALE_WIDTH + RIGHT_MARGIN,
-        .height = TOP_MARGIN + height + BOTTOM_MARGIN,
-        .panels = {LEFT_MARGIN, TOP_MARGIN, figure->width, height},
-        .scale = {scale_x, TOP_MARGIN, SCALE_WIDTH, height},
-    };
+    while (end < figure->panel_count &&
+           strcmp(scale_of(figure, end, of_colours)->name, scale->name) == 0 &&
+           strcmp(scale_of(figure, end, of_colours)->unit, scale->unit) == 0)
+        end++;
+    return end;
 }
 
-struct box layout_panel(const struct figure *figure, const struct layout *layout, int index)
+static int height_of(const struct figure *figure, int panels)
 {
-    return (struct box){layout->panels.x, layout->panels.y + index * (figure->height + PANEL_GAP),
-                        figure->width, figure->height};
+    return panels * (figure->height + PANEL_GAP) - PANEL_GAP;
 }
 
-static double text_width(cairo_t *cairo, const char *text)
+/* The room that the ticks' labels and the name of an upright scale take. */
+static int measure_margin(const struct pen *pen, const struct figure *figure, bool of_colours)
 {
-    cairo_text_extents_t extents;
+    double widest = 0;
+    struct ticks ticks;
 
-    cairo_text_extents(cairo, text, &extents);
-    return extents.x_advance;
+    for (int first = 0, end = 0; first < figure->panel_count; first = end) {
+        end = end_of_run(figure, first, of_colours);
+        ticks_find(&ticks, scale_of(figure, first, of_colours),
+                   height_of(figure, of_colours ? end - first : 1), false);
+        for (size_t i = 0; i < ticks.count; i++)
+            widest = fmax(widest, pen_measure(pen, ticks.labels[i], PEN_FONT_SIZE));
+    }
+    return (int)fmax(LEAST_MARGIN, widest + LABEL_GAP + 2 * EDGE_GAP);
 }
 
-/* `y` is at the middle of a digit's height. */
-static void draw_text(cairo_t *cairo, double x, double y, alignment align, const char *text)
+static int measure_legends(const struct pen *pen, const struct figure *figure)
 {
-    cairo_move_to(cairo, round(x - text_width(cairo, text) * align / RIGHT),
-                  round(y + FONT_SIZE * DIGIT_HEIGHT / 2));
-    cairo_show_text(cairo, text);
+    double widest = 0;
+
+    for (int i = 0; i < figure->panel_count; i++) {
+        for (size_t k = 0; k < figure->panels[i].trace_count; k++) {
+            const char *name = figure->panels[i].traces[k].name;
+
+            if (name)
+                widest = fmax(widest, LAYOUT_SAMPLE_WIDTH + pen_measure(pen, name, PEN_FONT_SIZE));
+        }
+    }
+    return (int)ceil(fmin(widest, MOST_LEGEND_WIDTH));
 }
 
-static void draw_upright_text(cairo_t *cairo, int x, struct box beside, const char *text)
+struct layout layout_plan(const struct pen *pen, const struct figure *figure)
 {
-    cairo_save(cairo);
-    cairo_translate(cairo, x, round(beside.y + beside.height / 2.0));
-    cairo_rotate(cairo, -M_PI / 2);
-    draw_text(cairo, 0, 0, CENTRE, text);
-    cairo_restore(cairo);
+    const bool is_image = figure->panels[0].values != NULL;
+    const struct box panels = {measure_margin(pen, figure, false), TOP_MARGIN, figure->width,
+                               height_of(figure, figure->panel_count)};
+    const struct box side = {
+        panels.x + panels.width + (figure->panels[0].name ? NAME_WIDTH : 0) + SIDE_GAP, panels.y,
+        is_image ? BAR_WIDTH : measure_legends(pen, figure), panels.height};
+    const int margin = is_image ? measure_margin(pen, figure, true) : END_MARGIN - SIDE_GAP;
+
+    return (struct layout){figure, side.x + side.width + margin,
+                           TOP_MARGIN + panels.height + BOTTOM_MARGIN, panels, side};
 }
 
-static void draw_number(cairo_t *cairo, double x, double y, alignment align, double value,
-                        const char *suffix)
+struct box layout_panel(const struct layout *layout, int index)
 {
-    char text[48];
+    const int height = layout->figure->height;
 
-    snprintf(text, sizeof text, "%s%.9g%s", value < 0 ? "-" : "", fabs(value), suffix);
-    draw_text(cairo, x, y, align, text);
+    return (struct box){layout->panels.x, layout->panels.y + index * (height + PANEL_GAP),
+                        layout->panels.width, height};
 }
 
-static void fill(cairo_t *cairo, double x, double y, double width, double height)
+int layout_colour_bar(const struct layout *layout, int first, struct box *bar)
 {
-    cairo_rectangle(cairo, x, y, width, height);
-    cairo_fill(cairo);
+    const int end = end_of_run(layout->figure, first, true);
+
+    *bar = (struct box){layout->side.x, layout_panel(layout, first).y, layout->side.width,
+                        height_of(layout->figure, end - first)};
+    return end;
 }
 
 /* The box's own pixels are painted over it. */
-static void draw_frame(cairo_t *cairo, struct box box)
+static void draw_frame(const struct pen *pen, struct box box)
 {
-    fill(cairo, box.x - 1, box.y - 1, box.width + 2, box.height + 2);
+    pen_fill(pen, (struct box){box.x - 1, box.y - 1, box.width + 2, box.height + 2}, PEN_BLACK);
 }
 
 /* The pixel that holds a place, or the frame at either end. */
-static double pixel_at(double place, int size)
+static int pixel_at(double place, int size)
 {
-    return place < 1e-9 ? -1 : floor(place * size + 1e-6);
+    return place < 1e-9 ? -1 : (int)floor(place * size + 1e-6);
 }
 
-static double row_at(const struct axis *axis, struct box box, double value)
+static void join_label(const char *name, const char *unit, char text[TEXT_SIZE])
 {
-    return box.y + box.height - 1 - pixel_at(axis_place(axis, value), box.height);
+    /* A unit that is cut could end in half a character. */
+    if (!unit[0] || snprintf(text, TEXT_SIZE, "%s (%s)", name, unit) >= TEXT_SIZE)
+        snprintf(text, TEXT_SIZE, "%s", name);
 }
 
-static void draw_time_axis(cairo_t *cairo, const struct figure *figure, const struct layout *layout)
+/* Where there is little room, the unit gets a line of its own. */
+static void draw_upright_label(const struct pen *pen, int x, int top, int height, const char *name,
+                               const char *unit)
 {
-    const struct unit *unit = unit_for(time_units, figure->seconds);
-    const struct axis axis = {AXIS_LINEAR, 0, figure->seconds / unit->size};
+    const struct text_style style = {ALIGN_CENTRE, true, .room = height + PANEL_GAP / 2.0};
+    const double y = top + height / 2.0;
+    char text[TEXT_SIZE];
+
+    join_label(name, unit, text);
+    if (!unit[0] || pen_measure(pen, text, PEN_FONT_SIZE) <= style.room) {
+        pen_write(pen, x, y, style, text);
+        return;
+    }
+    pen_write(pen, x - LINE_HEIGHT / 2.0, y, style, name);
+    pen_write(pen, x + LINE_HEIGHT / 2.0, y, style, unit);
+}
+
+static void draw_upright_ticks(const struct pen *pen, const struct ticks *ticks, struct box box,
+                               bool on_right)
+{
+    const int edge = on_right ? box.x + box.width : box.x;
+
+    for (size_t i = 0; i < ticks->count; i++) {
+        const int y = box.y + box.height - 1 - pixel_at(ticks->places[i], box.height);
+
+        pen_fill(pen, (struct box){on_right ? edge : edge - TICK_LENGTH, y, TICK_LENGTH, 1},
+                 PEN_BLACK);
+        pen_write(pen, edge + (on_right ? LABEL_GAP : -LABEL_GAP), y,
+                  (struct text_style){on_right ? ALIGN_LEFT : ALIGN_RIGHT}, ticks->labels[i]);
+    }
+}
+
+static void draw_upright_axes(const struct pen *pen, const struct layout *layout)
+{
+    const struct figure *figure = layout->figure;
+    struct ticks ticks;
+
+    for (int first = 0, end = 0; first < figure->panel_count; first = end) {
+        const struct scale *scale = &figure->panels[first].up;
+
+        end = end_of_run(figure, first, false);
+        ticks_find(&ticks, scale, figure->height, false);
+        for (int i = first; i < end; i++)
+            draw_upright_ticks(pen, &ticks, layout_panel(layout, i), false);
+        draw_upright_label(pen, EDGE_GAP, layout_panel(layout, first).y,
+                           height_of(figure, end - first), scale->name, ticks.unit);
+    }
+}
+
+static void draw_colour_bars(const struct pen *pen, const struct layout *layout)
+{
+    struct ticks ticks;
+    struct box bar;
+
+    for (int first = 0, end = 0; first < layout->figure->panel_count; first = end) {
+        const struct scale *scale = &layout->figure->panels[first].colours;
+
+        end = layout_colour_bar(layout, first, &bar);
+        ticks_find(&ticks, scale, bar.height, false);
+        draw_frame(pen, bar);
+        draw_upright_ticks(pen, &ticks, bar, true);
+        draw_upright_label(pen, layout->width - EDGE_GAP, bar.y, bar.height, scale->name,
+                           ticks.unit);
+    }
+}
+
+static void draw_axis_across(const struct pen *pen, const struct layout *layout)
+{
+    const struct figure *figure = layout->figure;
+    const struct text_style centred = {ALIGN_CENTRE};
     const struct box all = layout->panels;
-    double ticks[AXIS_MAX_TICKS];
-    const size_t count = axis_ticks(&axis, (double)TICK_GAP_ACROSS / all.width, ticks);
-    char name[32];
+    struct ticks ticks;
+    char text[TEXT_SIZE];
 
-    for (size_t i = 0; i < count; i++) {
-        const double x = all.x + pixel_at(axis_place(&axis, ticks[i]), all.width);
+    ticks_find(&ticks, &figure->across, all.width, true);
+    for (size_t i = 0; i < ticks.count; i++) {
+        const int x = all.x + pixel_at(ticks.places[i], all.width);
 
         for (int panel = 0; panel < figure->panel_count; panel++)
-            fill(cairo, x, layout_panel(figure, layout, panel).y + figure->height, 1, TICK_LENGTH);
-        draw_number(cairo, x, all.y + all.height + LABEL_GAP + FONT_SIZE / 2.0, CENTRE, ticks[i],
-                    "");
+            pen_fill(
+                pen,
+                (struct box){x, layout_panel(layout, panel).y + figure->height, 1, TICK_LENGTH},
+                PEN_BLACK);
+        pen_write(pen, x, all.y + all.height + LABEL_GAP + PEN_FONT_SIZE / 2.0, centred,
+                  ticks.labels[i]);
     }
-    snprintf(name, sizeof name, "Time (%s)", unit->name);
-    draw_text(cairo, all.x + all.width / 2.0, layout->height - EDGE_GAP, CENTRE, name);
-}
-
-/* A linear axis has one unit. On the others, each label has its own prefix. */
-static void draw_frequency_axis(cairo_t *cairo, const struct figure *figure,
-                                const struct layout *layout)
-{
-    const struct axis *axis = &figure->frequency;
-    const bool is_linear = axis->kind == AXIS_LINEAR;
-    const struct unit *shared = unit_for(prefixes, is_linear ? fmax(-axis->low, axis->high) : 1);
-    double ticks[AXIS_MAX_TICKS];
-    const size_t count = axis_ticks(axis, fmax((double)TICK_GAP_UP / figure->height, 0.06), ticks);
-    char name[32];
-
-    for (int panel = 0; panel < figure->panel_count; panel++) {
-        const struct box box = layout_panel(figure, layout, panel);
-
-        for (size_t i = 0; i < count; i++) {
-            const struct unit *unit =
-                is_linear || ticks[i] == 0 ? shared : unit_for(prefixes, ticks[i]);
-            const double y = row_at(axis, box, ticks[i]);
-
-            fill(cairo, box.x - TICK_LENGTH, y, TICK_LENGTH, 1);
-            draw_number(cairo, box.x - LABEL_GAP, y, RIGHT, ticks[i] / unit->size,
-                        is_linear ? "" : unit->name);
-        }
-    }
-    snprintf(name, sizeof name, "Frequency (%sHz)", shared->name);
-    draw_upright_text(cairo, EDGE_GAP, layout->panels, name);
-}
-
-static void draw_scale(cairo_t *cairo, const struct figure *figure, const struct layout *layout)
-{
-    const struct box box = layout->scale;
-    double ticks[AXIS_MAX_TICKS];
-    const size_t count =
-        axis_ticks(&figure->level, fmax((double)TICK_GAP_UP / box.height, 0.08), ticks);
-    char name[32];
-
-    draw_frame(cairo, box);
-    for (size_t i = 0; i < count; i++) {
-        const double y = row_at(&figure->level, box, ticks[i]);
-
-        fill(cairo, box.x + box.width, y, TICK_LENGTH, 1);
-        draw_number(cairo, box.x + box.width + LABEL_GAP, y, LEFT, ticks[i], "");
-    }
-    snprintf(name, sizeof name, "Level (%s)", figure->level_unit);
-    draw_upright_text(cairo, layout->width - EDGE_GAP, box, name);
+    join_label(figure->across.name, ticks.unit, text);
+    pen_write(pen, all.x + all.width / 2.0, layout->height - EDGE_GAP, centred, text);
 }
 
 /* The details give way to a long title. */
-static void draw_heading(cairo_t *cairo, const struct figure *figure, struct box panels)
+static void draw_heading(const struct pen *pen, const struct layout *layout)
 {
+    const struct figure *figure = layout->figure;
+    const struct box panels = layout->panels;
     const double y = TOP_MARGIN / 2.0;
-    const struct unit *unit = unit_for(prefixes, figure->rate);
-    char details[160];
+    const double room = panels.width - pen_measure(pen, figure->title, TITLE_SIZE) - EDGE_GAP;
+    char rate[TICKS_LABEL_SIZE] = "", details[TEXT_SIZE];
 
-    snprintf(details, sizeof details, "%.6g %sHz%s", figure->rate / unit->size, unit->name,
-             figure->details);
-    cairo_set_font_size(cairo, TITLE_SIZE);
-    const double room = panels.width - text_width(cairo, figure->title) - EDGE_GAP;
-    draw_text(cairo, panels.x, y, LEFT, figure->title);
-    cairo_set_font_size(cairo, FONT_SIZE);
-    cairo_set_source_rgba(cairo, 0, 0, 0, LIGHT_INK);
-    if (text_width(cairo, details) <= room)
-        draw_text(cairo, panels.x + panels.width, y, RIGHT, details);
+    if (figure->rate > 0)
+        ticks_describe(figure->rate, "Hz", 0, rate);
+    snprintf(details, sizeof details, "%s%s", rate, figure->details);
+    pen_write(pen, panels.x, y,
+              (struct text_style){.size = TITLE_SIZE, .room = layout->width - panels.x},
+              figure->title);
+    if (pen_measure(pen, details, PEN_FONT_SIZE) <= room)
+        pen_write(pen, panels.x + panels.width, y,
+                  (struct text_style){ALIGN_RIGHT, .colour = LIGHT_INK}, details);
 }
 
-void layout_choose_font(cairo_t *cairo)
+void layout_draw(const struct pen *pen, const struct layout *layout)
 {
-    cairo_select_font_face(cairo, "sans-serif", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
-    cairo_set_font_size(cairo, FONT_SIZE);
-}
+    const struct figure *figure = layout->figure;
 
-void layout_draw(cairo_t *cairo, const struct figure *figure, const struct layout *layout)
-{
-    layout_choose_font(cairo);
-    for (int panel = 0; panel < figure->panel_count; panel++) {
-        const struct box box = layout_panel(figure, layout, panel);
-        char name[32];
+    for (int i = 0; i < figure->panel_count; i++) {
+        const struct box box = layout_panel(layout, i);
 
-        draw_frame(cairo, box);
-        if (!figure->channels)
-            continue;
-        snprintf(name, sizeof name, "%s%u",
-                 box.height < 4 * FONT_SIZE   ? ""
-                 : box.height < 8 * FONT_SIZE ? "Ch "
-                                              : "Channel ",
-                 (unsigned)figure->channels[panel] + 1);
-        draw_upright_text(cairo, box.x + box.width + NAME_WIDTH, box, name);
+        draw_frame(pen, box);
+        if (figure->panels[i].name)
+            draw_upright_label(pen, box.x + box.width + NAME_WIDTH, box.y, box.height,
+                               figure->panels[i].name, "");
     }
-    draw_time_axis(cairo, figure, layout);
-    draw_frequency_axis(cairo, figure, layout);
-    draw_scale(cairo, figure, layout);
-    draw_heading(cairo, figure, layout->panels);
+    draw_axis_across(pen, layout);
+    draw_upright_axes(pen, layout);
+    if (figure->panels[0].values)
+        draw_colour_bars(pen, layout);
+    draw_heading(pen, layout);
 }

@@ -3,26 +3,27 @@
 #ifndef PICTURE_LAYOUT_H
 #define PICTURE_LAYOUT_H
 
-#include <cairo.h>
-
 #include "figure.h"
+#include "pen.h"
 
-struct box {
-    int x, y, width, height;
-};
+#define LAYOUT_SAMPLE_WIDTH 24 /* of the line before a name in a legend, with its gap */
 
 struct layout {
+    const struct figure *figure;
     int width, height;
     struct box panels; /* all of them */
-    struct box scale;
+    struct box side;   /* the colour bars, or the legends */
 };
 
-struct layout layout_plan(const struct figure *figure);
-struct box layout_panel(const struct figure *figure, const struct layout *layout, int index);
+/* The pen only measures. */
+struct layout layout_plan(const struct pen *pen, const struct figure *figure);
 
-void layout_choose_font(cairo_t *cairo);
+struct box layout_panel(const struct layout *layout, int index);
+
+/* Gives the colour bar of the panels from `first` on that share one, and the panel after them. */
+int layout_colour_bar(const struct layout *layout, int first, struct box *bar);
 
 /* Draws the frames, ticks and text, all outside the boxes. */
-void layout_draw(cairo_t *cairo, const struct figure *figure, const struct layout *layout);
+void layout_draw(const struct pen *pen, const struct layout *layout);
 
 #endif

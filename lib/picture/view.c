@@ -2,26 +2,17 @@
 #include "view.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define USUAL_WIDTH 1000
 #define MONO_HEIGHT 480
 #define SHARED_HEIGHT 640 /* of several panels */
-#define LEAST_HEIGHT 90
+#define LEAST_IMAGE_HEIGHT 90
+#define LEAST_LINES_HEIGHT 130
 
-#define LEAST_FFT_SIZE 16
-#define MOST_FFT_SIZE 65536
-/* A short signal still gets this many windows side by side. */
-#define LEAST_WINDOWS 8
-/* A curved axis spreads its lowest bins over many rows, and so wants narrower ones. */
-#define LOG_BINS_PER_ROW 6
-#define MOST_ROWS_PER_BIN 5
-/* Frames closer than this part of a window show nothing new. */
-#define MOST_OVERLAP 8
-/* Where the length is unknown: the least at which Hann weighs all samples alike. */
-#define PIPE_OVERLAP 3
-/* A column is no whole number of frames, so it is made of this many shorter means, or more. */
-#define MEANS_PER_COLUMN 8
-
+/* Of colours, in dB. */
 #define SCALE_STEP 5
 #define LEAST_RANGE 30
 #define MOST_RANGE 100
@@ -29,60 +20,81 @@
 #define DARK_SHARE 0.1
 #define SAMPLE_STRIDE 7
 
+/* Of lines, in dB. */
+#define LEAST_LINE_RANGE 20
+#define MOST_LINE_RANGE 160
+#define NOTCH_DEPTH 15 /* below all but the dark share of a line */
+/* As parts of the values' span. The greater leaves room for the labels of peaks. */
+#define MARGIN 0.05
+#define HEADROOM 0.12
+
 static double given_or(double given, double otherwise)
 {
     return isnan(given) ? otherwise : given;
 }
 
-static double choose_bin_width(const struct view *view)
+int view_choose_width(const struct view_request *request)
 {
-    const struct axis *axis = &view->frequency;
-    const double mean_row = (axis->high - axis->low) / view->height;
-    const double lowest_row = axis_value(axis, 1.0 / view->height) - axis->low;
-
-    if (axis->kind == AXIS_LOG)
-        return mean_row / LOG_BINS_PER_ROW;
-    return fmin(mean_row, lowest_row * MOST_ROWS_PER_BIN);
+    return (int)given_or(request->width, USUAL_WIDTH);
 }
 
-static uint64_t choose_fft_size(const struct view *view, double rate, uint64_t frames)
+int view_choose_height(const struct view_request *request, size_t panels, bool are_images)
 {
-    const double bin_width = choose_bin_width(view);
-    const double size = fmin(rate / bin_width, (double)frames / LEAST_WINDOWS);
+    const double shared =
+        fmax(are_images ? LEAST_IMAGE_HEIGHT : LEAST_LINES_HEIGHT, SHARED_HEIGHT / (double)panels);
 
-    return (uint64_t)exp2(round(log2(fmin(fmax(size, LEAST_FFT_SIZE), MOST_FFT_SIZE))));
+    return (int)given_or(request->height, fmin(MONO_HEIGHT, shared));
 }
 
-/* Windows overlap by half or more, so that no sample is missed, and fit a column evenly. */
-static void choose_hop(struct view *view, uint64_t frames)
+static struct axis span_bins(const fftflow_axis *bins)
 {
-    const double column = frames == FFTFLOW_UNKNOWN ? (double)view->fft_size / PIPE_OVERLAP
-                                                    : (double)frames / view->width;
-    const double hops = fmax(1, ceil(2 * column / (double)view->fft_size));
+    const double length = (double)bins->length;
+    /* What is counted gets a cell of its own, and so does a lone bin. */
+    const double margin = !bins->unit[0] || length == 1 ? bins->step / 2 : 0;
 
-    view->hop = (uint64_t)fmax(ceil((double)view->fft_size / MOST_OVERLAP), column / hops);
-    view->average = (uint64_t)fmax(1, hops / MEANS_PER_COLUMN);
-    view->column_samples = hops > 1 ? column : (double)view->hop;
+    if (bins->wraps)
+        return (struct axis){AXIS_LINEAR, bins->first - length / 2 * bins->step,
+                             bins->first + length / 2 * bins->step};
+    return (struct axis){AXIS_LINEAR, bins->first - margin,
+                         bins->first + (length - 1) * bins->step + margin};
 }
 
-struct view view_choose(const struct view_request *request, const fftflow_stream *signal,
-                        uint64_t frames)
+/* With an odd size, the Nyquist frequency lies half a bin past the last. */
+static bool take_part(const struct view_request *request, const fftflow_axis *bins, double offset,
+                      struct axis *band)
 {
-    const double shared = fmax(LEAST_HEIGHT, SHARED_HEIGHT / (double)signal->channels);
-    struct view view = {
-        .width = (int)given_or(request->width, USUAL_WIDTH),
-        .height = (int)given_or(request->height, fmin(MONO_HEIGHT, shared)),
-        .frequency = {request->axis, given_or(request->fmin, signal->iq ? -signal->rate / 2 : 0),
-                      given_or(request->fmax, signal->rate / 2)},
-    };
+    const struct axis all = span_bins(bins);
+    const double slack = 1e-9 * (all.high - all.low);
 
-    view.fft_size =
-        (uint64_t)given_or(request->fft_size, (double)choose_fft_size(&view, signal->rate, frames));
-    if (view.frequency.kind == AXIS_LOG && isnan(request->fmin))
-        view.frequency.low =
-            fmin(2 * signal->rate / (double)view.fft_size, view.frequency.high / 4);
-    choose_hop(&view, frames);
-    return view;
+    *band = (struct axis){request->axis, given_or(request->fmin + offset, all.low),
+                          given_or(request->fmax + offset, all.high)};
+    return band->low >= all.low - slack && band->high - band->low > slack &&
+           band->high <= all.high + slack + (bins->wraps ? 0 : bins->step / 2);
+}
+
+bool view_choose_band(const struct view_request *request, const fftflow_axis *bins,
+                      struct axis *band, char error[VIEW_ERROR_SIZE])
+{
+    const struct axis all = *band = span_bins(bins);
+
+    if (strcmp(bins->name, "frequency") != 0) {
+        snprintf(error, VIEW_ERROR_SIZE,
+                 "the picture has no axis of frequency for --axis, --fmin or --fmax to change");
+        return request->axis == AXIS_LINEAR && isnan(request->fmin) && isnan(request->fmax);
+    }
+    if (!take_part(request, bins, 0, band) && !take_part(request, bins, bins->first, band)) {
+        snprintf(error, VIEW_ERROR_SIZE,
+                 "--fmin and --fmax must span a part of its %.10g to %.10g %s", all.low, all.high,
+                 bins->unit);
+        return false;
+    }
+    if (band->kind != AXIS_LINEAR && band->low < 0) {
+        snprintf(error, VIEW_ERROR_SIZE, "IQ has negative frequencies, and so needs --axis linear");
+        return false;
+    }
+    if (band->kind == AXIS_LOG && band->low == 0)
+        band->low = fmin(2 * bins->step, band->high / 4);
+    return true;
 }
 
 /* How far below `top` the scale must go to show the floor of the noise. */
@@ -104,22 +116,62 @@ static double find_range(const float *levels, size_t count, double top)
     return (double)step * SCALE_STEP;
 }
 
-double view_find_peak(const float *levels, size_t count)
+struct axis view_choose_colours(const struct view_request *request, bool is_db, const float *values,
+                                size_t count)
 {
-    float peak = -INFINITY;
+    float least = INFINITY, most = -INFINITY;
 
-    for (size_t i = 0; i < count; i++)
-        peak = levels[i] > peak ? levels[i] : peak;
-    return peak;
-}
+    for (size_t i = 0; i < count; i++) {
+        least = values[i] < least ? values[i] : least;
+        most = values[i] > most ? values[i] : most;
+    }
+    if (!is_db)
+        return most > least && isfinite(most - least) ? (struct axis){AXIS_LINEAR, least, most}
+                                                      : view_fit_values(least, most, false);
 
-struct axis view_choose_scale(const struct view_request *request, double peak, const float *levels,
-                              size_t count)
-{
     /* A full-scale tone is not over 0 dB by its rounding. */
-    const double fitting = isfinite(peak) ? SCALE_STEP * ceil((peak - 0.1) / SCALE_STEP) : 0;
+    const double fitting = isfinite(most) ? SCALE_STEP * ceil((most - 0.1) / SCALE_STEP) : 0;
     const double top = given_or(request->top, fitting);
 
     return (struct axis){AXIS_LINEAR,
-                         top - given_or(request->range, find_range(levels, count, top)), top};
+                         top - given_or(request->range, find_range(values, count, top)), top};
+}
+
+static int compare(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+double view_find_floor(double *values, size_t count, bool is_db)
+{
+    if (count == 0)
+        return INFINITY;
+    qsort(values, count, sizeof *values, compare);
+    return is_db ? fmax(values[0], values[(size_t)(DARK_SHARE * (double)count)] - NOTCH_DEPTH)
+                 : values[0];
+}
+
+struct axis view_fit_levels(const struct view_request *request, double least, double most)
+{
+    const double peak = isfinite(most) ? most : 0;
+    const double span = fmin(fmax(peak - least, LEAST_LINE_RANGE), MOST_LINE_RANGE);
+    const double top =
+        given_or(request->top, SCALE_STEP * ceil((peak + HEADROOM * span) / SCALE_STEP));
+    const double bottom =
+        fmin(SCALE_STEP * floor((peak - span) / SCALE_STEP), top - LEAST_LINE_RANGE);
+
+    return (struct axis){AXIS_LINEAR, top - given_or(request->range, top - bottom), top};
+}
+
+struct axis view_fit_values(double least, double most, bool has_marks)
+{
+    if (!isfinite(most - least) || (most == 0 && least == 0))
+        return (struct axis){AXIS_LINEAR, -1, 1};
+
+    /* Differences that are only rounding are not spread over the panel. */
+    const double span = fmax(most - least, 1e-9 * fmax(most, -least));
+    const double margin = has_marks ? HEADROOM : MARGIN;
+
+    return (struct axis){AXIS_LINEAR, least - span * (-least > most ? margin : MARGIN),
+                         most + span * margin};
 }

@@ -14,7 +14,7 @@ command_suites = {
   'usage': ['cpu'],
 }
 if figure_modules.length() > 0
-  command_suites += {'pictures': test_backends, 'examples': test_backends}
+  command_suites += {'pictures': test_backends, 'plots': ['cpu'], 'examples': test_backends}
 endif
 # A program without the sanitizers cannot load a library that has them.
 if get_option('b_sanitize') == 'none' and not meson.is_subproject()

@@ -54,6 +54,14 @@ def test_iq_has_its_negative_frequencies_below():
     assert_peak(panel[:, 500], 100, -20)
 
 
+def test_iq_has_no_mirror_image_at_its_ends():
+    x = (0.7 * np.exp(-2j * np.pi * np.arange(200_000) / 4)).astype("c8")
+    x.tofile("in.cf32")
+    flags = "--rate 2e6 --height 64 --fmin 490e3 --fmax 510e3"
+    for _, [panel] in (drawn(flags, "in.cf32"), drawn(flags, "--raw cf32 -", input=x.tobytes())):
+        assert panel.max() < -99
+
+
 def test_a_burst_lies_at_its_time_in_a_file_and_a_pipe_of_any_length():
     for seconds in (1, 10, 100):
         frames = seconds * 8000

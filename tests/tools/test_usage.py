@@ -291,7 +291,7 @@ def run_examples(commands):
     }
     for command in commands:
         if (
-            "spectrogram" in command
+            re.search("png|svg|spectrogram", command)
             and not (MANUAL / "../../lib/picture/fftflow-figure.so").exists()
         ):
             continue

@@ -38,6 +38,11 @@ bool file_is_table(const char *path)
     return path_has_extension(path, ".csv .tsv .txt");
 }
 
+bool file_is_picture(const char *path)
+{
+    return path_has_extension(path, ".png .svg");
+}
+
 bool file_has_units(const char *path)
 {
     return file_is_table(path) || path_has_extension(path, ".npy");

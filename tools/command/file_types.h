@@ -22,6 +22,8 @@ bool file_is_compressed(const char *path);
 /* Whether a file of this name is written as text. */
 bool file_is_table(const char *path);
 
+bool file_is_picture(const char *path);
+
 /* Whether the name is of a table or an array, whose values have no full scale. */
 bool file_has_units(const char *path);
 

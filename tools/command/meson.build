@@ -1,4 +1,4 @@
-command_deps = [fftflow_dep, spectrogram_dep, dependency('jansson'), math_dep, threads_dep]
+command_deps = [fftflow_dep, plot_dep, dependency('jansson'), math_dep, threads_dep]
 command_deps += cc.find_library('dl', required: false)
 
 # The generator of the man page and the completions reads the same tables.
@@ -14,12 +14,14 @@ command_dep = declare_dependency(
       'failure.c',
       'file_types.c',
       'help.c',
+      'jobs/array_axes.c',
       'jobs/array_job.c',
       'jobs/array_output.c',
       'jobs/batch.c',
       'jobs/chain_cache.c',
       'jobs/context.c',
       'jobs/destination.c',
+      'jobs/drawing.c',
       'jobs/figure_loader.c',
       'jobs/file_list.c',
       'jobs/file_sink.c',

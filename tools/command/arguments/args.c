@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "axis.h"
 #include "failure.h"
 #include "file_types.h"
 #include "report.h"
@@ -173,9 +174,38 @@ static bool settle_output_type(struct args *args)
              strcmp(type, "sigmf") == 0 ? "-data" : "");
     if (args_has(args, "out-dir") || !args->paths[1] ||
         path_has_extension(args->paths[1], args->output_extension) ||
-        file_role_of(args->paths[1]) != FILE_SIGNAL)
+        (file_role_of(args->paths[1]) != FILE_SIGNAL && !file_is_picture(args->paths[1])))
         return true;
     report_error("%s is named for another type than --out-type %s", args->paths[1], type);
+    return false;
+}
+
+static const char *find_picture_flag(const struct args *args)
+{
+    struct flag flag;
+
+    for (const struct flag *each = picture_flags.flags; each->name; each++)
+        if (args_has(args, each->name) && verb_find_flag(args->verb, each->name, &flag) &&
+            !flag.param)
+            return each->name;
+    return NULL;
+}
+
+static bool suits_picture(const struct args *args)
+{
+    const char *given = find_picture_flag(args);
+
+    if (!given)
+        return true;
+    if (!args_has_picture(args, args_has(args, "out-dir") ? NULL : args->paths[1]))
+        report_error("--%s is for a picture: name OUT .png or .svg, or give --out-type", given);
+    else if (args_number(args, "fmin", -1e300) >= args_number(args, "fmax", 1e300))
+        report_error("--fmin must be below --fmax");
+    else if (args_choice(args, "axis", AXIS_LINEAR) == AXIS_LOG &&
+             args_number(args, "fmin", 1) <= 0)
+        report_error("--axis log needs an --fmin above 0");
+    else
+        return true;
     return false;
 }
 
@@ -203,7 +233,7 @@ exit_status args_parse(struct args *args, const struct verb *verb, int count, ch
     if (parse_words(args, count, words) &&
         (args_has(args, "help") ||
          (has_needed_flag(args) && flags_agree(args) && has_right_paths(args) &&
-          settle_output_type(args) && passes_verb_check(args))))
+          settle_output_type(args) && suits_picture(args) && passes_verb_check(args))))
         return EXIT_DONE;
     report_note("see 'fftflow %s --help'", verb->name);
     return EXIT_USAGE;
@@ -260,6 +290,14 @@ const char *args_output_extension(const struct args *args)
 const char *args_output_type(const struct args *args)
 {
     return args->output_extension[0] ? args->output_extension + 1 : NULL;
+}
+
+bool args_has_picture(const struct args *args, const char *output)
+{
+    const char *name = args_output_extension(args) ? args_output_extension(args) : output;
+
+    return (args->verb->extension && file_is_picture(args->verb->extension)) ||
+           (name && !args_has(args, "out-raw") && file_is_picture(name));
 }
 
 fftflow_read_settings args_read_settings(const struct args *args, fftflow_listener listener)

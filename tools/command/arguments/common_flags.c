@@ -2,11 +2,15 @@
 /* The flags that verbs share. */
 #include "arguments/flag.h"
 
+#include "figure.h"
+
 static const char *const backends[] = {"auto", "cuda", "cpu", NULL};
 static const char *const precisions[] = {"f32", "f64", NULL};
-static const char *const types[] = {"wav", "rf64", "w64", "aiff",  "caf", "au",
-                                    "amb", "flac", "ogg", "opus",  "mp3", "npy",
-                                    "csv", "tsv",  "txt", "sigmf", NULL};
+static const char *const types[] = {"wav",  "rf64",  "w64",  "aiff", "caf", "au",  "amb",
+                                    "flac", "ogg",   "opus", "mp3",  "npy", "csv", "tsv",
+                                    "txt",  "sigmf", "png",  "svg",  NULL};
+/* As axis_kind. */
+static const char *const axes[] = {"linear", "log", "mel", NULL};
 static const char *const formats[] = {"s16", "s24", "s32", "f32", "f64", NULL};
 
 const struct flag_group plan_flags = {
@@ -66,6 +70,26 @@ const struct flag_group output_flags = {
          "a pipe",
          types},
         {"bitrate", FLAG_TEXT, "RATE", "The bit rate of lossy output, such as 128k or 128000"},
+        {0},
+    },
+};
+
+const struct flag_group picture_flags = {
+    "Pictures, where OUT is .png or .svg",
+    (const struct flag[]){
+        {"axis", FLAG_CHOICE, "NAME", "How frequencies are spaced; by default linear", axes},
+        {"fmin", FLAG_REAL, "HZ", "The lowest frequency to show", NULL, -1e15, 1e15},
+        {"fmax", FLAG_REAL, "HZ", "The highest frequency to show", NULL, -1e15, 1e15},
+        {"top", FLAG_REAL, "DB", "The highest level to show; by default from the peak", NULL, -1000,
+         1000},
+        {"range", FLAG_REAL, "DB", "How far down the levels go; by default to the noise floor",
+         NULL, 1, 1000},
+        {"width", FLAG_INTEGER, "PIXELS", "The width of the panels; by default 1000", NULL, 64,
+         FIGURE_MAX_WIDTH},
+        {"height", FLAG_INTEGER, "PIXELS",
+         "The height of each panel; by default 480, or less where there are several", NULL, 32,
+         FIGURE_MAX_ROWS},
+        {"title", FLAG_TEXT, "TEXT", "What to write above them, in place of the input's name"},
         {0},
     },
 };

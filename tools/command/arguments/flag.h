@@ -39,6 +39,7 @@ extern const struct flag_group plan_flags;
 extern const struct flag_group precision_flags;
 extern const struct flag_group input_flags;
 extern const struct flag_group output_flags;
+extern const struct flag_group picture_flags;
 extern const struct flag_group batch_flags;
 extern const struct flag_group device_flags;
 extern const struct flag_group message_flags;

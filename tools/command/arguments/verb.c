@@ -30,15 +30,12 @@ static bool find_param(const struct verb *verb, const char *name, struct flag *f
     }
 }
 
-bool verb_get_flag(const struct verb *verb, size_t index, struct flag *found,
-                   const struct flag_group **group)
+static bool get_own_flag(const struct verb *verb, size_t *index, struct flag *found)
 {
-    if (group)
-        *group = NULL;
-    if (!verb->flags && get_param(verb, &index, found))
+    if (!verb->flags && get_param(verb, index, found))
         return true;
     for (const struct flag *own = verb->flags; own && own->name; own++) {
-        if (index-- == 0) {
+        if ((*index)-- == 0) {
             *found = *own;
             if (own->type == FLAG_OF_STAGE && !find_param(verb, own->name, found))
                 return false;
@@ -46,9 +43,29 @@ bool verb_get_flag(const struct verb *verb, size_t index, struct flag *found,
             return true;
         }
     }
+    return false;
+}
+
+static bool has_own_flag(const struct verb *verb, const char *name)
+{
+    struct flag found;
+
+    for (const struct flag *own = verb->flags; own && own->name; own++)
+        if (strcmp(own->name, name) == 0)
+            return true;
+    return !verb->flags && find_param(verb, name, &found);
+}
+
+bool verb_get_flag(const struct verb *verb, size_t index, struct flag *found,
+                   const struct flag_group **group)
+{
+    if (group)
+        *group = NULL;
+    if (get_own_flag(verb, &index, found))
+        return true;
     for (const struct flag_group *const *each = verb->groups; *each; each++) {
         for (const struct flag *listed = (*each)->flags; listed->name; listed++) {
-            if (index-- == 0) {
+            if (!has_own_flag(verb, listed->name) && index-- == 0) {
                 *found = *listed;
                 if (group)
                     *group = *each;
@@ -61,8 +78,15 @@ bool verb_get_flag(const struct verb *verb, size_t index, struct flag *found,
 
 bool verb_find_flag(const struct verb *verb, const char *name, struct flag *found)
 {
-    for (size_t i = 0; verb_get_flag(verb, i, found, NULL); i++)
+    for (size_t i = 0, index = 0; get_own_flag(verb, &index, found); index = ++i)
         if (strcmp(found->name, name) == 0)
             return true;
+    for (const struct flag_group *const *each = verb->groups; *each; each++) {
+        for (const struct flag *listed = (*each)->flags; listed->name; listed++) {
+            *found = *listed;
+            if (strcmp(listed->name, name) == 0)
+                return true;
+        }
+    }
     return false;
 }

@@ -9,12 +9,13 @@
 #include "arguments/flag.h"
 
 #define VERB_MAX_STAGES 4
-#define VERB_MAX_GROUPS 7
+#define VERB_MAX_GROUPS 8
 #define VERB_MAX_EXAMPLES 6
 
 /* The groups of flags that run_arrays() and run_streaming() read. */
 #define FILE_FLAGS                                                                                 \
-    &precision_flags, &input_flags, &output_flags, &batch_flags, &device_flags, &message_flags
+    &precision_flags, &input_flags, &output_flags, &picture_flags, &batch_flags, &device_flags,    \
+        &message_flags
 #define STREAM_FLAGS &plan_flags, FILE_FLAGS
 
 typedef enum exit_status {
@@ -68,12 +69,12 @@ struct verb {
     bool (*check)(const struct args *args, struct failure *failure);
     /* Appends the stages for one input to an empty graph; without it, all of `stages` serve. */
     bool (*fit)(const struct fitting *fitting, fftflow_graph *graph, struct failure *failure);
-    const struct sink_type *sink; /* where the results go; without it, into the file OUT */
+    const struct sink_type *sink; /* where the results go; without it, as the name OUT says */
 };
 
 /*
  * Gives the verb's flags in turn, and false past the last. `group` may be NULL, and gets NULL for
- * a flag that is the verb's own.
+ * a flag that is the verb's own. Such a flag hides a group's of the same name.
  */
 bool verb_get_flag(const struct verb *verb, size_t index, struct flag *found,
                    const struct flag_group **group);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "jobs/array_axes.h"
 #include "jobs/array_output.h"
 #include "jobs/destination.h"
 #include "jobs/summary.h"
@@ -89,7 +90,7 @@ static bool load_input(struct array_job *job, fftflow_array **input)
 
     return failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
            failure_check(&job->failure, fftflow_array_load(job->input, &settings, input), NULL) &&
- destination_spares_input(job->output, job->input, find_unused_input(job), &job->failure);
+           destination_spares_input(job->output, job->input, find_unused_input(job), &job->failure);
 }
 
 /* An array with no rate is written with no description, and so is whole without one. */
@@ -99,15 +100,24 @@ static bool has_whole_output(const struct array_job *job, const fftflow_array *i
            (!job->operand || fftflow_array_get_info(job->operand)->rate == 0);
 }
 
+static bool has_axes(const struct array_job *job)
+{
+    return args_has(job->args, "hz") || args_has_picture(job->args, job->output);
+}
+
 static bool compute_and_save(struct array_job *job, fftflow_array **input, double start)
 {
     fftflow_array *result = NULL;
+
+    job->input_rows = fftflow_array_get_info(*input)->shape[0];
+    job->is_input_complex = fftflow_array_get_info(*input)->is_complex;
     bool ok = failure_check(&job->failure, job->work->compute(job, *input, &result), NULL);
 
     /* Saving may take as much memory again. */
     fftflow_array_unref(*input);
     *input = NULL;
-    ok = ok && array_check_strict(job) && array_save(job, result);
+    ok = ok && array_check_strict(job) &&
+         (has_axes(job) ? array_save_with_axes : array_save)(job, result);
     if (ok)
         report_success(job, fftflow_array_get_info(result), report_seconds() - start);
     fftflow_array_unref(result);
@@ -126,7 +136,8 @@ static void run_task(struct array_job *job, const char *input, const char *outpu
     job->failure = (struct failure){0};
 
     const bool is_skipped = task_is_skipped(job->args, output);
-    const bool is_loaded = !is_skipped && array_check_output(job) && load_input(job, &array);
+    const bool is_loaded =
+        !is_skipped && (has_axes(job) || array_check_output(job)) && load_input(job, &array);
     if (is_skipped || (is_loaded && has_whole_output(job, array)))
         summary_add_skipped(totals, job->args, input, output);
     else if (is_loaded && compute_and_save(job, &array, start))

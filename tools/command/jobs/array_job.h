@@ -26,6 +26,8 @@ struct array_job {
     /* The rest is about one input. */
     const char *input;
     const char *output;
+    uint64_t input_rows;
+    bool is_input_complex;
     fftflow_device *used_device;
     unsigned warnings;
     fftflow_format format; /* as written */

@@ -70,8 +70,8 @@ bool array_check_output(struct array_job *job)
     if (job->work->gives_signal || args_has(job->args, "out-raw") || !asks_for_samples(job))
         return true;
     return failure_set(&job->failure, FFTFLOW_ERROR_INVALID,
-                       "%s: a spectrum needs f32 or f64, and a name that ends in .npy, .csv, .tsv "
-                       "or .txt",
+                       "%s: a spectrum needs f32 or f64, and a name that ends in .npy, .csv, .tsv, "
+                       ".txt, .png or .svg",
                        path_output_name(job->output));
 }
 

@@ -32,7 +32,8 @@ static bool is_same_stream(const fftflow_stream *a, const fftflow_stream *b)
            a->rate == b->rate && a->iq == b->iq && a->mel == b->mel && a->values == b->values &&
            a->window == b->window && a->bins == b->bins && a->fft_size == b->fft_size &&
            a->hop == b->hop && a->kaiser_beta == b->kaiser_beta && a->average == b->average &&
-           a->scaling == b->scaling && a->centred == b->centred;
+           a->scaling == b->scaling && a->centred == b->centred && a->unpadded == b->unpadded &&
+           a->reference == b->reference;
 }
 
 static bool can_serve(const struct chain_cache *cache, const struct chain_request *request)

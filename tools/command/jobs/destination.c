@@ -25,6 +25,11 @@ bool destination_is_table(const struct args *args, const char *output, const fft
            (!args_output_type(args) && destination_type(args, output, stream));
 }
 
+bool destination_is_svg(const struct args *args, const char *output)
+{
+    return path_has_extension(typed_name(args, output), ".svg");
+}
+
 bool destination_has_units(const struct args *args, const char *output)
 {
     return file_has_units(typed_name(args, output));

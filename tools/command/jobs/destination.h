@@ -14,6 +14,8 @@ const char *destination_type(const struct args *args, const char *output,
 bool destination_is_table(const struct args *args, const char *output,
                           const fftflow_stream *stream);
 
+bool destination_is_svg(const struct args *args, const char *output);
+
 /* Whether it is a table or an array, whose values have no full scale. */
 bool destination_has_units(const struct args *args, const char *output);
 

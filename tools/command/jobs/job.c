@@ -96,6 +96,8 @@ static void choose_formats(struct job *job)
                     output && destination_is_table(job->args, output, &job->wanted.output)
                         ? job->wanted.precision
                         : asked);
+    if (args_has_picture(job->args, output))
+        job->wanted.output.format = job->wanted.precision;
 }
 
 static bool describe_output(struct job *job)
@@ -145,7 +147,9 @@ static bool open_sink(struct job *job)
         .channel_origins = job->channel_origins,
         .listener = {on_notice, job},
     };
-    job->sink = verb->sink ? verb->sink : &file_sink;
+    job->sink = verb->sink                                         ? verb->sink
+                : args_has_picture(job->args, job->result->output) ? &picture_sink
+                                                                   : &file_sink;
     job->sink_state = calloc(1, job->sink->state_size);
     if (!job->sink_state)
         return failure_out_of_memory(job->failure);

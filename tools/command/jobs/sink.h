@@ -43,5 +43,8 @@ struct sink_type {
 };
 
 extern const struct sink_type file_sink;
+extern const struct sink_type picture_sink;
+/* It takes what psd gives with scaling=spectrum, and shows it against a tone of amplitude 1. */
+extern const struct sink_type spectrogram_sink;
 
 #endif
