@@ -2,7 +2,7 @@
 /* The flags that verbs share. */
 #include "arguments/flag.h"
 
-#include "figure.h"
+#include "figure/figure.h"
 
 static const char *const backends[] = {"auto", "cuda", "cpu", NULL};
 static const char *const precisions[] = {"f32", "f64", NULL};

@@ -5,7 +5,7 @@
 
 #include "arguments/args.h"
 #include "failure.h"
-#include "plot.h"
+#include "plot/plot.h"
 
 /* All that it points to outlives the drawing. */
 struct drawing_request {

@@ -4,7 +4,7 @@
 #define COMMAND_FIGURE_LOADER_H
 
 #include "failure.h"
-#include "figure.h"
+#include "figure/figure.h"
 
 struct figure_loader;
 

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "analysis.h"
 #include "file_types.h"
 #include "jobs/drawing.h"
 #include "jobs/sink.h"
 #include "jobs/streaming.h"
+#include "plot/analysis.h"
 #include "report.h"
 
 /* How many channels are drawn where the user has not chosen. */

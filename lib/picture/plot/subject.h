@@ -3,8 +3,8 @@
 #ifndef PICTURE_SUBJECT_H
 #define PICTURE_SUBJECT_H
 
-#include "plot.h"
-#include "quantity.h"
+#include "plot/plot.h"
+#include "plot/quantity.h"
 
 /* A channel, or a pair of them. */
 struct series {

@@ -3,7 +3,7 @@
 #ifndef PICTURE_ANALYSIS_H
 #define PICTURE_ANALYSIS_H
 
-#include "view.h"
+#include "plot/view.h"
 
 struct analysis {
     uint64_t fft_size;

@@ -9,7 +9,7 @@
 
 #include <stdbool.h>
 
-#include "pool.h"
+#include "plot/pool.h"
 
 struct grid_settings {
     size_t cells;     /* in a column */

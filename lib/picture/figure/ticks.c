@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "ticks.h"
+#include "figure/ticks.h"
 
 #include <math.h>
 #include <stdio.h>

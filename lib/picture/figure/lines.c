@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "lines.h"
+#include "figure/lines.h"
 
 #include <math.h>
 
-#include "ticks.h"
+#include "figure/ticks.h"
 
 #define WHITE 0xFFFFFFFFU
 #define GRID_INK 0xFFE4E6EAU

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "subject.h"
+#include "plot/subject.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "pool.h"
+#include "plot/pool.h"
 
 #include <stdarg.h>
 #include <stdint.h>

@@ -3,7 +3,7 @@
 #ifndef PICTURE_TICKS_H
 #define PICTURE_TICKS_H
 
-#include "figure.h"
+#include "figure/figure.h"
 
 #define TICKS_LABEL_SIZE 40
 

@@ -3,7 +3,7 @@
 #ifndef PICTURE_PEAKS_H
 #define PICTURE_PEAKS_H
 
-#include "figure.h"
+#include "figure/figure.h"
 
 #define PEAKS_MOST 10
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "grid.h"
+#include "plot/grid.h"
 
 #include <math.h>
 #include <stdint.h>

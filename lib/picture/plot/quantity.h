@@ -5,7 +5,7 @@
 
 #include <fftflow/stream.h>
 
-#include "pool.h"
+#include "plot/pool.h"
 
 /* How the unit of a value follows from those of its channel and its reference. */
 typedef enum unit_rule {

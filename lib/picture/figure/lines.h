@@ -3,7 +3,7 @@
 #ifndef PICTURE_LINES_H
 #define PICTURE_LINES_H
 
-#include "layout.h"
+#include "figure/layout.h"
 
 void lines_draw(const struct pen *pen, const struct layout *layout, int panel);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "analysis.h"
+#include "plot/analysis.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
 #ifndef PICTURE_CHART_H
 #define PICTURE_CHART_H
 
-#include "subject.h"
+#include "plot/subject.h"
 
 /* With more series than this, they are rows of one image. */
 #define CHART_MAX_PANELS 12

@@ -3,8 +3,8 @@
 #ifndef PICTURE_LAYOUT_H
 #define PICTURE_LAYOUT_H
 
-#include "figure.h"
-#include "pen.h"
+#include "figure/figure.h"
+#include "figure/pen.h"
 
 #define LAYOUT_SAMPLE_WIDTH 24 /* of the line before a name in a legend, with its gap */
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "spans.h"
+#include "plot/spans.h"
 
 #include <math.h>
 

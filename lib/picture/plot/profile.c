@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "chart.h"
-#include "peaks.h"
-#include "spans.h"
+#include "plot/chart.h"
+#include "plot/peaks.h"
+#include "plot/spans.h"
 
 /* Of a peak, in dB, and in a value that runs from 0 to 1. */
 #define LEAST_RISE_DB 6

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "peaks.h"
+#include "plot/peaks.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "layout.h"
+#include "figure/layout.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "ticks.h"
+#include "figure/ticks.h"
 
 enum {
     LEAST_MARGIN = 76,

@@ -7,7 +7,7 @@
 #ifndef PICTURE_INDEXED_PNG_H
 #define PICTURE_INDEXED_PNG_H
 
-#include "layout.h"
+#include "figure/layout.h"
 
 /* `ink` is an A8 surface with the layout drawn on it, and is used up. False means no memory. */
 bool indexed_png_write(cairo_surface_t *ink, const struct layout *layout, FILE *file);

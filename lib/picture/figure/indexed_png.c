@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "indexed_png.h"
+#include "figure/indexed_png.h"
 
 #include <png.h>
 #include <zlib.h>

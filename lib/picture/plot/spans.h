@@ -6,7 +6,7 @@
 #include <fftflow/stream.h>
 
 #include "axis.h"
-#include "pool.h"
+#include "plot/pool.h"
 
 struct spans;
 

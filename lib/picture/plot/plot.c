@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "plot.h"
+#include "plot/plot.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "chart.h"
+#include "plot/chart.h"
 
 struct plot {
     struct pool pool;

@@ -2,9 +2,9 @@
 /* A signal over time: a panel for each channel, or with many an image of channel against time. */
 #include <math.h>
 
-#include "chart.h"
-#include "grid.h"
-#include "spans.h"
+#include "plot/chart.h"
+#include "plot/grid.h"
+#include "plot/spans.h"
 
 /* A column has two cells for each channel: the greatest value, and minus the least. */
 struct waveform {

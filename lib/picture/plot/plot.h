@@ -7,8 +7,8 @@
 #ifndef PICTURE_PLOT_H
 #define PICTURE_PLOT_H
 
-#include "figure.h"
-#include "view.h"
+#include "figure/figure.h"
+#include "plot/view.h"
 
 /* Makes a steady tone of amplitude 1 read 0 dB. */
 struct tone_scaling {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "pen.h"
+#include "figure/pen.h"
 
 #include <math.h>
 #include <string.h>

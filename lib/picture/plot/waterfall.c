@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "chart.h"
-#include "grid.h"
-#include "spans.h"
+#include "plot/chart.h"
+#include "plot/grid.h"
+#include "plot/spans.h"
 
 /* A lower panel has no room for "Channel 12". */
 #define LEAST_HEIGHT_FOR_NAME 104

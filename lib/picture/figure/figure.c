@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "colours.h"
-#include "indexed_png.h"
-#include "lines.h"
+#include "figure/indexed_png.h"
+#include "figure/lines.h"
 
 #define SVG_END "</svg>"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "view.h"
+#include "plot/view.h"
 
 #include <math.h>
 #include <stdio.h>
