@@ -63,6 +63,7 @@ typedef struct ffl_join_spec {
     int64_t channels;
     ffl_order input;
     ffl_order output;
+    int64_t expected_frames; /* a hint of the chain's input, or 0 */
 
     /* Of a convolution. For IQ, its filters are complex. */
     int64_t outputs;

@@ -4,6 +4,7 @@ lib_sources += files(
   'chain.c',
   'device.c',
   'explain.c',
+  'in_place.c',
   'modules.c',
   'results.c',
   'scheduler.c',

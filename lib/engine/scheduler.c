@@ -48,6 +48,8 @@ static fftflow_status create_node(ffl_scheduler *self, int64_t index, const ffl_
         memcpy(made->label + label.room - 1, "...", 4);
     made->graph_index = from->index;
     init_link(&self->links[index + 1], &from->output, self->runtime->precision);
+    if (index + 1 == self->count)
+        self->links[index + 1].order = self->runtime->output_order;
     made->node = calloc(1, type->node_size);
     if (!made->node)
         return FFL_OUT_OF_MEMORY();
@@ -66,6 +68,7 @@ fftflow_status ffl_scheduler_new(const ffl_program *program, ffl_runtime *runtim
     self->runtime = runtime;
     self->count = program->count;
     init_link(self->links, &program->input, runtime->precision);
+    self->links->order = runtime->input_order;
     for (int64_t i = 0; i < self->count; i++)
         FFL_TRY(create_node(self, i, &program->stages[i]));
     return FFTFLOW_OK;
@@ -77,6 +80,8 @@ static void reserve_ring(ffl_scheduler *self, ffl_link *link)
     const int64_t frames = link->history + link->step_frames + link->lookahead;
     const bool is_signal = link->stream.kind == FFTFLOW_SIGNAL;
 
+    if (link->is_joined)
+        return;
     ffl_arena_reserve_ring(&self->runtime->arena, &link->ring, is_signal ? values : 1,
                            is_signal ? frames : frames * values, self->runtime->precision);
 }
@@ -229,6 +234,13 @@ void ffl_scheduler_set_signal_frames(ffl_scheduler *scheduler, int64_t frames)
     scheduler->links->signal_frames = frames;
 }
 
+void ffl_scheduler_lend(ffl_scheduler *scheduler, ffl_samples input, ffl_samples output)
+{
+    scheduler->links[scheduler->count].samples = output;
+    scheduler->links->samples = input;
+    scheduler->links->counted = scheduler->links->written;
+}
+
 static fftflow_status run_node(ffl_node *node, bool drains)
 {
     const ffl_link *in = node->in;
@@ -241,7 +253,7 @@ static fftflow_status run_node(ffl_node *node, bool drains)
         out->signal_frames = in->signal_frames;
     else if (in->has_ended)
         out->signal_frames = in->written;
-    out->step_begin = out->written;
+    out->step_begin = out->placed_begin = out->placed_end = out->written;
     FFL_TRY(node->type->run(node, &frames));
     out->written += frames;
     out->has_ended = in->has_ended && out->written >= total;
@@ -278,7 +290,8 @@ fftflow_status ffl_scheduler_reset(ffl_scheduler *scheduler)
     ffl_node *node = NULL;
 
     for (ffl_link *link = scheduler->links; link <= scheduler->links + scheduler->count; link++) {
-        link->oldest = link->step_begin = link->written = 0;
+        link->oldest = link->step_begin = link->written = link->counted = 0;
+        link->samples = (ffl_samples){0};
         link->has_ended = false;
         link->signal_frames = -1;
     }

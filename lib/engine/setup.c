@@ -70,6 +70,15 @@ static fftflow_status open_device(fftflow_chain *chain, const fftflow_chain_sett
     return FFTFLOW_OK;
 }
 
+/* Only the host, or a chain that is made for it, expects to address the caller's memory. */
+static ffl_order order_of(const ffl_runtime *runtime, const fftflow_stream *stream, bool is_planar)
+{
+    if (stream->format != runtime->precision ||
+        !(runtime->context->is_host || runtime->pace == FFTFLOW_PACE_RESIDENT))
+        return FFL_RING_ONLY;
+    return is_planar || stream->channels == 1 ? FFL_PLANAR : FFL_INTERLEAVED;
+}
+
 static fftflow_status start_runtime(fftflow_chain *chain, const fftflow_chain_settings *settings,
                                     const ffl_program *program)
 {
@@ -79,12 +88,16 @@ static fftflow_status start_runtime(fftflow_chain *chain, const fftflow_chain_se
     runtime->precision =
         demand.needs_f64 || settings->precision == FFTFLOW_F64 ? FFTFLOW_F64 : FFTFLOW_F32;
     runtime->pace = settings->pace;
+    runtime->expected_frames =
+        settings->expected_frames <= INT64_MAX / 2 ? (int64_t)settings->expected_frames : 0;
     runtime->listener = settings->listener;
     FFL_TRY(open_device(chain, settings, demand.cpu_nanoseconds));
     runtime->context = chain->info.device->context;
     runtime->workers = chain->info.device->workers;
+    runtime->input_order = order_of(runtime, &chain->info.input, settings->planar_input);
+    runtime->output_order = order_of(runtime, &chain->info.output, settings->planar_output);
     runtime->arena = (ffl_arena){runtime->context, ffl_runtime_is_live(runtime)};
-    ffl_arena_reserve(&runtime->arena, &runtime->counters, sizeof(ffl_counters));
+    ffl_arena_reserve(&runtime->arena, &runtime->counters, 2 * sizeof(ffl_counters));
     /* A callback must not wait for other threads. */
     return FFL_CALL(runtime->context, queue_new,
                     runtime->pace == FFTFLOW_PACE_CALLBACK ? NULL : runtime->workers,

@@ -39,8 +39,10 @@ static double slot_width(const ffl_scheduler *scheduler, const fftflow_chain_inf
         const bool may_stay = keeps_on_device && ends[i]->kind == FFTFLOW_SPECTRUM;
         most = fmax(most, bytes_per_input_frame(ends[i], info) / (may_stay ? INNER_FACTOR : 1));
     }
-    for (int64_t i = 0; (node = ffl_scheduler_node(scheduler, i)); i++)
-        most = fmax(most, bytes_per_input_frame(&node->out->stream, info) / INNER_FACTOR);
+    for (int64_t i = 0; (node = ffl_scheduler_node(scheduler, i)); i++) {
+        if (!node->out->is_joined)
+            most = fmax(most, bytes_per_input_frame(&node->out->stream, info) / INNER_FACTOR);
+    }
     return most;
 }
 

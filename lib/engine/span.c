@@ -2,7 +2,7 @@
 /* From the caller's memory to the caller's memory. */
 #include <inttypes.h>
 
-#include "engine/chain.h"
+#include "engine/in_place.h"
 
 typedef struct transfer {
     const fftflow_span *span;
@@ -62,9 +62,8 @@ static fftflow_status transfer_step(fftflow_chain *chain, transfer *job)
         FFL_TRY(deliver_oldest(chain, job));
     FFL_TRY(next_piece(chain, job, &piece));
     if (job->writes_in_place) {
-        FFL_TRY(ffl_chain_compute(chain, &piece));
-        FFL_TRY(
-            ffl_chain_emit(chain, last->step_begin, last->written - last->step_begin, to, NULL));
+        FFL_TRY(ffl_in_place_compute(chain, &piece));
+        FFL_TRY(ffl_in_place_emit(chain, to, job->read == (int64_t)job->span->input_frames));
     } else {
         FFL_TRY(ffl_chain_step(chain, &piece, &result));
     }
@@ -79,9 +78,12 @@ static fftflow_status run_transfer(fftflow_chain *chain, transfer *job)
 {
     const fftflow_span *span = job->span;
 
+    if (job->writes_in_place)
+        ffl_in_place_begin(chain, job->reads_in_place ? job->input : (ffl_view){0}, job->output);
     while (span->last ? !ffl_scheduler_output(chain->scheduler)->has_ended
                       : job->read < (int64_t)span->input_frames)
         FFL_TRY(transfer_step(chain, job));
+    FFL_TRY(ffl_in_place_end(chain, job->input));
     if (span->last)
         chain->state = FFL_FINISHING;
     if (span->on_device)

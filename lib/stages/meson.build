@@ -12,7 +12,7 @@ stage_names = [
   'math',
 ]
 
-lib_sources += files('framing.c', 'node.c', 'registry.c', 'stage.c')
+lib_sources += files('framing.c', 'joining.c', 'node.c', 'registry.c', 'stage.c')
 stage_list = []
 foreach name : stage_names
   subdir(name)

@@ -53,6 +53,16 @@ typedef struct ffl_link {
     int64_t written;
     bool has_ended;
     int64_t signal_frames; /* the length of the signal behind a spectrum, or -1 */
+
+    /* For joined operations; see joining.h. */
+    struct ffl_analysis *analysis; /* the STFT that gives this spectrum, perhaps through a mask */
+    bool is_joined;                /* its reader does its writer's work, so it has no ring */
+    ffl_order order;
+    bool is_read_in_place; /* its reader's word, which only a poll may change */
+    ffl_samples samples;   /* the caller's memory for the span, where it is lent */
+    int64_t counted;       /* the non-finite values among them are counted up to here */
+    int64_t placed_begin;  /* what the step has written among them */
+    int64_t placed_end;
 } ffl_link;
 
 /* How much of a stream there is, in the terms of a link. */
@@ -63,6 +73,9 @@ typedef struct ffl_extent {
     bool is_draining; /* the input has paused, so a block that is part full counts too */
 } ffl_extent;
 
+/* The index of the counters that take what has been counted before. */
+#define FFL_IGNORED_COUNTERS 1
+
 /* What the nodes of a chain share. */
 typedef struct ffl_runtime {
     ffl_context *context;
@@ -72,7 +85,10 @@ typedef struct ffl_runtime {
     fftflow_format precision;
     fftflow_pace pace;
     fftflow_listener listener;
-    void *counters;  /* an ffl_counters on the device */
+    int64_t expected_frames; /* a hint, or 0 */
+    ffl_order input_order;
+    ffl_order output_order;
+    void *counters;  /* two ffl_counters on the device */
     ffl_link second; /* the frames of the second input that go with this step's */
 } ffl_runtime;
 

@@ -14,6 +14,8 @@ typedef struct ffl_convolve {
     /* These belong to whoever is setting up or updating. */
     fftflow_stage *settings; /* of the newest filter */
     ffl_filter first_filter;
+    ffl_join *first_join; /* until its convolver is made */
+    bool is_joined;       /* the first filter was, so its block suits a join */
     int64_t removed_delay;
     int64_t misalignment; /* from that to the newest filter's peak, either way */
     int64_t max_taps;

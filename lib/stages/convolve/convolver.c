@@ -4,6 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "stages/convolve/joined.h"
+#include "stages/joining.h"
+
 #define SHORTEST_BULK_BLOCK 1024
 #define LIVE_BLOCK_SECONDS 0.003
 /* Up to this many partitions cost less than a further section's transforms. */
@@ -56,19 +59,15 @@ static const ffl_section *last_section(const ffl_convolver *self)
     return &self->sections[self->section_count - 1];
 }
 
-fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t block,
-                                 int64_t step_frames, const ffl_runtime *runtime,
-                                 ffl_convolver **convolver)
+static fftflow_status reserve_sections(ffl_convolver *self, const ffl_filter *filter,
+                                       const ffl_node *node)
 {
-    ffl_convolver *self = calloc(1, sizeof *self);
+    const ffl_runtime *runtime = node->runtime;
+    const int64_t lead = self->lead;
+    const int64_t block = node->block_frames;
+    const int64_t step_frames = node->out->step_frames;
     int64_t sounding_taps = 0;
 
-    *convolver = self;
-    if (!self)
-        return FFL_OUT_OF_MEMORY();
-    self->arena = (ffl_arena){runtime->context, ffl_runtime_is_live(runtime)};
-    self->lead = lead;
-    self->taps = lead + filter->length;
     for (int64_t i = 0; i < filter->route_count; i++)
         sounding_taps =
             ffl_max(sounding_taps, lead + filter->kernels[filter->routes[i].kernel].end);
@@ -85,9 +84,34 @@ fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t
     return FFTFLOW_OK;
 }
 
+fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, ffl_join *join,
+                                 bool fades_in, const ffl_node *node, ffl_convolver **convolver)
+{
+    const ffl_runtime *runtime = node->runtime;
+    ffl_convolver *self = calloc(1, sizeof *self);
+
+    *convolver = self;
+    if (!self) {
+        ffl_join_free(join);
+        return FFL_OUT_OF_MEMORY();
+    }
+    self->arena = (ffl_arena){runtime->context, ffl_runtime_is_live(runtime)};
+    self->lead = lead;
+    self->taps = lead + filter->length;
+    self->join = join;
+    if (!join)
+        return reserve_sections(self, filter, node);
+    ffl_arena_reserve(&self->arena, &self->filters, join->filter_bytes);
+    ffl_arena_reserve(&self->arena, &self->scratch, join->scratch_bytes);
+    if (fades_in)
+        ffl_arena_reserve_ring(&self->arena, &self->wet, filter->output_rows,
+                               node->out->step_frames, runtime->precision);
+    return FFTFLOW_OK;
+}
+
 int64_t ffl_convolver_bytes(const ffl_convolver *convolver)
 {
-    int64_t bytes = convolver->arena.bytes;
+    int64_t bytes = convolver->arena.bytes + (convolver->join ? convolver->join->device_bytes : 0);
 
     for (int i = 0; i < convolver->section_count && convolver->sections[i].plan; i++)
         bytes += convolver->sections[i].plan->device_bytes;
@@ -103,6 +127,12 @@ fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *fi
     FFL_TRY(FFL_CALL(runtime->context, event_new, false, &convolver->last_used));
 
     fftflow_status status = FFL_CALL(runtime->context, queue_new, runtime->workers, &queue);
+    if (status == FFTFLOW_OK && convolver->join)
+        status = ffl_load_joined_filter(filter, convolver->lead,
+                                        (ffl_load_filters_op){convolver->join,
+                                                              .filters = convolver->filters,
+                                                              .scratch = convolver->scratch},
+                                        runtime, queue);
     for (int i = 0; status == FFTFLOW_OK && i < convolver->section_count; i++)
         status = ffl_section_load(&convolver->sections[i], filter, convolver->lead, runtime, queue);
     ffl_queue_free(queue);
@@ -119,12 +149,20 @@ void ffl_convolver_free(ffl_convolver *convolver)
     ffl_event_free(convolver->last_used);
     for (int i = 0; i < convolver->section_count; i++)
         ffl_plan_free(convolver->sections[i].plan);
+    ffl_join_free(convolver->join);
     ffl_arena_free(&convolver->arena);
     free(convolver);
 }
 
+bool ffl_convolver_writes_directly(const ffl_convolver *convolver, const ffl_node *node)
+{
+    return convolver->join || (convolver->section_count == 1 && node->out->lookahead > 0);
+}
+
 int64_t ffl_convolver_reach(const ffl_convolver *convolver)
 {
+    if (convolver->join)
+        return convolver->join->length - convolver->join->block;
     return last_section(convolver)->block + last_section(convolver)->offset;
 }
 
@@ -190,16 +228,42 @@ static fftflow_status preview(ffl_convolver *self, ffl_section_io io, int64_t en
         .mix = {self->wet, begin, end - begin, {1}, {self->preview, begin, end}, begin, {1}});
 }
 
-fftflow_status ffl_convolver_advance(ffl_convolver *convolver, const ffl_node *node, int64_t frame,
-                                     const ffl_ring *direct, double scale)
+static fftflow_status advance_join(const ffl_convolver *self, const ffl_node *node, int64_t frame,
+                                   ffl_output to, double scale)
 {
+    const int64_t begin = ffl_max(self->begin, node->out->written);
+
+    if (begin >= frame)
+        return FFTFLOW_OK;
+    return FFL_RUN(
+        node->runtime, FFL_OP_OVERLAP_SAVE,
+        .overlap_save = {
+            .join = self->join,
+            .from = ffl_link_read(node->in, ffl_round_up(frame + self->delay, self->join->block)),
+            .to = to,
+            .begin = begin,
+            .end = frame,
+            .delay = self->delay,
+            .scale = scale,
+            .filters = self->filters,
+            .scratch = self->scratch,
+            .counters = node->runtime->counters});
+}
+
+fftflow_status ffl_convolver_advance(ffl_convolver *convolver, const ffl_node *node, int64_t frame,
+                                     const ffl_output *direct, double scale)
+{
+    if (convolver->join)
+        return advance_join(convolver, node, frame, direct ? *direct : (ffl_output){convolver->wet},
+                            scale);
+
     const int64_t block = convolver->sections[0].block;
     const int64_t time = ffl_round_up(frame + convolver->delay, block);
     const bool is_partial = time > node->in->written && !node->in->has_ended;
     ffl_section_io io = section_io(convolver, node);
 
     if (direct) {
-        io.output = *direct;
+        io.output = direct->ring;
         io.scale = scale;
     }
     convolver->time = ffl_max(convolver->time, is_partial ? time - block : time);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* One filter on the device: sections of growing block size, and the ring that they add up in. */
+/*
+ * One filter on the device: a join, or else sections of growing block size, and the ring that they
+ * add up in.
+ */
 #ifndef FFL_CONVOLVE_CONVOLVER_H
 #define FFL_CONVOLVE_CONVOLVER_H
 
@@ -11,6 +14,9 @@ typedef struct ffl_convolver {
     ffl_arena arena;
     ffl_section sections[FFL_MAX_SECTIONS];
     int section_count;
+    ffl_join *join;
+    void *filters;
+    void *scratch;
     int64_t lead;  /* taps before the filter's time zero */
     int64_t taps;  /* those included */
     int64_t delay; /* the result at time t is output frame t - delay */
@@ -33,10 +39,12 @@ typedef struct ffl_convolver {
 int64_t ffl_convolver_choose_block(const ffl_filter *filter, const ffl_runtime *runtime,
                                    double rate);
 
-/* Lays it out and reserves its memory. On failure, still free `*convolver`. */
-fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, int64_t block,
-                                 int64_t step_frames, const ffl_runtime *runtime,
-                                 ffl_convolver **convolver);
+/*
+ * Lays it out and reserves its memory. It takes over `join`, which may be NULL. A join gets no
+ * `wet` unless it `fades_in`. On failure, still free `*convolver`.
+ */
+fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, ffl_join *join,
+                                 bool fades_in, const ffl_node *node, ffl_convolver **convolver);
 
 /* Its device memory: that of its plans too, once it is loaded. */
 int64_t ffl_convolver_bytes(const ffl_convolver *convolver);
@@ -48,6 +56,9 @@ fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *fi
 /* Waits for `last_used`. */
 void ffl_convolver_free(ffl_convolver *convolver);
 
+/* Whether it can be given a ring to write `direct` to. */
+bool ffl_convolver_writes_directly(const ffl_convolver *convolver, const ffl_node *node);
+
 /* How far behind the newest whole block it reads its input. */
 int64_t ffl_convolver_reach(const ffl_convolver *convolver);
 
@@ -58,12 +69,12 @@ int64_t ffl_convolver_smooth_start(const ffl_convolver *convolver, int64_t frame
 void ffl_convolver_seek(ffl_convolver *convolver, int64_t frame);
 
 /*
- * Completes the output before `frame` in `wet`. One with a single section can be given a ring to
- * write `direct` to in its place, times `scale`. Where `frame` lies in a block of input that is
- * only part full, the node must give all before it in this step.
+ * Completes the output before `frame` in `wet`, or `direct` in its place, times `scale`. Where
+ * `frame` lies in a block of input that is only part full, the node must give all before it in this
+ * step.
  */
 fftflow_status ffl_convolver_advance(ffl_convolver *convolver, const ffl_node *node, int64_t frame,
-                                     const ffl_ring *direct, double scale);
+                                     const ffl_output *direct, double scale);
 fftflow_status ffl_convolver_work_ahead(ffl_convolver *convolver, const ffl_node *node);
 
 #endif

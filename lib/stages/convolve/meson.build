@@ -1,6 +1,7 @@
 lib_sources += files(
   'convolver.c',
   'filter.c',
+  'joined.c',
   'levels.c',
   'params.c',
   'resample.c',
@@ -8,6 +9,7 @@ lib_sources += files(
   'section.c',
   'section_load.c',
   'setup.c',
+  'staging.c',
   'stream.c',
 )
 lib_deps += dependency('soxr')

@@ -3,11 +3,7 @@
 #include <stdlib.h>
 
 #include "stages/convolve/section.h"
-
-#define STAGING_BYTES (8 * FFL_MIB)
-/* Taps copied from one kernel before the next, so that both sides use whole cache lines. */
-#define RUN_TAPS 16
-#define TASK_VALUES 65536
+#include "stages/convolve/staging.h"
 
 /* The paths that reach a section, and the kernels that they use. */
 typedef struct selection {
@@ -107,85 +103,38 @@ fftflow_status ffl_section_reserve(ffl_section *section, const ffl_filter *filte
     return status;
 }
 
-/* Some taps of some kernels, on their way into the rows of pinned memory. */
-typedef struct gather {
-    const ffl_kernel *const *kernels;
-    ffl_ring staging;
-    fftflow_format precision;
-    double scale;
-    int64_t first_tap; /* from the filter's time zero */
-    int64_t taps;
-    int64_t task_taps;
-} gather;
-
-static void gather_run(const gather *job, int64_t row, int64_t first, int64_t end)
-{
-    const ffl_kernel kernel = *job->kernels[row];
-    const double scale = job->scale * kernel.sign;
-
-    for (int64_t i = first; i < end; i++) {
-        const int64_t tap = job->first_tap + i;
-        const int64_t index = (tap - kernel.begin) * kernel.stride;
-        double value = 0;
-
-        if (tap >= kernel.begin && tap < kernel.end)
-            value = scale * (kernel.format == FFTFLOW_F32 ? ((const float *)kernel.taps)[index]
-                                                          : ((const double *)kernel.taps)[index]);
-        if (job->precision == FFTFLOW_F32)
-            ((float *)job->staging.data)[row * job->staging.capacity + i] = (float)value;
-        else
-            ((double *)job->staging.data)[row * job->staging.capacity + i] = value;
-    }
-}
-
-static void gather_task(void *context, int64_t task, int worker)
-{
-    const gather *job = context;
-    const int64_t end = ffl_min(job->taps, (task + 1) * job->task_taps);
-
-    (void)worker;
-    for (int64_t first = task * job->task_taps; first < end; first += RUN_TAPS) {
-        for (int64_t row = 0; row < job->staging.rows; row++)
-            gather_run(job, row, first, ffl_min(end, first + RUN_TAPS));
-    }
-}
-
-static fftflow_status transform_piece(const ffl_section *self, gather *job, int64_t first_row,
-                                      int64_t first_partition, const ffl_runtime *runtime,
-                                      ffl_queue *queue)
+static fftflow_status transform_piece(const ffl_section *self, const ffl_staging *job,
+                                      int64_t first_row, int64_t first_partition,
+                                      const ffl_runtime *runtime, ffl_queue *queue)
 {
     const ffl_op op = {
         FFL_OP_BLOCK_FORWARD, runtime->precision,
         .block_forward = {.plan = self->plan,
-                          .from = {job->staging, 0, INT64_MAX},
+                          .from = {job->ring, 0, INT64_MAX},
                           .first_block = first_partition,
                           .blocks = job->taps / self->block,
                           .is_filter = true,
                           .to = ffl_blocks_rows(self->kernels, first_row, runtime->precision)}};
 
-    job->task_taps = ffl_round_up(ffl_ceil_div(TASK_VALUES, job->staging.rows), RUN_TAPS);
-    ffl_workers_run(runtime->workers, ffl_ceil_div(job->taps, job->task_taps), gather_task, job);
-
-    const fftflow_status queued = FFL_ON(queue, run, &op);
-    const fftflow_status synced = ffl_queue_sync(queue);
-    return queued == FFTFLOW_OK ? synced : queued;
+    return ffl_stage_and_run(job, &op, runtime->workers, queue);
 }
 
 static fftflow_status transform_kernels(const ffl_section *self, const selection *chosen,
-                                        gather job, const ffl_runtime *runtime, ffl_queue *queue)
+                                        ffl_staging job, const ffl_runtime *runtime,
+                                        ffl_queue *queue)
 {
     const int64_t block_bytes = self->block * ffl_format_size(runtime->precision);
-    const int64_t room = ffl_max(1, STAGING_BYTES / block_bytes);
+    const int64_t room = ffl_max(1, FFL_STAGING_BYTES / block_bytes);
     const int64_t rows = ffl_min(chosen->kernel_count, room);
     const int64_t partitions = ffl_min(self->partitions, room / rows);
     const int64_t first_tap = job.first_tap;
     fftflow_status status = FFL_CALL(runtime->context, allocate, FFL_PINNED,
-                                     rows * partitions * block_bytes, &job.staging.data);
+                                     rows * partitions * block_bytes, &job.ring.data);
 
-    job.staging.capacity = partitions * self->block;
+    job.ring.capacity = partitions * self->block;
     for (int64_t row = 0; row < chosen->kernel_count; row += rows) {
         job.kernels = chosen->kernels + row;
-        job.staging.rows = ffl_min(rows, chosen->kernel_count - row);
+        job.ring.rows = ffl_min(rows, chosen->kernel_count - row);
         for (int64_t first = 0; status == FFTFLOW_OK && first < self->partitions;
              first += partitions) {
             job.first_tap = first_tap + first * self->block;
@@ -193,11 +142,11 @@ static fftflow_status transform_kernels(const ffl_section *self, const selection
             status = transform_piece(self, &job, row, first, runtime, queue);
         }
     }
-    ffl_release(runtime->context, FFL_PINNED, job.staging.data);
+    ffl_release(runtime->context, FFL_PINNED, job.ring.data);
     return status;
 }
 
-static fftflow_status load_selection(ffl_section *self, const selection *chosen, gather job,
+static fftflow_status load_selection(ffl_section *self, const selection *chosen, ffl_staging job,
                                      const ffl_runtime *runtime, ffl_queue *queue)
 {
     const ffl_plan_spec spec = {FFL_TRANSFORM_BLOCKS, runtime->precision, self->block,
@@ -214,9 +163,7 @@ static fftflow_status load_selection(ffl_section *self, const selection *chosen,
 fftflow_status ffl_section_load(ffl_section *section, const ffl_filter *filter, int64_t lead,
                                 const ffl_runtime *runtime, ffl_queue *queue)
 {
-    const gather job = {.precision = runtime->precision,
-                        .scale = filter->scale,
-                        .first_tap = section->offset - lead};
+    const ffl_staging job = {.scale = filter->scale, .first_tap = section->offset - lead};
     selection chosen;
     fftflow_status status = select_paths(section, filter, lead, &chosen);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "stages/convolve/convolve.h"
+#include "stages/convolve/joined.h"
 
 /* Blocks in a step that make reading the filter once for all of them worth it. */
 #define PREFERRED_BLOCKS 8
@@ -70,37 +71,45 @@ static fftflow_status convolve_create(ffl_node *node, const fftflow_stage *stage
                    self->removed_delay);
     set_levels(self, stage);
     ffl_levels_set(&self->levels, self->wet, self->dry);
-    node->block_frames =
-        block ? block : ffl_convolver_choose_block(filter, node->runtime, node->in->stream.rate);
+    if (!block)
+        FFL_TRY(ffl_join_filter(filter, self->lead, 0, node, &self->first_join));
+    self->is_joined = self->first_join;
+    if (self->is_joined)
+        node->block_frames = self->first_join->block;
+    else
+        node->block_frames =
+            block ? block
+                  : ffl_convolver_choose_block(filter, node->runtime, node->in->stream.rate);
     node->preferred_step = PREFERRED_BLOCKS * node->block_frames;
     return FFTFLOW_OK;
 }
 
 /* On failure, still free `*made`. */
 static fftflow_status new_convolver(ffl_convolve *self, const ffl_filter *filter, int64_t lead,
-                                    int64_t delay, ffl_convolver **made)
+                                    int64_t delay, ffl_join *join, ffl_convolver **made)
 {
     const ffl_node *node = &self->node;
 
-    FFL_TRY(ffl_convolver_new(filter, lead, node->block_frames, node->out->step_frames,
-                              node->runtime, made));
+    FFL_TRY(ffl_convolver_new(filter, lead, join, filter != &self->first_filter, node, made));
     self->reach = ffl_max(self->reach, ffl_convolver_reach(*made));
     (*made)->delay = delay;
     /* Enough for the next filter to meet, for the sections, for the dry signal, and a part block.
      */
     (*made)->history = ffl_max(ffl_max((*made)->taps, self->max_taps), self->reach) + delay +
-                       2 * node->block_frames;
+                       (join ? 1 : 2) * node->block_frames;
     return FFTFLOW_OK;
 }
 
 static fftflow_status convolve_reserve(ffl_node *node)
 {
     ffl_convolve *self = (ffl_convolve *)node;
+    ffl_join *join = self->first_join;
 
+    self->first_join = NULL;
     node->out->step_frames = ffl_round_up(node->in->step_frames, node->block_frames);
-    node->out->lookahead = node->block_frames;
+    node->out->lookahead = join ? 0 : node->block_frames;
     FFL_TRY(new_convolver(self, &self->first_filter, self->lead, self->removed_delay + self->lead,
-                          &self->current));
+                          join, &self->current));
     ffl_arena_reserve(&self->current->arena, &self->current->input_ring.data, 0);
     node->in->history = self->current->history;
     self->history = self->current->history;
@@ -116,6 +125,10 @@ static fftflow_status convolve_start(ffl_node *node)
 
     FFL_TRY(ffl_convolver_load(self->current, &self->first_filter, node->runtime));
     node->own_bytes = ffl_convolver_bytes(self->current);
+    if (self->current->join)
+        ffl_node_explain(
+            node, "blocks of %" PRId64 " from transforms of %" PRId64 " samples, by %s",
+            node->block_frames, self->current->join->length, self->current->join->method);
     for (int i = 0; i < self->current->section_count; i++) {
         const ffl_section *section = &self->current->sections[i];
 
@@ -151,6 +164,7 @@ static void convolve_destroy(ffl_node *node)
     ffl_convolver_free(self->waiting);
     ffl_convolver_free(self->next);
     ffl_convolver_free(self->current);
+    ffl_join_free(self->first_join);
     ffl_filter_free(&self->first_filter);
     fftflow_stage_free(self->settings);
 }
@@ -197,7 +211,11 @@ static fftflow_status prepare_change(ffl_convolve *self, const ffl_filter *filte
         return FFL_FAIL(FFTFLOW_ERROR_DATA,
                         "the new filter gives %" PRId64 " channels, but the stream has %" PRIu64,
                         filter->output_rows / width, node->out->stream.channels);
-    FFL_TRY(new_convolver(self, filter, lead, self->removed_delay + removed_lead, made));
+
+    ffl_join *join = NULL;
+    if (self->is_joined)
+        FFL_TRY(ffl_join_filter(filter, lead, node->block_frames, node, &join));
+    FFL_TRY(new_convolver(self, filter, lead, self->removed_delay + removed_lead, join, made));
 
     ffl_convolver *next = *made;
     const bool needs_longer_ring = next->history > self->history;

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "stages/convolve/convolve.h"
+#include "stages/joining.h"
 
 #define GLIDE_SECONDS 0.01
 
@@ -100,6 +101,16 @@ static fftflow_status begin_change(ffl_convolve *self)
     return FFTFLOW_OK;
 }
 
+/* Only a join can, and only while it alone reads the input, and reads all of it. */
+static bool can_read_in_place(const ffl_convolve *self)
+{
+    const ffl_convolver *current = self->current;
+
+    return current->join && current->join->reads_in_place && !self->next &&
+           self->levels.count == 1 && self->levels.points[0].dry == 0 &&
+           current->delay < current->join->spec.taps;
+}
+
 fftflow_status ffl_convolve_poll(ffl_node *node)
 {
     ffl_convolve *self = (ffl_convolve *)node;
@@ -111,10 +122,12 @@ fftflow_status ffl_convolve_poll(ffl_node *node)
     else
         ffl_levels_glide(&self->levels, in->written,
                          (ffl_level){in->written + glide, self->wet, self->dry});
-    if (self->next || in->has_ended || !self->waiting)
-        return FFTFLOW_OK;
-    self->next = atomic_exchange(&self->waiting, NULL);
-    return begin_change(self);
+    if (!self->next && !in->has_ended && self->waiting) {
+        self->next = atomic_exchange(&self->waiting, NULL);
+        FFL_TRY(begin_change(self));
+    }
+    node->in->is_read_in_place = can_read_in_place(self);
+    return FFTFLOW_OK;
 }
 
 /* The output that whole blocks of this much input complete; below 0 within the delay. */
@@ -164,16 +177,26 @@ static fftflow_status fade_in_next(ffl_convolve *self, int64_t begin, int64_t en
     return end >= next->begin + next->fade_frames ? complete_change(self) : FFTFLOW_OK;
 }
 
-/* Writes the filtered signal times `scale`. `reach` is `end`, or less within the delay. */
-static fftflow_status write_wet(ffl_convolve *self, int64_t reach, int64_t end, double scale)
+/*
+ * Writes the filtered signal times `scale`. `reach` is `end`, or less within the delay. `is_final`
+ * says that nothing will be mixed into it.
+ */
+static fftflow_status write_wet(ffl_convolve *self, int64_t reach, int64_t end, double scale,
+                                bool is_final)
 {
     const ffl_node *node = &self->node;
     const int64_t begin = node->out->written;
+    const ffl_join *join = self->current->join;
 
-    if (self->current->section_count == 1 && !self->next)
-        return ffl_convolver_advance(self->current, node, reach, &node->out->ring, scale);
-    FFL_TRY(ffl_convolver_advance(self->current, node, reach, NULL, 1));
-    FFL_TRY(mix(node, begin, end, (ffl_ramp){0}, wet_of(self->current), (ffl_ramp){scale}));
+    if (ffl_convolver_writes_directly(self->current, node) && (join || !self->next)) {
+        const ffl_output to = join && is_final && !self->next
+                                  ? ffl_link_write(node->out, join, begin, end)
+                                  : (ffl_output){node->out->ring};
+        FFL_TRY(ffl_convolver_advance(self->current, node, reach, &to, scale));
+    } else {
+        FFL_TRY(ffl_convolver_advance(self->current, node, reach, NULL, 1));
+        FFL_TRY(mix(node, begin, end, (ffl_ramp){0}, wet_of(self->current), (ffl_ramp){scale}));
+    }
     if (!self->next)
         return FFTFLOW_OK;
     FFL_TRY(ffl_convolver_advance(self->next, node, reach, NULL, 1));
@@ -199,11 +222,11 @@ fftflow_status ffl_convolve_run(ffl_node *node, int64_t *frames)
 
     /* A steady gain rides along with the transform, and costs no pass of its own. */
     if (line.end >= end && line.wet.slope == 0) {
-        FFL_TRY(write_wet(self, reach, end, line.wet.start));
+        FFL_TRY(write_wet(self, reach, end, line.wet.start, ffl_ramp_is_zero(line.dry)));
         return ffl_ramp_is_zero(line.dry) ? FFTFLOW_OK
                                           : mix(node, begin, end, (ffl_ramp){1}, dry, line.dry);
     }
-    FFL_TRY(write_wet(self, reach, end, 1));
+    FFL_TRY(write_wet(self, reach, end, 1, false));
     for (int64_t frame = begin; frame < end; frame = line.end) {
         line = ffl_levels_line(&self->levels, frame);
         FFL_TRY(mix(node, frame, ffl_min(end, line.end), line.wet, dry, line.dry));

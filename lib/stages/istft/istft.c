@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "stages/framing.h"
+#include "stages/joining.h"
 
 /* Limits on the weakest place of the overlap against the strongest. */
 #define NOT_INVERTIBLE 1e-12
@@ -20,6 +21,8 @@ typedef struct istft {
     void *missing_at_start;
     void *missing_at_end;
     ffl_plan *plan;
+    ffl_join *join;
+    void *scratch;
 } istft;
 
 /* Gives the weakest overlap over the strongest, or refuses the pair. */
@@ -85,6 +88,21 @@ static int64_t held_back(const istft *self)
     return ffl_max(0, self->hop - self->size / 4 - 2);
 }
 
+/* With the STFT and any mask before it, or else alone. */
+static fftflow_status try_joining(istft *self)
+{
+    ffl_node *node = &self->node;
+    ffl_analysis *analysis = node->in->analysis;
+    const ffl_join_spec whole = {FFL_JOIN_ROUND_TRIP,
+                                 .has_gains = analysis && analysis->spectrum != node->in};
+
+    if (analysis)
+        FFL_TRY(ffl_join_frames(node, analysis, whole, &self->join, &self->scratch));
+    return self->join ? FFTFLOW_OK
+                      : ffl_join_frames(node, NULL, (ffl_join_spec){FFL_JOIN_SIGNAL}, &self->join,
+                                        &self->scratch);
+}
+
 static fftflow_status istft_create(ffl_node *node, const fftflow_stage *stage)
 {
     istft *self = (istft *)node;
@@ -103,7 +121,7 @@ static fftflow_status istft_create(ffl_node *node, const fftflow_stage *stage)
                    " inverts badly: errors grow by up to %.0f dB; use a smaller hop",
                    fftflow_window_name(spectrum->window), self->size, self->hop,
                    -10 * log10(evenness));
-    return FFTFLOW_OK;
+    return try_joining(self);
 }
 
 static fftflow_status istft_reserve(ffl_node *node)
@@ -158,7 +176,8 @@ static fftflow_status istft_start(ffl_node *node)
     free(table);
     free(overlap);
     free(window);
-    FFL_TRY(status);
+    if (status != FFTFLOW_OK || self->join)
+        return status;
     return ffl_framing_plan(node, FFL_TRANSFORM_SYNTHESISE, spectrum, node->in->step_frames,
                             &self->plan);
 }
@@ -166,6 +185,7 @@ static fftflow_status istft_start(ffl_node *node)
 static void istft_destroy(ffl_node *node)
 {
     ffl_plan_free(((istft *)node)->plan);
+    ffl_join_free(((istft *)node)->join);
 }
 
 static int64_t frame_start(const istft *self, int64_t frame)
@@ -186,36 +206,67 @@ static int64_t istft_count(const ffl_node *node, ffl_extent in)
     return in.frames == 0 ? 0 : ffl_max(0, ffl_min(summed, length));
 }
 
+/* The samples from `begin` up to `end` are due, and need no more done to them. */
+static fftflow_status add_frames(const istft *self, int64_t begin, int64_t end)
+{
+    const ffl_node *node = &self->node;
+    const ffl_link *in = node->in;
+    const int64_t frames = in->written - in->step_begin;
+    const int64_t position = frame_start(self, in->step_begin);
+    const int64_t carried = in->step_begin ? self->size - self->hop : 0;
+
+    if (!self->join)
+        return FFL_RUN(node->runtime, FFL_OP_SYNTHESISE,
+                       .synthesise = {.plan = self->plan,
+                                      .spectra = in->ring.data,
+                                      .frames = frames,
+                                      .hop = self->hop,
+                                      .window = self->window,
+                                      .to = node->out->ring,
+                                      .position = position,
+                                      .carried = carried});
+
+    ffl_frames_op op = {self->join, position, frames, .counters = node->runtime->counters,
+                        .spectra = in->ring.data};
+    if (in->is_joined)
+        op = ffl_analysis_op(in->analysis, node->runtime, self->join, frames);
+    op.scratch = self->scratch;
+    op.inverse_window = self->window;
+    op.carried = carried;
+    op.to = ffl_link_write(node->out, self->join, ffl_max(begin, position), end);
+    return FFL_RUN(node->runtime, FFL_OP_FRAMES, .frames = op);
+}
+
+static fftflow_status restore_edge(const istft *self, int64_t begin, int64_t end)
+{
+    const ffl_node *node = &self->node;
+
+    if (begin >= end)
+        return FFTFLOW_OK;
+    return FFL_RUN(node->runtime, FFL_OP_EDGES,
+                   .edges = {.ring = node->out->ring,
+                             .position = begin,
+                             .frames = end - begin,
+                             .start = self->missing_at_start,
+                             .end = self->missing_at_end,
+                             .length = self->size,
+                             .end_position = frame_start(self, node->in->written)});
+}
+
 static fftflow_status istft_run(ffl_node *node, int64_t *frames)
 {
     const istft *self = (const istft *)node;
     const ffl_link *in = node->in;
-    const int64_t position = node->out->written;
-    const int64_t end_position = frame_start(self, in->written);
+    const int64_t begin = node->out->written;
+    const int64_t end = begin + *frames;
+    /* Between these, no frame is missing. */
+    const int64_t inner_begin = ffl_clamp(self->size / 2 + 1, begin, end);
+    const int64_t inner_end = ffl_clamp(frame_start(self, in->written), inner_begin, end);
 
     if (in->written > in->step_begin)
-        FFL_TRY(FFL_RUN(node->runtime, FFL_OP_SYNTHESISE,
-                        .synthesise = {.plan = self->plan,
-                                       .spectra = in->ring.data,
-                                       .frames = in->written - in->step_begin,
-                                       .hop = self->hop,
-                                       .window = self->window,
-                                       .to = node->out->ring,
-                                       .position = frame_start(self, in->step_begin),
-                                       .carried = in->step_begin ? self->size - self->hop : 0}));
-
-    const bool meets_end = position + *frames > end_position;
-    const int64_t edge = meets_end ? *frames : ffl_min(*frames, self->size / 2 + 1 - position);
-    if (edge <= 0)
-        return FFTFLOW_OK;
-    return FFL_RUN(node->runtime, FFL_OP_EDGES,
-                   .edges = {.ring = node->out->ring,
-                             .position = position,
-                             .frames = edge,
-                             .start = self->missing_at_start,
-                             .end = self->missing_at_end,
-                             .length = self->size,
-                             .end_position = end_position});
+        FFL_TRY(add_frames(self, inner_begin, inner_end));
+    FFL_TRY(restore_edge(self, begin, inner_begin));
+    return restore_edge(self, inner_end, end);
 }
 
 const ffl_stage_type ffl_istft_type = {

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "stages/joining.h"
 #include "stages/mask/gains.h"
 #include "stages/spectrum.h"
 
@@ -159,6 +160,8 @@ static fftflow_status mask_create(ffl_node *node, const fftflow_stage *stage)
     mask *self = (mask *)node;
     ffl_context *context = node->runtime->context;
 
+    if (node->in->analysis && node->in->analysis->spectrum == node->in)
+        node->out->analysis = node->in->analysis;
     FFL_TRY(FFL_CALL(context, queue_new, NULL, &self->loader));
     FFL_TRY(
         FFL_CALL(context, allocate, FFL_PINNED, STAGED_GAINS * gain_size(self), &self->staging));
@@ -242,15 +245,15 @@ static fftflow_status mask_run(ffl_node *node, int64_t *frames)
 {
     mask *self = (mask *)node;
     const table *gains = self->current;
+    const ffl_operand operand = {gains->values, gains->rows, gains->channels, node->out->written};
 
     check_length(self);
-    if (*frames == 0)
+    if (node->out->is_joined)
+        node->out->analysis->gains = operand;
+    if (*frames == 0 || node->out->is_joined)
         return FFTFLOW_OK;
-    return FFL_RUN(
-        node->runtime, FFL_OP_MATH,
-        .math = {.spectra = ffl_node_spectra(node, *frames),
-                 .operation = FFL_MULTIPLY,
-                 .operand = {gains->values, gains->rows, gains->channels, node->out->written}});
+    return FFL_RUN(node->runtime, FFL_OP_MATH,
+                   .math = {ffl_node_spectra(node, *frames), FFL_MULTIPLY, operand});
 }
 
 const ffl_stage_type ffl_mask_type = {

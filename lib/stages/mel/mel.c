@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "stages/joining.h"
 #include "stages/spectrum.h"
 
 #define MOST_BANDS 65536
@@ -47,6 +48,8 @@ typedef struct mel {
     double *weights;
     void *bands_on_device;
     void *weights_on_device;
+    ffl_join *join;
+    void *scratch;
 } mel;
 
 static double hz_to_mel(double hz, bool is_htk)
@@ -154,8 +157,13 @@ static void warn_of_empty_bands(const mel *self, const fftflow_stage *stage)
 static fftflow_status mel_create(ffl_node *node, const fftflow_stage *stage)
 {
     mel *self = (mel *)node;
+    ffl_analysis *analysis = node->in->analysis;
+    const ffl_join_spec spec = {FFL_JOIN_FEATURES, .values = node->out->stream.values,
+                                .band_count = (int64_t)stage->numbers[BANDS]};
 
-    self->band_count = (int64_t)stage->numbers[BANDS];
+    self->band_count = spec.band_count;
+    if (analysis && analysis->spectrum == node->in)
+        FFL_TRY(ffl_join_frames(node, analysis, spec, &self->join, &self->scratch));
     if (self->band_count == 0)
         return FFTFLOW_OK;
     self->bands = calloc((size_t)self->band_count, sizeof *self->bands);
@@ -191,6 +199,7 @@ static fftflow_status mel_start(ffl_node *node)
 
 static void mel_destroy(ffl_node *node)
 {
+    ffl_join_free(((mel *)node)->join);
     free(((mel *)node)->bands);
     free(((mel *)node)->weights);
 }
@@ -209,6 +218,15 @@ static fftflow_status mel_run(ffl_node *node, int64_t *frames)
 
     if (*frames == 0)
         return FFTFLOW_OK;
+    if (self->join) {
+        ffl_frames_op op = ffl_analysis_op(node->in->analysis, node->runtime, self->join, *frames);
+
+        op.scratch = self->scratch;
+        op.bands = self->bands_on_device;
+        op.weights = self->weights_on_device;
+        ffl_link_write_spectra(node->out, &op);
+        return FFL_RUN(node->runtime, FFL_OP_FRAMES, .frames = op);
+    }
     return FFL_RUN(node->runtime, FFL_OP_FEATURES,
                    .features = {ffl_node_spectra(node, *frames), node->out->stream.values,
                                 self->band_count, self->bands_on_device, self->weights_on_device});

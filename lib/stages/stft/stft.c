@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "stages/framing.h"
+#include "stages/joining.h"
 
 enum {
     FFT_SIZE,
@@ -43,9 +44,10 @@ typedef struct stft {
     ffl_node node;
     int64_t size;
     int64_t hop;
-    bool reflects;
-    void *window;
+    ffl_analysis analysis;
     ffl_plan *plan;
+    ffl_join *join;
+    void *scratch;
 } stft;
 
 static fftflow_status stft_describe(const fftflow_stage *stage, const fftflow_stream *in,
@@ -90,7 +92,7 @@ static int64_t lead(const stft *self)
 /* How far after that it ends. The first frame's mirror needs one sample more. */
 static int64_t reach(const stft *self)
 {
-    return self->reflects ? self->size / 2 + 1 : self->size - lead(self);
+    return self->analysis.reflects ? self->size / 2 + 1 : self->size - lead(self);
 }
 
 static fftflow_status stft_create(ffl_node *node, const fftflow_stage *stage)
@@ -99,7 +101,9 @@ static fftflow_status stft_create(ffl_node *node, const fftflow_stage *stage)
 
     self->size = (int64_t)node->out->stream.fft_size;
     self->hop = (int64_t)node->out->stream.hop;
-    self->reflects = stage->numbers[PAD] == PAD_REFLECT;
+    self->analysis =
+        (ffl_analysis){node->in, node->out, lead(self), stage->numbers[PAD] == PAD_REFLECT};
+    node->out->analysis = &self->analysis;
     node->block_frames = self->hop;
     node->latency = reach(self);
     node->ringing = lead(self);
@@ -113,8 +117,12 @@ static fftflow_status stft_reserve(ffl_node *node)
     /* The extra frame's mirror looks furthest back. */
     node->in->history = self->size + self->hop + 1;
     node->out->step_frames = ffl_ceil_div(node->in->step_frames, self->hop);
-    ffl_arena_reserve(&node->runtime->arena, &self->window,
+    ffl_arena_reserve(&node->runtime->arena, &self->analysis.window,
                       self->size * ffl_format_size(node->runtime->precision));
+    if (!node->out->is_joined)
+        return ffl_join_frames(node, &self->analysis, (ffl_join_spec){FFL_JOIN_SPECTRA},
+                               &self->join, &self->scratch);
+    ffl_node_explain(node, "joined with what follows");
     return FFTFLOW_OK;
 }
 
@@ -126,10 +134,11 @@ static fftflow_status stft_start(ffl_node *node)
     if (!window)
         return FFTFLOW_ERROR_MEMORY;
 
-    const fftflow_status status = ffl_upload_reals(node->runtime->queue, self->window, window,
-                                                   self->size, node->runtime->precision);
+    const fftflow_status status = ffl_upload_reals(node->runtime->queue, self->analysis.window,
+                                                   window, self->size, node->runtime->precision);
     free(window);
-    FFL_TRY(status);
+    if (status != FFTFLOW_OK || self->join || node->out->is_joined)
+        return status;
     return ffl_framing_plan(node, FFL_TRANSFORM_ANALYSE, &node->out->stream, node->out->step_frames,
                             &self->plan);
 }
@@ -137,6 +146,7 @@ static fftflow_status stft_start(ffl_node *node)
 static void stft_destroy(ffl_node *node)
 {
     ffl_plan_free(((stft *)node)->plan);
+    ffl_join_free(((stft *)node)->join);
 }
 
 static int64_t stft_count(const ffl_node *node, ffl_extent in)
@@ -159,16 +169,23 @@ static fftflow_status stft_run(ffl_node *node, int64_t *frames)
                         "stft with pad=none needs %" PRId64
                         " frames for one spectrum, but the signal has %" PRId64,
                         self->size, node->in->written);
-    if (*frames == 0)
+    if (*frames == 0 || node->out->is_joined)
         return FFTFLOW_OK;
-    signal.reflect = self->reflects;
+    if (self->join) {
+        ffl_frames_op op = ffl_analysis_op(&self->analysis, node->runtime, self->join, *frames);
+
+        op.scratch = self->scratch;
+        ffl_link_write_spectra(node->out, &op);
+        return FFL_RUN(node->runtime, FFL_OP_FRAMES, .frames = op);
+    }
+    signal.reflect = self->analysis.reflects;
     return FFL_RUN(node->runtime, FFL_OP_ANALYSE,
                    .analyse = {.plan = self->plan,
                                .from = signal,
                                .position = node->out->written * self->hop - lead(self),
                                .hop = self->hop,
                                .frames = *frames,
-                               .window = self->window,
+                               .window = self->analysis.window,
                                .spectra = node->out->ring.data});
 }
 
