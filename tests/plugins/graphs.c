@@ -102,13 +102,16 @@ START_TEST(a_bad_graph_is_an_error_that_points_at_the_word)
         {"graph=\"stft size=8\"", "size"},
         {"graph=\"convolve ir=absent.wav\"", "absent.wav"},
         {"graph=\"stft ! stft\"", "spectrum"},
-        {"graph=\"convolve taps=1\" convolve::mix=7", "mix"},
+        {"graph=\"convolve taps=1\" name=c", "mix"},
     };
     g_autofree double *x = reference_noise(100, 1);
     g_autoptr(Rig) rig =
         rig_new_pipeline("fftflowsrc location=%s ! fftflowchain %s ! fakesink name=out",
                          write_signal("in.wav", x, 100, 1, RATE), cases[_i][0]);
 
+    /* Not on the launch line, whose parser leaks any element's child in GStreamer 1.22. */
+    if (strstr(cases[_i][0], "name=c"))
+        gst_child_proxy_set(GST_CHILD_PROXY(rig->top), "c::convolve::mix", 7.0, NULL);
     ck_assert_contains(rig_play(rig), cases[_i][1]);
     gst_element_set_state(rig->top, GST_STATE_NULL);
     ck_assert_uint_eq(rig->bytes, 0);
