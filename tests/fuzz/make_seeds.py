@@ -99,6 +99,9 @@ def npy_seeds() -> Iterator[bytes]:
     for average in [0, 8]:
         description = json.dumps(spectrum | psd | {"average": average}).encode()
         yield description + b"\0" + npy("<f4", (2, 2, 3), False)
+    pairs = {"kind": "csd", "values": "cross", "reference": 0, "shape": [2, 2, 2, 3]}
+    description = json.dumps(spectrum | psd | pairs).encode()
+    yield description + b"\0" + npy("<c8", (2, 2, 2, 3), False)
 
 
 def sigmf_seeds() -> Iterator[bytes]:

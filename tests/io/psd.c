@@ -113,6 +113,52 @@ START_TEST(a_centre_frequency_is_kept)
 }
 END_TEST
 
+static const struct {
+    fftflow_values values;
+    uint64_t reference, fft_size;
+    const char *kind, *shape, *table;
+} pairs[] = {
+    {FFTFLOW_VALUES_COHERENCE, 0, 4, "\"csd\"", "(1, 2, 2, 3)",
+     "Frequency (Hz),x to x,x to y,y to x,y to y\n0,1,4,7,10\n25,2,5,8,11\n50,3,6,9,0.1\n"},
+    {FFTFLOW_VALUES_TRANSFER, 2, 4, "\"csd\"", "(1, 2, 3)",
+     "Frequency (Hz),x,y\n0,1+2j,7+8j\n25,3+4j,9+10j\n50,5+6j,11+0.1j\n"},
+    {FFTFLOW_VALUES_CORRELATION, 1, 3, "\"correlation\"", "(1, 2, 3)",
+     "Lag (s),x,y\n-0.01,1,4\n0,2,5\n0.01,3,6\n"},
+};
+
+START_TEST(pairs_of_channels_are_written_by_their_axes)
+{
+    const char *const input = "t,x,y\n0,1,2\n0.01,3,4\n";
+    fftflow_stream stream = psd_stream(FFTFLOW_UNKNOWN);
+
+    stream.values = pairs[_i].values;
+    stream.reference = pairs[_i].reference;
+    stream.fft_size = pairs[_i].fft_size;
+    stream.hop = 1;
+    ck_assert_str_eq(file_bytes(write_after(input, "a.csv", stream, 1), NULL), pairs[_i].table);
+
+    const char *path = write_after(input, "a.npy", stream, 1);
+    const contents file = read_file(path, NULL);
+    const char *header = file_bytes(path, NULL);
+    ck_assert_contains(header + 10, pairs[_i].shape);
+    ck_assert_contains(file_bytes(test_temp_path("a.npy.json"), NULL), pairs[_i].kind);
+    ck_assert(file.info.stream.values == stream.values && file.frames == 1);
+    ck_assert(file.info.stream.reference == stream.reference && file.info.stream.channels == 2);
+    ck_assert_mem_eq(file.data, powers, fftflow_stream_frame_size(&stream));
+}
+END_TEST
+
+/* The first release would take its frames to be centred. */
+START_TEST(an_unpadded_spectrum_is_of_version_2)
+{
+    fftflow_stream stream = psd_stream(0);
+
+    stream.unpadded = true;
+    ck_assert(read_file(write_after(NULL, "a.npy", stream, 2), NULL).info.stream.unpadded);
+    ck_assert_contains(file_bytes(test_temp_path("a.npy.json"), NULL), "\"version\": 2");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("psd");
@@ -121,5 +167,7 @@ Suite *test_suite(void)
     add_test(suite, the_description_names_the_axes, 1);
     add_test(suite, a_table_has_a_line_for_each_bin, 1);
     add_test(suite, a_centre_frequency_is_kept, 1);
+    add_test(suite, pairs_of_channels_are_written_by_their_axes, COUNT(pairs));
+    add_test(suite, an_unpadded_spectrum_is_of_version_2, 1);
     return suite;
 }

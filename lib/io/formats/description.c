@@ -20,16 +20,29 @@
 typedef enum array_kind {
     KIND_SIGNAL,
     KIND_SPECTRUM,
-    KIND_PSD,
+    KIND_PSD, /* from here on they are averages */
+    KIND_CSD, /* and from here on of pairs */
+    KIND_CORRELATION,
 } array_kind;
 
-static const char *const kind_names[] = {"signal", "spectrum", "psd", NULL};
+static const char *const kind_names[] = {"signal", "spectrum", "psd", "csd", "correlation", NULL};
 
-/*
- * A kind keeps the version that brought it, so that every reader which knows it can open it. From
- * version 2 on, the axes and units are written too.
- */
-static const int kind_versions[] = {1, 1, 2};
+static array_kind kind_of(const fftflow_stream *stream)
+{
+    if (stream->kind == FFTFLOW_SIGNAL)
+        return KIND_SIGNAL;
+    if (ffl_stream_has_pairs(stream))
+        return stream->values == FFTFLOW_VALUES_CORRELATION ? KIND_CORRELATION : KIND_CSD;
+    return stream->average ? KIND_PSD : KIND_SPECTRUM;
+}
+
+/* The earliest that has all it takes, so that every reader which would get it right can open it. */
+static int version_of(const fftflow_stream *stream)
+{
+    const array_kind kind = kind_of(stream);
+
+    return kind == KIND_SIGNAL || (kind == KIND_SPECTRUM && !stream->unpadded) ? 1 : 2;
+}
 
 /* Leaves `value` as it is where the key is absent or null. */
 static fftflow_status get_count(const char *path, const json_t *root, const char *key,
@@ -128,6 +141,7 @@ static fftflow_status get_spectrum(const char *path, const json_t *root, fftflow
     stream->values = (fftflow_values)values;
     stream->window = (fftflow_window)window;
     FFL_TRY(get_flag(path, root, "mel", &stream->mel));
+    FFL_TRY(get_flag(path, root, "unpadded", &stream->unpadded));
     FFL_TRY(get_count(path, root, "fft_size", &stream->fft_size));
     FFL_TRY(get_count(path, root, "hop", &stream->hop));
     FFL_TRY(get_unsigned(path, root, "kaiser_beta", &stream->kaiser_beta));
@@ -142,6 +156,7 @@ static fftflow_status get_averaging(const char *path, const json_t *root, fftflo
     FFL_TRY(get_choice(path, root, "scaling", ffl_scaling_names, &scaling));
     stream->scaling = (fftflow_scaling)scaling;
     FFL_TRY(get_flag(path, root, "centred", &stream->centred));
+    FFL_TRY(get_count(path, root, "reference", &stream->reference));
     FFL_TRY(get_count(path, root, "average", &stream->average));
     if (stream->average == 0)
         stream->average = FFTFLOW_UNKNOWN;
@@ -172,7 +187,7 @@ static fftflow_status parse(const char *path, const json_t *root, ffl_descriptio
     FFL_TRY(get_flag(path, root, "iq", &stream->iq));
     FFL_TRY(get_count(path, root, "channel_mask", &description->channel_mask));
     FFL_TRY(get_count(path, root, "signal_frames", &description->signal_frames));
-    if (kind == KIND_PSD)
+    if (kind >= KIND_PSD)
         FFL_TRY(get_averaging(path, root, stream));
     return kind == KIND_SIGNAL ? FFTFLOW_OK : get_spectrum(path, root, stream);
 }
@@ -232,6 +247,7 @@ static bool set_spectrum(json_t *root, const ffl_description *description)
                         length > INT64_MAX ? json_null() : json_integer((json_int_t)length)) &&
            ffl_json_set(root, "values", json_string(fftflow_values_name(stream->values))) &&
            ffl_json_set(root, "mel", json_boolean(stream->mel)) &&
+           (!stream->unpadded || ffl_json_set(root, "unpadded", json_true())) &&
            ffl_json_set(root, "fft_size", json_integer((json_int_t)stream->fft_size)) &&
            ffl_json_set(root, "hop", json_integer((json_int_t)stream->hop)) &&
            ffl_json_set(root, "window", json_string(fftflow_window_name(stream->window))) &&
@@ -295,6 +311,8 @@ static bool set_averaging(json_t *root, const fftflow_stream *stream)
     const uint64_t average = stream->average == FFTFLOW_UNKNOWN ? 0 : stream->average;
 
     return ffl_json_set(root, "average", json_integer((json_int_t)average)) &&
+           (!ffl_stream_has_pairs(stream) ||
+            ffl_json_set(root, "reference", json_integer((json_int_t)stream->reference))) &&
            ffl_json_set(root, "centred", json_boolean(stream->centred)) &&
            ffl_json_set(root, "scaling", json_string(fftflow_scaling_name(stream->scaling)));
 }
@@ -303,13 +321,11 @@ fftflow_status ffl_description_write(ffl_output *output, const ffl_description *
 {
     const fftflow_stream *stream = &description->stream;
     const json_int_t mask = (json_int_t)(description->channel_mask & UINT32_MAX);
-    const array_kind kind = stream->kind == FFTFLOW_SIGNAL ? KIND_SIGNAL
-                            : stream->average              ? KIND_PSD
-                                                           : KIND_SPECTRUM;
+    const array_kind kind = kind_of(stream);
     json_t *root = json_object();
     const bool ok =
         root && ffl_json_set(root, "format", json_string(FORMAT_NAME)) &&
-        ffl_json_set(root, "version", json_integer(kind_versions[kind])) &&
+        ffl_json_set(root, "version", json_integer(version_of(stream))) &&
         ffl_json_set(root, "kind", json_string(kind_names[kind])) && set_shape(root, description) &&
         (stream->rate == 0 || ffl_json_set(root, "rate", ffl_json_number(stream->rate))) &&
         (stream->centre_frequency == 0 ||
@@ -317,8 +333,8 @@ fftflow_status ffl_description_write(ffl_output *output, const ffl_description *
         ffl_json_set(root, "iq", json_boolean(stream->iq)) &&
         (mask == 0 || ffl_json_set(root, "channel_mask", json_integer(mask))) &&
         (kind == KIND_SIGNAL || set_spectrum(root, description)) &&
-        (kind != KIND_PSD || set_averaging(root, stream)) &&
-        (kind_versions[kind] == 1 || set_axes(root, description));
+        (kind < KIND_PSD || set_averaging(root, stream)) &&
+        (version_of(stream) == 1 || set_axes(root, description));
     const fftflow_status status = ok ? ffl_json_write(output, root) : FFL_OUT_OF_MEMORY();
 
     json_decref(root);

@@ -42,11 +42,8 @@ static fftflow_status make_header(const fftflow_stream *stream, ffl_npy_header *
 
 static bool describes(const ffl_description *description, const ffl_npy_header *header)
 {
-    const fftflow_stream *stream = &description->stream;
-    const bool is_complex =
-        stream->kind == FFTFLOW_SPECTRUM ? stream->values == FFTFLOW_VALUES_COMPLEX : stream->iq;
-
-    return is_complex == header->encoding.is_complex && description->rank == header->rank &&
+    return ffl_stream_is_complex(&description->stream) == header->encoding.is_complex &&
+           description->rank == header->rank &&
            memcmp(description->shape, header->shape, sizeof header->shape) == 0;
 }
 
