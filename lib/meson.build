@@ -18,6 +18,7 @@ lib_sources = files(
 lib_deps = [math_dep, threads_dep]
 
 subdir('backends/cpu')
+subdir('design')
 subdir('engine')
 subdir('graph')
 subdir('io')

@@ -7,7 +7,9 @@
 #ifndef FFL_BACKENDS_OPS_H
 #define FFL_BACKENDS_OPS_H
 
+#include "backends/band_ops.h"
 #include "backends/joined.h"
+#include "backends/pair_ops.h"
 
 typedef struct ffl_plan ffl_plan;
 
@@ -193,6 +195,7 @@ typedef struct ffl_edges_op {
 #define FFL_MAX_FILTER_WIDTH 1024
 /* Back ends are quick to decimate by whole factors up to this. */
 #define FFL_MAX_DECIMATION 7
+#define FFL_MAX_TUNE_PERIOD 64
 
 /*
  * A filter for each of `period` outputs, which take the time of `advance` inputs. The taps are
@@ -234,6 +237,12 @@ typedef struct ffl_resample_op {
     const void *taps;
     ffl_polyphase polyphase; /* the operation's kind says which of these two it uses */
     ffl_farrow farrow;
+    /*
+     * FFL_OP_TUNE shifts the input on its way in, as ffl_shift_op does. Its polyphase bank
+     * decimates by a whole factor, up to FFL_MAX_DECIMATION, and has a period of up to
+     * FFL_MAX_TUNE_PERIOD.
+     */
+    ffl_oscillator oscillator;
 } ffl_resample_op;
 
 typedef enum ffl_op_kind {
@@ -251,8 +260,15 @@ typedef enum ffl_op_kind {
     FFL_OP_EDGES,
     FFL_OP_PERIODOGRAM,
     FFL_OP_AVERAGE,
+    FFL_OP_SEGMENTS,
+    FFL_OP_CROSS,
+    FFL_OP_RELATE,
     FFL_OP_POLYPHASE,
     FFL_OP_FARROW,
+    FFL_OP_TUNE,
+    FFL_OP_SHIFT,
+    FFL_OP_MAGNITUDE,
+    FFL_OP_FOLD,
     FFL_OP_FEATURES,
     FFL_OP_MATH,
     FFL_OP_DENOISE,
@@ -282,7 +298,13 @@ typedef struct ffl_op {
         ffl_edges_op edges;
         ffl_periodogram_op periodogram;
         ffl_average_op average;
+        ffl_segments_op segments;
+        ffl_cross_op cross;
+        ffl_relate_op relate;
         ffl_resample_op resample;
+        ffl_shift_op shift;
+        ffl_magnitude_op magnitude;
+        ffl_fold_op fold;
         ffl_features_op features;
         ffl_math_op math;
         ffl_denoise_op denoise;

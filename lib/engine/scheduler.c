@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "graph/lower.h"
 #include "graph/print.h"
 
 #define MOST_LINK_BYTES 0x1p46
@@ -13,15 +14,22 @@
 
 typedef struct entry {
     ffl_node *node;
-    int64_t graph_index;
     char label[LABEL_SIZE];
 } entry;
+
+/* A stage of the graph, and the node that takes its updates. */
+typedef struct member {
+    const ffl_stage_type *type;
+    ffl_node *node;
+} member;
 
 struct ffl_scheduler {
     ffl_runtime *runtime;
     int64_t count;
+    entry *entries;
     ffl_link *links; /* one more than the nodes */
-    entry entries[];
+    int64_t member_count;
+    member members[]; /* by index in the graph */
 };
 
 #define FOR_EACH_NODE(node, scheduler)                                                             \
@@ -37,16 +45,34 @@ static void init_link(ffl_link *link, const fftflow_stream *stream, fftflow_form
     link->signal_frames = -1;
 }
 
-static fftflow_status create_node(ffl_scheduler *self, int64_t index, const ffl_program_stage *from)
+static void write_label(entry *made, const ffl_program *program, const ffl_node_spec *from)
+{
+    ffl_text label = ffl_text_start(made->label, sizeof made->label - 3);
+
+    for (int64_t i = from->first; i < from->end; i++) {
+        ffl_text_add(&label, "%s", i > from->first ? " ! " : "");
+        ffl_print_stage(&label, program->stages[i].stage);
+    }
+    if (label.length >= label.room)
+        memcpy(made->label + label.room - 1, "...", 4);
+}
+
+static void add_members(ffl_scheduler *self, ffl_node *node, const ffl_program *program,
+                        const ffl_node_spec *from)
+{
+    for (int64_t i = from->first; i < from->end; i++) {
+        if (program->stages[i].index == self->member_count)
+            self->members[self->member_count++] = (member){program->stages[i].stage->type, node};
+    }
+}
+
+static fftflow_status create_node(ffl_scheduler *self, int64_t index, const ffl_program *program,
+                                  const ffl_node_spec *from)
 {
     const ffl_stage_type *type = from->stage->type;
     entry *made = &self->entries[index];
-    ffl_text label = ffl_text_start(made->label, sizeof made->label - 3);
 
-    ffl_print_stage(&label, from->stage);
-    if (label.length >= label.room)
-        memcpy(made->label + label.room - 1, "...", 4);
-    made->graph_index = from->index;
+    write_label(made, program, from);
     init_link(&self->links[index + 1], &from->output, self->runtime->precision);
     if (index + 1 == self->count)
         self->links[index + 1].order = self->runtime->output_order;
@@ -54,24 +80,42 @@ static fftflow_status create_node(ffl_scheduler *self, int64_t index, const ffl_
     if (!made->node)
         return FFL_OUT_OF_MEMORY();
     *made->node = (ffl_node){type, self->runtime, &self->links[index], &self->links[index + 1], 1};
+    memcpy(made->node->method, from->note, sizeof from->note);
+    add_members(self, made->node, program, from);
     return type->create ? type->create(made->node, from->stage) : FFTFLOW_OK;
+}
+
+static fftflow_status create_nodes(ffl_scheduler *self, const ffl_program *program,
+                                   const ffl_node_specs *specs)
+{
+    self->entries = calloc((size_t)specs->count + 1, sizeof *self->entries);
+    self->links = calloc((size_t)specs->count + 1, sizeof *self->links);
+    if (!self->entries || !self->links)
+        return FFL_OUT_OF_MEMORY();
+    self->count = specs->count;
+    init_link(self->links, &program->input, self->runtime->precision);
+    self->links->order = self->runtime->input_order;
+    for (int64_t i = 0; i < self->count; i++)
+        FFL_TRY(create_node(self, i, program, &specs->items[i]));
+    return FFTFLOW_OK;
 }
 
 fftflow_status ffl_scheduler_new(const ffl_program *program, ffl_runtime *runtime,
                                  ffl_scheduler **scheduler)
 {
-    ffl_scheduler *self = calloc(1, sizeof *self + (size_t)program->count * sizeof(entry));
+    ffl_scheduler *self = calloc(1, sizeof *self + (size_t)program->count * sizeof(member));
+    ffl_node_specs specs;
 
     *scheduler = self;
-    if (!self || !(self->links = calloc((size_t)program->count + 1, sizeof *self->links)))
+    if (!self)
         return FFL_OUT_OF_MEMORY();
     self->runtime = runtime;
-    self->count = program->count;
-    init_link(self->links, &program->input, runtime->precision);
-    self->links->order = runtime->input_order;
-    for (int64_t i = 0; i < self->count; i++)
-        FFL_TRY(create_node(self, i, &program->stages[i]));
-    return FFTFLOW_OK;
+
+    fftflow_status status = ffl_program_lower(program, &specs);
+    if (status == FFTFLOW_OK)
+        status = create_nodes(self, program, &specs);
+    ffl_node_specs_clear(&specs);
+    return status;
 }
 
 static void reserve_ring(ffl_scheduler *self, ffl_link *link)
@@ -146,6 +190,7 @@ void ffl_scheduler_free(ffl_scheduler *scheduler)
     for (int64_t i = 0; scheduler->links && i <= scheduler->count; i++)
         fftflow_array_unref(scheduler->links[i].stream.custom_window);
     free(scheduler->links);
+    free(scheduler->entries);
     free(scheduler);
 }
 
@@ -208,14 +253,11 @@ void ffl_scheduler_add_stats(const ffl_scheduler *scheduler, fftflow_chain_stats
 fftflow_status ffl_scheduler_update(ffl_scheduler *scheduler, uint64_t index,
                                     const fftflow_stage *stage)
 {
-    for (const entry *each = scheduler->entries; each < scheduler->entries + scheduler->count;
-         each++) {
-        if (each->graph_index != FFL_IMPLIED && (uint64_t)each->graph_index == index &&
-            each->node->type == stage->type)
-            return stage->type->update ? stage->type->update(each->node, stage) : FFTFLOW_OK;
-    }
-    return FFL_FAIL(FFTFLOW_ERROR_INVALID, "stage %" PRIu64 " of the chain is no %s", index,
-                    stage->type->info.name);
+    if (index >= (uint64_t)scheduler->member_count || scheduler->members[index].type != stage->type)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "stage %" PRIu64 " of the chain is no %s", index,
+                        stage->type->info.name);
+    return stage->type->update ? stage->type->update(scheduler->members[index].node, stage)
+                               : FFTFLOW_OK;
 }
 
 fftflow_status ffl_scheduler_poll(ffl_scheduler *scheduler)

@@ -1,1 +1,1 @@
-lib_sources += files('channel_list.c', 'graph.c', 'parse.c', 'planner.c', 'print.c', 'settings.c')
+lib_sources += files('channel_list.c', 'graph.c', 'lower.c', 'parse.c', 'planner.c', 'print.c', 'settings.c')

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "design/kaiser.h"
 
 #define COSINE_TERMS 5
 
@@ -18,26 +19,14 @@ static const double cosine_sums[][COSINE_TERMS] = {
     [FFTFLOW_WINDOW_RECTANGULAR] = {1},
 };
 
-static double bessel_i0(double x)
-{
-    double sum = 1;
-    double term = 1;
-
-    for (int k = 1; term > 1e-17 * sum; k++) {
-        term *= x * x / (4.0 * k * k);
-        sum += term;
-    }
-    return sum;
-}
-
 /* `phase` runs from 0 to 1 over the window. */
 static double named_window(const fftflow_stream *spectrum, double phase)
 {
+    const double beta_squared = spectrum->kaiser_beta * spectrum->kaiser_beta;
     double sum = 0;
 
     if (spectrum->window == FFTFLOW_WINDOW_KAISER)
-        return bessel_i0(2 * spectrum->kaiser_beta * sqrt(phase * (1 - phase))) /
-               bessel_i0(spectrum->kaiser_beta);
+        return ffl_bessel_i0(4 * beta_squared * phase * (1 - phase)) / ffl_bessel_i0(beta_squared);
     if (spectrum->window == FFTFLOW_WINDOW_SQRT_HANN)
         return sin(M_PI * phase);
     for (int k = 0; k < COSINE_TERMS && cosine_sums[spectrum->window][k] != 0; k++)
@@ -63,6 +52,20 @@ double *ffl_window_values(const fftflow_stream *spectrum)
             window[i] = named_window(spectrum, (double)i / (double)size);
     }
     return window;
+}
+
+fftflow_status ffl_upload_window(const ffl_runtime *runtime, const fftflow_stream *spectrum,
+                                 void *to)
+{
+    double *window = ffl_window_values(spectrum);
+
+    if (!window)
+        return FFTFLOW_ERROR_MEMORY;
+
+    const fftflow_status status = ffl_upload_reals(runtime->queue, to, window,
+                                                   (int64_t)spectrum->fft_size, runtime->precision);
+    free(window);
+    return status;
 }
 
 double *ffl_window_overlap(const fftflow_stream *spectrum, const double *window)

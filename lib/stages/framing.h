@@ -8,6 +8,10 @@
 /* The window's `fft_size` values, to free(); NULL, with the last error set, without memory. */
 double *ffl_window_values(const fftflow_stream *spectrum);
 
+/* Puts those values in device memory, in the runtime's precision. For setting up. */
+fftflow_status ffl_upload_window(const ffl_runtime *runtime, const fftflow_stream *spectrum,
+                                 void *to);
+
 /* For each place within a hop, the sum of the squares of the windows that overlap there. */
 double *ffl_window_overlap(const fftflow_stream *spectrum, const double *window);
 

@@ -1,18 +1,24 @@
 # Each is a folder that defines ffl_NAME_type. The command and the plugin list them in this order.
 stage_names = [
   'convolve',
+  'filter',
   'resample',
   'remix',
+  'shift',
+  'envelope',
+  'channelize',
   'stft',
   'istft',
   'mel',
   'psd',
+  'csd',
+  'correlate',
   'mask',
   'denoise',
   'math',
 ]
 
-lib_sources += files('framing.c', 'joining.c', 'node.c', 'registry.c', 'stage.c')
+lib_sources += files('averager.c', 'framing.c', 'joining.c', 'node.c', 'registry.c', 'stage.c', 'welch.c')
 stage_list = []
 foreach name : stage_names
   subdir(name)

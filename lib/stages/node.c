@@ -3,7 +3,19 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+fftflow_status ffl_stage_new(const ffl_stage_type *type, fftflow_stage **stage)
+{
+    *stage = calloc(1, sizeof **stage);
+    if (!*stage)
+        return FFL_OUT_OF_MEMORY();
+    (*stage)->type = type;
+    for (int i = 0; i < type->param_count; i++)
+        (*stage)->numbers[i] = type->params[i].initial;
+    return FFTFLOW_OK;
+}
 
 void ffl_node_explain(ffl_node *node, const char *format, ...)
 {

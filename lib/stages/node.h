@@ -119,7 +119,20 @@ typedef struct ffl_demand {
     bool needs_f64;         /* f32 arithmetic would miss the accuracy of f32 results */
 } ffl_demand;
 
-/* A function that a type has no use for is NULL, except describe, demand, count and run. */
+/*
+ * What runs in the place of one or more stages of a graph. It starts as zeros, which leave the
+ * stage as it is. The planner frees `stages` whatever the result, and may lower them no further.
+ */
+typedef struct ffl_lowering {
+    int64_t taken; /* stages of the graph */
+    fftflow_stage *stages[2];
+    char note[FFL_METHOD_SIZE]; /* begins the method of the first */
+} ffl_lowering;
+
+/*
+ * A function that a type has no use for is NULL, except describe and demand, and count and run
+ * unless it is always lowered.
+ */
 struct ffl_stage_type {
     fftflow_stage_info info;
     const fftflow_param *params;
@@ -138,6 +151,13 @@ struct ffl_stage_type {
      * channels stay the same if their number does.
      */
     uint64_t (*origin)(const fftflow_stage *stage, const fftflow_stream *in, uint64_t channel);
+    /*
+     * Offers stages that do the work of this one, stages[0], and perhaps of those after it, among
+     * `count` that all fit their inputs. An update of a stage that it takes goes to that stage's
+     * own type, with the first node.
+     */
+    fftflow_status (*lower)(const fftflow_stage *const *stages, int64_t count,
+                            const fftflow_stream *in, ffl_lowering *lowering);
 
     /*
      * Setting up, in three rounds over the chain. `create` knows the streams. `reserve` also knows
@@ -168,6 +188,9 @@ struct ffl_stage_type {
 
 /* NULL where there is none of that name. */
 const ffl_stage_type *ffl_find_stage_type(const char *name);
+
+/* A stage with its defaults, of a type that need not be listed. */
+fftflow_status ffl_stage_new(const ffl_stage_type *type, fftflow_stage **stage);
 
 /* Adds a phrase to what fftflow_chain_explain() says of a node's method. For setting up. */
 void ffl_node_explain(ffl_node *node, const char *format, ...) FFL_PRINTF(2);

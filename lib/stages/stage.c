@@ -35,15 +35,7 @@ fftflow_status fftflow_stage_new(const char *type, fftflow_stage **stage)
 
     FFL_REQUIRE(stage);
     *stage = NULL;
-    if (!found)
-        return refuse_type(type ? type : "");
-    *stage = calloc(1, sizeof **stage);
-    if (!*stage)
-        return FFL_OUT_OF_MEMORY();
-    (*stage)->type = found;
-    for (int i = 0; i < found->param_count; i++)
-        (*stage)->numbers[i] = found->params[i].initial;
-    return FFTFLOW_OK;
+    return found ? ffl_stage_new(found, stage) : refuse_type(type ? type : "");
 }
 
 fftflow_status fftflow_stage_copy(const fftflow_stage *stage, fftflow_stage **copy)

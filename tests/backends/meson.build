@@ -17,21 +17,19 @@ test(
   timeout: 600,
 )
 
-resample_ops = executable(
-  'test-resample-ops',
-  'resample_ops.c',
-  dependencies: [test_support_dep, internal_dep],
-)
-foreach backend : test_backends
-  test(
-    'resample-ops on ' + backend,
-    resample_ops,
-    env: {'FFTFLOW_BACKEND': backend, 'FFTFLOW_MODULE_DIR': meson.project_build_root() / 'lib'},
-    protocol: 'tap',
-    suite: backend,
-    depends: backend_modules,
-    timeout: 600,
-  )
+foreach name, source : {'resample-ops': 'resample_ops.c', 'shift-op': 'shift_op.c'}
+  program = executable('test-' + name, source, dependencies: [test_support_dep, internal_dep])
+  foreach backend : test_backends
+    test(
+      name + ' on ' + backend,
+      program,
+      env: {'FFTFLOW_BACKEND': backend, 'FFTFLOW_MODULE_DIR': meson.project_build_root() / 'lib'},
+      protocol: 'tap',
+      suite: backend,
+      depends: backend_modules,
+      timeout: 600,
+    )
+  endforeach
 endforeach
 
 # The application's own library comes first, so its functions are the ones that are found.

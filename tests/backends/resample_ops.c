@@ -175,7 +175,7 @@ START_TEST(each_step_is_the_direct_sum)
     state = (uint64_t)_i;
     ffl_cascade_plan(ffl_ratio_scale((fftflow_ratio){1, 1 + draw(_i % 3 ? 1 : 40)},
                                      1 + draw(largest), 1 + draw(largest)),
-                     _i % 2 ? FFL_QUALITY_BEST : FFL_QUALITY_HIGH, &cascade);
+                     _i % 2 ? FFL_QUALITY_BEST : FFL_QUALITY_HIGH, 0, &cascade);
     ck_assert_ok(fftflow_device_open(NULL, &device));
     ck_assert_ok(FFL_CALL(device->context, queue_new, device->workers, &queue));
     for (int i = 0; i < cascade.count; i++) {
@@ -206,7 +206,7 @@ START_TEST(every_ratio_within_the_limit_has_a_cascade)
         fftflow_ratio whole = {1, 1};
         ffl_cascade cascade;
 
-        ffl_cascade_plan(ratio, (ffl_quality)(i % 3), &cascade);
+        ffl_cascade_plan(ratio, (ffl_quality)(i % 3), 0, &cascade);
         for (int k = 0; k < cascade.count; k++)
             whole = ffl_ratio_scale(whole, cascade.steps[k].ratio.num, cascade.steps[k].ratio.den);
         if (!isfinite(cascade.cost) || whole.num != ratio.num || whole.den != ratio.den)

@@ -63,6 +63,24 @@ fftflow_chain_settings settings_for(size_t channels, fftflow_format precision)
     };
 }
 
+fftflow_chain_settings settings_of_round(size_t channels, int round)
+{
+    fftflow_chain_settings settings = settings_for(channels, round & 1 ? FFTFLOW_F64 : FFTFLOW_F32);
+
+    settings.input.iq = round & 2;
+    return settings;
+}
+
+void assert_graph_refused(const fftflow_stream *input, const char *graph, const char *part)
+{
+    fftflow_graph *parsed = graph_of(graph);
+    fftflow_stream output;
+
+    ck_assert_int_lt(fftflow_graph_describe(parsed, input, &output), FFTFLOW_OK);
+    ck_assert_contains(fftflow_last_error(), part);
+    fftflow_graph_free(parsed);
+}
+
 fftflow_chain *chain_of(const fftflow_chain_settings *settings, fftflow_stage *first,
                         fftflow_stage *second)
 {

@@ -43,6 +43,12 @@ fftflow_stage *convolve_stage(values taps, const char *settings);
 /* Takes and gives f64, whatever the precision. */
 fftflow_chain_settings settings_for(size_t channels, fftflow_format precision);
 
+/* The same for a round of a test: its bit 0 picks f64, and its bit 1 IQ. */
+fftflow_chain_settings settings_of_round(size_t channels, int round);
+
+/* Asserts that the graph cannot take the input, and that the message has this part. */
+void assert_graph_refused(const fftflow_stream *input, const char *graph, const char *part);
+
 /* Frees the stages. `second` may be NULL. */
 fftflow_chain *chain_of(const fftflow_chain_settings *settings, fftflow_stage *first,
                         fftflow_stage *second);

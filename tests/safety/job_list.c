@@ -58,6 +58,15 @@ const job jobs[] = {
     {BY_SENDING, {"resample to 44101 quality fast", "resample down 9"}, .is_linear = true},
     {BY_SPAN, {"remix select 2,1,2", "remix select 1-2 mono true"}, .is_linear = true},
     {BY_SENDING, .graph = "remix select=2,1 ! denoise fft-size=64 ! convolve taps=1,2"},
+    {BY_SENDING, .change = "shift by 500", .is_linear = true,
+     .graph = "shift by=-900 ! filter lowpass=3000 width=2000 ! resample down=6 quality=fast"},
+    {BY_SPAN, .is_linear = true,
+     .graph = "filter highpass=9000 width=8000 phase=minimum ! filter lowpass=15000 width=8000 ! "
+              "shift by=100 ! channelize bands=4"},
+    {BY_BLOCK, .settings = {.pace = FFTFLOW_PACE_CALLBACK}, .graph = "envelope lowest=2000"},
+    {BY_SENDING, .graph = "csd fft-size=64 average=6 partial=keep"},
+    {BY_SPAN, .graph = "correlate reference=2 max-lag=5 average=300"},
+    {BY_SENDING, .graph = "correlate max-lag=5 average=100 weighting=phat"},
     {BY_TRANSFORM, .is_linear = true},
     {BY_DECONVOLVING},
 };

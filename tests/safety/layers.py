@@ -12,10 +12,11 @@ MAY_USE = {
     "base": set(),
     "backends": {"base"},
     "io": {"base"},
-    "stages": {"base", "backends"},
+    "design": {"base"},
+    "stages": {"base", "backends", "design"},
     "graph": {"base", "backends", "io", "stages"},
     "engine": {"base", "backends", "stages", "graph"},
-    "whole": {"base", "backends", "stages", "graph", "engine"},
+    "whole": {"base", "backends", "design", "stages", "graph", "engine"},
 }
 USERS = ["lib/picture", "plugins", "samples", "tools"]
 INCLUDE = re.compile(r'^#include ["<](?:\.\./)*(?:lib/)?(\S+)[">]', re.M)

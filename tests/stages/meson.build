@@ -1,6 +1,12 @@
 foreach name : [
+  'channelize',
+  'correlate',
+  'csd',
+  'envelope',
+  'filter',
   'remix',
   'resample',
+  'shift',
 ]
   program = executable('test-stage-' + name, name + '.c', dependencies: chains_dep)
   foreach backend : test_backends

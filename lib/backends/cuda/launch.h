@@ -18,6 +18,8 @@ ffl_cuda_launcher ffl_launch_convert, ffl_launch_publish, ffl_launch_mix, ffl_la
     ffl_launch_edges;
 ffl_cuda_launcher ffl_launch_multiply, ffl_launch_average;
 ffl_cuda_launcher ffl_launch_polyphase, ffl_launch_farrow;
+ffl_cuda_launcher ffl_launch_segments, ffl_launch_cross, ffl_launch_relate;
+ffl_cuda_launcher ffl_launch_tune, ffl_launch_shift, ffl_launch_magnitude, ffl_launch_fold;
 ffl_cuda_launcher ffl_launch_features, ffl_launch_math, ffl_launch_denoise, ffl_launch_transpose;
 
 /* Zeroes the imaginary parts at DC and Nyquist, which cuFFT does not promise to ignore. */

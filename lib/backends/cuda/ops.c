@@ -10,6 +10,10 @@ static ffl_cuda_launcher *const launchers[FFL_OP_COUNT] = {
     [FFL_OP_DENOISE] = ffl_launch_denoise,     [FFL_OP_TRANSPOSE] = ffl_launch_transpose,
     [FFL_OP_REMIX] = ffl_launch_remix,         [FFL_OP_AVERAGE] = ffl_launch_average,
     [FFL_OP_POLYPHASE] = ffl_launch_polyphase, [FFL_OP_FARROW] = ffl_launch_farrow,
+    [FFL_OP_TUNE] = ffl_launch_tune,           [FFL_OP_SHIFT] = ffl_launch_shift,
+    [FFL_OP_MAGNITUDE] = ffl_launch_magnitude, [FFL_OP_FOLD] = ffl_launch_fold,
+    [FFL_OP_SEGMENTS] = ffl_launch_segments,   [FFL_OP_CROSS] = ffl_launch_cross,
+    [FFL_OP_RELATE] = ffl_launch_relate,
 };
 
 /* An operation that transforms. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The filters of resampling. Each keeps its sums in registers, and its inputs in shared memory. */
-#include "backends/cuda/device.cuh"
+#include "backends/cuda/shift.cuh"
 #include "backends/resampling.h"
 
 constexpr int WARP = 32;
@@ -113,6 +113,47 @@ static __device__ __forceinline__ void deal_phases(const ffl_resample_op &op,
     }
 }
 
+/* The same for a tuner, whose row is I or Q of the shifted input. */
+template <typename real>
+static __device__ __forceinline__ void deal_shifted(const ffl_resample_op &op,
+                                                    const decimation<real> &shape, int64_t first,
+                                                    int outputs, real *phases)
+{
+    constexpr int AT_ONCE = 7;
+    const bool takes_iq = op.from.ring.rows == op.to.rows;
+    const int stride = BLOCK / shape.factor;
+    const int length = (int)ffl_round_up(outputs, shape.per_thread) + shape.taps;
+    const int64_t position = first * shape.factor - op.polyphase.reach + 1;
+    const auto span = ring_span<real>::of(op.from.ring, blockIdx.y / 2 << takes_iq, position,
+                                          length * shape.factor, op.from.begin, op.from.end);
+    real *to = phases + threadIdx.x % shape.factor * shape.pitch;
+
+    if (threadIdx.x >= stride * shape.factor)
+        return;
+    for (int n = threadIdx.x / shape.factor; n < length; n += AT_ONCE * stride) {
+        const int first_place = n * shape.factor + threadIdx.x % shape.factor;
+        cplx<real> values[AT_ONCE] = {};
+
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            const int place = first_place + i * stride * shape.factor;
+
+            if (span.has(place)) {
+                const real *sample = &span.at(place, op.from.ring.capacity);
+                values[i] = {*sample, takes_iq ? sample[op.from.ring.capacity] : 0};
+            }
+        }
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            const int place = first_place + i * stride * shape.factor;
+            const cplx<real> shifted = values[i] * phasor_at<real>(op.oscillator, position + place);
+
+            if (n + i * stride < length)
+                to[n + i * stride] = blockIdx.y % 2 ? shifted.y : shifted.x;
+        }
+    }
+}
+
 /* Adds a packet of taps. The window is a ring of registers, and TURN is where it starts. */
 template <int TURN, typename real, int PACKETS, int SUMS>
 static __device__ __forceinline__ void slide(const packet<real> *samples, const packet<real> *taps,
@@ -151,7 +192,7 @@ filter_phase(const packet<real> *samples, const packet<real> *taps, int packets,
         slide<2>(samples, taps, window, sums);
 }
 
-template <typename real>
+template <typename real, bool SHIFTS = false>
 static __global__ void __launch_bounds__(BLOCK, 8)
     decimate(ffl_resample_op op, decimation<real> shape)
 {
@@ -167,7 +208,10 @@ static __global__ void __launch_bounds__(BLOCK, 8)
     for (int k = threadIdx.x; k < shape.factor * shape.taps; k += BLOCK)
         taps[k % shape.factor * shape.taps + k / shape.factor] =
             k < 2 * op.polyphase.reach ? ((const real *)op.taps)[k * FFL_PHASE_GROUP] : 0;
-    deal_phases(op, shape, op.position + done, outputs, phases);
+    if constexpr (SHIFTS)
+        deal_shifted(op, shape, op.position + done, outputs, phases);
+    else
+        deal_phases(op, shape, op.position + done, outputs, phases);
     __syncthreads();
     for (int phase = 0; phase < shape.factor && threadIdx.x * SUMS < outputs; phase++)
         filter_phase((const packet<real> *)(phases + phase * shape.pitch + threadIdx.x * SUMS),
@@ -370,6 +414,30 @@ cudaError_t ffl_launch_polyphase(const ffl_op *op, cudaStream_t stream)
 {
     return with_precision(
         op, [&](auto zero) { launch_polyphase<decltype(zero)>(op->resample, stream); });
+}
+
+template <typename real>
+static cudaError_t launch_tune(const ffl_resample_op &op, cudaStream_t stream)
+{
+    const decimation<real> shape(op.polyphase);
+    const dim3 grid(ffl_ceil_div(op.frames, shape.tile), op.to.rows);
+
+    /* The widest bank needs 53 KiB. Asking for the same each time is safe from any thread. */
+    if (shape.shared_bytes() > SHARED_BYTES) {
+        const cudaError_t error = cudaFuncSetAttribute(
+            decimate<real, true>, cudaFuncAttributeMaxDynamicSharedMemorySize, 60 * 1024);
+
+        if (error != cudaSuccess)
+            return error;
+    }
+    decimate<real, true><<<grid, BLOCK, shape.shared_bytes(), stream>>>(op, shape);
+    return cudaGetLastError();
+}
+
+cudaError_t ffl_launch_tune(const ffl_op *op, cudaStream_t stream)
+{
+    return op->precision == FFTFLOW_F32 ? launch_tune<float>(op->resample, stream)
+                                        : launch_tune<double>(op->resample, stream);
 }
 
 /* A thread has one output of one row. */

@@ -121,12 +121,15 @@ static void add_path(builder *build, const ffl_filter_part *part, int64_t channe
 
     const ffl_scan *scan = &part->scans[channel];
     const int64_t kernel = part->first_kernel + channel * (part->is_complex ? COMPLEX_KERNELS : 1);
-    const int64_t is_q = build->in->iq ? row % 2 : 0;
-    const int64_t input_row = build->in->iq ? 2 * input : input;
+    const int64_t is_q = build->filter->gives_iq ? row % 2 : 0;
 
-    add_route(build->filter, input_row + is_q, row, kernel);
-    if (part->is_complex)
-        add_route(build->filter, input_row + 1 - is_q, row, kernel + (is_q ? 1 : 2));
+    if (build->in->iq) {
+        add_route(build->filter, 2 * input + is_q, row, kernel);
+        if (part->is_complex)
+            add_route(build->filter, 2 * input + 1 - is_q, row, kernel + (is_q ? 1 : 2));
+    } else if (part->is_complex || !is_q) {
+        add_route(build->filter, input, row, kernel + is_q);
+    }
     build->energy += scan->energy;
     if (scan->peak_squared > build->peak_squared) {
         build->peak_squared = scan->peak_squared;
@@ -153,7 +156,7 @@ static void route_row(builder *build, const fftflow_stage *stage, const ffl_rout
                       int64_t row, int64_t *next)
 {
     const ffl_filter_part *parts = build->filter->parts;
-    const int64_t output = build->in->iq ? row / 2 : row;
+    const int64_t output = build->filter->gives_iq ? row / 2 : row;
     const bool is_plain = !routing->is_matrix && stage->path_count == 0;
 
     while (*next < stage->path_count && stage->paths[*next].output < output)
@@ -222,12 +225,15 @@ fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
 
     *filter = (ffl_filter){.length = 1, .scale = 1};
     FFL_TRY(ffl_routing_find(stage, in, &routing));
+
+    const int64_t out_width = routing.gives_iq ? 2 : 1;
+    filter->gives_iq = routing.gives_iq;
     filter->input_rows = routing.inputs * width;
-    filter->output_rows = routing.outputs * width;
+    filter->output_rows = routing.outputs * out_width;
     filter->parts = calloc((size_t)(1 + stage->path_count), sizeof *filter->parts);
-    filter->kernels =
-        calloc((size_t)(routing.paths * (in->iq ? COMPLEX_KERNELS : 1)), sizeof *filter->kernels);
-    filter->routes = calloc((size_t)(routing.paths * width * width), sizeof *filter->routes);
+    filter->kernels = calloc((size_t)(routing.paths * (routing.gives_iq ? COMPLEX_KERNELS : 1)),
+                             sizeof *filter->kernels);
+    filter->routes = calloc((size_t)(routing.paths * width * out_width), sizeof *filter->routes);
     if (!filter->parts || !filter->kernels || !filter->routes)
         return FFL_OUT_OF_MEMORY();
     filter->part_count = 1 + stage->path_count;

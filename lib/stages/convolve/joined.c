@@ -19,10 +19,12 @@ fftflow_status ffl_join_filter(const ffl_filter *filter, int64_t lead, int64_t b
                                const ffl_node *node, ffl_join **join)
 {
     const bool iq = node->in->stream.iq;
+    /* To a join, the IQ that complex taps make of real input is two real outputs. */
+    const bool splits_iq = filter->gives_iq && !iq;
     ffl_join_spec spec = {.iq = iq,
                           .channels = filter->input_rows >> iq,
                           .input = node->in->order,
-                          .output = node->out->order,
+                          .output = splits_iq ? FFL_RING_ONLY : node->out->order,
                           .outputs = filter->output_rows >> iq,
                           .taps = 1,
                           .block = block};

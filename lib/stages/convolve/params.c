@@ -65,9 +65,7 @@ static fftflow_status check_taps(const fftflow_array_info *taps, const fftflow_s
     if (length > FFL_MAX_TAPS)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: the filter has %.0f taps, and the limit is %d",
                         taps->name, length, FFL_MAX_TAPS);
-    if (taps->is_complex && !in->iq)
-        return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: complex taps need a complex (IQ) input",
-                        taps->name);
+    routing->gives_iq |= taps->is_complex;
     routing->taps = ffl_max(routing->taps, (int64_t)length);
     return FFTFLOW_OK;
 }
@@ -125,7 +123,8 @@ fftflow_status ffl_routing_find(const fftflow_stage *stage, const fftflow_stream
     fftflow_array *list = stage->arrays[CONVOLVE_TAPS];
 
     *routing = (ffl_routing){file ? file : list, .inputs = (int64_t)in->channels,
-                             .outputs = (int64_t)stage->numbers[CONVOLVE_OUTPUTS], .taps = 1};
+                             .outputs = (int64_t)stage->numbers[CONVOLVE_OUTPUTS],
+                             .gives_iq = in->iq, .taps = 1};
     if (file && list)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "both ir and taps are set; give one filter");
     if (routing->array) {
@@ -159,15 +158,23 @@ int64_t ffl_routing_channel(const ffl_routing *routing, int64_t input, int64_t o
     return ffl_array_columns(fftflow_array_get_info(routing->array)) == 1 ? 0 : input;
 }
 
-fftflow_status ffl_convolve_check(const fftflow_stage *stage, int64_t inputs, int64_t outputs)
+fftflow_status ffl_convolve_check(const fftflow_stage *stage, const fftflow_stream *in,
+                                  const fftflow_stream *out)
 {
+    const int64_t inputs = (int64_t)in->channels;
+    const int64_t outputs = (int64_t)out->channels;
     const double block = stage->numbers[CONVOLVE_BLOCK_SIZE];
     const bool is_bypassed = stage->numbers[CONVOLVE_BYPASS] != 0;
 
     if (block > 0 && block < FFL_SHORTEST_BLOCK)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "block-size must be 0 or at least %d, not %.0f",
                         FFL_SHORTEST_BLOCK, block);
-    if ((is_bypassed || stage->numbers[CONVOLVE_MIX] < 1) && inputs != 1 && inputs != outputs)
+    if (!is_bypassed && stage->numbers[CONVOLVE_MIX] == 1)
+        return FFTFLOW_OK;
+    if (in->iq != out->iq)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s needs IQ input where the taps are complex",
+                        is_bypassed ? "bypass" : "a mix below 1");
+    if (inputs != 1 && inputs != outputs)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID,
                         "%s needs mono input or equal channel counts, not %" PRId64
                         " in and %" PRId64 " out",

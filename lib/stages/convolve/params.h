@@ -44,6 +44,7 @@ typedef struct ffl_routing {
     int64_t inputs;
     int64_t outputs;
     bool is_matrix; /* else each input goes to the output of its own number */
+    bool gives_iq;  /* the input is IQ, or some taps are complex */
     int64_t taps;   /* of the longest, at the stream's rate */
     int64_t paths;  /* at most */
 } ffl_routing;
@@ -61,6 +62,7 @@ fftflow_status ffl_routing_find(const fftflow_stage *stage, const fftflow_stream
 int64_t ffl_routing_channel(const ffl_routing *routing, int64_t input, int64_t output);
 
 /* Refuses settings that are each in range but do not go together. */
-fftflow_status ffl_convolve_check(const fftflow_stage *stage, int64_t inputs, int64_t outputs);
+fftflow_status ffl_convolve_check(const fftflow_stage *stage, const fftflow_stream *in,
+                                  const fftflow_stream *out);
 
 #endif

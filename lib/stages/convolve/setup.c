@@ -23,7 +23,8 @@ static fftflow_status convolve_describe(const fftflow_stage *stage, const fftflo
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "convolve takes a signal, not a spectrum");
     FFL_TRY(ffl_routing_find(stage, in, &routing));
     out->channels = (uint64_t)routing.outputs;
-    return ffl_convolve_check(stage, routing.inputs, routing.outputs);
+    out->iq = routing.gives_iq;
+    return ffl_convolve_check(stage, in, out);
 }
 
 static ffl_demand convolve_demand(const fftflow_stage *stage, const fftflow_stream *in)
@@ -34,8 +35,9 @@ static ffl_demand convolve_demand(const fftflow_stage *stage, const fftflow_stre
         return (ffl_demand){0};
 
     const int64_t partitions = ffl_clamp(routing.taps / 16384, 2, 32);
-    return (ffl_demand){(in->iq ? 2 : 1) * (2.5 * (double)(routing.inputs + routing.outputs) +
-                                            0.25 * (double)(routing.paths * partitions))};
+    return (ffl_demand){(routing.gives_iq ? 2 : 1) *
+                        (2.5 * (double)(routing.inputs + routing.outputs) +
+                         0.25 * (double)(routing.paths * partitions))};
 }
 
 static void set_levels(ffl_convolve *self, const fftflow_stage *stage)
@@ -205,8 +207,12 @@ static fftflow_status prepare_change(ffl_convolve *self, const ffl_filter *filte
     const int64_t lead = ffl_max(self->lead, filter->pre_ring);
     /* A callback cannot wait any longer than it did, so there the new filter is late instead. */
     const int64_t removed_lead = runtime->pace == FFTFLOW_PACE_CALLBACK ? self->lead : lead;
-    const int64_t width = node->in->stream.iq ? 2 : 1;
+    const int64_t width = node->out->stream.iq ? 2 : 1;
 
+    if (filter->gives_iq != node->out->stream.iq)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "the new filter has %s taps, but the stream's output is %s",
+                        filter->gives_iq ? "complex" : "real", filter->gives_iq ? "real" : "IQ");
     if (filter->output_rows != (int64_t)node->out->stream.channels * width)
         return FFL_FAIL(FFTFLOW_ERROR_DATA,
                         "the new filter gives %" PRId64 " channels, but the stream has %" PRIu64,
@@ -264,8 +270,7 @@ static fftflow_status convolve_update(ffl_node *node, const fftflow_stage *stage
 {
     ffl_convolve *self = (ffl_convolve *)node;
 
-    FFL_TRY(ffl_convolve_check(stage, (int64_t)node->in->stream.channels,
-                               (int64_t)node->out->stream.channels));
+    FFL_TRY(ffl_convolve_check(stage, &node->in->stream, &node->out->stream));
     /* With no filter, a bypassed stage keeps the one that it has, and any other is refused. */
     if (ffl_convolve_has_filter(stage) ? !is_same_filter(stage, self->settings)
                                        : stage->numbers[CONVOLVE_BYPASS] == 0)
@@ -279,7 +284,7 @@ const ffl_stage_type ffl_convolve_type = {
              "The result is the plain sum, with no hidden gain or shift, and with the whole tail. "
              "A mono filter serves every channel, one with the input's channels pairs with them, "
              "mono input feeds every channel of the filter, and four channels on stereo input are "
-             "true stereo (LL, LR, RL, RR).",
+             "true stereo (LL, LR, RL, RR). Complex taps make IQ of real input.",
              "taps=0.25,0.5,0.25", FFL_SIGNALS, FFL_SIGNALS},
     .params = ffl_convolve_params,
     .param_count = CONVOLVE_PARAM_COUNT,

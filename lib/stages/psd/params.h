@@ -3,32 +3,13 @@
 #ifndef FFL_PSD_PARAMS_H
 #define FFL_PSD_PARAMS_H
 
-#include "stages/node.h"
+#include "stages/welch.h"
 
 enum {
-    PSD_FFT_SIZE,
-    PSD_HOP,
-    PSD_WINDOW,
-    PSD_KAISER_BETA,
-    PSD_CUSTOM_WINDOW,
-    PSD_DETREND,
-    PSD_SCALING,
-    PSD_AVERAGE,
-    PSD_PARTIAL,
-    PSD_MEAN,
+    PSD_MEAN = WELCH_PARAM_COUNT,
     PSD_VALUES,
     PSD_DB_FLOOR,
     PSD_PARAM_COUNT
-};
-
-enum {
-    DETREND_CONSTANT,
-    DETREND_NONE
-};
-
-enum {
-    PARTIAL_DROP,
-    PARTIAL_KEEP
 };
 
 enum {

@@ -66,11 +66,11 @@ static ffl_lowpass wide_lowpass(ffl_quality quality, double near, double rate)
 
 /* These two give the cost of an output frame, or INFINITY where the filter is too large. */
 
-static double try_polyphase(ffl_resample_step *step)
+static double try_polyphase(ffl_resample_step *step, double filter_radius)
 {
     const fftflow_ratio ratio = step->ratio;
     const double spread = ceil((FFL_PHASE_GROUP - 1) / ffl_ratio_value(ratio));
-    const double reach = ceil(step->lowpass.radius);
+    const double reach = ceil(step->lowpass.radius) + ceil(filter_radius);
     const double width = 2 * reach + spread;
     int64_t period = ratio.num;
 
@@ -123,9 +123,10 @@ static void add_step(ffl_cascade *cascade, ffl_quality quality, fftflow_ratio fr
     *step = (ffl_resample_step){
         .ratio = ffl_ratio_scale(to, from.den, from.num),
         .lowpass = is_sharp ? sharp_lowpass(quality, rate) : wide_lowpass(quality, near, rate),
+        .is_sharp = is_sharp,
     };
 
-    double cost = try_polyphase(step);
+    double cost = try_polyphase(step, is_sharp ? cascade->filter_radius * rate : 0);
     if (isinf(cost) && !is_sharp)
         cost = try_farrow(step, qualities[quality].segment_bits);
     cascade->cost += ffl_ratio_value(to) * cost;
@@ -187,9 +188,10 @@ static void search_down(const ffl_cascade *start, ffl_quality quality, fftflow_r
     }
 }
 
-void ffl_cascade_plan(fftflow_ratio ratio, ffl_quality quality, ffl_cascade *cascade)
+void ffl_cascade_plan(fftflow_ratio ratio, ffl_quality quality, double filter_radius,
+                      ffl_cascade *cascade)
 {
-    static const ffl_cascade empty;
+    const ffl_cascade empty = {.filter_radius = filter_radius};
 
     *cascade = empty;
     if (ratio.num == ratio.den)
@@ -199,4 +201,13 @@ void ffl_cascade_plan(fftflow_ratio ratio, ffl_quality quality, ffl_cascade *cas
         try_endings(&empty, quality, ratio, true, cascade);
     else
         search_down(&empty, quality, (fftflow_ratio){ratio.den, ratio.num}, cascade);
+}
+
+double ffl_cascade_sharp_rate(const ffl_cascade *cascade)
+{
+    double rate = 1;
+
+    for (int i = 0; i < cascade->count && !cascade->steps[i].is_sharp; i++)
+        rate *= ffl_ratio_value(cascade->steps[i].ratio);
+    return rate;
 }

@@ -36,15 +36,24 @@ typedef struct ffl_resample_step {
     ffl_farrow farrow;
     int64_t reach; /* that one's */
     int64_t tap_count;
+    bool is_sharp;
 } ffl_resample_step;
 
 typedef struct ffl_cascade {
     int count;
+    double filter_radius; /* in frames at the lower rate */
     ffl_resample_step steps[FFL_MAX_RESAMPLE_STEPS];
     double cost; /* in multiply-adds for a frame at the lower rate, with memory traffic as such */
 } ffl_cascade;
 
-/* `ratio` is the output's rate over the input's, within the limit. A ratio of 1 has no steps. */
-void ffl_cascade_plan(fftflow_ratio ratio, ffl_quality quality, ffl_cascade *cascade);
+/*
+ * `ratio` is the output's rate over the input's, within the limit. A ratio of 1 has no steps. The
+ * sharp step has room to take in a filter of `filter_radius`; where none has, the cost is infinite.
+ */
+void ffl_cascade_plan(fftflow_ratio ratio, ffl_quality quality, double filter_radius,
+                      ffl_cascade *cascade);
+
+/* The rate of the sharp step's input, over that of the cascade's. */
+double ffl_cascade_sharp_rate(const ffl_cascade *cascade);
 
 #endif

@@ -1,1 +1,1 @@
-lib_sources += files('cascade.c', 'resample.c', 'taps.c')
+lib_sources += files('cascade.c', 'resample.c', 'taps.c', 'tuner.c')

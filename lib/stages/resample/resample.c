@@ -1,33 +1,31 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A change of sample rate. Output frame m is the band-limited signal at time m / to. */
+#include "stages/resample/resample.h"
+
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "backends/resampling.h"
 #include "base/ratio.h"
-#include "stages/node.h"
 #include "stages/resample/taps.h"
+#include "stages/shift/shifter.h"
 
 /* Of one core, for a unit of a cascade's cost in f32. */
 #define COST_NANOSECONDS 0.03
 
-enum {
-    TO,
-    DOWN,
-    QUALITY
-};
-
 static const char *const quality_names[] = {"fast", "high", "best", NULL};
 
 static const fftflow_param params[] = {
-    [TO] = {"to", "HZ", "The rate to change to; 0 leaves it unset", FFTFLOW_PARAM_REAL,
-            .maximum = 1e12},
-    [DOWN] = {"down", "N", "Divide the rate by this instead; 0 leaves it unset",
-              FFTFLOW_PARAM_INTEGER, .maximum = FFL_MAX_RESAMPLE_RATIO},
-    [QUALITY] = {"quality", "NAME",
-                 "Keep 80, 90 or 95 percent of the band, with aliases 80, 120 or 150 dB down",
-                 FFTFLOW_PARAM_CHOICE, .maximum = FFL_QUALITY_BEST, .initial = FFL_QUALITY_HIGH,
-                 .choices = quality_names},
+    [RESAMPLE_TO] = {"to", "HZ", "The rate to change to; 0 leaves it unset", FFTFLOW_PARAM_REAL,
+                     .maximum = 1e12},
+    [RESAMPLE_DOWN] = {"down", "N", "Divide the rate by this instead; 0 leaves it unset",
+                       FFTFLOW_PARAM_INTEGER, .maximum = FFL_MAX_RESAMPLE_RATIO},
+    [RESAMPLE_QUALITY] =
+        {"quality", "NAME",
+         "Keep 80, 90 or 95 percent of the band, with aliases 80, 120 or 150 dB down",
+         FFTFLOW_PARAM_CHOICE, .maximum = FFL_QUALITY_BEST, .initial = FFL_QUALITY_HIGH,
+         .choices = quality_names},
 };
 
 /*
@@ -41,7 +39,9 @@ typedef struct inner_link {
 } inner_link;
 
 typedef struct resampler {
-    ffl_node node;
+    ffl_shifter shifter;
+    bool shifts;
+    fftflow_array *filter;
     fftflow_ratio ratio;
     ffl_cascade cascade;
     void *taps[FFL_MAX_RESAMPLE_STEPS];
@@ -51,11 +51,21 @@ typedef struct resampler {
 /* The output's rate over the input's. */
 static fftflow_ratio ratio_of(const fftflow_stage *stage, const fftflow_stream *in)
 {
-    if (stage->numbers[TO] == 0)
-        return (fftflow_ratio){1, ffl_max(1, (int64_t)stage->numbers[DOWN])};
+    if (stage->numbers[RESAMPLE_TO] == 0)
+        return (fftflow_ratio){1, ffl_max(1, (int64_t)stage->numbers[RESAMPLE_DOWN])};
 
     const fftflow_ratio from = ffl_rate_ratio(in->rate);
-    return ffl_ratio_scale(ffl_rate_ratio(stage->numbers[TO]), from.den, from.num);
+    return ffl_ratio_scale(ffl_rate_ratio(stage->numbers[RESAMPLE_TO]), from.den, from.num);
+}
+
+fftflow_ratio ffl_resample_plan(const fftflow_stage *stage, const fftflow_stream *in,
+                                ffl_cascade *cascade)
+{
+    const fftflow_ratio ratio = ratio_of(stage, in);
+
+    ffl_cascade_plan(ratio, (ffl_quality)stage->numbers[RESAMPLE_QUALITY],
+                     stage->numbers[RESAMPLE_FILTER], cascade);
+    return ratio;
 }
 
 /* frames * ratio, rounded up, and saturated. */
@@ -76,8 +86,8 @@ static int64_t step_output(const ffl_resample_step *step, int64_t frames, bool h
 static fftflow_status resample_describe(const fftflow_stage *stage, const fftflow_stream *in,
                                         fftflow_stream *out)
 {
-    const double to = stage->numbers[TO];
-    const int64_t down = (int64_t)stage->numbers[DOWN];
+    const double to = stage->numbers[RESAMPLE_TO];
+    const int64_t down = (int64_t)stage->numbers[RESAMPLE_DOWN];
 
     if (in->kind != FFTFLOW_SIGNAL)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "resample takes a signal, not a spectrum");
@@ -91,18 +101,20 @@ static fftflow_status resample_describe(const fftflow_stage *stage, const fftflo
         out->rate = to;
     else if (down > 1)
         out->rate = ffl_ratio_value(ffl_ratio_scale(ffl_rate_ratio(in->rate), 1, down));
-    return FFTFLOW_OK;
+    return stage->numbers[RESAMPLE_SHIFTS] != 0
+               ? ffl_shift_describe(stage->numbers[RESAMPLE_BY], in, out)
+               : FFTFLOW_OK;
 }
 
 static ffl_demand resample_demand(const fftflow_stage *stage, const fftflow_stream *in)
 {
-    const ffl_quality quality = (ffl_quality)stage->numbers[QUALITY];
+    const ffl_quality quality = (ffl_quality)stage->numbers[RESAMPLE_QUALITY];
     fftflow_stream out = *in;
     ffl_cascade cascade;
 
     if (resample_describe(stage, in, &out) != FFTFLOW_OK)
         return (ffl_demand){0};
-    ffl_cascade_plan(ratio_of(stage, in), quality, &cascade);
+    ffl_resample_plan(stage, in, &cascade);
     return (ffl_demand){COST_NANOSECONDS * cascade.cost * fmin(1, out.rate / in->rate) *
                             (double)ffl_stream_frame_values(in),
                         quality == FFL_QUALITY_BEST && cascade.count > 0};
@@ -113,6 +125,7 @@ static fftflow_status resample_reset(ffl_node *node)
     resampler *self = (resampler *)node;
     int64_t position = 0;
 
+    ffl_shifter_reset(&self->shifter);
     for (int i = 0; i < self->cascade.count - 1; i++) {
         position = step_output(&self->cascade.steps[i], position, false);
         self->links[i].begin = self->links[i].written = position;
@@ -126,11 +139,15 @@ static fftflow_status resample_create(ffl_node *node, const fftflow_stage *stage
     double frame = 1; /* of a step's input, in frames of the stage's */
     double reach = 0;
 
-    self->ratio = ratio_of(stage, &node->in->stream);
-    ffl_cascade_plan(self->ratio, (ffl_quality)stage->numbers[QUALITY], &self->cascade);
+    self->ratio = ffl_resample_plan(stage, &node->in->stream, &self->cascade);
+    self->shifts = stage->numbers[RESAMPLE_SHIFTS] != 0;
+    self->shifter.wanted = stage->numbers[RESAMPLE_BY];
+    self->filter = fftflow_array_ref(stage->arrays[RESAMPLE_FILTER]);
     for (int i = 0; i < self->cascade.count; i++) {
         reach += (double)self->cascade.steps[i].reach * frame;
         frame /= ffl_ratio_value(self->cascade.steps[i].ratio);
+        ffl_node_explain(node, "%" PRId64 " taps to %.6g Hz", 2 * self->cascade.steps[i].reach,
+                         node->in->stream.rate / frame);
     }
     node->latency = node->ringing = (int64_t)ceil(reach);
     return resample_reset(node);
@@ -153,7 +170,7 @@ static fftflow_status resample_reserve(ffl_node *node)
                           steps[i].tap_count * ffl_format_size(runtime->precision));
         if (i + 1 < self->cascade.count)
             ffl_arena_reserve_ring(&runtime->arena, &self->links[i].ring,
-                                   ffl_stream_frame_values(&node->in->stream),
+                                   ffl_stream_frame_values(&node->out->stream),
                                    at_end + 2 * steps[i + 1].reach, runtime->precision);
     }
     node->out->step_frames = usual;
@@ -171,12 +188,31 @@ static fftflow_status resample_start(ffl_node *node)
         if (!taps)
             return FFL_OUT_OF_MEMORY();
         ffl_resample_taps(step, taps);
+        if (step->is_sharp && self->filter)
+            ffl_resample_fold_in(step, fftflow_array_get_info(self->filter), taps);
 
         const fftflow_status status = ffl_upload_reals(node->runtime->queue, self->taps[i], taps,
                                                        step->tap_count, node->runtime->precision);
         free(taps);
         FFL_TRY(status);
     }
+    return FFTFLOW_OK;
+}
+
+static void resample_destroy(ffl_node *node)
+{
+    fftflow_array_unref(((resampler *)node)->filter);
+}
+
+/* The first step shifts all that it reads anew, so a change takes hold at its next output's time.
+ */
+static fftflow_status resample_poll(ffl_node *node)
+{
+    resampler *self = (resampler *)node;
+    const int64_t next = self->cascade.count > 1 ? self->links[0].written : node->out->written;
+
+    if (self->shifts)
+        ffl_shifter_follow(&self->shifter, ffl_max(0, next) * self->cascade.steps[0].ratio.den);
     return FFTFLOW_OK;
 }
 
@@ -199,9 +235,10 @@ static fftflow_status run_step(const resampler *self, int index, ffl_ring_source
 
     if (frames == 0)
         return FFTFLOW_OK;
-    return FFL_RUN(
-        self->node.runtime, step->kind,
-        .resample = {from, to, position, frames, self->taps[index], step->polyphase, step->farrow});
+    return FFL_RUN(self->shifter.node.runtime,
+                   self->shifts && index == 0 ? FFL_OP_TUNE : step->kind,
+                   .resample = {from, to, position, frames, self->taps[index], step->polyphase,
+                                step->farrow, self->shifter.oscillator});
 }
 
 static fftflow_status resample_run(ffl_node *node, int64_t *frames)
@@ -241,7 +278,9 @@ const ffl_stage_type ffl_resample_type = {
     .create = resample_create,
     .reserve = resample_reserve,
     .start = resample_start,
+    .destroy = resample_destroy,
     .count = resample_count,
     .run = resample_run,
     .reset = resample_reset,
+    .poll = resample_poll,
 };

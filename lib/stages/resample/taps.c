@@ -4,33 +4,16 @@
 #include <math.h>
 
 #include "backends/resampling.h"
+#include "design/kaiser.h"
 
-/* The modified Bessel function I0, by its power series in x squared. */
-static double bessel_i0(double x_squared)
+static double lowpass_at(const ffl_lowpass *lowpass, const ffl_kaiser *window, double time)
 {
-    double sum = 1;
-    double term = 1;
+    const double weight = ffl_kaiser_at(window, time);
 
-    for (int k = 1; term > 1e-17 * sum; k++) {
-        term *= x_squared / (4.0 * k * k);
-        sum += term;
-    }
-    return sum;
+    return weight == 0 ? 0 : weight * ffl_sinc_at(lowpass->cutoff, time);
 }
 
-/* `peak` is the window's value at its centre. */
-static double lowpass_at(const ffl_lowpass *lowpass, double peak, double time)
-{
-    const double place = time / lowpass->radius;
-    const double angle = 2 * M_PI * lowpass->cutoff * time;
-
-    if (fabs(place) >= 1)
-        return 0;
-    return 2 * lowpass->cutoff * (angle == 0 ? 1 : sin(angle) / angle) *
-           bessel_i0(lowpass->beta * lowpass->beta * (1 - place * place)) / peak;
-}
-
-static void fill_polyphase(const ffl_resample_step *step, double peak, double *taps)
+static void fill_polyphase(const ffl_resample_step *step, const ffl_kaiser *window, double *taps)
 {
     const ffl_polyphase *bank = &step->polyphase;
 
@@ -42,14 +25,14 @@ static void fill_polyphase(const ffl_resample_step *step, double peak, double *t
                 const int64_t ticks =
                     (group * FFL_PHASE_GROUP + i) * bank->advance - input * bank->period;
 
-                *taps++ = lowpass_at(&step->lowpass, peak, (double)ticks / (double)bank->period);
+                *taps++ = lowpass_at(&step->lowpass, window, (double)ticks / (double)bank->period);
             }
         }
     }
 }
 
 /* Each cubic passes through the filter at its segment's four Chebyshev nodes. */
-static void fill_farrow(const ffl_resample_step *step, double peak, double *taps)
+static void fill_farrow(const ffl_resample_step *step, const ffl_kaiser *window, double *taps)
 {
     const int64_t width = 2 * step->reach;
     const int64_t unit = FFL_FARROW_UNIT;
@@ -64,7 +47,7 @@ static void fill_farrow(const ffl_resample_step *step, double peak, double *taps
                 const double x = cos(M_PI * (node + 0.5) / FFL_FARROW_TERMS);
                 const double time =
                     (segment + (x + 1) / 2) / segments + (double)(step->reach - 1 - k);
-                const double value = lowpass_at(&step->lowpass, peak, time);
+                const double value = lowpass_at(&step->lowpass, window, time);
 
                 chebyshev[0] += value / 4;
                 chebyshev[1] += value / 2 * x;
@@ -81,7 +64,28 @@ static void fill_farrow(const ffl_resample_step *step, double peak, double *taps
 
 void ffl_resample_taps(const ffl_resample_step *step, double *taps)
 {
-    const double peak = bessel_i0(step->lowpass.beta * step->lowpass.beta);
+    const ffl_kaiser window = ffl_kaiser_of(step->lowpass.radius, step->lowpass.beta);
 
-    (step->kind == FFL_OP_POLYPHASE ? fill_polyphase : fill_farrow)(step, peak, taps);
+    (step->kind == FFL_OP_POLYPHASE ? fill_polyphase : fill_farrow)(step, &window, taps);
+}
+
+void ffl_resample_fold_in(const ffl_resample_step *step, const fftflow_array_info *filter,
+                          double *taps)
+{
+    const int64_t width = step->polyphase.width;
+    const int64_t length = (int64_t)filter->shape[0];
+    const double *values = filter->data;
+
+    for (int64_t output = 0; output < step->tap_count / width; output++) {
+        double *own =
+            taps + output / FFL_PHASE_GROUP * width * FFL_PHASE_GROUP + output % FFL_PHASE_GROUP;
+        double sums[FFL_MAX_FILTER_WIDTH] = {0};
+
+        for (int64_t k = length / 2; k < width - length / 2; k++) {
+            for (int64_t i = 0; i < length; i++)
+                sums[k - length / 2 + i] += own[k * FFL_PHASE_GROUP] * values[i];
+        }
+        for (int64_t k = 0; k < width; k++)
+            own[k * FFL_PHASE_GROUP] = sums[k];
+    }
 }

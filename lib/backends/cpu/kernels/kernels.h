@@ -31,6 +31,8 @@ ffl_cpu_kernel VARIANT(block_forward), VARIANT(multiply), VARIANT(block_inverse)
 ffl_cpu_kernel VARIANT(multiply_inverse);
 ffl_cpu_kernel VARIANT(analyse), VARIANT(synthesise), VARIANT(periodogram), VARIANT(average);
 ffl_cpu_kernel VARIANT(polyphase), VARIANT(farrow);
+ffl_cpu_kernel VARIANT(segments), VARIANT(cross), VARIANT(relate);
+ffl_cpu_kernel VARIANT(tune), VARIANT(shift), VARIANT(magnitude), VARIANT(fold);
 ffl_cpu_kernel VARIANT(features), VARIANT(math), VARIANT(denoise);
 ffl_cpu_kernel VARIANT(whole), VARIANT(transpose);
 

@@ -48,6 +48,38 @@ static const real *transform_segment(const ffl_periodogram_op *op, int64_t chann
     return spare;
 }
 
+static void segments_range(const void *job, int64_t first, int64_t end, int worker)
+{
+    const ffl_segments_op *op = job;
+
+    (void)worker;
+    for (int64_t item = first; item < end; item++) {
+        const int64_t row = item / op->segments;
+        const int64_t segment = op->first + item % op->segments;
+        const int64_t start = ffl_spacing_start(op->spacing, segment);
+        const int64_t length =
+            op->length ? op->length : ffl_spacing_start(op->spacing, segment + 1) - start;
+        real *to = (real *)op->to.data + row * op->to.capacity + item % op->segments * op->size;
+        const real *samples = VARIANT(view)(&op->from, row, start - op->lead, length, to);
+        real coarse = 0;
+        real fine = 0;
+
+        if (op->detrends)
+            ffl_split_mean(samples[0], mean_above_first(samples, length), &coarse, &fine);
+#pragma omp simd
+        for (int64_t i = 0; i < length; i++)
+            to[i] = samples[i] - coarse - fine;
+        memset(to + length, 0, (size_t)(op->size - length) * sizeof *to);
+    }
+}
+
+void VARIANT(segments)(const ffl_op *op, ffl_workers *workers)
+{
+    const ffl_segments_op *own = &op->segments;
+
+    ffl_cpu_share(workers, own->from.ring.rows * own->segments, own->size, segments_range, own);
+}
+
 static void periodogram_range(const void *data, int64_t first, int64_t end, int worker)
 {
     const ffl_periodogram_op *op = data;

@@ -9,6 +9,9 @@ static ffl_cpu_kernel *const ops[FFL_OP_COUNT] = {
     [FFL_OP_MULTIPLY_INVERSE] = VARIANT(multiply_inverse),
     [FFL_OP_POLYPHASE] = VARIANT(polyphase),
     [FFL_OP_FEATURES] = VARIANT(features),
+    [FFL_OP_FOLD] = VARIANT(fold),
+    [FFL_OP_CROSS] = VARIANT(cross),
+    [FFL_OP_TUNE] = VARIANT(tune),
 };
 
 const ffl_cpu_kernels VARIANT(kernels) = {ops, VARIANT(convolution_new), VARIANT(short_time_new)};

@@ -1,0 +1,1 @@
+lib_sources += files('bands.c', 'fourier.c', 'kaiser.c', 'taps.c')
