@@ -254,8 +254,7 @@ static bool draw_image(const struct profile *self, struct panel *panel)
         spans_apply(columns, self->means + i * subject->bins.length, 1, wide + i * self->width);
     for (size_t x = 0; x < self->width; x++) {
         spans_apply(rows, wide + x, self->width, pixels);
-        for (size_t y = 0; y < self->height; y++)
-            values[x * self->height + y] = (float)quantity_show(quantity, pixels[y]);
+        quantity_show_pixels(quantity, pixels, self->height, values + x * self->height);
     }
     const struct axis range = view_choose_colours(&subject->request.view, quantity->shows_db,
                                                   values, self->width * self->height);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "plot/quantity.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -51,11 +52,22 @@ double quantity_measure(const struct quantity *quantity, double real, double ima
 
 double quantity_show(const struct quantity *quantity, double measure)
 {
-    const float narrow = (float)measure;
+    return quantity->shows_db ? 10 * log10(measure) : measure;
+}
 
-    if (!quantity->shows_db)
-        return measure;
-    return 10 / M_LN10 * (isnormal(narrow) ? logf(narrow) : log(measure));
+void quantity_show_pixels(const struct quantity *quantity, const double *measures, size_t count,
+                          float *pixels)
+{
+    const bool shows_db = quantity->shows_db;
+
+    for (size_t i = 0; i < count; i++) {
+        const float narrow = (float)measures[i];
+
+        if (shows_db && narrow >= FLT_MIN && narrow <= FLT_MAX)
+            pixels[i] = (float)(10 / M_LN10) * logf(narrow);
+        else
+            pixels[i] = (float)quantity_show(quantity, measures[i]);
+    }
 }
 
 /* Puts a unit such as m/s in brackets, so that it can be a part of another. */

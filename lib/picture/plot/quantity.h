@@ -38,6 +38,10 @@ struct quantity quantity_of(const fftflow_shape *shape, bool is_level);
 double quantity_measure(const struct quantity *quantity, double real, double imaginary);
 double quantity_show(const struct quantity *quantity, double measure);
 
+/* The same for an image, which needs few digits and is quicker for it. */
+void quantity_show_pixels(const struct quantity *quantity, const double *measures, size_t count,
+                          float *pixels);
+
 /* The unit of what is shown. Those of the signals may be "". NULL means no memory. */
 const char *quantity_unit(const struct quantity *quantity, const char *channel,
                           const char *reference, struct pool *pool);

@@ -19,6 +19,7 @@
 /* The share of the pixels that may lie below the scale. */
 #define DARK_SHARE 0.1
 #define SAMPLE_STRIDE 7
+#define LANES 32
 
 /* Of lines, in dB. */
 #define LEAST_LINE_RANGE 20
@@ -116,18 +117,38 @@ static double find_range(const float *levels, size_t count, double top)
     return (double)step * SCALE_STEP;
 }
 
+/* Several maxima side by side become vector instructions, which one cannot. */
+static float find_extreme(const float *values, size_t count, float sign)
+{
+    float lanes[LANES], most = -INFINITY;
+
+    for (size_t lane = 0; lane < LANES; lane++)
+        lanes[lane] = lane < count % LANES ? sign * values[lane] : -INFINITY;
+    for (size_t i = count % LANES; i < count; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane] =
+                sign * values[i + lane] > lanes[lane] ? sign * values[i + lane] : lanes[lane];
+    for (size_t lane = 0; lane < LANES; lane++)
+        most = fmaxf(most, lanes[lane]);
+    return sign * most;
+}
+
+double view_find_peak(const float *values, size_t count)
+{
+    return find_extreme(values, count, 1);
+}
+
 struct axis view_choose_colours(const struct view_request *request, bool is_db, const float *values,
                                 size_t count)
 {
-    float least = INFINITY, most = -INFINITY;
+    const double most = view_find_peak(values, count);
 
-    for (size_t i = 0; i < count; i++) {
-        least = values[i] < least ? values[i] : least;
-        most = values[i] > most ? values[i] : most;
-    }
-    if (!is_db)
+    if (!is_db) {
+        const double least = find_extreme(values, count, -1);
+
         return most > least && isfinite(most - least) ? (struct axis){AXIS_LINEAR, least, most}
                                                       : view_fit_values(least, most, false);
+    }
 
     /* A full-scale tone is not over 0 dB by its rounding. */
     const double fitting = isfinite(most) ? SCALE_STEP * ceil((most - 0.1) / SCALE_STEP) : 0;

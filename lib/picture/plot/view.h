@@ -27,6 +27,8 @@ int view_choose_height(const struct view_request *request, size_t panels, bool a
 bool view_choose_band(const struct view_request *request, const fftflow_axis *bins,
                       struct axis *band, char error[VIEW_ERROR_SIZE]);
 
+double view_find_peak(const float *values, size_t count);
+
 /* The values at the ends of the colour scale, for an image of these. */
 struct axis view_choose_colours(const struct view_request *request, bool is_db, const float *values,
                                 size_t count);

@@ -104,9 +104,8 @@ static void paint(const struct waterfall *self, double right, double *cells, flo
 
         grid_read(self->grid, from, from + step, subject->request.is_spectrogram, cells);
         for (size_t i = 0; i < subject->count; i++)
-            for (size_t y = 0; y < self->height; y++)
-                images[i][x * self->height + y] =
-                    (float)quantity_show(&subject->quantity, cells[i * self->height + y]);
+            quantity_show_pixels(&subject->quantity, cells + i * self->height, self->height,
+                                 images[i] + x * self->height);
     }
 }
 

@@ -118,11 +118,10 @@ void drawing_add(struct drawing *drawing, const void *data, uint64_t frames)
 static double find_peak(const struct figure *figure)
 {
     const size_t size = (size_t)figure->width * (size_t)figure->height;
-    float peak = -INFINITY;
+    double peak = -INFINITY;
 
-    for (int i = 0; i < figure->panel_count; i++)
-        for (size_t k = 0; figure->panels[i].values && k < size; k++)
-            peak = figure->panels[i].values[k] > peak ? figure->panels[i].values[k] : peak;
+    for (int i = 0; i < figure->panel_count && figure->panels[i].values; i++)
+        peak = fmax(peak, view_find_peak(figure->panels[i].values, size));
     return peak;
 }
 
