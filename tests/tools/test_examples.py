@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs docs/examples.md, and checks what it says of the results; then real files."""
 
+import json
 import os
 import re
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from pixels import Picture
 from support import FFTFLOW, SOURCE, assert_close, assert_says, data_path, fftflow, main, run
+from vectors import Plot
 
 
 def run_section(title):
@@ -21,23 +23,58 @@ def run_section(title):
     )
 
 
-def test_a_vibration_csv():
-    run_section("A vibration CSV")
-    assert Path("bearing.csv").read_text().startswith("Time (s),X (m/s2),Y (m/s2)\n")
-    t, x, y = np.loadtxt("bearing.csv", delimiter=",", skiprows=1).T
-    assert_close(t, np.arange(10_000) / 1000)
-    assert_close(x[5200:-200], 0.1 * np.sin(2 * np.pi * 180 * t[5200:-200]), 1e-3)
-    assert np.abs(x[200:4800]).max() < 1e-3 and np.abs(y[200:-200]).max() < 1e-3
-    assert len(Picture("pump.png").panels) == 2
+def redrawn(call):
+    """The same job as an SVG, whose text can be read."""
+    return Plot(run(FFTFLOW, *call, "--out-type", "svg", "-").stdout)
 
 
-def test_an_iq_capture():
-    run_section("An IQ capture")
-    expected = 0.1 * np.exp(2j * np.pi * 0.15 * np.arange(200_000))
-    assert_close(np.fromfile("station.sigmf-data", "<c8")[200:-200], expected[200:-200], 1e-2)
-    assert np.all(np.load("waterfall.npy").argmax(axis=2) == 150)
+def test_a_bearings_fault():
+    run_section("A bearing's fault")
+    assert Path("envelope.png").read_bytes().startswith(b"\x89PNG")
+    graph = "filter highpass=2500 lowpass=4500 ! envelope ! resample to=2000 ! psd"
+    plot = redrawn(["run", graph, "bearing.csv"])
+    assert plot.peaks[:3] == ["107 Hz", "214 Hz", "321 Hz"]
+    assert {"Housing", "PSD (dB re 1 g²/Hz)"} <= set(plot.texts)
+
+
+def test_a_hammer_test():
+    run_section("A hammer test")
+    plot = redrawn(["csd", "--reference", "1", "--values", "transfer", "hammer-test.csv"])
+    assert {"Tip", "Gain (dB re 1 (m/s2)/N)", "Phase (deg)"} <= set(plot.texts), plot.texts
+    assert sorted(round(float(peak.split()[0])) for peak in plot.peaks) == [120, 410]
+    gain, phase = plot.lines
+    for hz in (120, 410):
+        assert abs(np.interp(hz, *gain.T) + 20) < 1
+        assert np.interp(hz - 20, *phase.T) > 45 and np.interp(hz + 20, *phase.T) < -45
+    assert np.loadtxt("coherence.csv", delimiter=",", skiprows=1)[[120, 410], 2].min() > 0.99
+
+
+def test_one_station_of_a_capture():
+    run_section("One station of a capture")
+    expected = 0.1 * np.exp(2j * np.pi * 0.05 * np.arange(20_000))
+    assert_close(np.fromfile("station.sigmf-data", "<c8")[200:-200], expected[200:-200], 1e-4)
+    meta = json.loads(Path("station.sigmf-meta").read_text())
+    assert meta["global"]["core:sample_rate"] == 200e3
+    assert meta["captures"] == [{"core:sample_start": 0, "core:frequency": 100.3e6}]
+    assert meta["annotations"] == [{"core:sample_start": 5000, "core:sample_count": 10_000}]
+    assert Plot("station.svg").peaks == ["100.31 MHz"]
     [panel] = Picture("capture.png").panels
     assert abs(panel[:, 500].argmax() - len(panel) / 4) <= 1
+
+
+def test_watching_64_bands():
+    run_section("Watching 64 bands")
+    bands = np.load("bands.npy")
+    assert bands.shape == (2, 64, 256) and bands[0].max() < 1e-4 * bands.max()
+    assert np.unravel_index(bands.argmax(), bands.shape) == (1, 8, 16)
+
+
+def test_delays_between_microphones():
+    run_section("Delays between microphones")
+    table = np.loadtxt("delays.csv", delimiter=",", skiprows=1)
+    assert_close(table[table[:, 1:].argmax(axis=0), 0], np.array([0, 12, 48, -30]) / 48_000)
+    plot = Plot("delays.svg")
+    assert plot.peaks == ["250 us", "1 ms", "-625 us"] and "Lag (ms)" in plot.texts
 
 
 def test_a_1024_channel_array():

@@ -113,6 +113,28 @@ def test_many_channels_make_an_image_however_weak_they_are():
         assert np.abs(panel[::2].argmax(axis=1) - (20 + 10 * np.arange(40))).max() <= 1
 
 
+def test_each_pair_is_drawn_once_with_its_delay():
+    x = noise(3000, 1)[:, 0]
+    write_log("a,b,c", np.column_stack([x, np.roll(x, 7), -np.roll(x, -12)]))
+    fftflow("correlate --max-lag 30 log.csv out.svg")
+    plot = Plot("out.svg")
+    assert [text for text in plot.texts if " to " in text] == ["a to b", "a to c", "b to c"]
+    assert plot.peaks == ["7 ms", "-12 ms", "-19 ms"]
+    assert_top(plot.lines[0], 7, x @ x, 0.1, 1)
+    assert_top(plot.lines[1] * [1, -1], -12, x @ x, 0.1, 1)
+
+
+def test_many_correlations_are_an_image_of_channel_against_lag():
+    x = noise(2000, 1)[:, 0]
+    np.save("in.npy", np.column_stack([np.roll(x, delay) for delay in range(24)]))
+    call = "correlate --rate 1 --max-lag 32 --width 64 in.npy out.png"
+    fftflow(call, "--reference 1 --height 48")
+    assert np.abs(Picture("out.png").panels[0][::2].argmax(axis=1) - np.arange(32, 56)).max() <= 1
+    fftflow(call, "--height 276")
+    delays = np.array([b - a for a in range(24) for b in range(a + 1, 24)])
+    assert np.abs(Picture("out.png").panels[0].argmax(axis=1) - 32 - delays).max() <= 1
+
+
 def test_each_unit_has_its_own_colour_scale():
     write_log("X (g),Y (g),P (Pa)", tone([100] * 3, 2000) * [1, 0.1, 1e4] + noise(2000, 3) / 1e4)
     fftflow("spectrogram log.csv out.svg")

@@ -14,14 +14,17 @@ struct picture {
     bool has_frames;
 };
 
-static void describe(const fftflow_stream *stream, char *text, size_t size)
+static void describe(const struct sink_request *request, char *text, size_t size)
 {
+    const fftflow_stream *stream = &request->stream;
+    const uint64_t origin = stream->reference ? request->channel_origins[stream->reference - 1] : 0;
+
     text_append(text, size, "%s", stream->iq ? " IQ" : "");
     if (stream->kind == FFTFLOW_SPECTRUM && stream->values != FFTFLOW_VALUES_CORRELATION)
         text_append(text, size, ", %s window of %" PRIu64, fftflow_window_name(stream->window),
                     stream->fft_size);
     if (stream->reference)
-        text_append(text, size, ", against channel %" PRIu64, stream->reference);
+        text_append(text, size, ", against channel %" PRIu64, origin ? origin : stream->reference);
 }
 
 static double expect_seconds(const fftflow_file_info *input)
@@ -61,7 +64,7 @@ static bool open_picture(void *state, const struct sink_request *request, fftflo
                                        : (struct tone_scaling){2, 4, stream->fft_size % 2 == 0};
     picture->request = request;
     *format = stream->format;
-    describe(stream, wanted.details, sizeof wanted.details);
+    describe(request, wanted.details, sizeof wanted.details);
     return failure_check(failure, fftflow_stream_get_shape(stream, &wanted.plot.shape), NULL) &&
            drawing_open(&wanted, &picture->drawing, failure);
 }
