@@ -244,16 +244,16 @@ static bool draw_image(const struct profile *self, struct panel *panel)
     const struct spans *columns =
         spans_new(&subject->bins, &subject->band, (int)self->width, quantity->shows_db, pool);
     const struct spans *rows = spans_new(&series, &up.range, (int)self->height, false, pool);
-    double *wide = pool_take(pool, subject->count * self->width, sizeof *wide);
+    double *column = pool_take(pool, subject->count, sizeof *column);
     double *pixels = pool_take(pool, self->height, sizeof *pixels);
     float *values = pool_take(pool, self->width * self->height, sizeof *values);
 
-    if (!columns || !rows || !wide || !pixels || !values)
+    if (!columns || !rows || !column || !pixels || !values)
         return false;
-    for (size_t i = 0; i < subject->count; i++)
-        spans_apply(columns, self->means + i * subject->bins.length, 1, wide + i * self->width);
     for (size_t x = 0; x < self->width; x++) {
-        spans_apply(rows, wide + x, self->width, pixels);
+        for (size_t i = 0; i < subject->count; i++)
+            column[i] = spans_pick(columns, x, self->means + i * subject->bins.length, 1);
+        spans_apply(rows, column, 1, pixels);
         quantity_show_pixels(quantity, pixels, self->height, values + x * self->height);
     }
     const struct axis range = view_choose_colours(&subject->request.view, quantity->shows_db,

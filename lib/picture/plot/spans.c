@@ -60,17 +60,26 @@ static double interpolate(const struct spans *spans, const double *values, size_
     return magnitude * magnitude;
 }
 
+static inline double pick(const struct spans *spans, struct span span, const double *values,
+                          size_t stride)
+{
+    double most = span.count == 0 ? interpolate(spans, values, stride, span) : 0;
+
+    for (int64_t i = span.first; i < span.first + span.count; i++) {
+        const double value = values[spans_index(&spans->axis, i) * stride];
+
+        most = fabs(value) > fabs(most) ? value : most;
+    }
+    return most;
+}
+
+double spans_pick(const struct spans *spans, size_t pixel, const double *values, size_t stride)
+{
+    return pick(spans, spans->each[pixel], values, stride);
+}
+
 void spans_apply(const struct spans *spans, const double *values, size_t stride, double *pixels)
 {
-    for (int pixel = 0; pixel < spans->count; pixel++) {
-        const struct span span = spans->each[pixel];
-        double most = span.count == 0 ? interpolate(spans, values, stride, span) : 0;
-
-        for (int64_t i = span.first; i < span.first + span.count; i++) {
-            const double value = values[spans_index(&spans->axis, i) * stride];
-
-            most = fabs(value) > fabs(most) ? value : most;
-        }
-        pixels[pixel] = most;
-    }
+    for (int pixel = 0; pixel < spans->count; pixel++)
+        pixels[pixel] = pick(spans, spans->each[pixel], values, stride);
 }

@@ -9,6 +9,9 @@
 #include "jobs/drawing.h"
 #include "jobs/output.h"
 
+/* That of a stream's spectrum. */
+#define MOST_HZ_ROWS (1 << 24)
+
 struct labelled {
     struct array_job *job;
     const fftflow_array_info *array;
@@ -150,6 +153,10 @@ bool array_save_with_axes(struct array_job *job, const fftflow_array *result)
         return failure_set(&job->failure, FFTFLOW_ERROR_DATA,
                            "%s gives no sample rate, which %s needs; use --rate",
                            path_input_name(job->input), is_picture ? "an axis of time" : "--hz");
+    if (!is_picture && (job->input_rows < 2 || job->input_rows > MOST_HZ_ROWS))
+        return failure_set(&job->failure, FFTFLOW_ERROR_DATA,
+                           "%s: --hz takes from 2 to %d samples, not %" PRIu64,
+                           path_input_name(job->input), MOST_HZ_ROWS, job->input_rows);
     reopen_input(&self);
 
     const bool ok = !is_picture               ? write_table(&self)

@@ -11,7 +11,6 @@ struct picture {
     const struct sink_request *request;
     struct drawing *drawing;
     bool is_spectrogram;
-    bool has_frames;
 };
 
 static void describe(const struct sink_request *request, char *text, size_t size)
@@ -78,10 +77,7 @@ static bool open_spectrogram(void *state, const struct sink_request *request,
 
 static fftflow_status add_to_picture(void *state, const void *data, uint64_t frames)
 {
-    struct picture *picture = state;
-
-    picture->has_frames |= frames > 0;
-    drawing_add(picture->drawing, data, frames);
+    drawing_add(((struct picture *)state)->drawing, data, frames);
     return FFTFLOW_OK;
 }
 
@@ -93,11 +89,6 @@ static bool commit_picture(void *state, uint64_t signal_frames, struct sink_leve
     const double frames = signal_frames == FFTFLOW_UNKNOWN ? 0 : (double)signal_frames;
     double peak_db = 0;
 
-    if (frames > 0 && !picture->has_frames)
-        return failure_set(
-            failure, FFTFLOW_ERROR_DATA,
-            "%s: there is nothing to draw, since %.0f frames are too few for a window of %" PRIu64,
-            path_input_name(request->input), frames, request->stream.fft_size);
     if (!drawing_commit(picture->drawing, frames / request->stream.rate,
                         picture->is_spectrogram ? &peak_db : NULL, failure))
         return false;
