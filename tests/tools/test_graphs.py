@@ -109,6 +109,7 @@ def test_sigmf_follows_the_rate():
         {"core:sample_start": 100, "core:sample_count": 25, "core:label": "key"}
     ]
     assert len(np.fromfile("o.sigmf-data", "<c8")) == 500
+    assert fftflow_json("info o.sigmf-data")[0]["centre_frequency"] == 433.92e6
 
 
 def test_selected_channels_keep_their_speakers():

@@ -128,6 +128,8 @@ static void print_json(const struct inspection *file)
                               fftflow_values_name(stream->values), "mel", stream->mel, "fft_size",
                               (json_int_t)stream->fft_size, "hop", (json_int_t)stream->hop,
                               "window", fftflow_window_name(stream->window)));
+    if (stream->centre_frequency != 0)
+        json_object_set_new(object, "centre_frequency", json_real(stream->centre_frequency));
     report_json(object);
 }
 
@@ -157,6 +159,8 @@ static void print_text(const struct inspection *file)
         printf("  rate         %.12g Hz\n", stream->rate);
     else
         puts("  rate         unknown; give it with --rate");
+    if (stream->centre_frequency != 0)
+        printf("  centre       %.12g Hz\n", stream->centre_frequency);
     print_channels(info);
     printf("  length       %" PRIu64 " frame%s", file->frames, file->frames == 1 ? "" : "s");
     if (duration_of(file) >= 0)
