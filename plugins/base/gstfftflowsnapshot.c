@@ -11,6 +11,7 @@
 #define RATE_PARAM "to"
 
 struct _GstFftflowSnapshot {
+    gint references; /* atomic */
     fftflow_graph *graph;
 
     GMutex lock;
@@ -19,8 +20,9 @@ struct _GstFftflowSnapshot {
 
 static GstFftflowSnapshot *snapshot_new(fftflow_graph *graph)
 {
-    GstFftflowSnapshot *self = g_atomic_rc_box_new0(GstFftflowSnapshot);
+    GstFftflowSnapshot *self = g_new0(GstFftflowSnapshot, 1);
 
+    self->references = 1;
     self->graph = graph;
     g_mutex_init(&self->lock);
     return self;
@@ -46,21 +48,19 @@ GstFftflowSnapshot *gst_fftflow_snapshot_copy(const GstFftflowSnapshot *self, GE
 
 GstFftflowSnapshot *gst_fftflow_snapshot_ref(GstFftflowSnapshot *self)
 {
-    return g_atomic_rc_box_acquire(self);
+    g_atomic_int_inc(&self->references);
+    return self;
 }
 
-static void clear(gpointer data)
+/* Not an atomic GRcBox, whose counting ThreadSanitizer cannot see. */
+void gst_fftflow_snapshot_unref(GstFftflowSnapshot *self)
 {
-    GstFftflowSnapshot *self = data;
-
+    if (!g_atomic_int_dec_and_test(&self->references))
+        return;
     fftflow_graph_free(self->graph);
     g_mutex_clear(&self->lock);
     g_free(self->map);
-}
-
-void gst_fftflow_snapshot_unref(GstFftflowSnapshot *self)
-{
-    g_atomic_rc_box_release_full(self, clear);
+    g_free(self);
 }
 
 fftflow_graph *gst_fftflow_snapshot_get_graph(const GstFftflowSnapshot *self)
