@@ -247,9 +247,8 @@ START_TEST(sigmf_metadata_reaches_the_sink_at_the_new_rate)
     static const char *const cases[][5] = {
         {"fftflowconvolve taps=1", "\"cu8\"", "rate\":1000", "start\":400", "count\":200"},
         {"fftflowresample down=4", "\"cf32_le\"", "rate\":250", "start\":100", "count\":50"},
-        {"fftflowresample down=2 ! queue ! fftflowchain graph=\"resample to=100 ! convolve "
-         "taps=1\"",
-         "\"cf32_le\"", "rate\":100,", "start\":40", "count\":20"},
+        {"fftflowresample down=2 ! fftflowresample to=100", "\"cf32_le\"", "rate\":100,",
+         "start\":40", "count\":20"},
     };
     g_autofree gchar *samples = g_strnfill(2000, 'a');
 

@@ -381,6 +381,20 @@ START_TEST(a_psd_reaches_a_file_and_comes_back)
 }
 END_TEST
 
+/* The row takes 100 ms, and its timestamp is in the middle of them. */
+START_TEST(a_sink_that_plays_by_the_clock_gets_a_mean_once_it_is_ready)
+{
+    g_autofree double *x = reference_noise(4800, 1);
+    g_autoptr(Rig) rig = rig_new(TRUE, "fftflowpsd fft-size=480 hop=480 average=10");
+
+    rig_start(rig, RATE, 1);
+    rig_push(rig, x, 4800, 480);
+    rig_drain(rig);
+    ck_assert_uint_eq(GST_BUFFER_PTS(rig_buffer_at(rig, 0)), 50 * GST_MSECOND);
+    ck_assert_uint_eq(gst_harness_query_latency(rig->harness), 50 * GST_MSECOND);
+}
+END_TEST
+
 START_TEST(a_mean_passes_over_lost_packets)
 {
     g_autofree double *x = reference_noise(9600, 1);
@@ -472,6 +486,7 @@ Suite *test_suite(void)
     rig_add(suite, times_and_events_hold_past_frame_2_to_the_32, 2);
     rig_add(suite, latency_adds_up_across_rates, 1);
     rig_add(suite, a_psd_reaches_a_file_and_comes_back, 2);
+    rig_add(suite, a_sink_that_plays_by_the_clock_gets_a_mean_once_it_is_ready, 1);
     rig_add(suite, a_mean_passes_over_lost_packets, 2);
     rig_add(suite, too_short_a_stream_is_an_error_and_too_short_a_part_a_warning, 2);
     rig_add(suite, a_stage_that_is_slow_to_start_does_not_stall_a_tee, 2);
