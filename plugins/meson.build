@@ -14,10 +14,10 @@ gst_license = get_option('cpu_fft') == 'fftw' ? 'GPL' : 'LGPL'
 gst_plugin = shared_module(
   'gstfftflow',
   files(
+    'base/gstfftflowbasefilter.c',
     'base/gstfftflowcaps.c',
     'base/gstfftflowclass.c',
     'base/gstfftflowdevice.c',
-    'base/gstfftflowfilter.c',
     'base/gstfftflowframes.c',
     'base/gstfftflowinfo.c',
     'base/gstfftflowmemory.c',

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs a whole graph in one chain. Each stage is a child, whose properties are its parameters. */
+#include "base/gstfftflowbasefilter.h"
 #include "base/gstfftflowcaps.h"
-#include "base/gstfftflowfilter.h"
 #include "elements/gstfftflowchild.h"
 #include "elements/gstfftflowelements.h"
 
@@ -12,15 +12,15 @@ enum {
 };
 
 typedef struct {
-    GstFftflowFilter parent;
+    GstFftflowBaseFilter parent;
     GPtrArray *children; /* under the object lock; a new graph replaces the array whole */
 } GstFftflowChain;
 
-typedef GstFftflowFilterClass GstFftflowChainClass;
+typedef GstFftflowBaseFilterClass GstFftflowChainClass;
 
 static void child_proxy_init(GstChildProxyInterface *interface);
 
-G_DEFINE_TYPE_WITH_CODE(GstFftflowChain, gst_fftflow_chain, GST_TYPE_FFTFLOW_FILTER,
+G_DEFINE_TYPE_WITH_CODE(GstFftflowChain, gst_fftflow_chain, GST_TYPE_FFTFLOW_BASE_FILTER,
                         G_IMPLEMENT_INTERFACE(GST_TYPE_CHILD_PROXY, child_proxy_init))
 
 static GPtrArray *get_children(gpointer chain)
@@ -117,8 +117,8 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     if (id == PROP_GRAPH)
-        g_value_take_string(value,
-                            gst_fftflow_settings_get_graph(GST_FFTFLOW_FILTER(object)->settings));
+        g_value_take_string(
+            value, gst_fftflow_settings_get_graph(GST_FFTFLOW_BASE_FILTER(object)->settings));
     else
         gst_fftflow_get_field(object, id, value, spec);
 }
@@ -152,7 +152,7 @@ static void gst_fftflow_chain_class_init(GstFftflowChainClass *klass)
     object_class->dispose = dispose;
     object_class->finalize = finalize;
     gst_fftflow_class_describe(klass, &description);
-    gst_fftflow_filter_class_set_stage(klass, NULL);
+    gst_fftflow_base_filter_class_set_stage(klass, NULL);
     g_object_class_install_property(
         object_class, PROP_GRAPH,
         g_param_spec_string("graph", "Graph",

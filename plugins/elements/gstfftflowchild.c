@@ -17,7 +17,7 @@ static void set_property(GObject *object, guint id, const GValue *value,
     g_autoptr(GstObject) filter = gst_object_get_parent(GST_OBJECT(object));
 
     if (filter)
-        gst_fftflow_settings_set(GST_FFTFLOW_FILTER(filter)->settings, self->index,
+        gst_fftflow_settings_set(GST_FFTFLOW_BASE_FILTER(filter)->settings, self->index,
                                  fftflow_stage_param(self->info->name, id - 1), value);
 }
 
@@ -27,7 +27,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
     g_autoptr(GstObject) filter = gst_object_get_parent(GST_OBJECT(object));
     g_auto(GValue) kept = G_VALUE_INIT;
 
-    if (filter && gst_fftflow_settings_get(GST_FFTFLOW_FILTER(filter)->settings, self->index,
+    if (filter && gst_fftflow_settings_get(GST_FFTFLOW_BASE_FILTER(filter)->settings, self->index,
                                            fftflow_stage_param(self->info->name, id - 1), &kept)) {
         g_value_copy(&kept, value);
         return;
@@ -75,7 +75,7 @@ static GType child_type(const fftflow_stage_info *info)
     return known ? known : g_type_register_static(GST_TYPE_OBJECT, name, &type, 0);
 }
 
-GstObject *gst_fftflow_child_new(GstFftflowFilter *filter, guint index,
+GstObject *gst_fftflow_child_new(GstFftflowBaseFilter *filter, guint index,
                                  const fftflow_stage_info *info, const gchar *name)
 {
     Child *self = g_object_new(child_type(info), "name", name, NULL);

@@ -3,10 +3,10 @@
 #ifndef GST_FFTFLOW_CHILD_H
 #define GST_FFTFLOW_CHILD_H
 
-#include "base/gstfftflowfilter.h"
+#include "base/gstfftflowbasefilter.h"
 
 /* A child of `filter`, and a reference to it. Once it is unparented, setting it does nothing. */
-GstObject *gst_fftflow_child_new(GstFftflowFilter *filter, guint index,
+GstObject *gst_fftflow_child_new(GstFftflowBaseFilter *filter, guint index,
                                  const fftflow_stage_info *info, const gchar *name);
 
 /* Notes the values that the graph's text gives, which its properties have until they are set. */

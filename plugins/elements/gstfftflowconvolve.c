@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "base/gstfftflowfilter.h"
+#include "base/gstfftflowbasefilter.h"
 #include "base/gstfftflowparams.h"
 #include "elements/gstfftflowelements.h"
 
@@ -17,13 +17,13 @@ enum {
 };
 
 typedef struct {
-    GstFftflowFilter parent;
+    GstFftflowBaseFilter parent;
     gint drains_on_changes; /* atomic */
 } GstFftflowConvolve;
 
-typedef GstFftflowFilterClass GstFftflowConvolveClass;
+typedef GstFftflowBaseFilterClass GstFftflowConvolveClass;
 
-G_DEFINE_TYPE(GstFftflowConvolve, gst_fftflow_convolve, GST_TYPE_FFTFLOW_FILTER)
+G_DEFINE_TYPE(GstFftflowConvolve, gst_fftflow_convolve, GST_TYPE_FFTFLOW_BASE_FILTER)
 
 static guint rate_changed_signal;
 
@@ -73,7 +73,7 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
                          g_value_get_boolean(value));
         break;
     default:
-        gst_fftflow_filter_set_stage_property(object, id, value, spec);
+        gst_fftflow_base_filter_set_stage_property(object, id, value, spec);
     }
 }
 
@@ -94,7 +94,7 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
                             g_atomic_int_get(&((GstFftflowConvolve *)object)->drains_on_changes));
         break;
     default:
-        gst_fftflow_filter_get_stage_property(object, id, value, spec);
+        gst_fftflow_base_filter_get_stage_property(object, id, value, spec);
     }
 }
 
@@ -135,12 +135,12 @@ static void gst_fftflow_convolve_class_init(GstFftflowConvolveClass *klass)
 {
     const fftflow_stage_info *stage = gst_fftflow_stage_type_find("convolve");
 
-    gst_fftflow_filter_class_describe_stage(klass, stage);
+    gst_fftflow_base_filter_class_describe_stage(klass, stage);
     G_OBJECT_CLASS(klass)->set_property = set_property;
     G_OBJECT_CLASS(klass)->get_property = get_property;
     klass->traits.rate_changed = rate_changed;
     klass->traits.restarts_for = restarts_for;
-    gst_fftflow_filter_class_set_stage(klass, stage);
+    gst_fftflow_base_filter_class_set_stage(klass, stage);
     install_properties(G_OBJECT_CLASS(klass));
     rate_changed_signal = g_signal_new("rate-changed", G_TYPE_FROM_CLASS(klass), G_SIGNAL_RUN_LAST,
                                        0, NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_INT);

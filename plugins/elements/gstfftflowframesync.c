@@ -20,7 +20,7 @@ typedef struct {
 } Side;
 
 struct _GstFftflowFrameSync {
-    GstFftflowFilter *filter;
+    GstFftflowBaseFilter *filter;
     GThread *thread;
 
     GMutex lock;
@@ -43,7 +43,7 @@ static void empty_side(Side *side)
     *side = (Side){0};
 }
 
-GstFftflowFrameSync *gst_fftflow_frame_sync_new(GstFftflowFilter *filter)
+GstFftflowFrameSync *gst_fftflow_frame_sync_new(GstFftflowBaseFilter *filter)
 {
     GstFftflowFrameSync *self = g_new(GstFftflowFrameSync, 1);
 
@@ -131,7 +131,7 @@ static void end_call(GstFftflowFrameSync *self)
 
 static void pass_event(GstFftflowFrameSync *self, GstEvent *event)
 {
-    GstFftflowFilter *filter = self->filter;
+    GstFftflowBaseFilter *filter = self->filter;
     const GstFlowReturn flow = self->flow;
     GstCaps *caps = NULL;
     /* Upstream posts the error for a failed flow, but a short stream ends before it hears. */
@@ -145,9 +145,9 @@ static void pass_event(GstFftflowFrameSync *self, GstEvent *event)
     /* The operand's caps may be about to change too, so they count only once frames meet. */
     if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
         gst_event_parse_caps(event, &caps);
-        gst_fftflow_filter_set_operand_caps(filter, caps);
+        gst_fftflow_base_filter_set_operand_caps(filter, caps);
     }
-    gst_fftflow_filter_sink_event(filter->sinkpad, GST_OBJECT(filter), event);
+    gst_fftflow_base_filter_sink_event(filter->sinkpad, GST_OBJECT(filter), event);
     end_call(self);
 }
 
@@ -162,7 +162,7 @@ static void refuse_buffer(GstFftflowFrameSync *self, Side *side)
     self->flow = GST_FLOW_ERROR;
     begin_call(self);
 
-    gst_fftflow_filter_fail(self->filter, error);
+    gst_fftflow_base_filter_fail(self->filter, error);
 
     end_call(self);
 }
@@ -193,8 +193,8 @@ static void pass_frames(GstFftflowFrameSync *self, gsize frames)
 
     self->frames += frames;
     begin_call(self);
-    gst_fftflow_filter_set_operand_caps(self->filter, caps);
-    const GstFlowReturn flow = gst_fftflow_filter_chain_pair(self->filter, buffer, operand);
+    gst_fftflow_base_filter_set_operand_caps(self->filter, caps);
+    const GstFlowReturn flow = gst_fftflow_base_filter_chain_pair(self->filter, buffer, operand);
     end_call(self);
 
     if (flow != self->flow)
@@ -338,18 +338,18 @@ static void begin_flush(GstFftflowFrameSync *self, Side *side)
 
 static gboolean end_flush(GstFftflowFrameSync *self, Side *side, GstEvent *event)
 {
-    GstFftflowFilter *filter = self->filter;
+    GstFftflowBaseFilter *filter = self->filter;
     gboolean result = TRUE;
 
     begin_flush(self, side);
     if (side == &self->input) {
-        gst_fftflow_filter_unblock(filter);
+        gst_fftflow_base_filter_unblock(filter);
         g_mutex_lock(&self->lock);
         while (self->is_busy)
             g_cond_wait(&self->changed, &self->lock);
         reset(self);
         g_mutex_unlock(&self->lock);
-        result = gst_fftflow_filter_sink_event(filter->sinkpad, GST_OBJECT(filter), event);
+        result = gst_fftflow_base_filter_sink_event(filter->sinkpad, GST_OBJECT(filter), event);
     } else {
         gst_event_unref(event);
     }
@@ -378,7 +378,7 @@ gboolean gst_fftflow_frame_sync_sink_event(GstFftflowFrameSync *self, GstPad *pa
         return add_item(self, side, event);
     }
     if (side == &self->input)
-        return gst_fftflow_filter_sink_event(pad, GST_OBJECT(self->filter), event);
+        return gst_fftflow_base_filter_sink_event(pad, GST_OBJECT(self->filter), event);
     gst_event_unref(event);
     return TRUE;
 }
@@ -402,7 +402,7 @@ gboolean gst_fftflow_frame_sync_src_event(GstFftflowFrameSync *self, GstEvent *e
     const gint holds = (flags & GST_SEEK_FLAG_FLUSH) != 0;
     count_seeks(self, holds);
     const gboolean result =
-        gst_fftflow_filter_src_event(self->filter->srcpad, GST_OBJECT(self->filter), event);
+        gst_fftflow_base_filter_src_event(self->filter->srcpad, GST_OBJECT(self->filter), event);
     count_seeks(self, -holds);
     return result;
 }

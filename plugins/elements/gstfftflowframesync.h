@@ -8,12 +8,12 @@
 #ifndef GST_FFTFLOW_FRAME_SYNC_H
 #define GST_FFTFLOW_FRAME_SYNC_H
 
-#include "base/gstfftflowfilter.h"
+#include "base/gstfftflowbasefilter.h"
 
 typedef struct _GstFftflowFrameSync GstFftflowFrameSync;
 
 /* Borrows the filter. */
-GstFftflowFrameSync *gst_fftflow_frame_sync_new(GstFftflowFilter *filter);
+GstFftflowFrameSync *gst_fftflow_frame_sync_new(GstFftflowBaseFilter *filter);
 void gst_fftflow_frame_sync_free(GstFftflowFrameSync *self);
 
 /* In these three, any pad but the filter's sink pad is the operand's. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The "mask" stage, and a property through which an app gives it gains from memory. */
-#include "base/gstfftflowfilter.h"
+#include "base/gstfftflowbasefilter.h"
 #include "base/gstfftflowmessages.h"
 #include "base/gstfftflowparams.h"
 #include "elements/gstfftflowelements.h"
@@ -9,12 +9,12 @@ enum {
     PROP_GAINS = 1,
 };
 
-typedef GstFftflowFilter GstFftflowMask;
-typedef GstFftflowFilterClass GstFftflowMaskClass;
+typedef GstFftflowBaseFilter GstFftflowMask;
+typedef GstFftflowBaseFilterClass GstFftflowMaskClass;
 
-G_DEFINE_TYPE(GstFftflowMask, gst_fftflow_mask, GST_TYPE_FFTFLOW_FILTER)
+G_DEFINE_TYPE(GstFftflowMask, gst_fftflow_mask, GST_TYPE_FFTFLOW_BASE_FILTER)
 
-static void set_gains(GstFftflowFilter *self, const GValue *list)
+static void set_gains(GstFftflowBaseFilter *self, const GValue *list)
 {
     const guint count = gst_value_array_get_size(list);
     g_autofree gdouble *gains = g_new(gdouble, count);
@@ -34,7 +34,7 @@ static void set_gains(GstFftflowFilter *self, const GValue *list)
     gst_fftflow_settings_set(self->settings, 0, gst_fftflow_param_find("mask", "mask"), &value);
 }
 
-static void get_gains(GstFftflowFilter *self, GValue *list)
+static void get_gains(GstFftflowBaseFilter *self, GValue *list)
 {
     g_auto(GValue) kept = G_VALUE_INIT;
     g_auto(GValue) gain = G_VALUE_INIT;
@@ -53,27 +53,27 @@ static void get_gains(GstFftflowFilter *self, GValue *list)
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
 {
     if (id == PROP_GAINS)
-        set_gains(GST_FFTFLOW_FILTER(object), value);
+        set_gains(GST_FFTFLOW_BASE_FILTER(object), value);
     else
-        gst_fftflow_filter_set_stage_property(object, id, value, spec);
+        gst_fftflow_base_filter_set_stage_property(object, id, value, spec);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     if (id == PROP_GAINS)
-        get_gains(GST_FFTFLOW_FILTER(object), value);
+        get_gains(GST_FFTFLOW_BASE_FILTER(object), value);
     else
-        gst_fftflow_filter_get_stage_property(object, id, value, spec);
+        gst_fftflow_base_filter_get_stage_property(object, id, value, spec);
 }
 
 static void gst_fftflow_mask_class_init(GstFftflowMaskClass *klass)
 {
     const fftflow_stage_info *stage = gst_fftflow_stage_type_find("mask");
 
-    gst_fftflow_filter_class_describe_stage(klass, stage);
+    gst_fftflow_base_filter_class_describe_stage(klass, stage);
     G_OBJECT_CLASS(klass)->set_property = set_property;
     G_OBJECT_CLASS(klass)->get_property = get_property;
-    gst_fftflow_filter_class_set_stage(klass, stage);
+    gst_fftflow_base_filter_class_set_stage(klass, stage);
     g_object_class_install_property(
         G_OBJECT_CLASS(klass), PROP_GAINS,
         gst_param_spec_array("gains", "Gains",

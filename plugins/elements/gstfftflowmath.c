@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The "math" stage, and the request pad through which its operand can be a stream. */
+#include "base/gstfftflowbasefilter.h"
 #include "base/gstfftflowcaps.h"
-#include "base/gstfftflowfilter.h"
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
 #include "base/gstfftflowparams.h"
@@ -9,14 +9,14 @@
 #include "elements/gstfftflowframesync.h"
 
 typedef struct {
-    GstFftflowFilter parent;
+    GstFftflowBaseFilter parent;
     GstFftflowFrameSync *frame_sync;
     gboolean is_paired; /* whether there was an operand pad when the sink pad was activated */
 } GstFftflowMath;
 
-typedef GstFftflowFilterClass GstFftflowMathClass;
+typedef GstFftflowBaseFilterClass GstFftflowMathClass;
 
-G_DEFINE_TYPE(GstFftflowMath, gst_fftflow_math, GST_TYPE_FFTFLOW_FILTER)
+G_DEFINE_TYPE(GstFftflowMath, gst_fftflow_math, GST_TYPE_FFTFLOW_BASE_FILTER)
 
 static GstStaticPadTemplate operand_template = GST_STATIC_PAD_TEMPLATE(
     "operand", GST_PAD_SINK, GST_PAD_REQUEST, GST_STATIC_CAPS(GST_FFTFLOW_COMPLEX_SPECTRUM_CAPS));
@@ -32,7 +32,7 @@ static GstFlowReturn chain(GstPad *pad, GstObject *parent, GstBuffer *buffer)
     GstFftflowMath *self = (GstFftflowMath *)parent;
 
     return self->is_paired ? gst_fftflow_frame_sync_chain(self->frame_sync, pad, buffer)
-                           : gst_fftflow_filter_chain(pad, parent, buffer);
+                           : gst_fftflow_base_filter_chain(pad, parent, buffer);
 }
 
 static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
@@ -41,7 +41,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
 
     return self->is_paired || pad != self->parent.sinkpad
                ? gst_fftflow_frame_sync_sink_event(self->frame_sync, pad, event)
-               : gst_fftflow_filter_sink_event(pad, parent, event);
+               : gst_fftflow_base_filter_sink_event(pad, parent, event);
 }
 
 static gboolean src_event(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstEvent *event)
@@ -57,12 +57,12 @@ static gboolean operand_query(GstPad *pad, GstObject *parent, GstQuery *query)
     }
     if (GST_QUERY_IS_SERIALIZED(query))
         return GST_QUERY_TYPE(query) == GST_QUERY_DRAIN;
-    return gst_fftflow_filter_sink_query(pad, parent, query);
+    return gst_fftflow_base_filter_sink_query(pad, parent, query);
 }
 
 static void follow_pad_removal(GstElement *element)
 {
-    if (!has_operand_pad(element) && !gst_pad_is_active(GST_FFTFLOW_FILTER(element)->sinkpad))
+    if (!has_operand_pad(element) && !gst_pad_is_active(GST_FFTFLOW_BASE_FILTER(element)->sinkpad))
         gst_util_set_object_arg(G_OBJECT(element), "operand", "constant");
 }
 
@@ -92,7 +92,7 @@ static void set_sink_functions(GstPad *pad)
 static GstPad *request_new_pad(GstElement *element, GstPadTemplate *template,
                                G_GNUC_UNUSED const gchar *name, G_GNUC_UNUSED const GstCaps *caps)
 {
-    if (has_operand_pad(element) || gst_pad_is_active(GST_FFTFLOW_FILTER(element)->sinkpad)) {
+    if (has_operand_pad(element) || gst_pad_is_active(GST_FFTFLOW_BASE_FILTER(element)->sinkpad)) {
         GST_WARNING_OBJECT(element, "there is one operand pad, to be requested before PAUSED");
         return NULL;
     }
@@ -116,7 +116,7 @@ static void release_pad(GstElement *element, GstPad *pad)
 
 static void constructed(GObject *object)
 {
-    GstFftflowFilter *filter = GST_FFTFLOW_FILTER(object);
+    GstFftflowBaseFilter *filter = GST_FFTFLOW_BASE_FILTER(object);
 
     G_OBJECT_CLASS(gst_fftflow_math_parent_class)->constructed(object);
     set_sink_functions(filter->sinkpad);
@@ -148,7 +148,7 @@ static void gst_fftflow_math_class_init(GstFftflowMathClass *klass)
     /* A link that names no pad tries only the first template once the sink pad is taken. */
     gst_element_class_add_static_pad_template(element_class, &operand_template);
     gst_fftflow_class_describe(klass, &description);
-    gst_fftflow_filter_class_set_stage(klass, gst_fftflow_stage_type_find("math"));
+    gst_fftflow_base_filter_class_set_stage(klass, gst_fftflow_stage_type_find("math"));
 }
 
 static void gst_fftflow_math_init(GstFftflowMath *self)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "base/gstfftflowfilter.h"
+#include "base/gstfftflowbasefilter.h"
 
 #include "base/gstfftflowcaps.h"
 #include "base/gstfftflowdevice.h"
@@ -10,16 +10,16 @@
 #include "base/gstfftflowqueries.h"
 #include "base/gstfftflowstreamer.h"
 
-#define FIELD(name) offsetof(GstFftflowFilter, name)
+#define FIELD(name) offsetof(GstFftflowBaseFilter, name)
 
 /* Clear of a subclass's own numbers, and of the offsets that number fields. */
-#define FIRST_PARAM_ID ((guint)sizeof(GstFftflowFilter))
+#define FIRST_PARAM_ID ((guint)sizeof(GstFftflowBaseFilter))
 
 enum {
     PROP_STATS = 1,
 };
 
-struct _GstFftflowFilterPrivate {
+struct _GstFftflowBaseFilterPrivate {
     GstFftflowEnds ends;
     GstFftflowStreamer *streamer;
 
@@ -28,14 +28,14 @@ struct _GstFftflowFilterPrivate {
     GstAllocator *allocator; /* the one last offered upstream */
 };
 
-G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(GstFftflowFilter, gst_fftflow_filter, GST_TYPE_ELEMENT)
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(GstFftflowBaseFilter, gst_fftflow_base_filter, GST_TYPE_ELEMENT)
 
-static GstFftflowOutputQueue *queue_of(GstFftflowFilter *self)
+static GstFftflowOutputQueue *queue_of(GstFftflowBaseFilter *self)
 {
     return gst_fftflow_streamer_get_queue(self->priv->streamer);
 }
 
-static gboolean reads_iq(GstFftflowFilter *self)
+static gboolean reads_iq(GstFftflowBaseFilter *self)
 {
     GST_OBJECT_LOCK(self);
     const gboolean iq = self->options.iq;
@@ -43,7 +43,7 @@ static gboolean reads_iq(GstFftflowFilter *self)
     return iq;
 }
 
-static GstFftflowTiming timing_of(GstFftflowFilter *self)
+static GstFftflowTiming timing_of(GstFftflowBaseFilter *self)
 {
     GstFftflowReporter *reporter = gst_fftflow_streamer_get_reporter(self->priv->streamer);
     GstFftflowTiming timing = {
@@ -59,51 +59,51 @@ static GstFftflowTiming timing_of(GstFftflowFilter *self)
 
 /* Buffers and events */
 
-GstFlowReturn gst_fftflow_filter_chain_pair(GstFftflowFilter *self, GstBuffer *buffer,
-                                            GstBuffer *operand)
+GstFlowReturn gst_fftflow_base_filter_chain_pair(GstFftflowBaseFilter *self, GstBuffer *buffer,
+                                                 GstBuffer *operand)
 {
     return gst_fftflow_streamer_take_buffer(self->priv->streamer, buffer, operand);
 }
 
-GstFlowReturn gst_fftflow_filter_chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent,
-                                       GstBuffer *buffer)
+GstFlowReturn gst_fftflow_base_filter_chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent,
+                                            GstBuffer *buffer)
 {
     const GstFlowReturn flow =
-        gst_fftflow_filter_chain_pair(GST_FFTFLOW_FILTER(parent), buffer, NULL);
+        gst_fftflow_base_filter_chain_pair(GST_FFTFLOW_BASE_FILTER(parent), buffer, NULL);
 
     gst_buffer_unref(buffer);
     return flow;
 }
 
-void gst_fftflow_filter_set_operand_caps(GstFftflowFilter *self, GstCaps *caps)
+void gst_fftflow_base_filter_set_operand_caps(GstFftflowBaseFilter *self, GstCaps *caps)
 {
     gst_fftflow_streamer_set_operand_caps(self->priv->streamer, caps);
 }
 
-void gst_fftflow_filter_unblock(GstFftflowFilter *self)
+void gst_fftflow_base_filter_unblock(GstFftflowBaseFilter *self)
 {
     gst_fftflow_output_queue_begin_flush(queue_of(self));
 }
 
-void gst_fftflow_filter_fail(GstFftflowFilter *self, const GError *error)
+void gst_fftflow_base_filter_fail(GstFftflowBaseFilter *self, const GError *error)
 {
     gst_fftflow_streamer_fail(self->priv->streamer, error);
 }
 
-gboolean gst_fftflow_filter_sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
+gboolean gst_fftflow_base_filter_sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
 {
-    GstFftflowFilter *self = GST_FFTFLOW_FILTER(parent);
+    GstFftflowBaseFilter *self = GST_FFTFLOW_BASE_FILTER(parent);
 
     GST_LOG_OBJECT(self, "got %" GST_PTR_FORMAT, event);
     if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START)
-        gst_fftflow_filter_unblock(self);
+        gst_fftflow_base_filter_unblock(self);
     return GST_EVENT_IS_SERIALIZED(event)
                ? gst_fftflow_streamer_take_event(self->priv->streamer, event)
                : gst_pad_event_default(pad, parent, event);
 }
 
 /* A file behind plain caps can seek only in bytes. */
-static GstFormat upstream_format(GstFftflowFilter *self)
+static GstFormat upstream_format(GstFftflowBaseFilter *self)
 {
     g_autoptr(GstEvent) event = gst_pad_get_sticky_event(self->sinkpad, GST_EVENT_SEGMENT, 0);
     const GstSegment *segment = NULL;
@@ -113,9 +113,9 @@ static GstFormat upstream_format(GstFftflowFilter *self)
     return segment && segment->format == GST_FORMAT_BYTES ? GST_FORMAT_BYTES : GST_FORMAT_TIME;
 }
 
-gboolean gst_fftflow_filter_src_event(GstPad *pad, GstObject *parent, GstEvent *event)
+gboolean gst_fftflow_base_filter_src_event(GstPad *pad, GstObject *parent, GstEvent *event)
 {
-    GstFftflowFilter *self = GST_FFTFLOW_FILTER(parent);
+    GstFftflowBaseFilter *self = GST_FFTFLOW_BASE_FILTER(parent);
 
     if (GST_EVENT_TYPE(event) == GST_EVENT_RECONFIGURE)
         gst_fftflow_output_queue_resume(queue_of(self), TRUE);
@@ -133,9 +133,9 @@ gboolean gst_fftflow_filter_src_event(GstPad *pad, GstObject *parent, GstEvent *
 /* Queries */
 
 /* NULL unless started, since a query can reach a pad that is not active. */
-static GstAllocator *allocator_for(GstFftflowFilter *self, const fftflow_stream *stream)
+static GstAllocator *allocator_for(GstFftflowBaseFilter *self, const fftflow_stream *stream)
 {
-    GstFftflowFilterPrivate *priv = self->priv;
+    GstFftflowBaseFilterPrivate *priv = self->priv;
     g_autoptr(GstAllocator) old = NULL;
 
     GST_OBJECT_LOCK(self);
@@ -150,7 +150,7 @@ static GstAllocator *allocator_for(GstFftflowFilter *self, const fftflow_stream 
 }
 
 /* Offers an allocator and no pool: given a pool, audio elements would ignore the size they need. */
-static gboolean answer_allocation(GstFftflowFilter *self, GstQuery *query)
+static gboolean answer_allocation(GstFftflowBaseFilter *self, GstQuery *query)
 {
     g_autoptr(GstAllocator) allocator = NULL;
     GstFftflowInfo info = {0};
@@ -170,9 +170,9 @@ static gboolean answer_allocation(GstFftflowFilter *self, GstQuery *query)
     return allocator != NULL;
 }
 
-gboolean gst_fftflow_filter_sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
+gboolean gst_fftflow_base_filter_sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
-    GstFftflowFilter *self = GST_FFTFLOW_FILTER(parent);
+    GstFftflowBaseFilter *self = GST_FFTFLOW_BASE_FILTER(parent);
     GstFftflowTiming timing;
 
     switch (GST_QUERY_TYPE(query)) {
@@ -197,7 +197,7 @@ gboolean gst_fftflow_filter_sink_query(GstPad *pad, GstObject *parent, GstQuery 
 
 static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
-    GstFftflowFilter *self = GST_FFTFLOW_FILTER(parent);
+    GstFftflowBaseFilter *self = GST_FFTFLOW_BASE_FILTER(parent);
     GstFftflowTiming timing;
 
     switch (GST_QUERY_TYPE(query)) {
@@ -219,7 +219,7 @@ static gboolean src_query(GstPad *pad, GstObject *parent, GstQuery *query)
 
 /* States */
 
-static gboolean start(GstFftflowFilter *self)
+static gboolean start(GstFftflowBaseFilter *self)
 {
     GstFftflowDevice *device = gst_fftflow_settings_start(self->settings)
                                    ? gst_fftflow_device_obtain(GST_ELEMENT(self))
@@ -234,7 +234,7 @@ static gboolean start(GstFftflowFilter *self)
     return TRUE;
 }
 
-static void stop(GstFftflowFilter *self)
+static void stop(GstFftflowBaseFilter *self)
 {
     gst_fftflow_streamer_stop(self->priv->streamer);
     gst_fftflow_settings_stop(self->settings);
@@ -247,14 +247,14 @@ static void stop(GstFftflowFilter *self)
 
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange transition)
 {
-    GstFftflowFilter *self = GST_FFTFLOW_FILTER(element);
+    GstFftflowBaseFilter *self = GST_FFTFLOW_BASE_FILTER(element);
     GstStateChangeReturn result = GST_STATE_CHANGE_FAILURE;
 
     if (transition == GST_STATE_CHANGE_NULL_TO_READY && !gst_fftflow_device_offer_if_named(element))
         return result;
     if (transition != GST_STATE_CHANGE_READY_TO_PAUSED || start(self))
-        result =
-            GST_ELEMENT_CLASS(gst_fftflow_filter_parent_class)->change_state(element, transition);
+        result = GST_ELEMENT_CLASS(gst_fftflow_base_filter_parent_class)
+                     ->change_state(element, transition);
     if (transition == GST_STATE_CHANGE_PAUSED_TO_READY ||
         (transition == GST_STATE_CHANGE_READY_TO_PAUSED && result == GST_STATE_CHANGE_FAILURE))
         stop(self);
@@ -265,7 +265,7 @@ static gboolean activate_src(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstPa
                              gboolean active)
 {
     return mode == GST_PAD_MODE_PUSH &&
-           gst_fftflow_output_queue_set_active(queue_of(GST_FFTFLOW_FILTER(parent)), active);
+           gst_fftflow_output_queue_set_active(queue_of(GST_FFTFLOW_BASE_FILTER(parent)), active);
 }
 
 /* The object and its properties */
@@ -273,24 +273,25 @@ static gboolean activate_src(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstPa
 /* The subclass's templates and traits cannot be reached from the instance's init function. */
 static void constructed(GObject *object)
 {
-    GstFftflowFilter *self = GST_FFTFLOW_FILTER(object);
+    GstFftflowBaseFilter *self = GST_FFTFLOW_BASE_FILTER(object);
     GstElement *element = GST_ELEMENT(object);
 
-    G_OBJECT_CLASS(gst_fftflow_filter_parent_class)->constructed(object);
+    G_OBJECT_CLASS(gst_fftflow_base_filter_parent_class)->constructed(object);
 
     self->sinkpad =
         gst_pad_new_from_template(gst_element_get_pad_template(element, "sink"), "sink");
-    gst_pad_set_chain_function(self->sinkpad, gst_fftflow_filter_chain);
-    gst_pad_set_event_function(self->sinkpad, gst_fftflow_filter_sink_event);
-    gst_pad_set_query_function(self->sinkpad, gst_fftflow_filter_sink_query);
+    gst_pad_set_chain_function(self->sinkpad, gst_fftflow_base_filter_chain);
+    gst_pad_set_event_function(self->sinkpad, gst_fftflow_base_filter_sink_event);
+    gst_pad_set_query_function(self->sinkpad, gst_fftflow_base_filter_sink_query);
     GST_PAD_SET_ACCEPT_TEMPLATE(self->sinkpad);
 
     self->srcpad = gst_pad_new_from_template(gst_element_get_pad_template(element, "src"), "src");
     gst_pad_set_activatemode_function(self->srcpad, activate_src);
-    gst_pad_set_event_function(self->srcpad, gst_fftflow_filter_src_event);
+    gst_pad_set_event_function(self->srcpad, gst_fftflow_base_filter_src_event);
     gst_pad_set_query_function(self->srcpad, src_query);
 
-    self->settings = gst_fftflow_settings_new(element, &GST_FFTFLOW_FILTER_GET_CLASS(self)->traits);
+    self->settings =
+        gst_fftflow_settings_new(element, &GST_FFTFLOW_BASE_FILTER_GET_CLASS(self)->traits);
     self->priv->ends = (GstFftflowEnds){self->sinkpad, self->srcpad, self->settings};
     self->priv->streamer = gst_fftflow_streamer_new(element, &self->priv->ends, &self->options);
     gst_element_add_pad(element, self->sinkpad);
@@ -299,22 +300,22 @@ static void constructed(GObject *object)
 
 static void finalize(GObject *object)
 {
-    GstFftflowFilter *self = GST_FFTFLOW_FILTER(object);
+    GstFftflowBaseFilter *self = GST_FFTFLOW_BASE_FILTER(object);
 
     gst_fftflow_streamer_free(self->priv->streamer);
     gst_fftflow_settings_free(self->settings);
     g_free(self->backend);
-    G_OBJECT_CLASS(gst_fftflow_filter_parent_class)->finalize(object);
+    G_OBJECT_CLASS(gst_fftflow_base_filter_parent_class)->finalize(object);
 }
 
-static void gst_fftflow_filter_init(GstFftflowFilter *self)
+static void gst_fftflow_base_filter_init(GstFftflowBaseFilter *self)
 {
-    self->priv = gst_fftflow_filter_get_instance_private(self);
+    self->priv = gst_fftflow_base_filter_get_instance_private(self);
 }
 
 static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
-    GstFftflowStreamer *streamer = GST_FFTFLOW_FILTER(object)->priv->streamer;
+    GstFftflowStreamer *streamer = GST_FFTFLOW_BASE_FILTER(object)->priv->streamer;
 
     if (id == PROP_STATS)
         g_value_take_boxed(
@@ -325,22 +326,22 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
 
 static const fftflow_param *param_of(GObject *object, guint id)
 {
-    return fftflow_stage_param(GST_FFTFLOW_FILTER_GET_CLASS(object)->traits.stage->name,
+    return fftflow_stage_param(GST_FFTFLOW_BASE_FILTER_GET_CLASS(object)->traits.stage->name,
                                id - FIRST_PARAM_ID);
 }
 
-void gst_fftflow_filter_set_stage_property(GObject *object, guint id, const GValue *value,
-                                           GParamSpec *spec)
+void gst_fftflow_base_filter_set_stage_property(GObject *object, guint id, const GValue *value,
+                                                GParamSpec *spec)
 {
     if (id < FIRST_PARAM_ID)
         gst_fftflow_set_field(object, id, value, spec);
     else
-        gst_fftflow_settings_set(GST_FFTFLOW_FILTER(object)->settings, 0, param_of(object, id),
+        gst_fftflow_settings_set(GST_FFTFLOW_BASE_FILTER(object)->settings, 0, param_of(object, id),
                                  value);
 }
 
-void gst_fftflow_filter_get_stage_property(GObject *object, guint id, GValue *value,
-                                           GParamSpec *spec)
+void gst_fftflow_base_filter_get_stage_property(GObject *object, guint id, GValue *value,
+                                                GParamSpec *spec)
 {
     g_auto(GValue) kept = G_VALUE_INIT;
 
@@ -348,13 +349,14 @@ void gst_fftflow_filter_get_stage_property(GObject *object, guint id, GValue *va
         gst_fftflow_get_field(object, id, value, spec);
         return;
     }
-    gst_fftflow_settings_get(GST_FFTFLOW_FILTER(object)->settings, 0, param_of(object, id), &kept);
+    gst_fftflow_settings_get(GST_FFTFLOW_BASE_FILTER(object)->settings, 0, param_of(object, id),
+                             &kept);
     g_value_copy(G_VALUE_HOLDS(&kept, spec->value_type) ? &kept
                                                         : g_param_spec_get_default_value(spec),
                  value);
 }
 
-static gboolean has_signal_on(GstFftflowFilterClass *klass, const gchar *pad)
+static gboolean has_signal_on(GstFftflowBaseFilterClass *klass, const gchar *pad)
 {
     const GstCaps *caps = gst_element_class_get_pad_template(GST_ELEMENT_CLASS(klass), pad)->caps;
     return gst_structure_has_name(gst_caps_get_structure(caps, 0), "audio/x-raw");
@@ -371,8 +373,8 @@ static const gchar *caps_for(unsigned kinds, gboolean must_be_complex)
                            : GST_FFTFLOW_SIGNAL_CAPS "; " GST_FFTFLOW_SPECTRUM_CAPS;
 }
 
-void gst_fftflow_filter_class_describe_stage(GstFftflowFilterClass *klass,
-                                             const fftflow_stage_info *stage)
+void gst_fftflow_base_filter_class_describe_stage(GstFftflowBaseFilterClass *klass,
+                                                  const fftflow_stage_info *stage)
 {
     /* Only a complex spectrum can become a signal again. */
     const gboolean inverts = (stage->gives & 1U << FFTFLOW_SIGNAL) != 0;
@@ -388,16 +390,16 @@ void gst_fftflow_filter_class_describe_stage(GstFftflowFilterClass *klass,
     gst_fftflow_class_describe(klass, &description);
 }
 
-void gst_fftflow_filter_class_set_stage(GstFftflowFilterClass *klass,
-                                        const fftflow_stage_info *stage)
+void gst_fftflow_base_filter_class_set_stage(GstFftflowBaseFilterClass *klass,
+                                             const fftflow_stage_info *stage)
 {
     GObjectClass *object_class = G_OBJECT_CLASS(klass);
     const fftflow_param *param = NULL;
 
     klass->traits.stage = stage;
     if (!object_class->set_property) {
-        object_class->set_property = gst_fftflow_filter_set_stage_property;
-        object_class->get_property = gst_fftflow_filter_get_stage_property;
+        object_class->set_property = gst_fftflow_base_filter_set_stage_property;
+        object_class->get_property = gst_fftflow_base_filter_get_stage_property;
     }
     for (guint i = 0; stage && (param = fftflow_stage_param(stage->name, i)); i++)
         g_object_class_install_property(object_class, FIRST_PARAM_ID + i,
@@ -441,7 +443,7 @@ static void install_properties(GObjectClass *klass)
                            GST_TYPE_STRUCTURE, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 }
 
-static void gst_fftflow_filter_class_init(GstFftflowFilterClass *klass)
+static void gst_fftflow_base_filter_class_init(GstFftflowBaseFilterClass *klass)
 {
     GObjectClass *object_class = G_OBJECT_CLASS(klass);
 
@@ -450,5 +452,5 @@ static void gst_fftflow_filter_class_init(GstFftflowFilterClass *klass)
     object_class->finalize = finalize;
     GST_ELEMENT_CLASS(klass)->change_state = change_state;
     install_properties(object_class);
-    gst_type_mark_as_plugin_api(GST_TYPE_FFTFLOW_FILTER, 0);
+    gst_type_mark_as_plugin_api(GST_TYPE_FFTFLOW_BASE_FILTER, 0);
 }
