@@ -34,13 +34,15 @@ static void append_narrowed(GstCaps *result, GstCaps *own, const GstStructure *o
 static GstCaps *caps_for_other_side(GstCaps *own, const GstCaps *other, gboolean keeps_rate)
 {
     static const gchar *const best[] = {"rate", "channels", "channel-mask", "format", NULL};
-    const gchar *const needed[] = {keeps_rate ? "rate" : NULL, NULL};
+    static const gchar *const same_rate[] = {"rate", NULL};
     GstCaps *all = gst_caps_new_empty();
 
     for (guint i = 0; i < gst_caps_get_size(other); i++)
         append_narrowed(all, own, gst_caps_get_structure(other, i), best);
     for (guint i = 0; i < gst_caps_get_size(other); i++)
-        append_narrowed(all, own, gst_caps_get_structure(other, i), needed);
+        append_narrowed(all, own, gst_caps_get_structure(other, i), same_rate);
+    if (!keeps_rate && !gst_caps_is_empty(other))
+        gst_caps_append(all, gst_caps_copy(own));
     return gst_caps_merge(gst_caps_new_empty(), all);
 }
 

@@ -12,9 +12,7 @@ static void class_init(gpointer klass, gpointer info)
 
 GType gst_fftflow_stage_element_get_type(const fftflow_stage_info *info)
 {
-    /* With its name alone, the filter stage would take that of the base class. */
-    g_autofree gchar *words = g_strconcat(info->name, "-stage", NULL);
-    g_autofree gchar *name = gst_fftflow_type_name(words);
+    g_autofree gchar *name = gst_fftflow_type_name(info->name);
     const GTypeInfo type = {
         .class_size = sizeof(GstFftflowBaseFilterClass),
         .class_init = class_init,

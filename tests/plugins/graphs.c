@@ -55,6 +55,10 @@ START_TEST(every_stage_is_an_element_with_its_parameters)
 
         ck_assert_msg(element, "there is no %s", name);
         gst_object_ref_sink(element);
+
+        /* Apps look for an element by its default name, which comes from its type's. */
+        g_autofree gchar *stem = g_strdup(GST_OBJECT_NAME(element));
+        ck_assert_str_eq(g_strchomp(g_strdelimit(stem, "0123456789", ' ')), name);
         for (guint i = 0; (param = fftflow_stage_param(stage->name, i)); i++)
             ck_assert_ptr_nonnull(
                 g_object_class_find_property(G_OBJECT_GET_CLASS(element), param->name));
