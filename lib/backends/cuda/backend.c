@@ -251,7 +251,7 @@ static fftflow_status cuda_event_sync(ffl_event *event)
     return status == FFTFLOW_AGAIN ? CUDA_CALL(cudaEventSynchronize, event_of(event)) : status;
 }
 
-const ffl_backend ffl_module_backend = {
+const ffl_backend ffl_cuda_backend = {
     .open = cuda_open,
     .close = cuda_close,
     .available_memory = ffl_cuda_available_memory,

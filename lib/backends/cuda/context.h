@@ -26,6 +26,9 @@ typedef struct ffl_cuda_queue {
     ffl_bundle held;      /* not yet on the stream */
 } ffl_cuda_queue;
 
+/* The table behind the module's own, in entry.c. It leaves our GPU current. */
+extern const ffl_backend ffl_cuda_backend;
+
 /* These turn a result into a status, and on failure set the last error. */
 fftflow_status ffl_cuda_check(cudaError_t error, const char *call);
 fftflow_status ffl_cufft_check(cufftResult result, const char *call);

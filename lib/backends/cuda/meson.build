@@ -78,7 +78,7 @@ cuda_objects = generator(
 )
 
 cuda_sources = [
-  files('backend.c', 'errors.c', 'memory.c', 'ops.c', 'plan.c'),
+  files('backend.c', 'entry.c', 'errors.c', 'memory.c', 'ops.c', 'plan.c'),
   cuda_objects.process(
     'average.cu',
     'bands.cu',
