@@ -102,9 +102,10 @@ fftflow_status fftflow_chain_update(fftflow_chain *chain, uint64_t index,
     return ffl_scheduler_update(chain->scheduler, index, stage);
 }
 
-static fftflow_status reset(fftflow_chain *chain)
+static fftflow_status reset(fftflow_chain *chain, bool waits)
 {
-    FFL_TRY(ffl_chain_sync(chain));
+    if (waits)
+        FFL_TRY(ffl_chain_sync(chain));
     chain->state = FFL_FLOWING;
     chain->staged = 0;
     chain->lent = 0;
@@ -117,5 +118,12 @@ fftflow_status fftflow_chain_reset(fftflow_chain *chain)
 {
     FFL_TRY(check_intact(chain));
     atomic_store(&chain->failure, FFTFLOW_OK);
-    return ffl_chain_latch(chain, reset(chain));
+    return ffl_chain_latch(chain, reset(chain, true));
+}
+
+fftflow_status fftflow_chain_restart(fftflow_chain *chain)
+{
+    FFL_TRY(check_intact(chain));
+    atomic_store(&chain->failure, FFTFLOW_OK);
+    return ffl_chain_latch(chain, reset(chain, ffl_results_peek(chain->results)));
 }

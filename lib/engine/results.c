@@ -13,7 +13,7 @@
 struct ffl_results {
     ffl_results_settings settings;
     ffl_pool *pool;
-    ffl_counters *published; /* pinned */
+    ffl_counters *published; /* pinned, and followed by counters that stay zero */
     fftflow_buffer *block;
     int64_t count;
     fftflow_buffer *queue[]; /* oldest first */
@@ -29,8 +29,9 @@ fftflow_status ffl_results_new(const ffl_results_settings *settings, ffl_results
     if (!self)
         return FFL_OUT_OF_MEMORY();
     self->settings = *settings;
-    FFL_TRY(FFL_CALL(settings->runtime->context, allocate, FFL_PINNED, sizeof(ffl_counters),
+    FFL_TRY(FFL_CALL(settings->runtime->context, allocate, FFL_PINNED, 2 * sizeof(ffl_counters),
                      (void **)&self->published));
+    self->published[1] = (ffl_counters){0};
     /* Twice the results that can be in flight, so that the caller can hold as many. */
     FFL_TRY(ffl_pool_new(&settings->pool,
                          pace == FFTFLOW_PACE_RESIDENT ? 0 : 2 * settings->capacity, &self->pool));
@@ -120,7 +121,7 @@ fftflow_status ffl_results_reset(ffl_results *results)
     __atomic_store_n(&results->published->clipped, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&results->published->non_finite, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&results->published->peak_bits, 0, __ATOMIC_RELAXED);
-    return FFL_ON(runtime->queue, copy, runtime->counters, results->published,
+    return FFL_ON(runtime->queue, copy, runtime->counters, &results->published[1],
                   sizeof(ffl_counters));
 }
 

@@ -169,10 +169,40 @@ static fftflow_status follow_stream(fftflow_chain *chain, void *stream)
     return status == FFTFLOW_ERROR_INVALID ? status : ffl_chain_latch(chain, status);
 }
 
+/* A span takes in updates only here, so that none makes the output longer than was counted. */
+static fftflow_status count_span(fftflow_chain *chain, const fftflow_span *span, int64_t *frames)
+{
+    FFL_TRY(ffl_chain_latch(chain, ffl_scheduler_poll(chain->scheduler)));
+
+    const ffl_extent input = {
+        ffl_scheduler_input(chain->scheduler)->written + (int64_t)span->input_frames, span->last};
+    *frames = ffl_scheduler_count(chain->scheduler, input).frames -
+              ffl_scheduler_output(chain->scheduler)->written;
+    return FFTFLOW_OK;
+}
+
+fftflow_status fftflow_chain_count_span(fftflow_chain *chain, const fftflow_span *span,
+                                        uint64_t *output_frames)
+{
+    int64_t frames = 0;
+
+    FFL_REQUIRE(output_frames);
+    *output_frames = 0;
+    FFL_REQUIRE(span);
+    FFL_TRY(FFL_CHECK_RESERVED(fftflow_span, span));
+    FFL_TRY(ffl_chain_check_idle(chain));
+    if (fftflow_chain_count_output(chain, span->input_frames) == FFTFLOW_UNKNOWN)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the span has too many frames to count");
+    FFL_TRY(count_span(chain, span, &frames));
+    *output_frames = (uint64_t)ffl_max(0, frames);
+    return FFTFLOW_OK;
+}
+
 fftflow_status fftflow_chain_process(fftflow_chain *chain, const fftflow_span *span,
                                      uint64_t *output_frames)
 {
     transfer job;
+    int64_t needed = 0;
 
     FFL_REQUIRE(output_frames);
     *output_frames = 0;
@@ -181,13 +211,7 @@ fftflow_status fftflow_chain_process(fftflow_chain *chain, const fftflow_span *s
     FFL_TRY(check_span(chain, span, &job));
     if (span->on_device)
         FFL_TRY(follow_stream(chain, span->cuda_stream));
-    /* Only here, so that no update makes the output longer than was checked. */
-    FFL_TRY(ffl_chain_latch(chain, ffl_scheduler_poll(chain->scheduler)));
-
-    const ffl_extent input = {
-        ffl_scheduler_input(chain->scheduler)->written + (int64_t)span->input_frames, span->last};
-    const int64_t needed = ffl_scheduler_count(chain->scheduler, input).frames -
-                           ffl_scheduler_output(chain->scheduler)->written;
+    FFL_TRY(count_span(chain, span, &needed));
     FFL_TRY(check_memory(&job, needed));
     choose_routes(chain, &job, needed);
     FFL_TRY(ffl_chain_latch(chain, run_transfer(chain, &job)));

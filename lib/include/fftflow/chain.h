@@ -201,6 +201,12 @@ FFTFLOW_API fftflow_status fftflow_chain_finish(fftflow_chain *chain);
 /* Lets transfers end, discards what was not received, and makes ready for a new stream. */
 FFTFLOW_API fftflow_status fftflow_chain_reset(fftflow_chain *chain);
 
+/*
+ * The same, but it does not wait for spans that are still at work on the device. Until they are
+ * done, the stats may count them.
+ */
+FFTFLOW_API fftflow_status fftflow_chain_restart(fftflow_chain *chain);
+
 /* Or, in place of send and receive: from the caller's memory to the caller's memory. */
 
 typedef struct fftflow_span {
@@ -224,6 +230,13 @@ typedef struct fftflow_span {
 /* Writes all that the input so far completes. Pinned memory is transferred with no copy. */
 FFTFLOW_API fftflow_status fftflow_chain_process(fftflow_chain *chain, const fftflow_span *span,
                                                  uint64_t *output_frames);
+
+/*
+ * Says how many frames the span would write now, going by its `input_frames` and `last` alone. An
+ * update that comes between the two calls may change that.
+ */
+FFTFLOW_API fftflow_status fftflow_chain_count_span(fftflow_chain *chain, const fftflow_span *span,
+                                                    uint64_t *output_frames);
 
 /*
  * For audio callbacks, at FFTFLOW_PACE_CALLBACK: takes `block_frames` and gives the same block,
