@@ -8,6 +8,7 @@
 #define FFL_BACKENDS_OPS_H
 
 #include "backends/band_ops.h"
+#include "backends/import.h"
 #include "backends/joined.h"
 #include "backends/pair_ops.h"
 
@@ -251,6 +252,7 @@ typedef enum ffl_op_kind {
     FFL_OP_PUBLISH,
     FFL_OP_MIX,
     FFL_OP_REMIX,
+    FFL_OP_IMPORT,
     FFL_OP_BLOCK_FORWARD,
     FFL_OP_MULTIPLY,
     FFL_OP_BLOCK_INVERSE,
@@ -289,6 +291,7 @@ typedef struct ffl_op {
         ffl_publish_op publish;
         ffl_mix_op mix;
         ffl_remix_op remix;
+        ffl_import_op imported;
         ffl_block_forward_op block_forward;
         ffl_multiply_op multiply;
         ffl_block_inverse_op block_inverse;

@@ -47,6 +47,18 @@ static fftflow_status check_info(const fftflow_array_info *info)
     return FFTFLOW_OK;
 }
 
+static fftflow_status check_place(const fftflow_array_info *info)
+{
+    if (!info->on_device &&
+        (info->cuda_stream || info->strides[0] || info->strides[1] || info->strides[2]))
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "only an array on the device has strides or a CUDA stream");
+    /* A kernel's misaligned access loses the GPU for the whole process. */
+    if (info->on_device && (uintptr_t)info->data % (size_t)ffl_format_size(info->format) != 0)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "device memory must be aligned for its samples");
+    return FFTFLOW_OK;
+}
+
 fftflow_status ffl_array_adopt(const fftflow_array_info *info, void *data, fftflow_array **array)
 {
     const char *name = info->name ? info->name : "the array";
@@ -61,7 +73,8 @@ fftflow_status ffl_array_adopt(const fftflow_array_info *info, void *data, fftfl
     }
     atomic_init(&made->references, 1);
     made->info = *info;
-    made->info.data = made->data = data;
+    made->data = data;
+    made->info.data = info->on_device ? info->data : data;
     made->info.name = memcpy(made->name, name, name_size);
     return FFTFLOW_OK;
 }
@@ -72,12 +85,15 @@ fftflow_status fftflow_array_new(const fftflow_array_info *info, fftflow_array *
     *array = NULL;
     FFL_REQUIRE(info);
     FFL_TRY(check_info(info));
+    FFL_TRY(check_place(info));
 
     const size_t size = (size_t)(ffl_array_values(info) * ffl_format_size(info->format));
     if (size == 0)
         return ffl_array_adopt(info, NULL, array);
     if (!info->data)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "the array has a shape but no data");
+    if (info->on_device)
+        return ffl_array_adopt(info, NULL, array);
 
     void *data = malloc(size);
     if (!data)
@@ -103,6 +119,25 @@ void fftflow_array_unref(fftflow_array *array)
 const fftflow_array_info *fftflow_array_get_info(const fftflow_array *array)
 {
     return array ? &array->info : NULL;
+}
+
+int64_t ffl_array_stride(const fftflow_array_info *info, int axis)
+{
+    int64_t stride = info->is_complex ? 2 : 1;
+
+    if (info->strides[0] || info->strides[1] || info->strides[2])
+        return stride * info->strides[axis];
+    for (size_t i = (size_t)axis + 1; i < FFL_COUNT(info->shape); i++)
+        stride *= ffl_max(1, (int64_t)info->shape[i]);
+    return stride;
+}
+
+fftflow_status ffl_array_require_host(const fftflow_array *array, const char *user)
+{
+    if (array && array->info.on_device)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "%s takes an array in host memory, not on the device", user);
+    return FFTFLOW_OK;
 }
 
 fftflow_status ffl_array_check_finite(const fftflow_array_info *info, const char *row_noun)

@@ -14,6 +14,12 @@ int64_t ffl_array_columns(const fftflow_array_info *info);
 /* Real numbers in all: a complex element counts as two. */
 int64_t ffl_array_values(const fftflow_array_info *info);
 
+/* Real numbers from one element to the next along an axis. */
+int64_t ffl_array_stride(const fftflow_array_info *info, int axis);
+
+/* Refuses an array that is on the device, in the name of `user`. It accepts NULL. */
+fftflow_status ffl_array_require_host(const fftflow_array *array, const char *user);
+
 static inline double ffl_array_value(const fftflow_array_info *info, int64_t index)
 {
     return info->format == FFTFLOW_F32 ? ((const float *)info->data)[index]

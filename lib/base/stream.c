@@ -126,6 +126,7 @@ static fftflow_status check_window(const fftflow_stream *stream)
         return FFTFLOW_OK;
     if (!stream->custom_window)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a custom window needs its values: custom-window");
+    FFL_TRY(ffl_array_require_host(stream->custom_window, "custom-window"));
 
     const fftflow_array_info *window = fftflow_array_get_info(stream->custom_window);
     if (window->is_complex || ffl_array_columns(window) != 1 ||

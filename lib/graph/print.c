@@ -60,7 +60,8 @@ static void print_array(ffl_text *text, const fftflow_param *param, const fftflo
 {
     const fftflow_array_info *info = fftflow_array_get_info(array);
 
-    if (param->type != FFTFLOW_PARAM_FILE && ffl_array_values(info) == (int64_t)info->shape[0])
+    if (param->type != FFTFLOW_PARAM_FILE && !info->on_device &&
+        ffl_array_values(info) == (int64_t)info->shape[0])
         print_list(text, info, param->type == FFTFLOW_PARAM_CHANNELS);
     else if (quotes)
         print_quoted(text, info->name);

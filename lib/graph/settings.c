@@ -101,6 +101,8 @@ fftflow_status fftflow_stage_set_array(fftflow_stage *stage, const char *name, f
     int index = 0;
 
     FFL_TRY(find_array(stage, name, &index));
+    if (!stage->type->params[index].allows_device)
+        FFL_TRY(ffl_array_require_host(array, name));
     fftflow_array_ref(array);
     fftflow_array_unref(stage->arrays[index]);
     stage->arrays[index] = array;
@@ -241,5 +243,6 @@ fftflow_status fftflow_stage_set_path(fftflow_stage *stage, uint64_t input, uint
     if (info && ffl_array_columns(info) != 1)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: a path takes one channel, not %" PRId64,
                         info->name, ffl_array_columns(info));
+    FFL_TRY(ffl_array_require_host(taps, "a path"));
     return insert_path(stage, (ffl_path_setting){(int32_t)output, (int32_t)input, taps});
 }

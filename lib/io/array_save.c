@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <fftflow/io.h>
 
+#include "base/array.h"
 #include "io/ascii.h"
 #include "io/bytes/system.h"
 #include "io/formats/npy.h"
@@ -26,6 +27,7 @@ fftflow_status fftflow_array_save(const char *path, const fftflow_array *array)
 
     if (!path || !array)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "saving needs a path and an array");
+    FFL_TRY(ffl_array_require_host(array, "saving"));
     FFL_TRY(ffl_output_open(path, &output));
 
     const fftflow_status status = save(output, path, fftflow_array_get_info(array));

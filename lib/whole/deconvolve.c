@@ -368,6 +368,8 @@ fftflow_status fftflow_deconvolve(const fftflow_deconvolve_settings *settings,
     *response = NULL;
     FFL_REQUIRE(recording);
     FFL_REQUIRE(reference);
+    FFL_TRY(ffl_array_require_host(recording, "deconvolution"));
+    FFL_TRY(ffl_array_require_host(reference, "deconvolution"));
 
     deconvolution self = {settings ? settings : &defaults, fftflow_array_get_info(recording),
                           fftflow_array_get_info(reference)};

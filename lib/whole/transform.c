@@ -341,6 +341,7 @@ fftflow_status fftflow_transform(const fftflow_transform_settings *settings,
     FFL_REQUIRE(output);
     *output = NULL;
     FFL_REQUIRE(input);
+    FFL_TRY(ffl_array_require_host(input, "a transform"));
 
     transform self = {settings ? settings : &defaults, fftflow_array_get_info(input)};
     fftflow_status status = run(&self);

@@ -22,6 +22,7 @@ foreach name : [
   'planar',
   'player',
   'resample',
+  'resident',
   'stft',
   'streaming',
   'time_base',

@@ -16,7 +16,7 @@ cudaError_t ffl_cuda_probe_kernels(void);
 typedef cudaError_t ffl_cuda_launcher(const ffl_op *op, cudaStream_t stream);
 ffl_cuda_launcher ffl_launch_convert, ffl_launch_publish, ffl_launch_mix, ffl_launch_remix,
     ffl_launch_edges;
-ffl_cuda_launcher ffl_launch_multiply, ffl_launch_average;
+ffl_cuda_launcher ffl_launch_import, ffl_launch_multiply, ffl_launch_average;
 ffl_cuda_launcher ffl_launch_polyphase, ffl_launch_farrow;
 ffl_cuda_launcher ffl_launch_segments, ffl_launch_cross, ffl_launch_relate;
 ffl_cuda_launcher ffl_launch_tune, ffl_launch_shift, ffl_launch_magnitude, ffl_launch_fold;

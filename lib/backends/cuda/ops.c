@@ -13,7 +13,7 @@ static ffl_cuda_launcher *const launchers[FFL_OP_COUNT] = {
     [FFL_OP_TUNE] = ffl_launch_tune,           [FFL_OP_SHIFT] = ffl_launch_shift,
     [FFL_OP_MAGNITUDE] = ffl_launch_magnitude, [FFL_OP_FOLD] = ffl_launch_fold,
     [FFL_OP_SEGMENTS] = ffl_launch_segments,   [FFL_OP_CROSS] = ffl_launch_cross,
-    [FFL_OP_RELATE] = ffl_launch_relate,
+    [FFL_OP_RELATE] = ffl_launch_relate,       [FFL_OP_IMPORT] = ffl_launch_import,
 };
 
 /* An operation that transforms. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What a whole transform needs beside cuFFT. */
+/* What a whole transform needs beside cuFFT, and imports. */
 #include "backends/cuda/device.cuh"
 
 /* Writes are in order. Reads are not, which the cache and the transfers on each side both hide. */
@@ -50,5 +50,21 @@ cudaError_t ffl_launch_clear_ends(const ffl_op *op, int64_t size, int64_t rows, 
 
         clear_ends<real>
             <<<blocks_for(rows), THREADS, 0, stream>>>((cplx<real> *)op->whole.from, size, rows);
+    });
+}
+
+template <typename real>
+static __global__ void import_values(ffl_import_op op)
+{
+    if (thread_index() < ffl_import_count(&op))
+        ((real *)op.to)[thread_index()] = (real)ffl_import_value(&op, thread_index());
+}
+
+cudaError_t ffl_launch_import(const ffl_op *op, cudaStream_t stream)
+{
+    const unsigned blocks = blocks_for(ffl_import_count(&op->imported));
+
+    return with_precision(op, [&](auto zero) {
+        import_values<decltype(zero)><<<blocks, THREADS, 0, stream>>>(op->imported);
     });
 }

@@ -15,13 +15,21 @@ typedef struct fftflow_array_info {
     uint64_t shape[3];
     double rate;      /* in Hz, or 0 where the data suits any rate */
     const char *name; /* what messages call it, such as its file; may be NULL */
-    uint64_t reserved[8];
+    /*
+     * `data` is memory of the chain's device, for a parameter that `allows_device`. It is not
+     * copied, and its values are not checked. A call that makes or updates a chain reads it, in
+     * order on `cuda_stream`, so what is queued there after that call may change or free it.
+     */
+    bool on_device;
+    void *cuda_stream;
+    int64_t strides[3]; /* of such data, in elements; all 0 is C order */
+    uint64_t reserved[3];
 } fftflow_array_info;
 
 /* An array never changes, and any thread may use it. */
 typedef struct fftflow_array fftflow_array;
 
-/* Copies the data and the name. */
+/* Copies the name, and data that is not on the device. */
 FFTFLOW_API fftflow_status fftflow_array_new(const fftflow_array_info *info, fftflow_array **array);
 FFTFLOW_API fftflow_array *fftflow_array_ref(fftflow_array *array);
 FFTFLOW_API void fftflow_array_unref(fftflow_array *array);

@@ -31,6 +31,7 @@ typedef struct fftflow_param {
     double maximum;
     double initial;
     const char *const *choices; /* ends with NULL */
+    bool allows_device;         /* its array may be on the device */
 } fftflow_param;
 
 /* A type of stage. They are static. */

@@ -111,31 +111,63 @@ fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, ffl_joi
 
 int64_t ffl_convolver_bytes(const ffl_convolver *convolver)
 {
-    int64_t bytes = convolver->arena.bytes + (convolver->join ? convolver->join->device_bytes : 0);
+    int64_t bytes = convolver->arena.bytes + convolver->loader.bytes +
+                    (convolver->join ? convolver->join->device_bytes : 0);
 
     for (int i = 0; i < convolver->section_count && convolver->sections[i].plan; i++)
         bytes += convolver->sections[i].plan->device_bytes;
     return bytes;
 }
 
+static fftflow_status load_taps(ffl_convolver *self, const ffl_filter *filter,
+                                const ffl_runtime *runtime)
+{
+    const ffl_load_filters_op load = {self->join, .filters = self->filters,
+                                      .scratch = self->scratch};
+
+    if (self->join)
+        FFL_TRY(ffl_load_joined_filter(filter, self->lead, load, runtime, &self->loader));
+    for (int i = 0; i < self->section_count; i++)
+        FFL_TRY(ffl_section_load(&self->sections[i], filter, self->lead, runtime, &self->loader));
+    return FFTFLOW_OK;
+}
+
+bool ffl_convolver_can_reload(const ffl_convolver *convolver, const ffl_filter *filter)
+{
+    return convolver->loader.queue && convolver->wet.data &&
+           memcmp(&convolver->shape, &filter->on_device, sizeof convolver->shape) == 0;
+}
+
+fftflow_status ffl_convolver_reload(ffl_convolver *convolver, const ffl_filter *filter,
+                                    const ffl_runtime *runtime)
+{
+    ffl_queue *queue = convolver->loader.queue;
+
+    FFL_TRY(FFL_ON(queue, follow_stream, filter->cuda_stream));
+    FFL_TRY(FFL_ON(queue, await, convolver->last_used));
+    FFL_TRY(load_taps(convolver, filter, runtime));
+    FFL_TRY(FFL_ON(queue, record, convolver->last_used));
+    return FFL_ON(queue, lead_stream, filter->cuda_stream);
+}
+
 fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *filter,
                                   const ffl_runtime *runtime)
 {
-    ffl_queue *queue = NULL;
+    ffl_loader *loader = &convolver->loader;
+    const bool is_on_device = filter->on_device.taps > 0;
 
     FFL_TRY(ffl_arena_commit(&convolver->arena));
     FFL_TRY(FFL_CALL(runtime->context, event_new, false, &convolver->last_used));
+    *loader = (ffl_loader){NULL, runtime->workers, is_on_device ? FFL_ON_DEVICE : FFL_PINNED};
+    FFL_TRY(FFL_CALL(runtime->context, queue_new, runtime->workers, &loader->queue));
+    if (is_on_device) {
+        convolver->shape = filter->on_device;
+        FFL_TRY(ffl_convolver_reload(convolver, filter, runtime));
+        return ffl_queue_sync(loader->queue);
+    }
 
-    fftflow_status status = FFL_CALL(runtime->context, queue_new, runtime->workers, &queue);
-    if (status == FFTFLOW_OK && convolver->join)
-        status = ffl_load_joined_filter(filter, convolver->lead,
-                                        (ffl_load_filters_op){convolver->join,
-                                                              .filters = convolver->filters,
-                                                              .scratch = convolver->scratch},
-                                        runtime, queue);
-    for (int i = 0; status == FFTFLOW_OK && i < convolver->section_count; i++)
-        status = ffl_section_load(&convolver->sections[i], filter, convolver->lead, runtime, queue);
-    ffl_queue_free(queue);
+    const fftflow_status status = load_taps(convolver, filter, runtime);
+    ffl_loader_close(loader);
     return status;
 }
 
@@ -146,6 +178,7 @@ void ffl_convolver_free(ffl_convolver *convolver)
     /* A device that cannot be waited for has stopped. */
     if (convolver->last_used)
         (void)ffl_event_sync(convolver->last_used);
+    ffl_loader_close(&convolver->loader);
     ffl_event_free(convolver->last_used);
     for (int i = 0; i < convolver->section_count; i++)
         ffl_plan_free(convolver->sections[i].plan);

@@ -27,11 +27,15 @@ typedef struct ffl_convolver {
     int64_t cleared;  /* `wet` is ready to be added to before this frame */
     int64_t time;
 
+    /* These are kept only for a filter that came from the device. */
+    ffl_filter_shape shape;
+    ffl_loader loader;
+
     /* For the stage, which swaps convolvers. */
     int64_t fade_frames;
     int64_t history;
     ffl_ring input_ring;
-    ffl_event *last_used;
+    ffl_event *last_used; /* or loaded */
     struct ffl_convolver *next_retired;
 } ffl_convolver;
 
@@ -52,6 +56,13 @@ int64_t ffl_convolver_bytes(const ffl_convolver *convolver);
 /* Takes the memory and transforms the filter, on a queue of its own. Any thread may call it. */
 fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *filter,
                                   const ffl_runtime *runtime);
+
+/* Whether it can be reloaded with the filter, and then fade in. */
+bool ffl_convolver_can_reload(const ffl_convolver *convolver, const ffl_filter *filter);
+
+/* Queues the new taps behind `last_used`, and records that anew. It neither waits nor allocates. */
+fftflow_status ffl_convolver_reload(ffl_convolver *convolver, const ffl_filter *filter,
+                                    const ffl_runtime *runtime);
 
 /* Waits for `last_used`. */
 void ffl_convolver_free(ffl_convolver *convolver);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/array.h"
+#include "stages/convolve/download.h"
 #include "stages/convolve/resample.h"
 #include "stages/convolve/scan.h"
 
@@ -16,7 +17,7 @@
 
 /* An array of the filter. Part 0 is the whole filter's, and the rest are single paths'. */
 typedef struct ffl_filter_part {
-    fftflow_array *given; /* borrowed, and at its own rate */
+    fftflow_array *given; /* at its own rate */
     fftflow_array *array;
     ffl_scan *scans;
     int64_t pre_ring;
@@ -33,6 +34,7 @@ typedef struct builder {
     const ffl_filter_part *peak_part;
     int64_t peak_channel;
     double energy; /* of the output being routed */
+    bool needs_values;
 } builder;
 
 /* The levels stay those of the filter as it came, so that normalising is the same at any rate. */
@@ -66,17 +68,18 @@ static void add_kernels(ffl_filter *filter, ffl_filter_part *part)
 {
     const fftflow_array_info *taps = fftflow_array_get_info(part->array);
     const int64_t channels = ffl_array_columns(taps);
-    const int64_t width = taps->is_complex ? 2 : 1;
+    const int64_t outputs = ffl_max(1, (int64_t)taps->shape[2]);
 
     part->first_kernel = filter->kernel_count;
     part->is_complex = taps->is_complex;
     for (int64_t channel = 0; channel < channels; channel++) {
         for (int i = 0; i < (taps->is_complex ? COMPLEX_KERNELS : 1); i++) {
-            const int64_t column = channel * width + (i > 0);
+            const int64_t column = channel / outputs * ffl_array_stride(taps, 1) +
+                                   channel % outputs * ffl_array_stride(taps, 2) + (i > 0);
             filter->kernels[filter->kernel_count++] = (ffl_kernel){
                 .taps = (const char *)taps->data + column * ffl_format_size(taps->format),
                 .format = taps->format,
-                .stride = channels * width,
+                .stride = ffl_array_stride(taps, 0),
                 .sign = i == 2 ? -1 : 1,
                 .begin = -part->pre_ring,
                 .end = part->scans[channel].length - part->pre_ring,
@@ -87,21 +90,40 @@ static void add_kernels(ffl_filter *filter, ffl_filter_part *part)
     filter->pre_ring = ffl_max(filter->pre_ring, part->pre_ring);
 }
 
+/* Every tap is taken to sound. */
+static void leave_on_device(ffl_filter *filter, ffl_filter_part *part,
+                            const fftflow_array_info *taps)
+{
+    filter->on_device = (ffl_filter_shape){(int64_t)taps->shape[0], ffl_array_columns(taps),
+                                           taps->is_complex ? 2 : 1};
+    filter->cuda_stream = taps->cuda_stream;
+    for (int64_t i = 0; i < filter->on_device.channels; i++)
+        part->scans[i].length = filter->on_device.taps;
+}
+
 static fftflow_status add_part(builder *build, ffl_filter_part *part, fftflow_array *array)
 {
     if (!array)
         return FFTFLOW_OK;
 
     const fftflow_array_info *taps = fftflow_array_get_info(array);
-    part->given = array;
+    const bool resamples = taps->rate > 0 && fabs(taps->rate / build->in->rate - 1) > SAME_RATE;
+    if (taps->on_device && (resamples || build->needs_values))
+        FFL_TRY(ffl_download_array(build->runtime, taps, &part->given));
+    else
+        part->given = fftflow_array_ref(array);
+    taps = fftflow_array_get_info(part->given);
     part->scans = calloc((size_t)ffl_array_columns(taps), sizeof *part->scans);
     if (!part->scans)
         return FFL_OUT_OF_MEMORY();
-    FFL_TRY(ffl_scan_filter(taps, build->runtime->workers, part->scans));
-    if (taps->rate > 0 && fabs(taps->rate / build->in->rate - 1) > SAME_RATE)
+    if (taps->on_device)
+        leave_on_device(build->filter, part, taps);
+    else
+        FFL_TRY(ffl_scan_filter(taps, build->runtime->workers, part->scans));
+    if (resamples)
         FFL_TRY(resample_part(build, part, taps));
     else
-        part->array = fftflow_array_ref(array);
+        part->array = fftflow_array_ref(part->given);
     add_kernels(build->filter, part);
     return FFTFLOW_OK;
 }
@@ -185,6 +207,8 @@ static fftflow_status route_and_normalize(builder *build, const fftflow_stage *s
         route_row(build, stage, routing, row, &next);
         most_energy = fmax(most_energy, build->energy);
     }
+    build->filter->on_device.output_rows = build->filter->output_rows;
+    build->filter->on_device.routes = build->filter->route_count;
     if (build->peak_part)
         build->filter->peak_position = find_peak_position(build);
     if (build->runtime->precision == FFTFLOW_F32 && sqrt(build->peak_squared) > FLT_MAX)
@@ -237,6 +261,9 @@ fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
     if (!filter->parts || !filter->kernels || !filter->routes)
         return FFL_OUT_OF_MEMORY();
     filter->part_count = 1 + stage->path_count;
+    build.needs_values = stage->path_count > 0 ||
+                         stage->numbers[CONVOLVE_NORMALIZE] != NORMALIZE_NONE ||
+                         stage->numbers[CONVOLVE_REMOVE_DELAY] == FFTFLOW_AUTO;
     if (routing.is_identity)
         FFL_TRY(add_impulse(&build, &filter->parts[0],
                             ffl_max(0, (int64_t)stage->numbers[CONVOLVE_REMOVE_DELAY])));
@@ -250,6 +277,7 @@ fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
 void ffl_filter_free(ffl_filter *filter)
 {
     for (int64_t i = 0; i < filter->part_count; i++) {
+        fftflow_array_unref(filter->parts[i].given);
         fftflow_array_unref(filter->parts[i].array);
         free(filter->parts[i].scans);
     }

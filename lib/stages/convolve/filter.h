@@ -23,6 +23,15 @@ typedef struct ffl_route {
     int32_t kernel;
 } ffl_route;
 
+/* Taps on the device are never looked at, so these alone settle how their filter is laid out. */
+typedef struct ffl_filter_shape {
+    int64_t taps; /* 0 for a filter in host memory */
+    int64_t channels;
+    int64_t parts;
+    int64_t output_rows;
+    int64_t routes;
+} ffl_filter_shape;
+
 typedef struct ffl_filter {
     int64_t input_rows;
     int64_t output_rows;
@@ -31,6 +40,8 @@ typedef struct ffl_filter {
     int64_t pre_ring;      /* taps before time zero */
     int64_t peak_position; /* of the largest tap, or the centre where its channel is symmetric */
     double scale;
+    ffl_filter_shape on_device;
+    void *cuda_stream;
 
     ffl_kernel *kernels;
     int64_t kernel_count;

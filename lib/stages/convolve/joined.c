@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "stages/convolve/staging.h"
 #include "stages/joining.h"
 
 /* A joined matrix pays for its silent paths too, so at least one in this many must sound. */
@@ -72,7 +71,7 @@ static void list_kernels(const ffl_filter *filter, const ffl_join_spec *spec,
 
 fftflow_status ffl_load_joined_filter(const ffl_filter *filter, int64_t lead,
                                       ffl_load_filters_op load, const ffl_runtime *runtime,
-                                      ffl_queue *queue)
+                                      ffl_loader *loader)
 {
     const ffl_join_spec *spec = &load.join->spec;
     const int64_t bytes = (spec->taps << spec->iq) * ffl_format_size(runtime->precision);
@@ -84,17 +83,16 @@ fftflow_status ffl_load_joined_filter(const ffl_filter *filter, int64_t lead,
         return FFL_OUT_OF_MEMORY();
     list_kernels(filter, spec, kernels);
 
-    fftflow_status status =
-        FFL_CALL(runtime->context, allocate, FFL_PINNED, room * bytes, &staging.ring.data);
+    fftflow_status status = ffl_loader_reserve(loader, room * bytes);
+    staging.ring.data = loader->memory;
     for (load.first = 0; status == FFTFLOW_OK && load.first < spec->filters; load.first += room) {
         staging.kernels = kernels + (load.first << spec->iq);
         staging.ring.rows = ffl_min(room, spec->filters - load.first) << spec->iq;
         load.taps = staging.ring;
         status = ffl_stage_and_run(
             &staging, &(ffl_op){FFL_OP_LOAD_FILTERS, runtime->precision, .load_filters = load},
-            runtime->workers, queue);
+            loader);
     }
-    ffl_release(runtime->context, FFL_PINNED, staging.ring.data);
     free((void *)kernels);
     return status;
 }

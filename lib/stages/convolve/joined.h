@@ -3,7 +3,7 @@
 #ifndef FFL_CONVOLVE_JOINED_H
 #define FFL_CONVOLVE_JOINED_H
 
-#include "stages/convolve/filter.h"
+#include "stages/convolve/staging.h"
 
 /*
  * `*join` stays NULL where the routing or the back end has none. Tap 0 is `lead` before the
@@ -15,6 +15,6 @@ fftflow_status ffl_join_filter(const ffl_filter *filter, int64_t lead, int64_t b
 /* `load` has all but its taps and its first filter. */
 fftflow_status ffl_load_joined_filter(const ffl_filter *filter, int64_t lead,
                                       ffl_load_filters_op load, const ffl_runtime *runtime,
-                                      ffl_queue *queue);
+                                      ffl_loader *loader);
 
 #endif

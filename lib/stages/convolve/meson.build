@@ -1,5 +1,6 @@
 lib_sources += files(
   'convolver.c',
+  'download.c',
   'filter.c',
   'joined.c',
   'levels.c',

@@ -13,9 +13,9 @@ static const char *const normalize_names[] = {"none", "peak", "energy", NULL};
 
 const fftflow_param ffl_convolve_params[] = {
     [CONVOLVE_IR] = {"ir", "FILE", "The filter: an impulse response or a list of taps",
-                     FFTFLOW_PARAM_FILE, .is_live = true},
+                     FFTFLOW_PARAM_FILE, .is_live = true, .allows_device = true},
     [CONVOLVE_TAPS] = {"taps", "LIST", "The filter as numbers, in place of a file",
-                       FFTFLOW_PARAM_LIST, .is_live = true},
+                       FFTFLOW_PARAM_LIST, .is_live = true, .allows_device = true},
     [CONVOLVE_OUTPUTS] = {"outputs", "M",
                           "Take filter channel i*M+o from input i to output o; 0 goes by the "
                           "channel counts",

@@ -9,7 +9,7 @@
 #ifndef FFL_CONVOLVE_SECTION_H
 #define FFL_CONVOLVE_SECTION_H
 
-#include "stages/convolve/filter.h"
+#include "stages/convolve/staging.h"
 
 typedef struct ffl_section {
     int64_t block;
@@ -48,13 +48,13 @@ typedef struct ffl_section_io {
 
 /*
  * Setting up, in section_load.c, once the first four fields are set. Tap 0 of the convolution is
- * `lead` before the filter's time zero.
+ * `lead` before the filter's time zero. It can be loaded again with a filter of the same layout.
  */
 fftflow_status ffl_section_reserve(ffl_section *section, const ffl_filter *filter, int64_t lead,
                                    int64_t step_frames, const ffl_runtime *runtime,
                                    ffl_arena *arena);
 fftflow_status ffl_section_load(ffl_section *section, const ffl_filter *filter, int64_t lead,
-                                const ffl_runtime *runtime, ffl_queue *queue);
+                                const ffl_runtime *runtime, ffl_loader *loader);
 
 /* Forgets the input, and makes `time` the start of the output that matters. */
 void ffl_section_seek(ffl_section *section, int64_t time);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "stages/convolve/section.h"
-#include "stages/convolve/staging.h"
 
 /* The paths that reach a section, and the kernels that they use. */
 typedef struct selection {
@@ -105,7 +104,7 @@ fftflow_status ffl_section_reserve(ffl_section *section, const ffl_filter *filte
 
 static fftflow_status transform_piece(const ffl_section *self, const ffl_staging *job,
                                       int64_t first_row, int64_t first_partition,
-                                      const ffl_runtime *runtime, ffl_queue *queue)
+                                      const ffl_runtime *runtime, ffl_loader *loader)
 {
     const ffl_op op = {
         FFL_OP_BLOCK_FORWARD, runtime->precision,
@@ -116,21 +115,21 @@ static fftflow_status transform_piece(const ffl_section *self, const ffl_staging
                           .is_filter = true,
                           .to = ffl_blocks_rows(self->kernels, first_row, runtime->precision)}};
 
-    return ffl_stage_and_run(job, &op, runtime->workers, queue);
+    return ffl_stage_and_run(job, &op, loader);
 }
 
 static fftflow_status transform_kernels(const ffl_section *self, const selection *chosen,
                                         ffl_staging job, const ffl_runtime *runtime,
-                                        ffl_queue *queue)
+                                        ffl_loader *loader)
 {
     const int64_t block_bytes = self->block * ffl_format_size(runtime->precision);
     const int64_t room = ffl_max(1, FFL_STAGING_BYTES / block_bytes);
     const int64_t rows = ffl_min(chosen->kernel_count, room);
     const int64_t partitions = ffl_min(self->partitions, room / rows);
     const int64_t first_tap = job.first_tap;
-    fftflow_status status = FFL_CALL(runtime->context, allocate, FFL_PINNED,
-                                     rows * partitions * block_bytes, &job.ring.data);
+    fftflow_status status = ffl_loader_reserve(loader, rows * partitions * block_bytes);
 
+    job.ring.data = loader->memory;
     job.ring.capacity = partitions * self->block;
     for (int64_t row = 0; row < chosen->kernel_count; row += rows) {
         job.kernels = chosen->kernels + row;
@@ -139,36 +138,38 @@ static fftflow_status transform_kernels(const ffl_section *self, const selection
              first += partitions) {
             job.first_tap = first_tap + first * self->block;
             job.taps = ffl_min(partitions, self->partitions - first) * self->block;
-            status = transform_piece(self, &job, row, first, runtime, queue);
+            status = transform_piece(self, &job, row, first, runtime, loader);
         }
     }
-    ffl_release(runtime->context, FFL_PINNED, job.ring.data);
     return status;
 }
 
 static fftflow_status load_selection(ffl_section *self, const selection *chosen, ffl_staging job,
-                                     const ffl_runtime *runtime, ffl_queue *queue)
+                                     const ffl_runtime *runtime, ffl_loader *loader)
 {
     const ffl_plan_spec spec = {FFL_TRANSFORM_BLOCKS, runtime->precision, self->block,
                                 .batch = self->batch * ffl_max(self->input_rows, self->batch_rows)};
 
-    FFL_TRY(FFL_CALL(runtime->context, plan_new, &spec, &self->plan));
-    FFL_TRY(ffl_upload(queue, self->paths, chosen->paths,
-                       chosen->path_count * (int64_t)sizeof(ffl_path)));
-    FFL_TRY(ffl_upload(queue, self->path_starts, chosen->path_starts,
-                       (self->output_rows + 1) * (int64_t)sizeof(int32_t)));
-    return chosen->kernel_count ? transform_kernels(self, chosen, job, runtime, queue) : FFTFLOW_OK;
+    if (!self->plan) {
+        FFL_TRY(FFL_CALL(runtime->context, plan_new, &spec, &self->plan));
+        FFL_TRY(ffl_upload(loader->queue, self->paths, chosen->paths,
+                           chosen->path_count * (int64_t)sizeof(ffl_path)));
+        FFL_TRY(ffl_upload(loader->queue, self->path_starts, chosen->path_starts,
+                           (self->output_rows + 1) * (int64_t)sizeof(int32_t)));
+    }
+    return chosen->kernel_count ? transform_kernels(self, chosen, job, runtime, loader)
+                                : FFTFLOW_OK;
 }
 
 fftflow_status ffl_section_load(ffl_section *section, const ffl_filter *filter, int64_t lead,
-                                const ffl_runtime *runtime, ffl_queue *queue)
+                                const ffl_runtime *runtime, ffl_loader *loader)
 {
     const ffl_staging job = {.scale = filter->scale, .first_tap = section->offset - lead};
     selection chosen;
     fftflow_status status = select_paths(section, filter, lead, &chosen);
 
     if (status == FFTFLOW_OK)
-        status = load_selection(section, &chosen, job, runtime, queue);
+        status = load_selection(section, &chosen, job, runtime, loader);
     selection_free(&chosen);
     return status;
 }

@@ -235,23 +235,42 @@ static fftflow_status prepare_change(ffl_convolve *self, const ffl_filter *filte
                    "the resampled filter plays %" PRId64 " frames later than the one before it",
                    lead - removed_lead);
     self->lead = removed_lead;
-    check_alignment(self, filter);
+    if (!filter->on_device.taps)
+        check_alignment(self, filter);
     return FFTFLOW_OK;
+}
+
+/* Frees the retired convolvers but one that can be reloaded with the filter, if there is one. */
+static ffl_convolver *reuse_retired(ffl_convolve *self, const ffl_filter *filter)
+{
+    ffl_convolver *kept = NULL;
+
+    for (ffl_convolver *old = atomic_exchange(&self->retired, NULL), *after; old; old = after) {
+        after = old->next_retired;
+        if (!kept && ffl_convolver_can_reload(old, filter) && old->lead == self->lead &&
+            old->delay == self->removed_delay + self->lead)
+            kept = old;
+        else
+            drop_convolver(self, old);
+    }
+    if (kept)
+        self->node.own_bytes -= ffl_convolver_bytes(kept);
+    return kept;
 }
 
 static fftflow_status change_filter(ffl_convolve *self, const fftflow_stage *stage)
 {
     const fftflow_stream *stream = &self->node.in->stream;
     fftflow_stage *settings = NULL;
-    ffl_convolver *next = NULL;
     ffl_filter filter;
     fftflow_status status = ffl_filter_make(&filter, stage, stream, self->node.runtime);
+    ffl_convolver *next = reuse_retired(self, &filter);
 
-    ffl_convolve_free_retired(self);
     if (status == FFTFLOW_OK)
         status = fftflow_stage_copy(stage, &settings);
     if (status == FFTFLOW_OK)
-        status = prepare_change(self, &filter, &next);
+        status = next ? ffl_convolver_reload(next, &filter, self->node.runtime)
+                      : prepare_change(self, &filter, &next);
     ffl_filter_free(&filter);
     if (status != FFTFLOW_OK) {
         ffl_convolver_free(next);

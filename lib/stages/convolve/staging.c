@@ -44,15 +44,79 @@ static void gather_task(void *context, int64_t task, int worker)
     }
 }
 
-fftflow_status ffl_stage_and_run(const ffl_staging *staging, const ffl_op *op, ffl_workers *workers,
-                                 ffl_queue *queue)
+static int64_t distance(const ffl_kernel *from, const ffl_kernel *to)
+{
+    return ((const char *)to->taps - (const char *)from->taps) / ffl_format_size(from->format);
+}
+
+/* The rows from `first` on that one operation can fill. The kernels are all of one array. */
+static ffl_import_op import_rows(const ffl_staging *staging, int64_t first,
+                                 fftflow_format precision)
+{
+    const ffl_kernel *const *kernels = staging->kernels + first;
+    const ffl_kernel kernel = kernels[0] ? *kernels[0] : (ffl_kernel){0};
+    int64_t rows = 1;
+
+    while (first + rows < staging->ring.rows && kernels[0] && kernels[rows] &&
+           kernels[rows]->sign == kernel.sign &&
+           distance(kernels[0], kernels[rows]) == rows * distance(kernels[0], kernels[1]))
+        rows++;
+    return (ffl_import_op){
+        .from = kernel.taps,
+        .format = kernel.format,
+        .to = ffl_ring_rows(staging->ring, first, rows, precision).data,
+        .shape = {1, 1, rows, staging->ring.capacity},
+        .strides = {0, 0, rows > 1 ? distance(kernels[0], kernels[1]) : 0, kernel.stride},
+        .first = staging->first_tap,
+        .length = kernel.end,
+        .scale = staging->scale * kernel.sign};
+}
+
+static fftflow_status import_and_run(const ffl_staging *staging, const ffl_op *op, ffl_queue *queue)
+{
+    for (int64_t row = 0; row < staging->ring.rows;) {
+        const ffl_op import = {FFL_OP_IMPORT, op->precision,
+                               .imported = import_rows(staging, row, op->precision)};
+
+        FFL_TRY(FFL_ON(queue, run, &import));
+        row += import.imported.shape[2];
+    }
+    return FFL_ON(queue, run, op);
+}
+
+fftflow_status ffl_stage_and_run(const ffl_staging *staging, const ffl_op *op,
+                                 const ffl_loader *loader)
 {
     gather job = {*staging, op->precision,
                   ffl_round_up(ffl_ceil_div(TASK_VALUES, staging->ring.rows), RUN_TAPS)};
 
-    ffl_workers_run(workers, ffl_ceil_div(staging->taps, job.task_taps), gather_task, &job);
+    if (loader->place == FFL_ON_DEVICE)
+        return import_and_run(staging, op, loader->queue);
+    ffl_workers_run(loader->workers, ffl_ceil_div(staging->taps, job.task_taps), gather_task, &job);
+    FFL_TRY(FFL_ON(loader->queue, run, op));
+    return ffl_queue_sync(loader->queue);
+}
 
-    const fftflow_status queued = FFL_ON(queue, run, op);
-    const fftflow_status synced = ffl_queue_sync(queue);
-    return queued == FFTFLOW_OK ? synced : queued;
+fftflow_status ffl_loader_reserve(ffl_loader *loader, int64_t bytes)
+{
+    ffl_context *context = loader->queue->context;
+
+    if (bytes <= loader->bytes)
+        return FFTFLOW_OK;
+    FFL_TRY(ffl_queue_sync(loader->queue));
+    ffl_release(context, loader->place, loader->memory);
+    loader->memory = NULL;
+    loader->bytes = 0;
+    FFL_TRY(FFL_CALL(context, allocate, loader->place, bytes, &loader->memory));
+    loader->bytes = bytes;
+    return FFTFLOW_OK;
+}
+
+void ffl_loader_close(ffl_loader *loader)
+{
+    ffl_context *context = loader->queue ? loader->queue->context : NULL;
+
+    ffl_queue_free(loader->queue);
+    ffl_release(context, loader->place, loader->memory);
+    *loader = (ffl_loader){0};
 }

@@ -34,6 +34,8 @@ void ffl_convolve_measure(ffl_convolve *self)
 static fftflow_status complete_change(ffl_convolve *self)
 {
     ffl_convolver *old = self->current;
+    /* The next update may reload one whose filter came from the device. */
+    const bool is_kept = old->loader.queue || ffl_runtime_is_live(self->node.runtime);
 
     FFL_TRY(FFL_ON(self->node.runtime->queue, record, old->last_used));
     self->current = self->next;
@@ -42,7 +44,7 @@ static fftflow_status complete_change(ffl_convolve *self)
     old->next_retired = self->retired;
     while (!atomic_compare_exchange_weak(&self->retired, &old->next_retired, old)) {
     }
-    if (!ffl_runtime_is_live(self->node.runtime))
+    if (!is_kept)
         ffl_convolve_free_retired(self);
     return FFTFLOW_OK;
 }
@@ -89,6 +91,8 @@ static fftflow_status begin_change(ffl_convolve *self)
     ffl_convolver *next = self->next;
     const int64_t frame = node->out->written;
 
+    if (next->loader.queue)
+        FFL_TRY(FFL_ON(node->runtime->queue, await, next->last_used));
     if (next->history > node->in->history)
         FFL_TRY(lengthen_history(self));
     if (node->in->written == 0) {

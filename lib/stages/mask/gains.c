@@ -62,12 +62,17 @@ static fftflow_status refuse_shape(const ffl_gains *gains)
                     rest);
 }
 
+static int bin_axis(const fftflow_array_info *table)
+{
+    return ffl_array_columns(table) == 1 ? 0 : (table->shape[2] ? 2 : 1);
+}
+
 static fftflow_status check_table(ffl_gains *gains)
 {
     const fftflow_array_info *table = gains->table;
     const int64_t bins = (int64_t)gains->spectrum->bins;
-    const int64_t values = ffl_array_values(table);
-    const int last = ffl_array_columns(table) == 1 ? 0 : (table->shape[2] ? 2 : 1);
+    const int64_t values = table->on_device ? 0 : ffl_array_values(table);
+    const int last = bin_axis(table);
 
     gains->rows = last > 0 ? (int64_t)table->shape[0] : 1;
     gains->channels = last > 1 ? (int64_t)table->shape[1] : 1;
@@ -132,4 +137,19 @@ fftflow_complex ffl_gain_at(const ffl_gains *gains, int64_t index)
         return fftflow_cmplx(ffl_array_value(table, 2 * index),
                              ffl_array_value(table, 2 * index + 1));
     return fftflow_cmplx(table ? ffl_array_value(table, index) : 1, 0);
+}
+
+ffl_import_op ffl_gains_import(const ffl_gains *gains, void *to)
+{
+    const fftflow_array_info *table = gains->table;
+
+    return (ffl_import_op){
+        .from = table->data,
+        .format = table->format,
+        .to = to,
+        .shape = {gains->rows, gains->channels, (int64_t)gains->spectrum->bins, 2},
+        .strides = {ffl_array_stride(table, 0), ffl_array_stride(table, 1),
+                    ffl_array_stride(table, bin_axis(table)), 1},
+        .length = table->is_complex ? 2 : 1,
+        .scale = 1};
 }

@@ -6,6 +6,8 @@
 #include <fftflow/array.h>
 #include <fftflow/complex.h>
 
+#include "backends/import.h"
+
 typedef struct ffl_gains {
     const fftflow_array_info *points; /* one of these two, or neither for gains of 1 */
     const fftflow_array_info *table;
@@ -19,5 +21,8 @@ fftflow_status ffl_gains_find(const fftflow_array *points, const fftflow_array *
                               const fftflow_stream *spectrum, ffl_gains *gains);
 
 fftflow_complex ffl_gain_at(const ffl_gains *gains, int64_t index);
+
+/* Writes all the gains of a table that is on the device. */
+ffl_import_op ffl_gains_import(const ffl_gains *gains, void *to);
 
 #endif

@@ -22,14 +22,15 @@ static const fftflow_param params[] = {
     [POINTS] = {"points", "LIST", "Pairs of a frequency in Hz and a gain in dB, joined by lines",
                 FFTFLOW_PARAM_LIST, .is_live = true},
     [MASK] = {"mask", "FILE", "Factors by bin, by frame and bin, or by frame, channel and bin",
-              FFTFLOW_PARAM_FILE, .is_live = true},
+              FFTFLOW_PARAM_FILE, .is_live = true, .allows_device = true},
     [BYPASS] = {"bypass", "BOOL", "Pass the input as it is", FFTFLOW_PARAM_BOOLEAN, .is_live = true,
                 .maximum = 1},
 };
 
 typedef struct table {
     struct table *next_retired;
-    ffl_event *last_read;
+    ffl_event *last_read; /* or written, while it `is_queued` */
+    bool is_queued;
     void *values;
     int64_t bytes;
     int64_t rows;
@@ -88,7 +89,7 @@ static fftflow_status take_table(mask *self, int64_t bytes, table **made)
 
     *made = reuse_retired(self, bytes);
     if (*made)
-        return ffl_event_sync((*made)->last_read);
+        return FFL_ON(self->loader, await, (*made)->last_read);
     FFL_TRY(ffl_check_memory(context, bytes));
     *made = calloc(1, sizeof **made);
     if (!*made)
@@ -120,6 +121,24 @@ static fftflow_status load_some(mask *self, const ffl_gains *gains, int64_t firs
     return ffl_queue_sync(self->loader);
 }
 
+static fftflow_status load_from_device(mask *self, const ffl_gains *gains, table *to)
+{
+    const ffl_op op = {FFL_OP_IMPORT, self->node.runtime->precision,
+                       .imported = ffl_gains_import(gains, to->values)};
+    fftflow_status status = FFL_ON(self->loader, follow_stream, gains->table->cuda_stream);
+
+    if (status == FFTFLOW_OK)
+        status = FFL_ON(self->loader, run, &op);
+    if (status == FFTFLOW_OK)
+        status = FFL_ON(self->loader, record, to->last_read);
+    if (status == FFTFLOW_OK)
+        status = FFL_ON(self->loader, lead_stream, gains->table->cuda_stream);
+    /* The table is about to be freed, and its event may not guard it. */
+    if (status != FFTFLOW_OK)
+        (void)ffl_queue_sync(self->loader);
+    return status;
+}
+
 /* On failure, still free `*made`. */
 static fftflow_status load(mask *self, const fftflow_stage *stage, table **made)
 {
@@ -134,6 +153,9 @@ static fftflow_status load(mask *self, const fftflow_stage *stage, table **made)
     FFL_TRY(take_table(self, count * gain_size(self), made));
     (*made)->rows = gains.rows;
     (*made)->channels = gains.channels;
+    (*made)->is_queued = gains.table && gains.table->on_device;
+    if ((*made)->is_queued)
+        return load_from_device(self, &gains, *made);
     for (int64_t first = 0; first < count; first += STAGED_GAINS)
         FFL_TRY(load_some(self, &gains, first, ffl_min(STAGED_GAINS, count - first), *made));
     return FFTFLOW_OK;
@@ -165,7 +187,8 @@ static fftflow_status mask_create(ffl_node *node, const fftflow_stage *stage)
     FFL_TRY(FFL_CALL(context, queue_new, NULL, &self->loader));
     FFL_TRY(
         FFL_CALL(context, allocate, FFL_PINNED, STAGED_GAINS * gain_size(self), &self->staging));
-    return load(self, stage, &self->current);
+    FFL_TRY(load(self, stage, &self->current));
+    return ffl_queue_sync(self->loader);
 }
 
 static void mask_destroy(ffl_node *node)
@@ -206,7 +229,8 @@ static fftflow_status mask_poll(ffl_node *node)
     retire(self, self->current);
     self->current = atomic_exchange(&self->waiting, NULL);
     self->has_warned = false;
-    return FFTFLOW_OK;
+    return self->current->is_queued ? FFL_ON(node->runtime->queue, await, self->current->last_read)
+                                    : FFTFLOW_OK;
 }
 
 static fftflow_status mask_reset(ffl_node *node)

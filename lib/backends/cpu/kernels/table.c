@@ -7,6 +7,7 @@ static ffl_cpu_kernel *const ops[FFL_OP_COUNT] = {
     [FFL_OP_PUBLISH] = VARIANT(publish),
     [FFL_OP_MIX] = VARIANT(mix),
     [FFL_OP_REMIX] = VARIANT(remix),
+    [FFL_OP_IMPORT] = VARIANT(import),
     [FFL_OP_BLOCK_FORWARD] = VARIANT(block_forward),
     [FFL_OP_MULTIPLY] = VARIANT(multiply),
     [FFL_OP_BLOCK_INVERSE] = VARIANT(block_inverse),

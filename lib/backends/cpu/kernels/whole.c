@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Transforms of whole rows, and the transposition that makes rows of columns. */
+/* Transforms of whole rows, the transposition that makes rows of columns, and imports. */
 #include <string.h>
 
 #include "backends/cpu/kernels/kernels.h"
@@ -86,4 +86,18 @@ void VARIANT(transpose)(const ffl_op *op, ffl_workers *workers)
     ffl_cpu_share(workers,
                   own->planes * ffl_ceil_div(own->rows, TILE) * ffl_ceil_div(own->columns, TILE),
                   ffl_min(own->rows, TILE) * ffl_min(own->columns, TILE), transpose_range, own);
+}
+
+static void import_range(const void *job, int64_t first, int64_t end, int worker)
+{
+    const ffl_import_op *op = job;
+
+    (void)worker;
+    for (int64_t index = first; index < end; index++)
+        ((real *)op->to)[index] = (real)ffl_import_value(op, index);
+}
+
+void VARIANT(import)(const ffl_op *op, ffl_workers *workers)
+{
+    ffl_cpu_share(workers, ffl_import_count(&op->imported), 1, import_range, &op->imported);
 }
