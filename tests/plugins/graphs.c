@@ -256,14 +256,21 @@ START_TEST(a_decimator_asks_for_the_rate_that_leads_to_downstreams)
 {
     require_elements("audiotestsrc");
 
+    static const struct {
+        const char *element;
+        guint channels, frames;
+    } cases[] = {
+        {"fftflowresample down=6", 1, 100},
+        {"fftflowchain graph=\"resample down=2 ! remix ! resample down=3\"", 1, 100},
+        {"fftflowchannelize bands=8", 32, 75},
+    };
     g_autoptr(Rig) rig =
-        rig_new_pipeline("audiotestsrc num-buffers=1 samplesperbuffer=600 ! %s ! " MONO_CAPS
-                         ",rate=16000 ! fakesink name=out",
-                         _i ? "fftflowchain graph=\"resample down=2 ! remix ! resample down=3\""
-                            : "fftflowresample down=6");
+        rig_new_pipeline("audiotestsrc num-buffers=1 samplesperbuffer=600 ! %s ! "
+                         "audio/x-raw,format=F32LE,rate=16000,channels=%u ! fakesink name=out",
+                         cases[_i].element, cases[_i].channels);
 
     rig_assert_plays(rig);
-    ck_assert_uint_eq(rig->bytes, 100 * sizeof(float));
+    ck_assert_uint_eq(rig->bytes, sizeof(float) * cases[_i].frames * cases[_i].channels);
 }
 END_TEST
 
@@ -484,7 +491,7 @@ Suite *test_suite(void)
     rig_add(suite, a_chains_stages_can_be_read_and_controlled, 1);
     rig_add(suite, a_new_graph_starts_afresh_and_a_bad_one_changes_nothing, 2);
     rig_add(suite, the_resampler_takes_its_rate_from_downstream, 10);
-    rig_add(suite, a_decimator_asks_for_the_rate_that_leads_to_downstreams, 2);
+    rig_add(suite, a_decimator_asks_for_the_rate_that_leads_to_downstreams, 3);
     rig_add(suite, the_resampler_follows_a_new_downstream, 1);
     rig_add(suite, durations_and_seeks_follow_the_new_rate, 2);
     rig_add(suite, times_and_events_hold_past_frame_2_to_the_32, 2);
