@@ -76,13 +76,38 @@ FFL_INLINE float ffl_quick_log(float value)
            s * (2 + z * (2 / 3.0F + z * (2 / 5.0F + z * (2 / 7.0F + z * (2 / 9.0F)))));
 }
 
+/* The same in f64. The exponent is read as a double, since few processors convert such vectors. */
+FFL_INLINE double ffl_quick_log_f64(double value)
+{
+    const uint64_t root_of_half = 0x3fe6a09e667f3bcd;
+    const uint64_t one = 0x3ff0000000000000;
+    uint64_t bits;
+    double mantissa;
+    double exponent;
+
+    memcpy(&bits, &value, sizeof bits);
+    const uint64_t biased = (bits + (one - root_of_half)) >> 52;
+    const uint64_t past_2_to_the_52 = biased | 0x4330000000000000;
+    bits += one - (biased << 52);
+    memcpy(&mantissa, &bits, sizeof mantissa);
+    memcpy(&exponent, &past_2_to_the_52, sizeof exponent);
+
+    const double s = (mantissa - 1) / (mantissa + 1);
+    const double z = s * s;
+    const double late =
+        2 / 11.0 + z * (2 / 13.0 + z * (2 / 15.0 + z * (2 / 17.0 + z * (2 / 19.0))));
+    return (exponent - (0x1p52 + 1023)) * M_LN2 +
+           s * (2 + z * (2 / 3.0 + z * (2 / 5.0 + z * (2 / 7.0 + z * (2 / 9.0 + z * late)))));
+}
+
 /* 10 log10(max(power, 1e-10)), of a power or of a magnitude. */
 FFL_GENERIC real ffl_decibels(real value, bool is_power)
 {
     const real decibels_per_e = (real)(is_power ? 10 / M_LN10 : 20 / M_LN10);
     const real least = (real)(is_power ? 1e-10 : 1e-5);
     const real kept = ffl_at_most(ffl_at_least(value, least), FFL_REAL_MAX);
-    const real logarithm = sizeof(real) == 4 ? ffl_quick_log((float)kept) : (real)log(kept);
+    const real logarithm =
+        sizeof(real) == 4 ? ffl_quick_log((float)kept) : (real)ffl_quick_log_f64(kept);
 
     return value > least ? decibels_per_e * logarithm : -100;
 }

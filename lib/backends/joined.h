@@ -97,6 +97,7 @@ typedef struct ffl_join {
      */
     int64_t block;
     int64_t length;
+    int64_t preferred_blocks; /* in a step, or 0 for the usual number */
 } ffl_join;
 
 /* Transforms filters from `first` on. Each is a row of `taps`, or two for IQ, from position 0. */

@@ -49,13 +49,16 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
+# GCC would keep a pointer for each leg of a butterfly, and spill them and the vectors.
+kernel_args = cc.get_supported_arguments('-fno-ivopts')
+
 cpu_kernels = []
 foreach isa, args_and_sources : instruction_sets
   foreach bits : ['32', '64']
     cpu_kernels += static_library(
       'kernels-@0@-@1@'.format(isa, bits),
       args_and_sources[1],
-      c_args: args_and_sources[0] + [
+      c_args: args_and_sources[0] + kernel_args + [
         '-DFFL_ISA=' + isa,
         '-DFFL_BITS=' + bits,
         '-ffp-contract=fast',

@@ -82,7 +82,9 @@ static fftflow_status convolve_create(ffl_node *node, const fftflow_stage *stage
         node->block_frames =
             block ? block
                   : ffl_convolver_choose_block(filter, node->runtime, node->in->stream.rate);
-    node->preferred_step = PREFERRED_BLOCKS * node->block_frames;
+    node->preferred_step =
+        node->block_frames *
+        ffl_max(PREFERRED_BLOCKS, self->is_joined ? self->first_join->preferred_blocks : 0);
     return FFTFLOW_OK;
 }
 

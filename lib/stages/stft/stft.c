@@ -6,6 +6,8 @@
 #include "stages/framing.h"
 #include "stages/joining.h"
 
+#define PREFERRED_SIZES 8
+
 enum {
     FFT_SIZE,
     HOP,
@@ -105,6 +107,9 @@ static fftflow_status stft_create(ffl_node *node, const fftflow_stage *stage)
         (ffl_analysis){node->in, node->out, lead(self), stage->numbers[PAD] == PAD_REFLECT};
     node->out->analysis = &self->analysis;
     node->block_frames = self->hop;
+    /* A step reads again what its first frames share with the step before. */
+    if (node->runtime->context->is_host)
+        node->preferred_step = PREFERRED_SIZES * self->size;
     node->latency = reach(self);
     node->ringing = lead(self);
     return FFTFLOW_OK;

@@ -17,12 +17,19 @@ FFL_INLINE void levels_as(fftflow_values values, const real *restrict bins, int6
 
 static void levels_of(fftflow_values values, const real *bins, int64_t count, real *to)
 {
-    if (values == FFTFLOW_VALUES_MAGNITUDE)
-        levels_as(FFTFLOW_VALUES_MAGNITUDE, bins, count, to);
-    else if (values == FFTFLOW_VALUES_POWER)
+    if (values == FFTFLOW_VALUES_POWER && count >= LANES) {
+        FOR_EACH_VECTOR (at, count) {
+            const terms z = load_pairs(bins, at);
+
+            *(vector *)(to + at) = z.re * z.re + z.im * z.im;
+        }
+    } else if (values == FFTFLOW_VALUES_POWER) {
         levels_as(FFTFLOW_VALUES_POWER, bins, count, to);
-    else
+    } else if (values == FFTFLOW_VALUES_MAGNITUDE) {
+        levels_as(FFTFLOW_VALUES_MAGNITUDE, bins, count, to);
+    } else {
         levels_as(FFTFLOW_VALUES_DB, bins, count, to);
+    }
 }
 
 /* The levels of the bins from `first` up to `end`. */
@@ -32,46 +39,54 @@ typedef struct stretch {
     real *levels; /* a vector may be read from before it */
 } stretch;
 
-/* The lanes add up to the sum. The last vector ends with the band, so the weights before it must
- * exist. */
-FFL_INLINE vector weigh(const real *levels, const real *weights, int64_t count, bool has_before)
+/* The lanes add up to the sum. The last vector ends with the terms, so it may start before them. */
+FFL_INLINE vector weigh(const real *levels, const real *weights, int64_t count)
 {
-    vector sum = {0};
-    int64_t at = 0;
+    const int64_t last = count - LANES;
+    const vector end = *(const vector *)(levels + last) * *(const vector *)(weights + last);
+    vector sum = keep_lanes_from(end, count > 0 ? -count & (LANES - 1) : LANES);
 
-    for (; at + LANES < count; at += LANES)
+    for (int64_t at = 0; at < last; at += LANES)
         sum += *(const vector *)(levels + at) * *(const vector *)(weights + at);
-    if (has_before)
-        return sum + keep_lanes(*(const vector *)(levels + count - LANES) *
-                                    *(const vector *)(weights + count - LANES),
-                                (int)(LANES - (count - at)), LANES);
-
-    real rest = 0;
-    for (; at < count; at++)
-        rest += levels[at] * weights[at];
-    return sum + (vector){rest};
+    return sum;
 }
 
-FFL_INLINE vector band_sum(const ffl_features_op *op, const real *bins, ffl_band band,
-                           stretch *kept)
+/* For a band that needs other levels than are kept, or has no vector of weights to end with. */
+__attribute__((noinline)) static vector weigh_with_care(const ffl_features_op *op, const real *bins,
+                                                        ffl_band band, stretch *kept)
 {
     const int64_t end = band.first_bin + band.bins;
     vector sum = {0};
 
-    for (int64_t first = band.first_bin, count; first < end; first += count) {
+    for (int64_t first = band.first_bin; first < end; first += STRETCH) {
+        const int64_t count = ffl_min(STRETCH, end - first);
         const int64_t weight = band.first_weight + first - band.first_bin;
+        const real *weights = (const real *)op->weights + weight;
+        real rest = 0;
 
-        count = ffl_min(STRETCH, end - first);
         if (first < kept->first || first + count > kept->end) {
             kept->first = first;
             kept->end = ffl_min(op->spectra.bins, first + STRETCH);
             levels_of(op->values == FFTFLOW_VALUES_DB ? FFTFLOW_VALUES_POWER : op->values,
                       bins + 2 * first, kept->end - first, kept->levels);
         }
-        sum += weigh(kept->levels + first - kept->first, (const real *)op->weights + weight, count,
-                     weight + count >= LANES);
+
+        const real *levels = kept->levels + first - kept->first;
+        for (int64_t i = 0; weight + count < LANES && i < count; i++)
+            rest += levels[i] * weights[i];
+        sum += weight + count < LANES ? (vector){rest} : weigh(levels, weights, count);
     }
     return sum;
+}
+
+FFL_INLINE vector band_sum(const ffl_features_op *op, const real *bins, ffl_band band,
+                           stretch *kept)
+{
+    if (band.first_weight < LANES || band.first_bin < kept->first ||
+        band.first_bin + band.bins > kept->end)
+        return weigh_with_care(op, bins, band, kept);
+    return weigh(kept->levels + band.first_bin - kept->first,
+                 (const real *)op->weights + band.first_weight, band.bins);
 }
 
 /* Lane i of the result is the sum of the lanes of sums[i]. */
@@ -101,13 +116,15 @@ static void bands_of(const ffl_features_op *op, const real *bins, real *to)
         for (int64_t i = 0; i < LANES; i++)
             sums[i] = i < count ? band_sum(op, bins, op->bands[first + i], &kept) : (vector){0};
 
-        vector total = totals(sums);
-        for (int i = 0; op->values == FFTFLOW_VALUES_DB && i < LANES; i++)
-            total[i] = ffl_decibels(total[i], true);
+        const vector total = totals(sums);
         if (count == LANES)
             *(vector *)(to + first) = total;
         else
             memcpy(to + first, &total, (size_t)count * sizeof(real));
+    }
+    if (op->values == FFTFLOW_VALUES_DB) {
+        for (int64_t band = 0, count = op->band_count; band < count; band++)
+            to[band] = ffl_decibels(to[band], true);
     }
 }
 

@@ -406,6 +406,9 @@ fftflow_status VARIANT(convolution_new)(ffl_context *context, const ffl_join_spe
 
     const int64_t shared_bytes = spec->kind == FFL_JOIN_MATRIX ? lay_out_matrix(self) : 0;
     self->shared_offset = shared_bytes ? threads * self->worker_bytes : 0;
+    base->preferred_blocks =
+        shared_bytes ? self->layout.blocks
+                     : ffl_ceil_div(2 * threads, ffl_ceil_div(spec->channels, self->cut.channels));
     base->scratch_bytes = threads * self->worker_bytes + shared_bytes;
     FFL_TRY(ffl_cpu_plan_new(context, &plan, threads, &self->join.plan));
     base->device_bytes = self->join.plan->device_bytes;

@@ -359,7 +359,8 @@ FFL_INLINE void add_windowed(real *sums, const real *window, int64_t at, vector 
 {
     const vector weights = *(const vector *)(window + at);
 
-    *(vector *)(sums + at) += (done > 0 ? keep_lanes(value, done, LANES) : value) * weights;
+    *(vector *)(sums + at) +=
+        (done > 0 ? keep_lanes_from(value, ffl_min(done, LANES)) : value) * weights;
 }
 
 void VARIANT(sorted_fft_add_samples)(const sorted_fft *fft, void *scratch, int64_t slot, parts sums,

@@ -46,7 +46,6 @@ typedef real_bits vector_indices __attribute__((vector_size(sizeof(vector))));
 #define REPEATED(lane, k) ((lane) / (k))
 #define ZIPPED(lane, k) ((lane) % 2 * LANES + (lane) / 2 + (k))
 #define UNZIPPED(lane, k) (2 * (lane) + (k))
-#define COUNTED(lane, k) ((lane) + (k))
 
 /* Each gives its odd runs of k lanes for the other's even ones. Doing it again undoes it. */
 #define TRADE_RUNS(a, b, k)                                                                        \
@@ -67,7 +66,11 @@ typedef real_bits vector_indices __attribute__((vector_size(sizeof(vector))));
 #define EACH_RUN(step) step(1)
 #endif
 
+#ifdef __clang__
+#define UNROLLED _Pragma("unroll")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 /* Covers `count` numbers, LANES or more. The last vector may overlap the one before it. */
 #define FOR_EACH_VECTOR(at, count)                                                                 \
@@ -79,12 +82,17 @@ FFL_INLINE vector reversed(vector value)
     return PICK(value, value, SWAPPED_RUNS, LANES - 1);
 }
 
-/* Zeroes the lanes but those from `first` up to `end`, whatever they held. */
-FFL_INLINE vector keep_lanes(vector value, int first, int end)
-{
-    const vector lanes = {EACH_LANE(COUNTED, 0)};
+#define NO_BITS(lane, k) 0
+#define ALL_BITS(lane, k) (-1)
 
-    return (vector)((vector_indices)value & (lanes >= (real)first) & (lanes < (real)end));
+/* Zeroes the lanes before `first`, which is from 0 to LANES, whatever they held. */
+FFL_INLINE vector keep_lanes_from(vector value, int64_t first)
+{
+    static const real_bits masks[] = {EACH_LANE(NO_BITS, 0), EACH_LANE(ALL_BITS, 0)};
+    vector_indices mask;
+
+    memcpy(&mask, masks + LANES - first, sizeof mask);
+    return (vector)((vector_indices)value & mask);
 }
 
 FFL_INLINE void transpose_lanes(vector rows[LANES])
