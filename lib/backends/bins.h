@@ -100,29 +100,29 @@ FFL_INLINE double ffl_quick_log_f64(double value)
            s * (2 + z * (2 / 3.0 + z * (2 / 5.0 + z * (2 / 7.0 + z * (2 / 9.0 + z * late)))));
 }
 
-/* 10 log10(max(power, 1e-10)), of a power or of a magnitude. */
-FFL_GENERIC real ffl_decibels(real value, bool is_power)
+/* The level of a power or of a magnitude, and at least `floor_db`. */
+FFL_GENERIC real ffl_decibels(real value, bool is_power, real floor_db)
 {
     const real decibels_per_e = (real)(is_power ? 10 / M_LN10 : 20 / M_LN10);
-    const real least = (real)(is_power ? 1e-10 : 1e-5);
-    const real kept = ffl_at_most(ffl_at_least(value, least), FFL_REAL_MAX);
+    const real kept = ffl_at_most(ffl_at_least(value, FFL_REAL_MIN), FFL_REAL_MAX);
     const real logarithm =
         sizeof(real) == 4 ? ffl_quick_log((float)kept) : (real)ffl_quick_log_f64(kept);
 
-    return value > least ? decibels_per_e * logarithm : -100;
+    return value >= FFL_REAL_MIN ? ffl_at_least(decibels_per_e * logarithm, floor_db) : floor_db;
 }
 
-FFL_GENERIC real ffl_bin_feature(fftflow_values values, const real *row, int64_t bin)
+FFL_GENERIC real ffl_bin_feature(fftflow_values values, const real *row, int64_t bin, real floor_db)
 {
     const FFL_COMPLEX z = ffl_load_bin(row, bin);
 
     if (values == FFTFLOW_VALUES_POWER)
         return FFL_C(cnorm)(z);
-    return values == FFTFLOW_VALUES_DB ? ffl_decibels(FFL_C(cabs)(z), false) : FFL_C(cabs)(z);
+    return values == FFTFLOW_VALUES_DB ? ffl_decibels(FFL_C(cabs)(z), false, floor_db)
+                                       : FFL_C(cabs)(z);
 }
 
 FFL_GENERIC real ffl_band_feature(fftflow_values values, const real *row, ffl_band band,
-                                  const real *weights)
+                                  const real *weights, real floor_db)
 {
     const fftflow_values summed = values == FFTFLOW_VALUES_DB ? FFTFLOW_VALUES_POWER : values;
     real sum = 0;
@@ -133,11 +133,11 @@ FFL_GENERIC real ffl_band_feature(fftflow_values values, const real *row, ffl_ba
         real part = 0;
 
         for (int32_t i = first; i < end; i++)
-            part +=
-                weights[band.first_weight + i] * ffl_bin_feature(summed, row, band.first_bin + i);
+            part += weights[band.first_weight + i] *
+                    ffl_bin_feature(summed, row, band.first_bin + i, floor_db);
         sum += part;
     }
-    return values == FFTFLOW_VALUES_DB ? ffl_decibels(sum, true) : sum;
+    return values == FFTFLOW_VALUES_DB ? ffl_decibels(sum, true, floor_db) : sum;
 }
 
 /* sqrt(|z|^2 + floor^2), and never 0. */

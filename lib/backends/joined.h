@@ -140,6 +140,7 @@ typedef struct ffl_frames_op {
     ffl_operand gains;
     const ffl_band *bands;
     const void *weights;
+    double floor_db;
     void *spectra; /* or features; FFL_JOIN_SIGNAL reads them */
     bool packs;    /* they are the caller's, and are written as FFL_OP_PACK would */
 

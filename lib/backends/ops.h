@@ -272,6 +272,7 @@ typedef enum ffl_op_kind {
     FFL_OP_MAGNITUDE,
     FFL_OP_FOLD,
     FFL_OP_FEATURES,
+    FFL_OP_TALLY,
     FFL_OP_MATH,
     FFL_OP_DENOISE,
     FFL_OP_WHOLE,
@@ -309,6 +310,7 @@ typedef struct ffl_op {
         ffl_magnitude_op magnitude;
         ffl_fold_op fold;
         ffl_features_op features;
+        ffl_tally_op tally;
         ffl_math_op math;
         ffl_denoise_op denoise;
         ffl_whole_op whole;

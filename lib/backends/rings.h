@@ -24,6 +24,8 @@ typedef struct ffl_counters {
     uint64_t clipped;
     uint64_t non_finite;
     uint64_t peak_bits; /* of a double: those of positive numbers order as integers do */
+    uint64_t tallied;   /* levels in dB that FFL_OP_TALLY has looked at */
+    uint64_t floored;
 } ffl_counters;
 
 /* The position whose sample `source` shows at `position`, or -1 where it shows zero. */

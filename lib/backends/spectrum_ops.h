@@ -28,7 +28,27 @@ typedef struct ffl_features_op {
     int64_t band_count;
     const ffl_band *bands;
     const void *weights;
+    double floor_db;
 } ffl_features_op;
+
+#define FFL_TALLY_SAMPLES 1024
+
+/* Counts, among a sample of some levels in dB, those that are on the floor. */
+typedef struct ffl_tally_op {
+    const void *levels;
+    int64_t count;
+    double floor_db;
+    struct ffl_counters *counters;
+} ffl_tally_op;
+
+/* Steps of the golden ratio fall in with no period of the levels, such as their bins. */
+FFL_INLINE int64_t ffl_tally_index(const ffl_tally_op *op, int sample)
+{
+    const uint32_t fraction = (uint32_t)sample * 0x9E3779B9U;
+
+    return op->count <= FFL_TALLY_SAMPLES ? sample
+                                          : (int64_t)(fraction * 0x1p-32 * (double)op->count);
+}
 
 /* What is made of a bin z and an operand w. Those up to FFL_LAST_BINARY use w. */
 typedef enum ffl_operation {

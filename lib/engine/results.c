@@ -9,6 +9,7 @@
 
 /* A peak of fewer steps of an integer format stands less than 20 dB above the rounding. */
 #define FEWEST_STEPS 4
+#define MOST_FLOORED_SHARE 0.95
 
 struct ffl_results {
     ffl_results_settings settings;
@@ -121,6 +122,8 @@ fftflow_status ffl_results_reset(ffl_results *results)
     __atomic_store_n(&results->published->clipped, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&results->published->non_finite, 0, __ATOMIC_RELAXED);
     __atomic_store_n(&results->published->peak_bits, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&results->published->tallied, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&results->published->floored, 0, __ATOMIC_RELAXED);
     return FFL_ON(runtime->queue, copy, runtime->counters, &results->published[1],
                   sizeof(ffl_counters));
 }
@@ -134,7 +137,10 @@ static bool is_rounded_away(double peak, fftflow_format format)
 void ffl_results_add_stats(const ffl_results *results, fftflow_chain_stats *stats)
 {
     const uint64_t peak_bits = __atomic_load_n(&results->published->peak_bits, __ATOMIC_RELAXED);
+    const uint64_t floored = __atomic_load_n(&results->published->floored, __ATOMIC_RELAXED);
+    const uint64_t tallied = __atomic_load_n(&results->published->tallied, __ATOMIC_RELAXED);
 
+    stats->is_on_floor = tallied > 0 && (double)floored > MOST_FLOORED_SHARE * (double)tallied;
     stats->bytes_down += (uint64_t)results->pool->bytes_down;
     stats->device_bytes += (uint64_t)results->pool->device_bytes;
     stats->pinned_bytes += (uint64_t)results->pool->pinned_bytes;

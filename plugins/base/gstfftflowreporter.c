@@ -15,6 +15,7 @@ struct _GstFftflowReporter {
     gboolean has_told_clipping;
     gboolean has_told_non_finite;
     gboolean has_told_rounding;
+    gboolean has_told_floor;
 
     /* Written under the lock. */
     GMutex lock;
@@ -46,6 +47,7 @@ void gst_fftflow_reporter_start(GstFftflowReporter *self, fftflow_device *device
 
     self->has_failed = FALSE;
     self->has_told_clipping = self->has_told_non_finite = self->has_told_rounding = FALSE;
+    self->has_told_floor = FALSE;
     self->totals = (fftflow_chain_stats){0};
     self->backend = g_intern_string(fftflow_device_get_info(device)->backend);
     self->latency = self->tail = 0;
@@ -135,6 +137,12 @@ static void warn_once(GstFftflowReporter *self, const fftflow_chain_stats *stats
             self->element, STREAM, FAILED,
             ("The output is too weak for its integer format: raise the gain, or " ASK_FOR_FLOATS),
             ("the peak so far is %g of full scale", stats->peak));
+    }
+    if (is_settled && stats->is_on_floor && !self->has_told_floor) {
+        self->has_told_floor = TRUE;
+        GST_ELEMENT_WARNING(
+            self->element, STREAM, FAILED,
+            ("Nearly all levels are on the dB floor: for a faint signal, lower db-floor"), (NULL));
     }
     if (stats->non_finite > 0 && !self->has_told_non_finite) {
         self->has_told_non_finite = TRUE;

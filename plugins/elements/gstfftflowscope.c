@@ -92,7 +92,8 @@ static GType stage_element(const gchar *name)
 static void gst_fftflow_scope_init(GstFftflowScope *self)
 {
     self->stft = g_object_new(stage_element("stft"), "name", "stft", NULL);
-    self->levels = g_object_new(stage_element("mel"), "name", "levels", "mel", 0, NULL);
+    self->levels =
+        g_object_new(stage_element("mel"), "name", "levels", "mel", 0, "db-floor", -300.0, NULL);
     self->renderer = g_object_new(GST_TYPE_FFTFLOW_RENDERER, "name", "renderer", NULL);
     gst_util_set_object_arg(G_OBJECT(self->levels), "values", "db");
     gst_bin_add_many(GST_BIN(self), self->stft, self->levels, self->renderer, NULL);

@@ -256,6 +256,46 @@ START_TEST(refuses_what_it_cannot_take)
 }
 END_TEST
 
+/* Scaling a signal by 1e-8 lowers every level by 160 dB. */
+START_TEST(keeps_a_faint_signal_above_a_lower_floor_and_else_tells)
+{
+    const char *const graphs[][2] = {
+        {"mel mel=0 values=db", "mel mel=0 values=db db-floor=-290"},
+        {"mel mel=20 values=db", "mel mel=20 values=db db-floor=-290"}};
+    fftflow_chain_settings settings = settings_of_round(2, _i % 2);
+    const values in = noise(9000, 2, 1);
+    fftflow_chain_stats stats;
+
+    settings.pace = _i / 4 ? FFTFLOW_PACE_LIVE : settings.pace;
+
+    const values expected = run_once(chain_of_text(&settings, graphs[_i / 2 % 2][0]), in);
+    for (size_t i = 0; i < 2 * in.frames; i++)
+        in.data[i] *= 1e-8;
+    for (size_t i = 0; i < expected.frames * expected.width; i++)
+        expected.data[i] -= 160;
+    for (int is_lower = 0; is_lower < 2; is_lower++) {
+        fftflow_chain *chain = chain_of_text(&settings, graphs[_i / 2 % 2][is_lower]);
+        values out = {0};
+
+        send_frames(chain, in, 0, in.frames, SIZE_MAX, false, &out);
+        finish_stream(chain, &out);
+        fftflow_chain_get_stats(chain, &stats);
+        ck_assert_int_eq(stats.is_on_floor, !is_lower);
+        if (is_lower)
+            ck_assert_close(out, expected, 1e-6);
+        else
+            ck_assert_double_eq(out.data[out.width + 5], -100);
+        ck_assert_ok(fftflow_chain_reset(chain));
+        fftflow_chain_get_stats(chain, &stats);
+        ck_assert(!stats.is_on_floor);
+        fftflow_chain_free(chain);
+        free(out.data);
+    }
+    free(in.data);
+    free(expected.data);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("mel");
@@ -267,5 +307,6 @@ Suite *test_suite(void)
     add_test(suite, keeps_values_whose_squares_do_not_fit, 1);
     add_test(suite, warns_of_bands_that_no_bin_reaches, 1);
     add_test(suite, refuses_what_it_cannot_take, 1);
+    add_test(suite, keeps_a_faint_signal_above_a_lower_floor_and_else_tells, 8);
     return suite;
 }

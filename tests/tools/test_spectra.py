@@ -92,6 +92,15 @@ def test_each_kind_of_value_and_no_extra_frame():
     assert_close(np.frombuffer(piped, "<f4").reshape(power.shape), power)
 
 
+def test_a_strain_needs_a_lower_db_floor_and_is_told_so():
+    x = write_wav("in.wav", 1e-8 * noise(5000, 1))
+    assert_says(fftflow("stft --values db in.wav s.npy"), "on the dB floor", "db-floor")
+    assert (np.load("s.npy") == -100).all()
+    lowered = fftflow("stft --values db --db-floor -250 --pad none in.wav t.npy")
+    assert "floor" not in lowered.messages
+    assert_close(np.load("t.npy"), 20 * np.log10(np.abs(spectra(x, hann(2048), 512)[2:-2])))
+
+
 def test_mel_bands():
     x = write_wav("in.wav", noise(16_000, 2), rate=16000)
     power = np.abs(spectra(x, hann(400), 160, "reflect")) ** 2

@@ -192,7 +192,7 @@ static __device__ __forceinline__ void publish_counters(const ffl_publish_op &op
 {
     const volatile ffl_counters *from = op.from;
 
-    *op.to = {from->clipped, from->non_finite, from->peak_bits};
+    *op.to = {from->clipped, from->non_finite, from->peak_bits, from->tallied, from->floored};
 }
 
 #endif

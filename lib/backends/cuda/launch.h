@@ -20,7 +20,8 @@ ffl_cuda_launcher ffl_launch_import, ffl_launch_multiply, ffl_launch_average;
 ffl_cuda_launcher ffl_launch_polyphase, ffl_launch_farrow;
 ffl_cuda_launcher ffl_launch_segments, ffl_launch_cross, ffl_launch_relate;
 ffl_cuda_launcher ffl_launch_tune, ffl_launch_shift, ffl_launch_magnitude, ffl_launch_fold;
-ffl_cuda_launcher ffl_launch_features, ffl_launch_math, ffl_launch_denoise, ffl_launch_transpose;
+ffl_cuda_launcher ffl_launch_features, ffl_launch_tally, ffl_launch_math, ffl_launch_denoise,
+    ffl_launch_transpose;
 
 /* Zeroes the imaginary parts at DC and Nyquist, which cuFFT does not promise to ignore. */
 cudaError_t ffl_launch_clear_ends(const ffl_op *op, int64_t size, int64_t rows,

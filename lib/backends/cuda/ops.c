@@ -14,6 +14,7 @@ static ffl_cuda_launcher *const launchers[FFL_OP_COUNT] = {
     [FFL_OP_MAGNITUDE] = ffl_launch_magnitude, [FFL_OP_FOLD] = ffl_launch_fold,
     [FFL_OP_SEGMENTS] = ffl_launch_segments,   [FFL_OP_CROSS] = ffl_launch_cross,
     [FFL_OP_RELATE] = ffl_launch_relate,       [FFL_OP_IMPORT] = ffl_launch_import,
+    [FFL_OP_TALLY] = ffl_launch_tally,
 };
 
 /* An operation that transforms. */

@@ -36,9 +36,9 @@ static __global__ void features(ffl_features_op op, int width)
     const real *from = (const real *)op.spectra.from + 2 * row * op.spectra.bins;
     real *to = (real *)op.spectra.to + row * width;
     for (int i = first_column(); i < width; i += gridDim.y * WARP)
-        to[i] = op.band_count
-                    ? ffl_band_feature(values, from, op.bands[i], (const real *)op.weights)
-                    : ffl_bin_feature(values, from, i);
+        to[i] = op.band_count ? ffl_band_feature(values, from, op.bands[i],
+                                                 (const real *)op.weights, (real)op.floor_db)
+                              : ffl_bin_feature(values, from, i, (real)op.floor_db);
 }
 
 cudaError_t ffl_launch_features(const ffl_op *op, cudaStream_t stream)
@@ -56,6 +56,27 @@ cudaError_t ffl_launch_features(const ffl_op *op, cudaStream_t stream)
             kernel = features<real, FFTFLOW_VALUES_POWER>;
         kernel<<<row_grid(own.spectra, width), dim3(WARP, ROWS_IN_BLOCK), 0, stream>>>(own, width);
     });
+}
+
+/* One block, with a thread for each sample. */
+template <typename real>
+static __global__ void __launch_bounds__(FFL_TALLY_SAMPLES) tally(ffl_tally_op op)
+{
+    const int floored = __syncthreads_count(
+        ((const real *)op.levels)[ffl_tally_index(&op, threadIdx.x)] <= (real)op.floor_db);
+
+    if (threadIdx.x == 0) {
+        op.counters->tallied += blockDim.x;
+        op.counters->floored += floored;
+    }
+}
+
+cudaError_t ffl_launch_tally(const ffl_op *op, cudaStream_t stream)
+{
+    const unsigned samples = ffl_min(op->tally.count, FFL_TALLY_SAMPLES);
+
+    return with_precision(
+        op, [&](auto zero) { tally<decltype(zero)><<<1, samples, 0, stream>>>(op->tally); });
 }
 
 /* A mask only multiplies, and gets a kernel with none of the registers that the rest need. */

@@ -74,6 +74,8 @@ typedef struct fftflow_chain_stats {
     uint64_t pinned_bytes;
     /* The output is integers, and its peak is so few steps that little but rounding is left. */
     bool is_rounded_away;
+    /* The output is features in dB, and nearly all of them are at their db-floor. */
+    bool is_on_floor;
     uint64_t reserved[7];
 } fftflow_chain_stats;
 

@@ -7,6 +7,8 @@
 #include "stages/spectrum.h"
 
 #define MOST_BANDS 65536
+/* In dB. What lies on a floor this low is silence, and not a signal that it hides. */
+#define HARMLESS_FLOOR (-300)
 
 /* Slaney's scale is linear up to the knee, and then grows 6.4 times in 27 mels. */
 #define KNEE_HZ 1000.0
@@ -19,7 +21,8 @@ enum {
     SCALE,
     NORM,
     LOWEST,
-    HIGHEST
+    HIGHEST,
+    DB_FLOOR
 };
 
 static const char *const scale_names[] = {"slaney", "htk", NULL};
@@ -38,12 +41,15 @@ static const fftflow_param params[] = {
     [LOWEST] = {"fmin", "HZ", "Where the lowest band begins", FFTFLOW_PARAM_REAL, .maximum = 1e12},
     [HIGHEST] = {"fmax", "HZ", "Where the highest band ends; 0 is half the rate",
                  FFTFLOW_PARAM_REAL, .maximum = 1e12},
+    [DB_FLOOR] = {"db-floor", "DB", "The lowest level in dB, which silence has", FFTFLOW_PARAM_REAL,
+                  .minimum = -3000, .maximum = 1000, .initial = -100},
 };
 
 typedef struct mel {
     ffl_node node;
     int64_t band_count;
     int64_t weight_count;
+    double floor_db;
     ffl_band *bands;
     double *weights;
     void *bands_on_device;
@@ -162,6 +168,7 @@ static fftflow_status mel_create(ffl_node *node, const fftflow_stage *stage)
                                 .band_count = (int64_t)stage->numbers[BANDS]};
 
     self->band_count = spec.band_count;
+    self->floor_db = stage->numbers[DB_FLOOR];
     if (analysis && analysis->spectrum == node->in)
         FFL_TRY(ffl_join_frames(node, analysis, spec, &self->join, &self->scratch));
     if (self->band_count == 0)
@@ -212,6 +219,18 @@ static int64_t mel_count(const ffl_node *node, ffl_extent in)
     return ffl_min(in.frames, ffl_spectrum_frames(&node->out->stream, in.signal_frames));
 }
 
+static fftflow_status tally_floor(const mel *self, const void *levels, int64_t frames)
+{
+    const fftflow_stream *out = &self->node.out->stream;
+    const ffl_runtime *runtime = self->node.runtime;
+
+    if (out->values != FFTFLOW_VALUES_DB || self->floor_db <= HARMLESS_FLOOR)
+        return FFTFLOW_OK;
+    return FFL_RUN(runtime, FFL_OP_TALLY,
+                   .tally = {levels, frames * ffl_stream_frame_values(out), self->floor_db,
+                             runtime->counters});
+}
+
 static fftflow_status mel_run(ffl_node *node, int64_t *frames)
 {
     const mel *self = (const mel *)node;
@@ -224,12 +243,16 @@ static fftflow_status mel_run(ffl_node *node, int64_t *frames)
         op.scratch = self->scratch;
         op.bands = self->bands_on_device;
         op.weights = self->weights_on_device;
+        op.floor_db = self->floor_db;
         ffl_link_write_spectra(node->out, &op);
-        return FFL_RUN(node->runtime, FFL_OP_FRAMES, .frames = op);
+        FFL_TRY(FFL_RUN(node->runtime, FFL_OP_FRAMES, .frames = op));
+        return tally_floor(self, op.spectra, *frames);
     }
-    return FFL_RUN(node->runtime, FFL_OP_FEATURES,
-                   .features = {ffl_node_spectra(node, *frames), node->out->stream.values,
-                                self->band_count, self->bands_on_device, self->weights_on_device});
+    FFL_TRY(FFL_RUN(node->runtime, FFL_OP_FEATURES,
+                    .features = {ffl_node_spectra(node, *frames), node->out->stream.values,
+                                 self->band_count, self->bands_on_device, self->weights_on_device,
+                                 self->floor_db}));
+    return tally_floor(self, node->out->ring.data, *frames);
 }
 
 const ffl_stage_type ffl_mel_type = {

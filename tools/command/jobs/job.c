@@ -223,6 +223,12 @@ static fftflow_chain_stats warn_of_samples(struct job *job, bool is_end)
                        level_rounding_advice(stats.peak, job->wanted.output.format).text);
         job->warnings++;
     }
+    if (is_end && stats.is_on_floor) {
+        report_warning("%s: nearly all levels are on the dB floor; if the signal is faint, as in "
+                       "physical units, set a lower db-floor, such as -300",
+                       output);
+        job->warnings++;
+    }
     return stats;
 }
 

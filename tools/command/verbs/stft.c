@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <string.h>
+
 #include "failure.h"
 #include "jobs/streaming.h"
 
@@ -26,10 +28,15 @@ static bool check_stft(const struct args *args, struct failure *failure)
     if (has_bands(args) && values_of(args) == FFTFLOW_VALUES_COMPLEX)
         return failure_set(failure, FFTFLOW_ERROR_INVALID,
                            "mel bands are not complex; use --values magnitude, power or db");
-    for (size_t i = 0; !has_bands(args) && i < args->setting_count; i++)
-        if (args->settings[i].flag.stage == MEL)
-            return failure_set(failure, FFTFLOW_ERROR_INVALID, "--%s needs --mel",
-                               args->settings[i].flag.name);
+    for (size_t i = 0; i < args->setting_count; i++) {
+        const struct flag *flag = &args->settings[i].flag;
+        const bool is_floor = strcmp(flag->name, "db-floor") == 0;
+
+        if (flag->stage == MEL &&
+            (is_floor ? values_of(args) != FFTFLOW_VALUES_DB : !has_bands(args)))
+            return failure_set(failure, FFTFLOW_ERROR_INVALID, "--%s needs %s", flag->name,
+                               is_floor ? "--values db" : "--mel");
+    }
     return true;
 }
 
@@ -74,6 +81,7 @@ const struct verb stft_verb = {
             {"mel-norm", FLAG_OF_STAGE},
             {"fmin", FLAG_OF_STAGE},
             {"fmax", FLAG_OF_STAGE},
+            {"db-floor", FLAG_OF_STAGE},
             {0},
         },
     .groups = {STREAM_FLAGS},

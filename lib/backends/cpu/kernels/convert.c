@@ -222,4 +222,18 @@ void VARIANT(publish)(const ffl_op *op, ffl_workers *workers)
     __atomic_store_n(&to->clipped, from->clipped, __ATOMIC_RELAXED);
     __atomic_store_n(&to->non_finite, from->non_finite, __ATOMIC_RELAXED);
     __atomic_store_n(&to->peak_bits, from->peak_bits, __ATOMIC_RELAXED);
+    __atomic_store_n(&to->tallied, from->tallied, __ATOMIC_RELAXED);
+    __atomic_store_n(&to->floored, from->floored, __ATOMIC_RELAXED);
+}
+
+void VARIANT(tally)(const ffl_op *op, ffl_workers *workers)
+{
+    const ffl_tally_op *own = &op->tally;
+    const int samples = (int)ffl_min(own->count, FFL_TALLY_SAMPLES);
+
+    (void)workers;
+    own->counters->tallied += (uint64_t)samples;
+    for (int i = 0; i < samples; i++)
+        own->counters->floored +=
+            ((const real *)own->levels)[ffl_tally_index(own, i)] <= (real)own->floor_db;
 }

@@ -9,13 +9,14 @@
 #define STRETCH 2048
 
 FFL_INLINE void levels_as(fftflow_values values, const real *restrict bins, int64_t count,
-                          real *restrict to)
+                          real floor_db, real *restrict to)
 {
     for (int64_t bin = 0; bin < count; bin++)
-        to[bin] = ffl_bin_feature(values, bins, bin);
+        to[bin] = ffl_bin_feature(values, bins, bin, floor_db);
 }
 
-static void levels_of(fftflow_values values, const real *bins, int64_t count, real *to)
+static void levels_of(fftflow_values values, const real *bins, int64_t count, real floor_db,
+                      real *to)
 {
     if (values == FFTFLOW_VALUES_POWER && count >= LANES) {
         FOR_EACH_VECTOR (at, count) {
@@ -24,11 +25,11 @@ static void levels_of(fftflow_values values, const real *bins, int64_t count, re
             *(vector *)(to + at) = z.re * z.re + z.im * z.im;
         }
     } else if (values == FFTFLOW_VALUES_POWER) {
-        levels_as(FFTFLOW_VALUES_POWER, bins, count, to);
+        levels_as(FFTFLOW_VALUES_POWER, bins, count, floor_db, to);
     } else if (values == FFTFLOW_VALUES_MAGNITUDE) {
-        levels_as(FFTFLOW_VALUES_MAGNITUDE, bins, count, to);
+        levels_as(FFTFLOW_VALUES_MAGNITUDE, bins, count, floor_db, to);
     } else {
-        levels_as(FFTFLOW_VALUES_DB, bins, count, to);
+        levels_as(FFTFLOW_VALUES_DB, bins, count, floor_db, to);
     }
 }
 
@@ -68,7 +69,7 @@ __attribute__((noinline)) static vector weigh_with_care(const ffl_features_op *o
             kept->first = first;
             kept->end = ffl_min(op->spectra.bins, first + STRETCH);
             levels_of(op->values == FFTFLOW_VALUES_DB ? FFTFLOW_VALUES_POWER : op->values,
-                      bins + 2 * first, kept->end - first, kept->levels);
+                      bins + 2 * first, kept->end - first, (real)op->floor_db, kept->levels);
         }
 
         const real *levels = kept->levels + first - kept->first;
@@ -124,7 +125,7 @@ static void bands_of(const ffl_features_op *op, const real *bins, real *to)
     }
     if (op->values == FFTFLOW_VALUES_DB) {
         for (int64_t band = 0, count = op->band_count; band < count; band++)
-            to[band] = ffl_decibels(to[band], true);
+            to[band] = ffl_decibels(to[band], true, (real)op->floor_db);
     }
 }
 
@@ -136,7 +137,7 @@ void VARIANT(features_of)(const ffl_features_op *op, int64_t row)
     if (op->band_count > 0)
         bands_of(op, from, (real *)op->spectra.to + row * op->band_count);
     else
-        levels_of(op->values, from, bins, (real *)op->spectra.to + row * bins);
+        levels_of(op->values, from, bins, (real)op->floor_db, (real *)op->spectra.to + row * bins);
 }
 
 static void features_range(const void *job, int64_t first, int64_t end, int worker)

@@ -33,7 +33,7 @@ ffl_cpu_kernel VARIANT(analyse), VARIANT(synthesise), VARIANT(periodogram), VARI
 ffl_cpu_kernel VARIANT(polyphase), VARIANT(farrow);
 ffl_cpu_kernel VARIANT(segments), VARIANT(cross), VARIANT(relate);
 ffl_cpu_kernel VARIANT(tune), VARIANT(shift), VARIANT(magnitude), VARIANT(fold);
-ffl_cpu_kernel VARIANT(features), VARIANT(math), VARIANT(denoise);
+ffl_cpu_kernel VARIANT(features), VARIANT(tally), VARIANT(math), VARIANT(denoise);
 ffl_cpu_kernel VARIANT(whole), VARIANT(transpose), VARIANT(import);
 
 #define CACHE_LINE 64

@@ -101,10 +101,13 @@ static void use_bins(run *own, int64_t slot, place at)
     VARIANT(sorted_fft_get_bins)(own->fft, own->fft_scratch, slot, gives_bins ? to : own->bins);
     if (!gives_bins)
         VARIANT(features_of)
-    (
-        &(ffl_features_op){
-            {own->bins, to, 1, 1, bins}, spec->values, spec->band_count, op->bands, op->weights},
-        0);
+    (&(ffl_features_op){{own->bins, to, 1, 1, bins},
+                        spec->values,
+                        spec->band_count,
+                        op->bands,
+                        op->weights,
+                        op->floor_db},
+     0);
     if (op->packs)
         saturate(to, values, &own->counted);
 }

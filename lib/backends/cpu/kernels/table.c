@@ -27,6 +27,7 @@ static ffl_cpu_kernel *const ops[FFL_OP_COUNT] = {
     [FFL_OP_MAGNITUDE] = VARIANT(magnitude),
     [FFL_OP_FOLD] = VARIANT(fold),
     [FFL_OP_FEATURES] = VARIANT(features),
+    [FFL_OP_TALLY] = VARIANT(tally),
     [FFL_OP_MATH] = VARIANT(math),
     [FFL_OP_DENOISE] = VARIANT(denoise),
     [FFL_OP_WHOLE] = VARIANT(whole),
