@@ -27,7 +27,21 @@ add_project_arguments(
 math_dep = cc.find_library('m')
 threads_dep = dependency('threads')
 
+# A wheel has the back ends' modules beside its extension, which holds the library.
+is_wheel = get_option('wheel')
+module_dir = get_option('libdir') / 'fftflow'
+module_tag = 'runtime'
+if is_wheel
+  wheel_python = import('python').find_installation()
+  module_dir = wheel_python.get_install_dir(pure: false, subdir: 'fftflow')
+  module_tag = 'python-runtime'
+endif
+
 subdir('lib')
+subdir('python')
+if is_wheel
+  subdir_done()
+endif
 subdir('lib/picture')
 subdir('plugins')
 subdir('tools')

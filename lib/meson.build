@@ -78,6 +78,12 @@ backend_modules = [
 
 subdir('backends/cuda')
 if nvcc.found()
+  # Where NVIDIA's pip packages put cuFFT and NVRTC, from CUDA 13 on and before.
+  pip_cuda_dirs = [
+    '$ORIGIN/../nvidia/cu13/lib',
+    '$ORIGIN/../nvidia/cufft/lib',
+    '$ORIGIN/../nvidia/cuda_nvrtc/lib',
+  ]
   backend_modules += shared_module(
     'fftflow-cuda',
     files('backends/memory_limit.c', 'backends/module.c'),
@@ -87,8 +93,9 @@ if nvcc.found()
     dependencies: [math_dep, cuda_private_runtime_dep, cufft_dep],
     gnu_symbol_visibility: 'hidden',
     install: true,
-    install_dir: get_option('libdir') / 'fftflow',
-    install_rpath: ':'.join(cuda_lib_dirs),
+    install_dir: module_dir,
+    install_tag: module_tag,
+    install_rpath: ':'.join((is_wheel ? pip_cuda_dirs : []) + cuda_lib_dirs),
   )
 endif
 
@@ -108,6 +115,7 @@ if libav_deps[0].found() and libav_deps[1].found() and libav_deps[2].found()
     dependencies: [libav_deps, threads_dep],
     gnu_symbol_visibility: 'hidden',
     install: true,
-    install_dir: get_option('libdir') / 'fftflow',
+    install_dir: module_dir,
+    install_tag: module_tag,
   )
 endif
