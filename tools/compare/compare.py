@@ -18,6 +18,7 @@ import crossover
 import files
 import gpu
 import live
+import package
 import report
 import resampling
 import shape_race
@@ -40,6 +41,10 @@ GROUPS: dict[str, dict[str, Part]] = {
     },
     "live": {"live": live.against_zita},
     "resample": {"resample-gpu": resampling.on_the_device, "resample-cpu": resampling.on_one_core},
+    "python": {
+        "python-gpu": partial(package.against_peers, "cuda"),
+        "python-cpu": partial(package.against_peers, "cpu"),
+    },
     "crossover": {"crossover-files": crossover.on_files, "crossover-memory": crossover.in_memory},
 }
 PARTS = {name: part for group in GROUPS.values() for name, part in group.items()}
