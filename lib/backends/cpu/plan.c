@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "backends/cpu/plan.h"
 
+#include <complex.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -8,6 +9,8 @@
 
 #define LARGEST_LEAF 1024
 #define SCRATCH_SLACK 1024
+/* Roots that are made from one sine and cosine, which take longer than a short job does. */
+#define ROOT_GROUP 64
 
 static fftflow_status new_phasors(const ffl_cpu_plan *plan, int64_t count, ffl_phasors *table)
 {
@@ -20,29 +23,50 @@ static fftflow_status new_phasors(const ffl_cpu_plan *plan, int64_t count, ffl_p
     return FFTFLOW_OK;
 }
 
-static void set_phasor(const ffl_cpu_plan *plan, ffl_phasors table, int64_t index, double angle)
+static void set_phasor(const ffl_cpu_plan *plan, ffl_phasors table, int64_t index,
+                       double complex value)
 {
     if (plan->base.spec.precision == FFTFLOW_F32) {
-        ((float *)table.cosines)[index] = (float)cos(angle);
-        ((float *)table.sines)[index] = (float)sin(angle);
+        ((float *)table.cosines)[index] = (float)creal(value);
+        ((float *)table.sines)[index] = (float)cimag(value);
     } else {
-        ((double *)table.cosines)[index] = cos(angle);
-        ((double *)table.sines)[index] = sin(angle);
+        ((double *)table.cosines)[index] = creal(value);
+        ((double *)table.sines)[index] = cimag(value);
     }
 }
 
-/* Node `node` has `size` terms from `offset`, modulo X^size - exp(i * angle). */
-static void fill_tables(ffl_cpu_plan *plan, int64_t node, int64_t offset, int64_t size,
-                        double angle)
+/* The whole is modulo X^size - i, and a node's halves are modulo X^half - root and X^half + root.
+ */
+static double root_angle(int64_t node)
 {
-    if (plan->twists.cosines && size == plan->leaf) {
-        for (int64_t i = 0; i < size; i++)
-            set_phasor(plan, plan->twists, offset + i, angle * (double)i / (double)size);
-    } else if (size > 1) {
-        set_phasor(plan, plan->roots, node, angle / 2);
-        fill_tables(plan, 2 * node, offset, size / 2, angle / 2);
-        fill_tables(plan, 2 * node + 1, offset + size / 2, size / 2,
-                    angle / 2 + (angle > 0 ? -M_PI : M_PI));
+    return node == 1 ? M_PI / 4 : root_angle(node / 2) / 2 + (double)(node % 2) * M_PI / 2;
+}
+
+/* Within a group, each root is the first one turned by an angle that goes by its place alone. */
+static void fill_roots(ffl_cpu_plan *plan, int64_t nodes)
+{
+    double complex turns[ROOT_GROUP];
+
+    for (int64_t i = 0; i < ROOT_GROUP; i++) {
+        turns[i] = cexp(I * (root_angle(ROOT_GROUP + i) - root_angle(ROOT_GROUP)));
+        if (i > 0 && i < nodes)
+            set_phasor(plan, plan->roots, i, cexp(I * root_angle(i)));
+    }
+    for (int64_t first = ROOT_GROUP; first < nodes; first += ROOT_GROUP) {
+        const double complex root = cexp(I * root_angle(first));
+
+        for (int64_t i = 0; i < ROOT_GROUP; i++)
+            set_phasor(plan, plan->roots, first + i, root * turns[i]);
+    }
+}
+
+static void fill_twists(ffl_cpu_plan *plan, int64_t leaves)
+{
+    for (int64_t leaf = 0; leaf < leaves; leaf++) {
+        const double step = 2 * root_angle(leaves + leaf) / (double)plan->leaf;
+
+        for (int64_t i = 0; i < plan->leaf; i++)
+            set_phasor(plan, plan->twists, leaf * plan->leaf + i, cexp(I * step * (double)i));
     }
 }
 
@@ -59,16 +83,18 @@ static fftflow_status plan_blocks(ffl_cpu_plan *plan)
     plan->leaf = spec->size;
     while (plan->leaf > LARGEST_LEAF && plan->leaf / 2 % FFL_BIN_GROUP == 0 && plan->leaf % 2 == 0)
         plan->leaf /= 2;
-    if (spec->size == ffl_ceil_pow2(spec->size)) {
-        FFL_TRY(new_phasors(plan, spec->size, &plan->roots));
-    } else {
-        FFL_TRY(new_phasors(plan, spec->size / plan->leaf, &plan->roots));
-        FFL_TRY(new_phasors(plan, spec->size, &plan->twists));
-        FFL_TRY(new_fft(plan, FFL_FFT_FORWARD, plan->leaf, &plan->forward));
-        FFL_TRY(new_fft(plan, FFL_FFT_INVERSE, plan->leaf, &plan->inverse));
-    }
-    fill_tables(plan, 1, 0, spec->size, M_PI / 2);
-    return FFTFLOW_OK;
+
+    const bool is_own = spec->size == ffl_ceil_pow2(spec->size);
+    const int64_t nodes = is_own ? spec->size : spec->size / plan->leaf;
+
+    FFL_TRY(new_phasors(plan, nodes, &plan->roots));
+    fill_roots(plan, nodes);
+    if (is_own)
+        return FFTFLOW_OK;
+    FFL_TRY(new_phasors(plan, spec->size, &plan->twists));
+    fill_twists(plan, nodes);
+    FFL_TRY(new_fft(plan, FFL_FFT_FORWARD, plan->leaf, &plan->forward));
+    return new_fft(plan, FFL_FFT_INVERSE, plan->leaf, &plan->inverse);
 }
 
 static fftflow_status fill_plan(ffl_cpu_plan *plan, int threads)

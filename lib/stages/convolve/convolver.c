@@ -11,6 +11,8 @@
 #define LIVE_BLOCK_SECONDS 0.003
 /* Up to this many partitions cost less than a further section's transforms. */
 #define CHEAP_PARTITIONS 32
+/* On the host, more than this many cost more than a block that has outgrown the cache. */
+#define HOST_PARTITIONS 12
 /* Later sections stop growing here while they can: a longer transform would stand out. */
 #define USUAL_LAST_BLOCK 8192
 #define GROWTH 8
@@ -31,7 +33,9 @@ int64_t ffl_convolver_choose_block(const ffl_filter *filter, const ffl_runtime *
                               SHORTEST_BULK_BLOCK, tuning->best_block);
     while (block > FFL_SHORTEST_BLOCK && block * frame_bytes > tuning->most_slot_bytes)
         block /= 2;
-    return ffl_max(block, ffl_ceil_pow2(ffl_ceil_div(taps, CHEAP_PARTITIONS)));
+
+    const int64_t most = runtime->context->is_host ? HOST_PARTITIONS : CHEAP_PARTITIONS;
+    return ffl_max(block, ffl_ceil_pow2(ffl_ceil_div(taps, most)));
 }
 
 static void lay_out(ffl_convolver *self, int64_t first_block, int64_t taps)
