@@ -19,16 +19,19 @@ START_TEST(convolves)
     free(out.data), free(expected.data), free(taps.data), free(in.data);
 }
 
-static const char *const framings[] = {"fft-size 1024 window rectangular",
-                                       "fft-size 405 hop 100 window rectangular"};
+static const char *const framings[] = {
+    "fft-size 1024 window rectangular", "fft-size 405 hop 100 window rectangular",
+    "fft-size 220 window rectangular", "fft-size 143 window rectangular"};
 
 START_TEST(transforms_and_inverts)
 {
-    const size_t size = _i ? 405 : 1024;
+    /* Our own transform does the first two, and in f64 too. */
+    const size_t size = (size_t[]){1024, 405, 220, 143}[_i];
+    const fftflow_format precision = _i == 0 ? FFTFLOW_F64 : FFTFLOW_F32;
     const values in = noise(40000, 1, 1);
     const values frame = silence(size, 2);
     const values expected = silence(size / 2 + 1, 2);
-    const fftflow_chain_settings settings = settings_for(1, FFTFLOW_F32);
+    const fftflow_chain_settings settings = settings_for(1, precision);
     const values spectrum = run_once(chain_of(&settings, stage_of("stft", framings[_i]), NULL), in);
     const values back =
         run_once(chain_of(&settings, stage_of("stft", framings[_i]), stage_of("istft", "")), in);
@@ -37,15 +40,16 @@ START_TEST(transforms_and_inverts)
         frame.data[2 * n] = in.data[n - size / 2];
     for (size_t bin = 0; bin < expected.frames; bin++)
         reference_dft_bin(frame.data, size, bin, expected.data + 2 * bin);
-    ck_assert_double_le(reference_error(spectrum.data, expected.data, 2 * expected.frames), 1e-6);
-    ck_assert_close(back, in, 1e-6);
+    ck_assert_double_le(reference_error(spectrum.data, expected.data, 2 * expected.frames),
+                        tolerance(precision));
+    ck_assert_close(back, in, tolerance(precision));
     free(back.data), free(spectrum.data), free(expected.data), free(frame.data), free(in.data);
 }
 
 START_TEST(has_no_fftw_and_says_that_it_lacks_f64)
 {
     const fftflow_chain_settings settings = settings_for(1, FFTFLOW_F64);
-    fftflow_stage *stage = stage_of("stft", "");
+    fftflow_stage *stage = stage_of("stft", "fft-size 1100");
     fftflow_chain *chain = NULL;
 
     ck_assert_ptr_null(dlsym(RTLD_DEFAULT, "fftwf_execute"));

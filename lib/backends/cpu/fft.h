@@ -23,5 +23,6 @@ void ffl_fft_free(ffl_fft *fft);
 void ffl_fft_run(ffl_fft *fft, void *from, void *to);
 
 extern const char ffl_fft_library[];
+extern const bool ffl_fft_has_f64;
 
 #endif

@@ -10,6 +10,7 @@
 #include "base/error.h"
 
 const char ffl_fft_library[] = "KISS FFT";
+const bool ffl_fft_has_f64 = false;
 
 struct ffl_fft {
     ffl_fft_kind kind;

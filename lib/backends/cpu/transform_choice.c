@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "backends/cpu/fft.h"
+
 #define LEAST_POINTS 64
 #define MOST_POINTS (1 << 17)
 /* A block is a whole number of these parts of its transform, and so has only small factors. */
@@ -45,6 +47,14 @@ static double cost_of(const ffl_join_spec *spec, ffl_block_choice choice)
     return point * (double)choice.points / (double)choice.block;
 }
 
+/* A later filter may need partitions of this size, and the library for any but a power of two. */
+static int64_t longest_block(const ffl_join_spec *spec, int64_t length)
+{
+    const int64_t block = length - ffl_round_up(spec->taps - 1, length / PARTS);
+
+    return spec->precision == FFTFLOW_F32 || ffl_fft_has_f64 ? block : ffl_ceil_pow2(block + 1) / 2;
+}
+
 ffl_block_choice ffl_choose_transform(const ffl_join_spec *spec)
 {
     const int64_t frame_bytes =
@@ -54,8 +64,8 @@ ffl_block_choice ffl_choose_transform(const ffl_join_spec *spec)
 
     for (int64_t points = LEAST_POINTS; points <= MOST_POINTS; points *= 2) {
         const int64_t length = spec->iq ? points : 2 * points;
-        const int64_t longest = length - ffl_round_up(spec->taps - 1, length / PARTS);
-        const ffl_block_choice choice = {points, spec->block ? spec->block : longest};
+        const ffl_block_choice choice = {points,
+                                         spec->block ? spec->block : longest_block(spec, length)};
 
         if (choice.block + spec->taps - 1 > length ||
             choice.block < ffl_max(LEAST_BLOCK, length / 4))
