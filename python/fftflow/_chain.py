@@ -33,6 +33,11 @@ def _own(setting: ArraySetting) -> ArraySetting:
         return setting._replace(values=setting.place.copy(setting.values))
 
 
+def _usual_place(graph: Graph) -> Place:
+    """Where the input will most likely be, before there is any."""
+    return next((each.place for each in graph.arrays if each.place.backend), HOST)
+
+
 class Chain:
     """A graph at work on a stream that comes block by block, in fixed memory.
 
@@ -60,6 +65,7 @@ class Chain:
         self._source = Source()
         self._place = HOST
         self._no_frames: Array | None = None  # an empty block of the stream, once it has begun
+        self._lent: list[object] = []  # by updates since the last block
         self._has_warned = False
         with self._using():
             self._graph = Graph(graph)
@@ -67,8 +73,7 @@ class Chain:
             self._stft = split_stft(self._graph, params) if is_spectrum else None
             self._graph.set_all(params)
             self._graph.arrays = [_own(each) for each in self._graph.arrays]
-            if channels is not None and not is_spectrum:
-                self._describe(channels)
+            self._check(self._graph)
 
     @contextlib.contextmanager
     def _using(self) -> Iterator[None]:
@@ -80,28 +85,25 @@ class Chain:
             finally:
                 report()
 
-    def _usual_place(self) -> Place:
-        """Where the input will most likely be, before there is any."""
-        places = [each.place for each in self._graph.arrays if each.place.backend]
-        return places[0] if places else HOST
-
-    def _describe(self, channels: int) -> tuple[str, Frame]:
-        """A dtype that the graph takes, and what it makes of that."""
-        graph, place = self._graph, self._usual_place()
+    def _find_dtype(self, graph: Graph) -> str:
+        """A dtype that the graph takes. It raises if there is none."""
+        place, channels = _usual_place(graph), self._channels or 1
         with place.current():
             graph.bind(place, graph.arrays)
         rate = graph.settle_rate(self._rate)
+        refusals = []
+        for dtype in ("float32", "complex64"):
+            try:
+                _core.describe(graph.handle, Source().stream(dtype, channels, rate))
+                return dtype
+            except ValueError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
 
-        def describe(dtype: str) -> tuple[str, Frame]:
-            stream = Source().stream(dtype, channels, rate)
-            return dtype, Frame.of(_core.describe(graph.handle, stream))
-
-        try:
-            return describe("float32")
-        except ValueError as error:
-            with contextlib.suppress(ValueError):
-                return describe("complex64")
-            raise error from None
+    def _check(self, graph: Graph) -> None:
+        """Finds what faults it can before the first block."""
+        if self._channels is not None and self._stft is None:
+            self._find_dtype(graph)
 
     def _start(self, place: Place, x: Array) -> Engine:
         """Makes the engine suit a stream that begins with `x`."""
@@ -118,7 +120,7 @@ class Chain:
         layout = make_layout(place, x, math.prod(lead), rate, planar, self._options, self._live)
         old = self._engine
         if old is None or old.layout != layout or not self._is_same(source):
-            self._engine = old = None
+            self._engine = old = None  # its memory may be needed
             self._engine = Engine(graph, source, layout)
         lent.clear()
         self._source, self._place = source, place
@@ -133,18 +135,19 @@ class Chain:
         """The engine, which before any block is one for the likeliest."""
         if self._engine:
             return self._engine
-        channels, place = self._channels or 1, self._usual_place()
+        channels, place = self._channels or 1, _usual_place(self._graph)
         if self._stft is None:
-            dtype, shape = self._describe(channels)[0], (channels,)
+            dtype, shape = self._find_dtype(self._graph), [channels]
         else:
             size = self._stft.get("fft_size") or STAGES["stft"].params["fft_size"].initial
             bins = int(size) if self._options.get("iq") else int(size) // 2 + 1
-            dtype, shape = "complex64", (channels, bins)  # type: ignore[assignment]
+            dtype, shape = "complex64", [channels, bins]
         with place.current():
             return self._start(place, place.empty((*shape, 0), dtype))
 
     def _feed(self, engine: Engine, place: Place, x: Array, last: bool) -> Array:
-        y = engine.feed(place, x, self._source.lead(x), last)
+        y = engine.feed(place, x, self._source.lead(x), last, self._lent)
+        self._lent = []
         if last and engine.ends_on_extra_frame() and not self._options.get("extra_frame"):
             y = y[..., :-1]
         if not self._has_warned and (faults := engine.faults()):
@@ -191,8 +194,6 @@ class Chain:
                 axes = Frame.of(stream).axes
                 self._no_frames = self._place.empty((*axes, 0), engine.layout.dtype)
             place, x = self._place, self._no_frames
-            if place.backend:
-                place, x = locate(x, "block")  # for the stream that is current now
             with place.current():
                 return self._feed(engine, place, x, last=True)
 
@@ -210,26 +211,20 @@ class Chain:
                     raise ValueError(f"{keyword} cannot be changed in a chain; make a new one")
                 graph.set(index, keyword, value)
             held = {id(each) for each in self._graph.arrays}
-            fresh = [_own(each) for each in graph.arrays if id(each) not in held]
-            graph.arrays = [each for each in graph.arrays if id(each) in held] + fresh
+            graph.arrays = [each if id(each) in held else _own(each) for each in graph.arrays]
             if self._engine is None:
-                graph, self._graph = self._graph, graph
-                try:
-                    if self._channels is not None and self._stft is None:
-                        self._describe(self._channels)
-                except ValueError:
-                    self._graph = graph
-                    raise
-                return
-            same = [each.place for each in fresh if each.place.is_same(self._place)]
-            place = same[0] if same else self._place
-            with place.current():
-                lent = graph.bind(place, fresh)
-                graph.settle_rate(self._rate)
-                _core.update(self._engine.handle, graph.handle)
-                if lent:
-                    place.publish(place.empty((1,), "float32"))
+                self._check(graph)
+            else:
+                self._apply(self._engine, graph)
             self._graph = graph
+
+    def _apply(self, engine: Engine, graph: Graph) -> None:
+        place = self._place
+        with place.current():
+            lent = graph.bind(place, graph.arrays)
+        graph.settle_rate(self._rate)
+        _core.update(engine.handle, graph.handle)
+        self._lent += lent
 
     def _find(self, stage: int | str, keyword: str) -> int:
         stages = self._graph.stages
@@ -260,7 +255,7 @@ class Chain:
     def close(self) -> None:
         """Free the chain's memory now."""
         with self._lock:
-            self._is_open, self._engine = False, None
+            self._is_open, self._engine, self._lent = False, None, []
             self._graph, self._no_frames = Graph(""), np.empty(0)
 
     def __enter__(self) -> Self:

@@ -175,14 +175,19 @@ class Engine:
         _core.restart(self.handle)
         self.taken = self.given = 0
 
-    def feed(self, place: Place, x: Array, lead: tuple[int, ...], last: bool) -> Array:
-        """Takes and gives arrays with time last."""
+    def feed(
+        self, place: Place, x: Array, lead: tuple[int, ...], last: bool, lent: list[object]
+    ) -> Array:
+        """Takes and gives arrays with time last. `lent` is what the graph's arrays borrow."""
+
+        def work(source: object, target: object, stream: int | None) -> None:
+            _core.process(self.handle, source, target, last, stream)
+
         frames = _core.count_span(self.handle, x.shape[-1], last)
         values = math.prod(self.frame.axes)
         given = to_rows(place, x) if self.takes_rows else to_frames(place, x)
         made = place.empty((values, frames) if self.gives_rows else (frames, values), self.dtype)
-        _core.process(self.handle, place.export(given), place.export(made), last, place.stream)
-        made = place.publish(made)
+        made = place.fill(made, given, work, lent)
         self.taken += x.shape[-1]
         self.given += frames
         shape = self.frame.shape_after(lead)

@@ -12,11 +12,13 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 Array = Any
+# It takes its input and its output, both exported, and the stream to order itself on.
+Work = Callable[[object, object, int | None], None]
 
 DLPACK_CUDA = 2
 DLPACK_NO_WAIT = -1
@@ -32,11 +34,15 @@ class Place:
 
     backend: str | None = None  # that owns the memory
     index = 0
-    stream: int | None = None
     xp: Any = np
 
     def __init__(self, restore: Callable[[Array], Array] = lambda result: result) -> None:
         self.restore = restore
+
+    @property
+    def stream(self) -> int | None:
+        """The one that is current on the device."""
+        return None
 
     def is_same(self, other: "Place") -> bool:
         return type(self) is type(other) and self.index == other.index
@@ -70,8 +76,9 @@ class Place:
         """A buffer or a DLPack capsule, ready for work that is ordered on `stream`."""
         return x
 
-    def publish(self, output: Array) -> Array:
-        """Makes `output` ready for the library, once the work that fills it is queued."""
+    def fill(self, output: Array, x: Array, work: Work, lent: list[object]) -> Array:
+        """Gives `output` once `work` on it is queued. That also reads `x`, and what was `lent`."""
+        work(self.export(x), self.export(output), self.stream)
         return output
 
     def to_host(self, x: Array) -> Array:
@@ -87,7 +94,10 @@ class TorchPlace(Place):
     def __init__(self, torch: Any, device: Any) -> None:
         super().__init__()
         self.xp, self.device, self.index = torch, device, device.index
-        self.stream = torch.cuda.current_stream(device).cuda_stream
+
+    @property
+    def stream(self) -> int:
+        return int(self.xp.cuda.current_stream(self.index).cuda_stream)
 
     def strides(self, x: Array) -> Sequence[float]:
         return tuple(x.stride())
@@ -121,7 +131,10 @@ class CupyPlace(Place):
     def __init__(self, cupy: Any, device: Any) -> None:
         super().__init__()
         self.xp, self.index = cupy, device.id
-        self.stream = cupy.cuda.get_current_stream(device.id).ptr
+
+    @property
+    def stream(self) -> int:
+        return int(self.xp.cuda.get_current_stream(self.index).ptr)
 
     def current(self) -> contextlib.AbstractContextManager[object]:
         device: contextlib.AbstractContextManager[object] = self.xp.cuda.Device(self.index)
@@ -134,20 +147,28 @@ class CupyPlace(Place):
         return x.get()
 
 
+class _Handover(NamedTuple):
+    """A DLPack producer. JAX names one of its streams, and orders the array after what is there."""
+
+    gpu: int
+    export: Callable[[int], object]
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return DLPACK_CUDA, self.gpu
+
+    def __dlpack__(self, stream: int, **_: object) -> object:
+        return self.export(stream)
+
+
 @functools.cache
 def _jax_stream(jax: Any, device: Any) -> int:
-    """The stream that JAX waits for when it takes over another library's array."""
     streams: list[int] = []
 
-    class Probe:
-        def __dlpack_device__(self) -> tuple[int, int]:
-            return DLPACK_CUDA, device.local_hardware_id
+    def export(stream: int) -> object:
+        streams.append(stream)
+        return jax.numpy.zeros(1, device=device).__dlpack__(stream=stream)
 
-        def __dlpack__(self, stream: int, **_: object) -> object:
-            streams.append(stream)
-            return jax.numpy.zeros(1, device=device).__dlpack__(stream=stream)
-
-    jax.dlpack.from_dlpack(Probe())
+    jax.dlpack.from_dlpack(_Handover(device.local_hardware_id, export))
     return streams[0]
 
 
@@ -170,8 +191,10 @@ class JaxPlace(Place):
         super().__init__()
         self.jax, self.xp, self.device = jax, jax.numpy, device
         self.index = device.local_hardware_id
-        self.stream = _jax_stream(jax, device)
-        self.exported: list[object] = []
+
+    @property
+    def stream(self) -> int:
+        return _jax_stream(self.jax, self.device)
 
     def strides(self, x: Array) -> Sequence[float]:
         return [math.prod(x.shape[axis + 1 :]) for axis in range(x.ndim)]
@@ -188,14 +211,19 @@ class JaxPlace(Place):
     zeros = empty
 
     def export(self, x: Array) -> object:
-        self.exported.append(x.__dlpack__(stream=self.stream))
-        return self.exported[-1]
+        return x.__dlpack__(stream=self.stream)
 
-    def publish(self, output: Array) -> Array:
-        # One for the caller, who may donate or delete it, and one to wait for.
-        result, witness = (self.jax.dlpack.from_dlpack(output) for _ in range(2))
-        held, self.exported = self.exported, []
-        _keeper(os.getpid()).submit(_hold_until_ready, witness, held)
+    def fill(self, output: Array, x: Array, work: Work, lent: list[object]) -> Array:
+        held = list(lent)
+
+        def export(stream: int) -> object:
+            held.extend(each.__dlpack__(stream=stream) for each in (x, output))
+            work(held[-2], held[-1], stream)
+            return output.__dlpack__(stream=stream)
+
+        result = self.jax.dlpack.from_dlpack(_Handover(self.index, export))
+        # The caller may delete its own array before that is ready.
+        _keeper(os.getpid()).submit(_hold_until_ready, self.jax.dlpack.from_dlpack(result), held)
         return result
 
 

@@ -113,8 +113,7 @@ class Call(NamedTuple):
         key, engine = self.take_engine(x, math.prod(lead))
         if length is not None:
             _core.set_signal_frames(engine.handle, check_length(length))
-        y = engine.feed(place, x, lead, last=True)
-        lent.clear()
+        y = engine.feed(place, x, lead, True, lent)
         if engine.ends_on_extra_frame() and not self.options.get("extra_frame"):
             y = y[..., :-1]
         faults = [] if place.backend else engine.faults()

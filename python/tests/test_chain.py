@@ -63,6 +63,15 @@ def test_updates_fade_in_and_keep_the_rest(kind):
         given += y.shape[-1]
 
 
+def test_a_gain_keeps_the_filter(kind):
+    x, h = noise(2, 4000), noise(2, 99)
+    chain = fftflow.Chain("convolve", ir=kind.put(h), channels=2)
+    for gain in (0, -20, 20):
+        chain.update(gain=gain)
+        assert_close(stream(kind, chain, x), convolved(x, h) * 10 ** (gain / 20))
+        chain.reset()
+
+
 def test_a_refused_update_changes_nothing():
     x, h = noise(2, 100), np.array([1.0, 2])
     chain = fftflow.Chain("convolve taps=1 ! convolve taps=1")

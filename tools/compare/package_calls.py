@@ -35,7 +35,7 @@ class Job:
     calls: dict[str, Call]
     wait: Call = lambda: None
     tolerance: float | None = None
-    keep: slice = slice(None)  # the frames that are compared
+    edge: int = 0  # frames at each end that are not compared
 
 
 def noise(*shape: int) -> Any:
@@ -109,7 +109,7 @@ def on_the_cpu(name: str) -> Job:
             "soxr": lambda: peer("soxr").resample(sound, RATE, 16000),
         },
         tolerance=1.2e-3,  # flat to 0.01 dB
-        keep=slice(1000, -1000),
+        edge=1000,
     )
 
 
@@ -189,8 +189,9 @@ def check(job: Job, name: str) -> Measurement:
         return Measurement(name, status="absent")
     if result.ndim > job.expected.ndim:
         result = result[0].cpu().numpy()
-    error = np.linalg.norm((result - job.expected)[..., job.keep])
-    measurement.judge(float(error / np.linalg.norm(job.expected[..., job.keep])), job.tolerance)
+    inner = slice(job.edge, -job.edge or None)
+    error = np.linalg.norm((result - job.expected)[..., inner])
+    measurement.judge(float(error / np.linalg.norm(job.expected[..., inner])), job.tolerance)
     return measurement
 
 
