@@ -59,6 +59,11 @@ def test_resampling_and_its_peer_are_right():
     assert set(found_statuses().values()) == {"ok"}
 
 
+def test_the_sensor_jobs_agree_with_scipy():
+    compare("sensor-files")
+    assert set(found_statuses().values()) == {"ok"}
+
+
 def test_drawn_shapes_are_right_and_follow_their_seed():
     compare("drawn-cpu", "--seed", 5, "--shapes", 12, "--skip", "torch")
     *tables, summary = json.loads(Path("found.json").read_text())["tables"]

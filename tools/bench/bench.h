@@ -13,7 +13,10 @@ typedef enum job_kind {
     JOB_ROUND_TRIP, /* STFT and back */
     JOB_LOG_MEL,
     JOB_PSD,
-    JOB_RESAMPLE,
+    JOB_RESAMPLE, /* after any shift */
+    JOB_BANDS,
+    JOB_BANDS_PSD,
+    JOB_ALL_PAIRS,
 } job_kind;
 
 typedef enum memory_kind {
@@ -55,6 +58,8 @@ typedef struct workload {
     uint64_t block;
     uint64_t rate; /* RATE by default */
     uint64_t new_rate;
+    int64_t shift; /* in Hz */
+    uint64_t bands;
 } workload;
 
 /* Ends the program with the library's message unless `status` is FFTFLOW_OK. */
@@ -64,6 +69,8 @@ void *allocate(size_t size);
 double seconds_now(void);
 void add_figure(result *out, const char *name, double value);
 
+double bessel_i0(double x);
+
 /* Sorts `values`. */
 double quantile(double *values, size_t count, double share);
 
@@ -72,7 +79,11 @@ float input_value(uint64_t index, fftflow_format format);
 
 fftflow_chain *make_chain(const workload *work, const options *with, fftflow_pace pace);
 
-fftflow_stage *resample_stage(const workload *work);
+/* Each of these fills in one stage or two. */
+void resample_stages(const workload *work, fftflow_stage *stages[2]);
+void sensor_stages(const workload *work, fftflow_stage *stages[2]);
+
+double sensor_value(const workload *work, uint64_t frame, uint64_t column);
 double resampled(const workload *work, uint64_t frame, uint64_t column);
 
 /* Sums the error of one output frame's value in `column` against a direct float64 sum. */

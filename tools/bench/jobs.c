@@ -24,6 +24,8 @@ static float noise(uint64_t index)
 
 float input_value(uint64_t index, fftflow_format format)
 {
+    if (format == FFTFLOW_U8)
+        return floorf(noise(index) * 128) / 128;
     return format == FFTFLOW_S16 ? floorf(noise(index) * 32768) / 32768 : noise(index);
 }
 
@@ -91,7 +93,7 @@ fftflow_chain *make_chain(const workload *work, const options *with, fftflow_pac
                   .rate = (double)work->rate,
                   .iq = work->iq},
         .precision = with->precision,
-        .output_format = work->format,
+        .output_format = work->format == FFTFLOW_S16 ? FFTFLOW_S16 : FFTFLOW_F32,
         .pace = pace,
         .device = with->device,
         .expected_frames = work->frames,
@@ -105,7 +107,9 @@ fftflow_chain *make_chain(const workload *work, const options *with, fftflow_pac
     else if (work->job == JOB_PSD)
         stages[0] = psd_stage();
     else if (work->job == JOB_RESAMPLE)
-        stages[0] = resample_stage(work);
+        resample_stages(work, stages);
+    else if (work->job >= JOB_BANDS)
+        sensor_stages(work, stages);
     else
         spectral_stages(work, stages);
     require(fftflow_chain_new(&settings, stages, stages[1] ? 2 : 1, &chain));
@@ -222,6 +226,8 @@ void check_value(const workload *work, uint64_t frame, uint64_t column, double v
         expected = density(work, column);
     else if (work->job == JOB_RESAMPLE)
         expected = resampled(work, frame, column);
+    else if (work->job >= JOB_BANDS)
+        expected = sensor_value(work, frame, column);
     sum->difference += (value - expected) * (value - expected);
     sum->norm += expected * expected;
 }

@@ -9,25 +9,29 @@
 #define LOBE (0.05 / 1.85)
 #define CUTOFF (0.5 - LOBE)
 
-fftflow_stage *resample_stage(const workload *work)
+void resample_stages(const workload *work, fftflow_stage *stages[2])
 {
-    fftflow_stage *stage = NULL;
-
-    require(fftflow_stage_new("resample", &stage));
-    require(fftflow_stage_set_number(stage, "to", (double)work->new_rate));
-    return stage;
+    if (work->shift) {
+        require(fftflow_stage_new("shift", stages));
+        require(fftflow_stage_set_number(*stages++, "by", (double)work->shift));
+    }
+    require(fftflow_stage_new("resample", stages));
+    require(fftflow_stage_set_number(*stages, "to", (double)work->new_rate));
 }
 
-static double bessel_i0(double x)
+/* A job with a shift has IQ input. */
+static double shifted(const workload *work, int64_t frame, uint64_t column)
 {
-    double sum = 1;
-    double term = 1;
+    const uint64_t index = (uint64_t)frame * (work->channels << work->iq) + column;
+    const double value = input_value(index, work->format);
 
-    for (int k = 1; k < 40; k++) {
-        term *= x * x / (4.0 * k * k);
-        sum += term;
-    }
-    return sum;
+    if (!work->shift)
+        return value;
+
+    const double angle =
+        2 * M_PI * (double)(frame * work->shift % (int64_t)work->rate) / (double)work->rate;
+    return value * cos(angle) +
+           (column % 2 ? 1 : -1) * sin(angle) * input_value(index ^ 1, work->format);
 }
 
 double resampled(const workload *work, uint64_t frame, uint64_t column)
@@ -44,7 +48,7 @@ double resampled(const workload *work, uint64_t frame, uint64_t column)
 
         if (n < 0 || n >= (int64_t)work->frames || fabs(time) >= radius)
             continue;
-        sum += input_value((uint64_t)n * work->channels + column, work->format) *
+        sum += shifted(work, n, column) *
                (time == 0 ? 2 * CUTOFF : sin(2 * M_PI * CUTOFF * time) / (M_PI * time)) *
                bessel_i0(BETA * sqrt(1 - pow(time / radius, 2)));
     }

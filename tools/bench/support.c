@@ -48,3 +48,15 @@ double quantile(double *values, size_t count, double share)
     qsort(values, count, sizeof *values, compare);
     return values[(size_t)((double)(count - 1) * share + 0.5)];
 }
+
+double bessel_i0(double x)
+{
+    double sum = 1;
+    double term = 1;
+
+    for (int k = 1; k < 40; k++) {
+        term *= x * x / (4.0 * k * k);
+        sum += term;
+    }
+    return sum;
+}

@@ -48,6 +48,9 @@ static void fill_input(const area *in, fftflow_format format)
     if (format == FFTFLOW_S16) {
         for (size_t i = 0; i < in->size / sizeof(int16_t); i++)
             ((int16_t *)in->host)[i] = (int16_t)(input_value(i, format) * 32768);
+    } else if (format == FFTFLOW_U8) {
+        for (size_t i = 0; i < in->size; i++)
+            ((uint8_t *)in->host)[i] = (uint8_t)(input_value(i, format) * 128 + 128);
     } else {
         for (size_t i = 0; i < in->size / sizeof(float); i++)
             ((float *)in->host)[i] = input_value(i, format);
@@ -60,7 +63,8 @@ static void check_output(const workload *work, const area *output, uint64_t fram
 {
     const bool is_s16 = work->format == FFTFLOW_S16;
     const uint64_t width = output->size / frames / (is_s16 ? sizeof(int16_t) : sizeof(float));
-    const uint64_t checked = work->job == JOB_PSD ? CHECKED_DENSITIES : CHECKED_VALUES;
+    const bool is_average = work->job == JOB_PSD || work->job >= JOB_BANDS_PSD;
+    const uint64_t checked = is_average ? CHECKED_DENSITIES : CHECKED_VALUES;
     error_sum sum = {0};
 
     if (output->data != output->host)
@@ -96,8 +100,7 @@ static void time_turns(const workload *work, const options *with, fftflow_chain 
                        const fftflow_span *span, size_t input_size, result *out)
 {
     const bool has_link = work->memory == MEMORY_PINNED && is_gpu(with->device);
-    const bool reduces =
-        work->job == JOB_LOG_MEL || work->job == JOB_PSD || work->job == JOB_RESAMPLE;
+    const bool reduces = work->job != JOB_CONVOLVE && work->job != JOB_ROUND_TRIP;
     const size_t turns = (size_t)with->repeats;
     double *seconds = allocate((turns + 1) * sizeof *seconds);
     double *copies = allocate((turns + 1) * sizeof *copies);

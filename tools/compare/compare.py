@@ -21,6 +21,8 @@ import live
 import package
 import report
 import resampling
+import sensor_files
+import sensors
 import shape_race
 from file_peers import PEERS
 from results import Ratio, Table
@@ -45,6 +47,7 @@ GROUPS: dict[str, dict[str, Part]] = {
         "python-gpu": partial(package.against_peers, "cuda"),
         "python-cpu": partial(package.against_peers, "cpu"),
     },
+    "sensors": {"sensor-gpu": sensors.on_the_gpu, "sensor-files": sensor_files.against_scipy},
     "crossover": {"crossover-files": crossover.on_files, "crossover-memory": crossover.in_memory},
 }
 PARTS = {name: part for group in GROUPS.values() for name, part in group.items()}
