@@ -2,15 +2,20 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs gst-launch, the samples and the pipeline benchmark as users do, and reports TAP."""
 
+import contextlib
 import json
+import math
 import os
 import pathlib
 import re
 import shutil
+import signal
+import socket
 import struct
 import subprocess
 import sys
 import tempfile
+import threading
 import traceback
 import wave
 
@@ -120,6 +125,130 @@ def test_the_headphones_sample():
     assert left > 1000
     assert abs(left - 2 * right) <= 2
     assert rest == CLICK[2:]
+
+
+@contextlib.contextmanager
+def running(*command, **variables):
+    """Gives the process, and a reader of the floats that it writes to the FIFO "rows"."""
+    if not shutil.which("gst-launch-1.0"):
+        raise Skip("no gst-launch-1.0")
+    os.mkfifo("rows")
+    opened = os.open("rows", os.O_RDONLY | os.O_NONBLOCK)
+    # With a writer of our own, reading waits for the process and does not end at once.
+    with open(opened, "rb") as rows, open("rows", "wb") as writer:
+        os.set_blocking(opened, True)
+        process = subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE)
+        watchdog = threading.Timer(60, process.kill)
+        watchdog.start()
+        threading.Thread(target=lambda: (process.wait(), writer.close())).start()
+        try:
+            yield process, lambda count: unpack("f", rows.read(4 * count))
+        finally:
+            watchdog.cancel()
+            process.kill()
+            os.remove("rows")
+
+
+ROWS_SINK = "filesink location=rows buffer-mode=unbuffered async=false"
+
+
+def live_rows(source, caps, graph, width):
+    """The third row of a source that never ends."""
+    line = f"audiotestsrc is-live=true {source} ! audio/x-raw,format=F32LE,{caps} ! fftflowchain"
+    words = [*line.split(), f"graph={graph}", "!", *ROWS_SINK.split()]
+    with running("gst-launch-1.0", *words) as (_, take):
+        row = take(3 * width)[2 * width :]
+    assert len(row) == width
+    return row
+
+
+def peak(values):
+    return values.index(max(values))
+
+
+def test_a_live_envelope_spectrum():
+    graph = "filter highpass=2500 lowpass=4500 ! envelope ! resample to=2000 ! psd"
+    ticks = "wave=ticks freq=3500 tick-interval=8000000"
+    row = live_rows(ticks, "channels=1,rate=20000", f"{graph} fft-size=128 average=2", 65)
+    assert peak(row) * 2000 / 128 == 125
+
+
+# The second channel is half the first, three frames later.
+ECHO = "convolve outputs=2 ir=echo.wav ! "
+
+
+def test_a_live_transfer_function():
+    write("echo.wav", 2, [16384, 0, 0, 0, 0, 0, 0, 8192])
+    graph = ECHO + "csd reference=1 values=transfer fft-size=256 average=16"
+    row = live_rows("wave=white-noise", "channels=1,rate=48000", graph, 2 * 129 * 2)
+    found = complex(*row[2 * (129 + 20) :][:2])
+    assert abs(found - 0.5 * math.e ** (-2j * math.pi * 3 * 20 / 256)) < 0.02
+
+
+def test_live_delays():
+    write("echo.wav", 2, [16384, 0, 0, 0, 0, 0, 0, 8192])
+    graph = ECHO + "correlate reference=1 max-lag=200 weighting=phat average=2400"
+    row = live_rows("wave=white-noise", "channels=1,rate=48000", graph, 2 * 401)
+    assert (peak(row[:401]), peak(row[401:])) == (200, 203)
+
+
+# With the same sine as I and as Q, there is a tone of 0.8 / sqrt(2) on each side of the centre.
+RADIO = "channels=2,rate=2000000,iq=true"
+
+
+def test_a_live_station():
+    graph = "shift by=-300e3 ! resample to=200e3"
+    row = live_rows("freq=310000 samplesperbuffer=20000", RADIO, graph, 1000)
+    first, second = complex(*row[:2]), complex(*row[2:4])
+    assert abs(abs(first) - 0.8 / math.sqrt(2)) < 1e-3
+    assert abs(second / first - math.e ** (2j * math.pi * 10e3 / 200e3)) < 1e-3
+
+
+def test_live_bands():
+    graph = "channelize bands=64 ! psd fft-size=256 average=10"
+    row = live_rows("freq=316406.25 samplesperbuffer=20000", RADIO, graph, 64 * 256)
+    assert divmod(peak(row[: 32 * 256]), 256) == (10, 32)
+
+
+def packet(number):
+    """Ten frames, in which the first channel is the packet's number and the last is 1024."""
+    return struct.pack("<1024h", number, *range(2, 1025)) * 10
+
+
+def free_port(kind):
+    with socket.socket(type=kind) as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until_listening(process):
+    if run("gst-inspect-1.0", "--exists", "udpsrc", check=False).returncode != 0:
+        raise Skip("no udpsrc")
+    assert any(b"PREROLL" in line for line in process.stdout)
+
+
+def test_the_array_sample_on_tcp():
+    port = free_port(socket.SOCK_STREAM)
+    with running(f"{SAMPLES}/array-port.sh", "tcp", str(port), "my psd.npy") as (process, _):
+        wait_until_listening(process)
+        with socket.create_connection(("127.0.0.1", port)) as sender:
+            sender.sendall(b"".join(map(packet, range(300))))
+        assert process.wait() == 0
+    assert b"(2, 1024, 33)" in pathlib.Path("my psd.npy").read_bytes()[:128]
+
+
+def test_the_array_sample_closes_up_over_a_lost_packet():
+    port = free_port(socket.SOCK_DGRAM)
+    words = f"{SAMPLES}/array-port.sh", "udp", str(port)
+    job = {"GRAPH": "remix select=1,1024", "SINK": f"audio/x-raw,format=F32LE ! {ROWS_SINK}"}
+    with running(*words, **job) as (process, take), socket.socket(type=socket.SOCK_DGRAM) as sender:
+        wait_until_listening(process)
+        for number in (1, 2, 4):
+            sender.sendto(packet(number), ("127.0.0.1", port))
+            assert take(20) == [number / 32768, 1024 / 32768] * 10
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 0
+        assert take(1) == []
 
 
 def test_the_app_that_swaps_filters():
