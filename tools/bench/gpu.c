@@ -9,7 +9,6 @@
 #define PIECE ((size_t)8 << 20)
 #define STREAM_NON_BLOCKING 1
 
-/* The driver's calls work on the context that opening the device made this thread's. */
 static void *find(const char *name)
 {
     static void *driver;
@@ -39,6 +38,19 @@ static void check(int error, const char *name)
 bool is_gpu(const fftflow_device *device)
 {
     return strcmp(fftflow_device_get_info(device)->backend, "cuda") == 0;
+}
+
+/* The library works in the primary context, but leaves none current. */
+void gpu_choose(const fftflow_device *device)
+{
+    void *context = NULL;
+    int handle = 0;
+
+    if (!is_gpu(device))
+        return;
+    CUDA(cuDeviceGet, (int *, int), (&handle, (int)fftflow_device_get_info(device)->index));
+    CUDA(cuDevicePrimaryCtxRetain, (void **, int), (&context, handle));
+    CUDA(cuCtxSetCurrent, (void *), (context));
 }
 
 void *gpu_allocate(size_t size)

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The few CUDA calls that the benchmark makes itself. They come from the driver, which is loaded on
- * first use, so that the program also runs where there is none. The calling thread must have opened
- * the device. A failure ends the program.
+ * first use, so that the program also runs where there is none. A failure ends the program.
  */
 #ifndef BENCH_GPU_H
 #define BENCH_GPU_H
@@ -10,6 +9,9 @@
 #include "bench.h"
 
 bool is_gpu(const fftflow_device *device);
+
+/* Where the device is a GPU, makes it the one that this thread's calls below work on. */
+void gpu_choose(const fftflow_device *device);
 
 void *gpu_allocate(size_t size);
 void gpu_free(void *memory);

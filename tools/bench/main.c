@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench.h"
+#include "gpu.h"
 
 #define MINUTE ((uint64_t)60 * RATE)
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -209,6 +209,7 @@ int main(int argc, char **argv)
     for (int i = optind; i < argc; i++)
         find_workload(argv[i]);
     require(fftflow_device_open(&asked.device, &asked.with.device));
+    gpu_choose(asked.with.device);
 
     const fftflow_device_info *device = fftflow_device_get_info(asked.with.device);
     if (!asked.as_json)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <stdlib.h>
 
+#include "../gpu.h"
 #include "pipeline.h"
 
 #define LIVE_SECONDS 180
@@ -78,6 +79,7 @@ int main(int argc, char **argv)
 
     /* Held open, so that no case pays for starting CUDA. */
     require(fftflow_device_open(NULL, &device));
+    gpu_choose(device);
     with.device = device;
 
     for (int i = 1; i < argc; i++)
