@@ -176,6 +176,8 @@ typedef struct ffl_periodogram_op {
     const void *window;
     bool detrends; /* each segment first loses its mean */
     void *powers;
+    /* Where set, it gets the complex (segments, channels, bins), and there are no powers. */
+    void *spectra;
 } ffl_periodogram_op;
 
 /*

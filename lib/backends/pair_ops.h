@@ -31,7 +31,6 @@ typedef struct ffl_segments_op {
     int64_t lead;
     int64_t length;
     int64_t size;
-    bool detrends; /* each loses its mean, and must lie wholly within `from` */
 } ffl_segments_op;
 
 #define FFL_ALL_PAIRS (-1)

@@ -18,7 +18,7 @@ static const job jobs[] = {
     {5, 2, 0, 100, 1050},     {5, 2, 2, 100, 1050, true},
     {40, 2, 1, 1, 30},        {3, 1, 1, 9001, 30000, true},
     {2, 1, 0, 70001, 150000}, {3, 2, 1, 500, 499},
-    {4, 2, 1, 0, 1},
+    {4, 2, 1, 0, 1},          {2, 33, 0, 20, 40},
 };
 
 static void add_products(values in, bool iq, size_t reference, size_t channel, long lag, long first,

@@ -18,6 +18,7 @@ static const job jobs[] = {
     {75, 20, 2, 1, 0, 900, "transfer"},    {32, 16, 5, 0, 20, 1111, "cross"},
     {16, 16, 19, 0, 0, 1500, "coherence"}, {128, 64, 3, 0, 4, 700, "transfer"},
     {8, 3, 1, 0, 1, 50, "cross"},          {64, 32, 2, 1, 0, 64, "cross"},
+    {32, 32, 37, 0, 0, 300, "cross"},      {1024, 512, 1, 1, 0, 2100, "cross"},
 };
 
 /* Of every segment: (segments, channels, bins), each with no mean and under a Hann window. */

@@ -72,17 +72,24 @@ static fftflow_status run_batch(const ffl_op *op, const transforms *work, ffl_ba
 {
     const ffl_cuda_plan *plan = work->plan;
     const int64_t count = batch.rows * batch.steps;
-    const bool sums_powers = op->kind == FFL_OP_PERIODOGRAM;
+    const bool has_segments = op->kind == FFL_OP_PERIODOGRAM;
     int rung = plan->rung_count - 1;
 
     while (plan->rungs[rung].batch < count)
         rung--;
     batch.scratch = plan->before;
     FFL_TRY(ffl_cuda_check(
-        (sums_powers ? ffl_launch_gather_segments : ffl_launch_gather)(op, &batch, stream),
+        (has_segments ? ffl_launch_gather_segments : ffl_launch_gather)(op, &batch, stream),
         "a launch"));
     FFL_TRY(CUFFT_CALL(cufftSetStream, plan->rungs[rung].handle, stream));
 
+    /* Once they are gathered, segments whose spectra are wanted go on as an STFT's frames. */
+    ffl_op frames = {FFL_OP_ANALYSE, op->precision};
+    if (has_segments && op->periodogram.spectra) {
+        frames.analyse.from = op->periodogram.from;
+        frames.analyse.spectra = op->periodogram.spectra;
+        op = &frames;
+    }
     /* A full batch of frames lies as the spectra do, so cuFFT can write them in place. */
     if (op->kind == FFL_OP_ANALYSE && plan->rungs[rung].batch == count) {
         const int64_t first = batch.first_step * work->rows + batch.first_row;
@@ -93,8 +100,9 @@ static fftflow_status run_batch(const ffl_op *op, const transforms *work, ffl_ba
     }
     batch.scratch = plan->after ? plan->after : plan->before;
     FFL_TRY(execute(work, plan->rungs[rung].handle, plan->before, batch.scratch));
-    return ffl_cuda_check(
-        (sums_powers ? ffl_launch_add_powers : ffl_launch_scatter)(op, &batch, stream), "a launch");
+    return ffl_cuda_check((op->kind == FFL_OP_PERIODOGRAM ? ffl_launch_add_powers
+                                                          : ffl_launch_scatter)(op, &batch, stream),
+                          "a launch");
 }
 
 static fftflow_status run_through_cufft(const ffl_op *op, const transforms *work,

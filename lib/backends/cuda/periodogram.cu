@@ -75,6 +75,30 @@ static __device__ __forceinline__ float load_part(float2 (&points)[RADIX], float
     return exists ? samples[offset] : 0;
 }
 
+/* Writes the spectra of the first `count` segments in the points: one of IQ, or up to two real
+ * ones. */
+template <int N>
+static __device__ __forceinline__ void store_spectra(const float2 (&points)[RADIX],
+                                                     const block_item<N> &item, bool iq, int count,
+                                                     float2 *to, int64_t stride)
+{
+    sync_fft<N>();
+#pragma unroll
+    for (int j = 0; j < RADIX; j++)
+        item.cells[cell_of(bin_of<N>(item.thread, j))] = points[j];
+    sync_fft<N>();
+#pragma unroll 4
+    for (int bin = item.thread; count > 0 && bin < (iq ? N : N / 2 + 1);
+         bin += fft_shape<N>::threads) {
+        const float2 z = item.cells[cell_of(bin)];
+        const float2 mirror = item.cells[cell_of((N - bin) & (N - 1))];
+
+        to[bin] = iq ? z : float2{0.5F * (z.x + mirror.x), 0.5F * (z.y - mirror.y)};
+        if (!iq && count > 1)
+            to[stride + bin] = {0.5F * (z.y + mirror.y), 0.5F * (mirror.x - z.x)};
+    }
+}
+
 /*
  * N / 16 threads take one group of one channel, and keep its sums in registers. Two real segments
  * a and b go through one transform, as z = a + ib. Then |A[k]|^2 + |B[k]|^2 is the mean of
@@ -90,6 +114,7 @@ static __global__ void __launch_bounds__(fft_shape<N>::block_threads,
     const unsigned channels = op.from.ring.rows >> iq;
     const int group = (int)op.group;
     const int hop = (int)op.hop;
+    const int bins = (int)ffl_bin_count(N, iq);
     const block_item<N> item(channels, ((unsigned)op.segments + group - 1) / group, blockIdx.x);
     const int segments = min(group, (int)op.segments - (int)item.block * group);
     const ring_row<float> samples(op.from.ring, item.row << iq,
@@ -117,10 +142,19 @@ static __global__ void __launch_bounds__(fft_shape<N>::block_threads,
             points[j] = {points[j].x * weight, points[j].y * weight};
         }
         block_fft<N, false>(points, item.thread, item.cells, (const float2 *)fused.twiddles);
+        if (op.spectra) {
+            const int64_t row = ((int64_t)item.block * group + segment) * channels + item.row;
+
+            store_spectra<N>(points, item, iq, item.exists ? segments - segment : 0,
+                             (float2 *)op.spectra + row * bins, (int64_t)channels * bins);
+            continue;
+        }
 #pragma unroll
         for (int j = 0; j < RADIX; j++)
             sums[j] = fmaf(points[j].x, points[j].x, fmaf(points[j].y, points[j].y, sums[j]));
     }
+    if (op.spectra)
+        return;
 
     float *sorted = (float *)item.cells;
     sync_fft<N>();
@@ -129,7 +163,6 @@ static __global__ void __launch_bounds__(fft_shape<N>::block_threads,
         sorted[cell_of(bin_of<N>(item.thread, j))] = sums[j];
     sync_fft<N>();
 
-    const int bins = (int)ffl_bin_count(N, iq);
     float *powers = (float *)op.powers + ((int64_t)item.block * channels + item.row) * bins;
     for (int bin = item.thread; item.exists && bin < bins; bin += T)
         powers[bin] = iq ? sorted[cell_of(bin)]

@@ -70,10 +70,13 @@ void ffl_cross_reserve(ffl_cross *self, int64_t segments)
     const int64_t slots = ffl_pairs_slots(&self->pairs);
     const int64_t references = self->pairs.is_hermitian ? 0 : ffl_pairs_references(&self->pairs);
     const int64_t group_bytes =
-        (group * (2 * self->pairs.channels + references) + slots) * slot_bytes(self);
+        (group * ((self->is_welch ? 1 : 2) * self->pairs.channels + references) + slots) *
+        slot_bytes(self);
+    const int64_t groups = ffl_ceil_div(segments, group);
+    const int64_t most = ffl_max(1, runtime->context->tuning.scratch_bytes / group_bytes);
 
-    self->batch = ffl_clamp(runtime->context->tuning.scratch_bytes / group_bytes, 1,
-                            ffl_ceil_div(segments, group));
+    /* A step's batches are of one size, since a short one would leave a device idle. */
+    self->batch = ffl_ceil_div(groups, ffl_ceil_div(groups, most));
     self->batch_rows = ffl_ceil_div(self->batch * group, self->averager.row_segments);
     self->segments.size = size;
     node->in->history =
@@ -83,7 +86,8 @@ void ffl_cross_reserve(ffl_cross *self, int64_t segments)
 
     const int64_t held = self->batch * group;
     ffl_arena_reserve(&runtime->arena, &self->window, size * ffl_format_size(runtime->precision));
-    ffl_arena_reserve_ring(&runtime->arena, &self->cut, ffl_stream_frame_values(&node->in->stream),
+    ffl_arena_reserve_ring(&runtime->arena, &self->cut,
+                           self->is_welch ? 0 : ffl_stream_frame_values(&node->in->stream),
                            held * size, runtime->precision);
     ffl_arena_reserve(&runtime->arena, &self->spectra,
                       held * self->pairs.channels * slot_bytes(self));
@@ -97,13 +101,31 @@ fftflow_status ffl_cross_start(ffl_node *node)
     ffl_cross *self = (ffl_cross *)node;
 
     FFL_TRY(ffl_upload_window(node->runtime, &self->transform, self->window));
-    return ffl_framing_plan(node, FFL_TRANSFORM_ANALYSE, &self->transform,
-                            self->batch * self->averager.group, &self->plan);
+    return ffl_framing_plan(node,
+                            self->is_welch ? FFL_TRANSFORM_PERIODOGRAM : FFL_TRANSFORM_ANALYSE,
+                            &self->transform, self->batch * self->averager.group, &self->plan);
 }
 
 void ffl_cross_destroy(ffl_node *node)
 {
     ffl_plan_free(((ffl_cross *)node)->plan);
+}
+
+/* A back end may transform the segments of a group as one, which must not join two of our rows. */
+static fftflow_status transform_in_place(const ffl_cross *self, int64_t segments)
+{
+    const int64_t hop = self->segments.spacing.frames;
+
+    return FFL_RUN(self->node.runtime, FFL_OP_PERIODOGRAM,
+                   .periodogram = {.plan = self->plan,
+                                   .from = ffl_link_source(self->node.in),
+                                   .position = self->averager.taken * hop,
+                                   .hop = hop,
+                                   .segments = segments,
+                                   .group = self->averager.group % 2 ? 1 : 2,
+                                   .window = self->window,
+                                   .detrends = self->detrends,
+                                   .spectra = self->spectra});
 }
 
 /* Cuts out the next segments of `count` channels from `first` on, and transforms them. */
@@ -143,7 +165,8 @@ static fftflow_status multiply(const ffl_cross *self, int64_t segments)
                              .products = self->products};
 
     cut.segments = segments;
-    FFL_TRY(transform(self, cut, 0, pairs->channels, self->spectra));
+    FFL_TRY(self->is_welch ? transform_in_place(self, segments)
+                           : transform(self, cut, 0, pairs->channels, self->spectra));
     if (!pairs->is_hermitian) {
         cut.lead = cut.length = 0;
         products.references = self->references;

@@ -67,10 +67,9 @@ static fftflow_status csd_create(ffl_node *node, const fftflow_stage *stage)
     const int64_t hop = (int64_t)out->hop;
 
     self->transform = *out;
-    self->segments =
-        (ffl_segments_op){.spacing = {hop, 1},
-                          .length = size,
-                          .detrends = stage->numbers[WELCH_DETREND] == DETREND_CONSTANT};
+    self->segments = (ffl_segments_op){.spacing = {hop, 1}, .length = size};
+    self->is_welch = true;
+    self->detrends = stage->numbers[WELCH_DETREND] == DETREND_CONSTANT;
     self->pairs = ffl_pairs_of(out);
     self->pairs.has_powers = out->reference && out->values == FFTFLOW_VALUES_COHERENCE;
     self->takes_mean = true;

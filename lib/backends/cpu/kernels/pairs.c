@@ -1,11 +1,38 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Products of the spectra of pairs of channels, and what is made of their means. */
+/* Segments of channels, the products of their spectra in pairs, and what is made of the means. */
 #include "backends/cpu/kernels/vectors.h"
 #include "backends/relations.h"
 
 /* Bins that go through every pair while they are in the cache, and channels that share a load. */
 #define STRIP 32
 #define CHANNELS 4
+
+static void segments_range(const void *job, int64_t first, int64_t end, int worker)
+{
+    const ffl_segments_op *op = job;
+
+    (void)worker;
+    for (int64_t item = first; item < end; item++) {
+        const int64_t row = item / op->segments;
+        const int64_t segment = op->first + item % op->segments;
+        const int64_t start = ffl_spacing_start(op->spacing, segment);
+        const int64_t length =
+            op->length ? op->length : ffl_spacing_start(op->spacing, segment + 1) - start;
+        real *to = (real *)op->to.data + row * op->to.capacity + item % op->segments * op->size;
+        const real *samples = VARIANT(view)(&op->from, row, start - op->lead, length, to);
+
+        if (samples != to)
+            memcpy(to, samples, (size_t)length * sizeof *to);
+        memset(to + length, 0, (size_t)(op->size - length) * sizeof *to);
+    }
+}
+
+void VARIANT(segments)(const ffl_op *op, ffl_workers *workers)
+{
+    const ffl_segments_op *own = &op->segments;
+
+    ffl_cpu_share(workers, own->from.ring.rows * own->segments, own->size, segments_range, own);
+}
 
 /* The segments of a group, from some bin on. Strides count real numbers. */
 typedef struct factors {

@@ -48,38 +48,6 @@ static const real *transform_segment(const ffl_periodogram_op *op, int64_t chann
     return spare;
 }
 
-static void segments_range(const void *job, int64_t first, int64_t end, int worker)
-{
-    const ffl_segments_op *op = job;
-
-    (void)worker;
-    for (int64_t item = first; item < end; item++) {
-        const int64_t row = item / op->segments;
-        const int64_t segment = op->first + item % op->segments;
-        const int64_t start = ffl_spacing_start(op->spacing, segment);
-        const int64_t length =
-            op->length ? op->length : ffl_spacing_start(op->spacing, segment + 1) - start;
-        real *to = (real *)op->to.data + row * op->to.capacity + item % op->segments * op->size;
-        const real *samples = VARIANT(view)(&op->from, row, start - op->lead, length, to);
-        real coarse = 0;
-        real fine = 0;
-
-        if (op->detrends)
-            ffl_split_mean(samples[0], mean_above_first(samples, length), &coarse, &fine);
-#pragma omp simd
-        for (int64_t i = 0; i < length; i++)
-            to[i] = samples[i] - coarse - fine;
-        memset(to + length, 0, (size_t)(op->size - length) * sizeof *to);
-    }
-}
-
-void VARIANT(segments)(const ffl_op *op, ffl_workers *workers)
-{
-    const ffl_segments_op *own = &op->segments;
-
-    ffl_cpu_share(workers, own->from.ring.rows * own->segments, own->size, segments_range, own);
-}
-
 static void periodogram_range(const void *data, int64_t first, int64_t end, int worker)
 {
     const ffl_periodogram_op *op = data;
@@ -103,13 +71,31 @@ static void periodogram_range(const void *data, int64_t first, int64_t end, int 
     }
 }
 
+static void spectra_range(const void *data, int64_t first, int64_t end, int worker)
+{
+    const ffl_periodogram_op *op = data;
+    const int64_t channels = op->from.ring.rows >> op->plan->spec.iq;
+    const int64_t values = 2 * ffl_bin_count(op->plan->spec.size, op->plan->spec.iq);
+
+    for (int64_t item = first; item < end; item++) {
+        const int64_t channel = item / op->segments;
+        const int64_t segment = item % op->segments;
+
+        memcpy((real *)op->spectra + (segment * channels + channel) * values,
+               transform_segment(op, channel, segment, worker), (size_t)values * sizeof(real));
+    }
+}
+
 void VARIANT(periodogram)(const ffl_op *op, ffl_workers *workers)
 {
     const ffl_periodogram_op *own = &op->periodogram;
     const int64_t channels = own->from.ring.rows >> own->plan->spec.iq;
 
-    ffl_cpu_share(workers, channels * ffl_ceil_div(own->segments, own->group),
-                  own->group * own->plan->spec.size, periodogram_range, own);
+    if (own->spectra)
+        ffl_cpu_share(workers, channels * own->segments, own->plan->spec.size, spectra_range, own);
+    else
+        ffl_cpu_share(workers, channels * ffl_ceil_div(own->segments, own->group),
+                      own->group * own->plan->spec.size, periodogram_range, own);
 }
 
 /* The sums of some neighbouring bins of one channel. */
