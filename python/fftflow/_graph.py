@@ -12,7 +12,7 @@ import numpy as np
 from . import _core
 from ._frames import FORMATS, as_samples, is_complex, move_axis
 from ._places import HOST, Array, Place, dtype_name, locate
-from ._tables import ARRAY_KINDS, STAGES, Kind, Param, Stage
+from ._tables import ARRAY_KINDS, AUTO, STAGES, Kind, Param, Stage
 
 # Stands in where no stage's result depends on the rate. Fades and live blocks are timed by it.
 NOMINAL_RATE = 48000.0
@@ -147,6 +147,24 @@ class Graph:
                 array = _core.new_array(values, keyword, is_complex(values), None)
             _core.set_param(self.handle, stage, param.name, array)
         return lent
+
+    def explain_shapes(self, error: ValueError) -> None:
+        for each in self.arrays:
+            if each.values.ndim > 1 and str(error).startswith(f"{each.keyword}: "):
+                error.add_note(
+                    f"{each.keyword} has the shape {tuple(each.values.shape)}, and its last axis "
+                    "is taken for time. The message above puts time first."
+                )
+
+    def measures_arrays(self) -> bool:
+        """Whether a stage takes one level or one delay from all the channels of its filter."""
+        return any(
+            _core.get_param(self.handle, index, param.name) != param.initial
+            if keyword == "normalize"
+            else param.allows_auto and _core.get_param(self.handle, index, param.name) == AUTO
+            for index in {each.stage for each in self.arrays}
+            for keyword, param in self.stages[index].params.items()
+        )
 
     def _needs_rate(self, index: int, stage: Stage) -> bool:
         def get(keyword: str) -> object:

@@ -14,8 +14,8 @@ from ._engine import (
     split_stft,
     takes_spectrum,
 )
-from ._frames import Frame, as_samples, is_interleaved, move_axis
-from ._graph import ArraySetting, Graph
+from ._frames import Frame, as_samples, is_complex, is_interleaved, move_axis
+from ._graph import NOMINAL_RATE, ArraySetting, Graph
 from ._messages import report, warn
 from ._places import Array, Place, dtype_name, locate
 from ._tables import SIGNALS, SPECTRA, STAGES
@@ -154,6 +154,9 @@ class Call(NamedTuple):
             first = _pick(first, lead[axis:], 0)
         if (
             flat is not None
+            and not (
+                any(_is_batched(each, lead) for each in arrays) and self.graph.measures_arrays()
+            )
             and self.keeps_apart(x, lead[-1], first)
             and self.keeps_apart(x, min(channels, most), _group(flat, channels, 0))
         ):
@@ -169,10 +172,17 @@ class Call(NamedTuple):
                 x = move_axis(place, x, axis, -1)
             if 0 in x.shape[:-1]:
                 raise ValueError(f"the input has no channels: its shape is {tuple(x.shape)}")
-            y, frame = self.run_batch(as_samples(place, x), self.graph.arrays)
+            if self.options.get("iq") and not is_complex(x):
+                raise TypeError("IQ input must be complex: make it with i + 1j * q")
+            try:
+                y, frame = self.run_batch(as_samples(place, x), self.graph.arrays)
+            except ValueError as error:
+                self.graph.explain_shapes(error)
+                raise
             if frame.is_spectrum:
                 return place.restore(y[..., 0] if frame.is_whole and y.shape[-1] == 1 else y)
-            if length is not None and len(self.graph.stages) == 1 and y.shape[-1] < length:
+            keeps_rate = frame.rate == (self.rate or NOMINAL_RATE)
+            if length is not None and keeps_rate and y.shape[-1] < length:
                 silence = place.zeros((*y.shape[:-1], length - y.shape[-1]), frame.dtype)
                 y = place.xp.concatenate([y, silence], axis=-1)
             return place.restore(move_axis(place, y, -1, axis))

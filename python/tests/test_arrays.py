@@ -100,6 +100,9 @@ def test_items_of_a_batch_are_never_mixed(kind):
     assert_close(call(kind, fftflow.remix, x, mono=True), x.mean(1, keepdims=True))
     assert_close(call(kind, fftflow.remix, x, select=[2, 1]), x[:, ::-1])
     assert_close(call(kind, fftflow.remix, x[:, :1], mono=True), x[:, :1])
+    h = noise(3, 2, 9)
+    expected = convolved(x, h / abs(h).max((1, 2), keepdims=True))
+    assert_close(call(kind, fftflow.convolve, x, ir=h, normalize="peak"), expected)
 
 
 def test_more_channels_than_a_chain_takes(kind):

@@ -71,6 +71,8 @@ def test_pairs_of_channels_get_an_axis():
         (ValueError, "tap 2 of channel 1", "convolve", {"ir": [1, np.nan]}),
         (ValueError, "ir is empty", "convolve", {"ir": np.zeros((0, 5))}),
         (ValueError, "flat list", "convolve", {"taps": np.ones((2, 5))}),
+        (ValueError, "last axis is taken for time", "convolve", {"ir": np.ones((9, 2))}),
+        (TypeError, "must be complex", "stft", {"iq": True}),
         (TypeError, "int16", "convolve", {"ir": np.ones(5, "i2")}),
         (FileNotFoundError, "absent.wav", "convolve", {"ir": "absent.wav"}),
         (ValueError, "must be complex", "istft", {}),

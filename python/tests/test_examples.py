@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The examples and the manual's code, against librosa and SciPy."""
+"""The examples, the manual's code and the benchmark, against librosa and SciPy."""
 
+import json
 import re
 import runpy
 import sys
@@ -24,8 +25,8 @@ def librosa():
 @pytest.fixture
 def run_example(monkeypatch):
     def run(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-        return runpy.run_path(EXAMPLES / name, run_name="__main__")
+        monkeypatch.setattr(sys, "argv", [*map(str, (name, *arguments))])
+        return runpy.run_path(str(EXAMPLES / name), run_name="__main__")
 
     return run
 
@@ -120,3 +121,13 @@ def test_the_manuals_code_runs(tmp_path, monkeypatch):
     assert_close(names["again"], names["x"])
     assert_close(wavfile.read("wet.wav")[1].T, convolved(names["x"], names["h"]))
     assert np.hstack(used).shape == (1024, 10)
+
+
+@pytest.mark.parametrize("job", ["new-filter", "mel", "resample"])
+def test_the_benchmarks_results_are_right(run_example, monkeypatch, capsys, job):
+    tools = EXAMPLES.parents[1] / "tools/compare"
+    monkeypatch.syspath_prepend(tools)
+    run_example(tools / "package_calls.py", job, "no library", 1, "--quick")
+    ours, *peers = json.loads(capsys.readouterr().out)
+    assert ours["status"] == "ok"
+    assert {peer["status"] for peer in peers} <= {"ok", "absent"}
