@@ -5,7 +5,7 @@ import fftflow
 import numpy as np
 import pytest
 import scipy.signal
-from reference import assert_close, convolved, noise, spectrum, wide
+from signals import assert_close, convolved, noise, spectrum, wide
 
 
 def call(kind, function, x, **params):

@@ -14,7 +14,7 @@ import pytest
 import scipy.signal
 from fftflow import _cache
 from fftflow._tables import STAGES
-from reference import assert_close, convolved, noise, wide
+from signals import assert_close, convolved, noise, wide
 
 
 @pytest.mark.parametrize("name", STAGES)

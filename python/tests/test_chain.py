@@ -4,7 +4,7 @@
 import fftflow
 import numpy as np
 import pytest
-from reference import assert_close, convolved, noise, spectrum
+from signals import assert_close, convolved, noise, spectrum
 
 CUTS = [0, 1, 1, 700, 3000, 3001]
 

@@ -11,8 +11,8 @@ import fftflow
 import numpy as np
 import pytest
 import scipy.signal
-from reference import assert_close, convolved, noise, wide
 from scipy.io import wavfile
+from signals import assert_close, convolved, noise, wide
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

@@ -6,8 +6,8 @@ import json
 import fftflow
 import numpy as np
 import pytest
-from reference import assert_close, noise
 from scipy.io import wavfile
+from signals import assert_close, noise
 
 
 @pytest.mark.parametrize(("dtype", "result"), [("i2", "f4"), ("i4", "f8"), ("f4", "f4")])

@@ -7,7 +7,7 @@ import fftflow
 import numpy as np
 import pytest
 from conftest import cupy_kind, jax_kind
-from reference import assert_close, convolved, noise, spectrum
+from signals import assert_close, convolved, noise, spectrum
 
 # About a quarter of a second of the GPU's clock.
 BUSY_CYCLES = 500_000_000
