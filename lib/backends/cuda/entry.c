@@ -13,6 +13,7 @@
 
 static CUresult (*get_current)(CUcontext *);
 static CUresult (*set_current)(CUcontext);
+static CUresult (*get_device)(CUdevice *);
 
 static void find_driver(void)
 {
@@ -22,6 +23,7 @@ static void find_driver(void)
         return;
     *(void **)&get_current = dlsym(driver, "cuCtxGetCurrent");
     *(void **)&set_current = dlsym(driver, "cuCtxSetCurrent");
+    *(void **)&get_device = dlsym(driver, "cuCtxGetDevice");
     dlclose(driver);
 }
 
@@ -33,11 +35,17 @@ static CUcontext current_context(void)
     return get_current && get_current(&context) == CUDA_SUCCESS ? context : NULL;
 }
 
-/* This fails only where the caller has destroyed its context. */
 static void restore(const CUcontext *callers)
 {
-    if (set_current && current_context() != *callers)
-        (void)set_current(*callers);
+    CUdevice device = 0;
+
+    if (!set_current || !get_device || current_context() == *callers)
+        return;
+    /* A thread with no context is on GPU 0 already, and may count on ours for the driver's API. */
+    if (!*callers && get_device(&device) == CUDA_SUCCESS && device == 0)
+        return;
+    /* This fails only where the caller has destroyed its context. */
+    (void)set_current(*callers);
 }
 
 #define KEEP_CONTEXT __attribute__((cleanup(restore), unused)) CUcontext callers = current_context()
