@@ -95,6 +95,7 @@ static fftflow_status create_nodes(ffl_scheduler *self, const ffl_program *progr
     self->count = specs->count;
     init_link(self->links, &program->input, self->runtime->precision);
     self->links->order = self->runtime->input_order;
+    self->links->most_frames = self->runtime->most_frames;
     for (int64_t i = 0; i < self->count; i++)
         FFL_TRY(create_node(self, i, program, &specs->items[i]));
     return FFTFLOW_OK;
@@ -278,7 +279,14 @@ void ffl_scheduler_set_signal_frames(ffl_scheduler *scheduler, int64_t frames)
 
 void ffl_scheduler_lend(ffl_scheduler *scheduler, ffl_samples input, ffl_samples output)
 {
-    scheduler->links[scheduler->count].samples = output;
+    ffl_link *last = &scheduler->links[scheduler->count];
+    bool needs_no_ring = input.data && output.data && last->is_written_in_place;
+
+    for (const ffl_link *link = scheduler->links + 1; link < last; link++)
+        needs_no_ring &= link->is_joined;
+    for (ffl_link *link = scheduler->links; link <= last; link++)
+        link->has_long_steps = needs_no_ring;
+    last->samples = output;
     scheduler->links->samples = input;
     scheduler->links->counted = scheduler->links->written;
 }
@@ -289,7 +297,7 @@ static fftflow_status run_node(ffl_node *node, bool drains)
     ffl_link *out = node->out;
     const int64_t total = node->type->count(
         node, (ffl_extent){in->written, in->has_ended, in->signal_frames, drains});
-    int64_t frames = ffl_clamp(total - out->written, 0, out->step_frames);
+    int64_t frames = ffl_clamp(total - out->written, 0, ffl_link_room(out));
 
     if (in->stream.kind == FFTFLOW_SPECTRUM)
         out->signal_frames = in->signal_frames;
@@ -333,10 +341,10 @@ fftflow_status ffl_scheduler_reset(ffl_scheduler *scheduler)
 
     for (ffl_link *link = scheduler->links; link <= scheduler->links + scheduler->count; link++) {
         link->oldest = link->step_begin = link->written = link->counted = 0;
-        link->samples = (ffl_samples){0};
         link->has_ended = false;
         link->signal_frames = -1;
     }
+    ffl_scheduler_lend(scheduler, (ffl_samples){0}, (ffl_samples){0});
     FOR_EACH_NODE (node, scheduler) {
         if (node->type->reset)
             FFL_TRY(node->type->reset(node));

@@ -88,6 +88,8 @@ static fftflow_status start_runtime(fftflow_chain *chain, const fftflow_chain_se
     runtime->precision =
         demand.needs_f64 || settings->precision == FFTFLOW_F64 ? FFTFLOW_F64 : FFTFLOW_F32;
     runtime->pace = settings->pace;
+    runtime->most_frames =
+        settings->most_frames <= INT64_MAX / 2 ? (int64_t)settings->most_frames : 0;
     runtime->expected_frames =
         settings->expected_frames <= INT64_MAX / 2 ? (int64_t)settings->expected_frames : 0;
     runtime->listener = settings->listener;

@@ -70,6 +70,9 @@ fftflow_status ffl_join_frames(ffl_node *node, ffl_analysis *analysis, ffl_join_
         analysis->signal->is_read_in_place = (*join)->reads_in_place;
     if (analysis && analysis->spectrum != node->out)
         analysis->spectrum->is_joined = node->in->is_joined = true;
+    /* An inverse keeps the sums at both ends of a step in its ring. */
+    node->out->is_written_in_place =
+        (*join)->writes_in_place && node->out->stream.kind == FFTFLOW_SPECTRUM;
     node->own_bytes += (*join)->device_bytes;
     ffl_arena_reserve(&node->runtime->arena, scratch, (*join)->scratch_bytes);
     ffl_node_explain(node, "transforms of %" PRId64 " points, by %s", spec.size, (*join)->method);

@@ -48,7 +48,8 @@ typedef struct ffl_link {
     int64_t lookahead;   /* how far past `written` the writer may write */
     int64_t history;     /* how far before `step_begin` the reader may read */
 
-    int64_t oldest; /* what came before this was lost before `history` grew */
+    int64_t most_frames; /* that the stream will have, or 0 */
+    int64_t oldest;      /* what came before this was lost before `history` grew */
     int64_t step_begin;
     int64_t written;
     bool has_ended;
@@ -58,10 +59,12 @@ typedef struct ffl_link {
     struct ffl_analysis *analysis; /* the STFT that gives this spectrum, perhaps through a mask */
     bool is_joined;                /* its reader does its writer's work, so it has no ring */
     ffl_order order;
-    bool is_read_in_place; /* its reader's word, which only a poll may change */
-    ffl_samples samples;   /* the caller's memory for the span, where it is lent */
-    int64_t counted;       /* the non-finite values among them are counted up to here */
-    int64_t placed_begin;  /* what the step has written among them */
+    bool is_read_in_place;    /* its reader's word, which only a poll may change */
+    bool is_written_in_place; /* and its writer's, that it will put all of its frames there */
+    bool has_long_steps;      /* the span needs no ring, so a step may add any number of frames */
+    ffl_samples samples;      /* the caller's memory for the span, where it is lent */
+    int64_t counted;          /* the non-finite values among them are counted up to here */
+    int64_t placed_begin;     /* what the step has written among them */
     int64_t placed_end;
 } ffl_link;
 
@@ -86,6 +89,7 @@ typedef struct ffl_runtime {
     fftflow_pace pace;
     fftflow_listener listener;
     int64_t expected_frames; /* a hint, or 0 */
+    int64_t most_frames;     /* a promise, or 0 */
     ffl_order input_order;
     ffl_order output_order;
     void *counters;  /* two ffl_counters on the device */
@@ -197,6 +201,12 @@ void ffl_node_explain(ffl_node *node, const char *format, ...) FFL_PRINTF(2);
 
 /* The `count` of a type that gives a frame for each that it takes. */
 int64_t ffl_count_every_frame(const ffl_node *node, ffl_extent in);
+
+/* The most frames that the next step may add. */
+static inline int64_t ffl_link_room(const ffl_link *link)
+{
+    return link->has_long_steps ? INT64_MAX / 4 : link->step_frames;
+}
 
 static inline ffl_ring_source ffl_link_source(const ffl_link *link)
 {

@@ -64,6 +64,32 @@ START_TEST(takes_every_shape)
     check_job(shapes[_i / 2], precisions[_i % 2]);
 }
 
+START_TEST(a_short_stream_pays_only_for_the_taps_that_it_meets)
+{
+    const values in = noise(200, 64, 1);
+    const values taps = noise(65536, 1, 2);
+    const values whole = convolved(in, part_of(taps, 0, 300), 0);
+    fftflow_chain_settings settings = settings_for(64, FFTFLOW_F64);
+    fftflow_chain_stats stats;
+    uint64_t given = 0;
+
+    settings.expected_frames = settings.most_frames = in.frames;
+
+    fftflow_chain *chain =
+        chain_of(&settings, convolve_stage(taps, "tail cut remove-delay 100"), NULL);
+    const values out = run_in_pieces(chain, in, 70, true);
+    ck_assert_close(out, part_of(whole, 100, 200), 1e-13);
+    fftflow_chain_get_stats(chain, &stats);
+    ck_assert_uint_lt(stats.device_bytes, taps.frames * in.width * sizeof(double));
+
+    const values room = silence(in.frames + 1, 64);
+    const fftflow_span longer = {whole.data, room.frames, room.data, room.frames, .last = true};
+    ck_assert_fails(fftflow_chain_process(chain, &longer, &given), FFTFLOW_ERROR_DATA,
+                    "200 frames");
+    fftflow_chain_free(chain);
+    free(in.data), free(taps.data), free(whole.data), free(out.data), free(room.data);
+}
+
 static const size_t block_sizes[] = {32,  33,   64,   128,  256,  441,   480,
                                      512, 1024, 2048, 4096, 8192, 16384, 40000};
 
@@ -326,6 +352,7 @@ Suite *test_suite(void)
 
     add_test(suite, equals_the_direct_sum, 2 * COUNT(channel_counts) * COUNT(tap_counts));
     add_test(suite, takes_every_shape, 2 * COUNT(shapes));
+    add_test(suite, a_short_stream_pays_only_for_the_taps_that_it_meets, 1);
     add_test(suite, is_exact_at_every_block_size, 2 * COUNT(block_sizes));
     add_test(suite, spreads_long_sections_over_a_long_live_stream, 2);
     add_test(suite, takes_the_longest_filter, 1);

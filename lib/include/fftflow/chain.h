@@ -45,7 +45,9 @@ typedef struct fftflow_chain_settings {
      */
     bool planar_input;
     bool planar_output;
-    uint64_t reserved[15];
+    /* A promise that no stream is longer, which can save work, or 0. One that is may be refused. */
+    uint64_t most_frames;
+    uint64_t reserved[14];
 } fftflow_chain_settings;
 
 typedef struct fftflow_chain_info {

@@ -10,6 +10,7 @@ typedef struct ffl_convolve {
     ffl_node node;
     bool keeps_tail;
     bool removes_delay;
+    bool is_shortened; /* the first filter has lost the taps that the promised input cannot meet */
 
     /* These belong to whoever is setting up or updating. */
     fftflow_stage *settings; /* of the newest filter */

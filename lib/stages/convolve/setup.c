@@ -48,6 +48,20 @@ static void set_levels(ffl_convolve *self, const fftflow_stage *stage)
     self->dry = 1 - mix;
 }
 
+/* With the tail cut, a tap that is later than the stream is long reaches no output. */
+static void shorten(ffl_convolve *self, ffl_filter *filter)
+{
+    const int64_t most_frames = self->node.in->most_frames;
+    const int64_t length = most_frames + self->removed_delay;
+
+    if (self->keeps_tail || most_frames == 0 || filter->length <= length)
+        return;
+    filter->length = length;
+    for (int64_t i = 0; i < filter->kernel_count; i++)
+        filter->kernels[i].end = ffl_min(filter->kernels[i].end, length);
+    self->is_shortened = true;
+}
+
 static fftflow_status convolve_create(ffl_node *node, const fftflow_stage *stage)
 {
     ffl_convolve *self = (ffl_convolve *)node;
@@ -71,6 +85,7 @@ static fftflow_status convolve_create(ffl_node *node, const fftflow_stage *stage
         ffl_notify(&node->runtime->listener, FFTFLOW_INFO,
                    "removing a delay of %" PRId64 " frames, up to the filter's peak",
                    self->removed_delay);
+    shorten(self, filter);
     set_levels(self, stage);
     ffl_levels_set(&self->levels, self->wet, self->dry);
     if (!block)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <inttypes.h>
 #include <math.h>
 #include <stdatomic.h>
 
@@ -131,6 +132,8 @@ fftflow_status ffl_convolve_poll(ffl_node *node)
         FFL_TRY(begin_change(self));
     }
     node->in->is_read_in_place = can_read_in_place(self);
+    node->out->is_written_in_place =
+        node->in->is_read_in_place && self->current->join->writes_in_place;
     return FFTFLOW_OK;
 }
 
@@ -214,11 +217,17 @@ fftflow_status ffl_convolve_run(ffl_node *node, int64_t *frames)
     const ffl_ring_source dry = ffl_link_source(in);
     const int64_t begin = node->out->written;
 
+    if (self->is_shortened && in->written > in->most_frames)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "the stream is longer than the %" PRId64
+                        " frames that it was said to have at most",
+                        in->most_frames);
     if (in->has_ended && *frames == 0)
         return FFTFLOW_OK;
     /* Only the last step, or a drain, may stop within a block. */
-    *frames = ffl_min(
-        *frames, completed_by(self, begin + node->out->step_frames + running_delay(self)) - begin);
+    *frames =
+        ffl_min(*frames,
+                completed_by(self, begin + ffl_link_room(node->out) + running_delay(self)) - begin);
 
     const int64_t end = begin + *frames;
     const int64_t reach = in->has_ended || *frames > 0 ? end : completed_by(self, in->written);

@@ -9,6 +9,7 @@
 
 #define MANY_STREAMS 4
 #define MOST_REMEMBERED 256
+#define LENGTH_MARGIN 256
 
 struct job_context {
     const struct args *args;
@@ -143,6 +144,10 @@ fftflow_status context_make_chain(struct job_context *context, const struct chai
         .device_settings = args_device_settings(args, listener),
         .expected_frames = context->expected_frames,
         .expected_streams = context->expected_streams,
+        /* Only a lone file's chain is sure to see no other. A header's length may be a guess. */
+        .most_frames = context->expected_streams == 0 && context->expected_frames > 0
+                           ? 2 * context->expected_frames + LENGTH_MARGIN
+                           : 0,
         /* Files side by side keep the device busy, and fewer slots are quicker to pin. */
         .slots = context->expected_streams > MANY_STREAMS ? 2 : 0,
         .listener = listener,
