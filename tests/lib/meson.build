@@ -18,6 +18,7 @@ foreach name : [
   'drain',
   'formats',
   'graph',
+  'joined',
   'live',
   'planar',
   'player',

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "backends/cuda/hardware.h"
+#include "backends/cuda/joined/joins.h"
 #include "backends/cuda/plan.h"
 #include "backends/module.h"
 
@@ -29,6 +30,16 @@ static cudaEvent_t event_of(const ffl_event *event)
     return ((const cuda_event *)event)->event;
 }
 
+/* So that one card can test the paths of a smaller one. */
+static int limit_shared_memory(int bytes)
+{
+    const char *kibibytes = getenv("FFTFLOW_CUDA_SHARED_KIB");
+
+    return kibibytes
+               ? (int)ffl_min(bytes, ffl_clamp(strtol(kibibytes, NULL, 10), 64, 1024) * FFL_KIB)
+               : bytes;
+}
+
 static fftflow_status find_device(ffl_cuda_context *context)
 {
     struct cudaDeviceProp device;
@@ -49,8 +60,9 @@ static fftflow_status find_device(ffl_cuda_context *context)
     snprintf(context->base.name, sizeof context->base.name, "%s", device.name);
     context->base.device_count = count;
     context->base.memory_bytes = (int64_t)device.totalGlobalMem;
+    context->capability = 10 * device.major + device.minor;
     context->processors = device.multiProcessorCount;
-    context->most_shared_bytes = (int)device.sharedMemPerBlockOptin;
+    context->most_shared_bytes = limit_shared_memory((int)device.sharedMemPerBlockOptin);
     context->base.tuning.best_block = ffl_cuda_best_block(context->most_shared_bytes);
     context->is_integrated = device.integrated;
     /* CUDA 11 has this only as an attribute. */
@@ -275,4 +287,6 @@ const ffl_backend ffl_cuda_backend = {
     .event_query = cuda_event_query,
     .plan_new = ffl_cuda_plan_new,
     .plan_free = ffl_cuda_plan_free,
+    .join_new = ffl_cuda_join_new,
+    .join_free = ffl_cuda_join_free,
 };

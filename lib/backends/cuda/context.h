@@ -12,6 +12,7 @@
 typedef struct ffl_cuda_context {
     ffl_context base;
     int index;
+    int capability; /* such as 90 */
     int processors;
     int most_shared_bytes; /* to a thread block */
     bool registers_memory; /* of ours, at the address that the host has it */
@@ -49,6 +50,9 @@ fftflow_status ffl_cuda_available_memory(ffl_context *context, int64_t *bytes);
 fftflow_status ffl_cuda_allocate(ffl_context *context, ffl_place place, int64_t bytes,
                                  void **memory);
 void ffl_cuda_release(ffl_context *context, ffl_place place, void *memory);
+/* Takes device memory, fills it from ordinary memory, and waits. On failure, still release it. */
+fftflow_status ffl_cuda_upload_table(ffl_context *context, const void *table, int64_t bytes,
+                                     void **memory);
 bool ffl_cuda_is_pinned(ffl_context *context, const void *memory, int64_t bytes);
 
 /* Enters, and launches what the queue holds. Whatever else uses its stream starts with this. */

@@ -136,3 +136,12 @@ bool ffl_cuda_is_pinned(ffl_context *context, const void *memory, int64_t bytes)
     return bytes > 0 && ffl_cuda_enter(context) == FFTFLOW_OK && is_pinned_byte(memory) &&
            is_pinned_byte((const char *)memory + bytes - 1);
 }
+
+fftflow_status ffl_cuda_upload_table(ffl_context *context, const void *table, int64_t bytes,
+                                     void **memory)
+{
+    FFL_TRY(ffl_cuda_allocate(context, FFL_ON_DEVICE, bytes, memory));
+    FFL_TRY(CUDA_CALL(cudaMemcpyAsync, *memory, table, (size_t)bytes, cudaMemcpyHostToDevice,
+                      cudaStreamPerThread));
+    return CUDA_CALL(cudaStreamSynchronize, cudaStreamPerThread);
+}

@@ -77,8 +77,11 @@ cuda_objects = generator(
   ],
 )
 
+subdir('joined')
+
 cuda_sources = [
   files('backend.c', 'entry.c', 'errors.c', 'memory.c', 'ops.c', 'plan.c'),
+  joined_sources,
   cuda_objects.process(
     'average.cu',
     'bands.cu',

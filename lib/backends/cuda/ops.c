@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which kernels, and which cuFFT calls, carry out each operation. */
+#include "backends/cuda/joined/joins.h"
 #include "backends/cuda/plan.h"
 
 static ffl_cuda_launcher *const launchers[FFL_OP_COUNT] = {
@@ -181,6 +182,10 @@ static fftflow_status run_one(ffl_queue *queue, const ffl_op *op)
 
 fftflow_status ffl_cuda_run(ffl_queue *queue, const ffl_op *op)
 {
+    if (ffl_is_joined(op)) {
+        FFL_TRY(ffl_cuda_submit(queue));
+        return ffl_cuda_run_joined(op, ((ffl_cuda_queue *)queue)->stream);
+    }
     if (op->kind != FFL_OP_MULTIPLY_INVERSE)
         return run_one(queue, op);
 

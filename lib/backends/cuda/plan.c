@@ -34,13 +34,9 @@ static void set_phasor(const ffl_plan_spec *spec, void *table, int64_t index, do
 static fftflow_status upload_table(ffl_cuda_plan *plan, void **memory, void *table, int64_t count)
 {
     const int64_t bytes = count * complex_size(&plan->base.spec);
-    fftflow_status status = allocate(plan, memory, bytes);
+    const fftflow_status status = ffl_cuda_upload_table(plan->base.context, table, bytes, memory);
 
-    if (status == FFTFLOW_OK)
-        status = CUDA_CALL(cudaMemcpyAsync, *memory, table, (size_t)bytes, cudaMemcpyHostToDevice,
-                           cudaStreamPerThread);
-    if (status == FFTFLOW_OK)
-        status = CUDA_CALL(cudaStreamSynchronize, cudaStreamPerThread);
+    plan->base.device_bytes += bytes;
     free(table);
     return status;
 }

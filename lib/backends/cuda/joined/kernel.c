@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Before CUDA 12.8 the runtime cannot load machine code, so this calls the driver. */
+#include "backends/cuda/joined/kernel.h"
+
+#include <cuda.h>
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "backends/cuda/joined/compiler.h"
+
+#define SOURCE_SIZE 4096
+#define FUNCTIONS(X)                                                                               \
+    X(cuModuleLoadData)                                                                            \
+    X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute)                                 \
+        X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel)
+
+/* The driver's errors have the numbers of the runtime's. */
+#define DRIVER_CALL(function, ...)                                                                 \
+    ffl_cuda_check((cudaError_t)driver.function(__VA_ARGS__), #function)
+
+struct ffl_compiled_kernel {
+    CUmodule module;
+    CUfunction function;
+    int threads;
+    int shared_bytes;
+    int64_t resident_blocks;
+};
+
+static struct {
+    bool is_loaded;
+#define MEMBER(name) __typeof__(name) *(name);
+    FUNCTIONS(MEMBER)
+} driver;
+
+static void load_driver(void)
+{
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+
+    driver.is_loaded = library;
+#define FIND(name)                                                                                 \
+    driver.is_loaded = driver.is_loaded && (*(void **)&driver.name = dlsym(library, #name));
+    FUNCTIONS(FIND)
+}
+
+static void write_source(const ffl_kernel_spec *spec, char source[SOURCE_SIZE])
+{
+    int length = snprintf(
+        source, SOURCE_SIZE, "using real = %s;\nconstexpr int THREADS = %d, LEAST_BLOCKS = %d;\n",
+        spec->precision == FFTFLOW_F32 ? "float" : "double", spec->threads, spec->least_blocks);
+
+    for (int i = 0; i < spec->constant_count; i++)
+        length += snprintf(source + length, (size_t)(SOURCE_SIZE - length),
+                           "constexpr int %s = %" PRId64 ";\n", spec->constants[i].name,
+                           spec->constants[i].value);
+    snprintf(source + length, (size_t)(SOURCE_SIZE - length), "#include \"%s\"\n", spec->file);
+}
+
+static fftflow_status load(ffl_compiled_kernel *kernel, const char *code, int processors)
+{
+    int blocks = 0;
+
+    FFL_TRY(DRIVER_CALL(cuModuleLoadData, &kernel->module, code));
+    FFL_TRY(DRIVER_CALL(cuModuleGetFunction, &kernel->function, kernel->module, "kernel"));
+    FFL_TRY(DRIVER_CALL(cuFuncSetAttribute, kernel->function,
+                        CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, kernel->shared_bytes));
+    FFL_TRY(DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel->function,
+                        kernel->threads, (size_t)kernel->shared_bytes));
+    kernel->resident_blocks = ffl_max(1, blocks) * processors;
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_kernel_new(const ffl_cuda_context *context, const ffl_kernel_spec *spec,
+                              ffl_compiled_kernel **kernel)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    char source[SOURCE_SIZE];
+    char *code = NULL;
+
+    *kernel = NULL;
+    if (pthread_once(&once, load_driver) != 0 || !driver.is_loaded)
+        return FFTFLOW_OK;
+    write_source(spec, source);
+    FFL_TRY(ffl_compile(source, context->capability, &code));
+    if (!code)
+        return FFTFLOW_OK;
+
+    ffl_compiled_kernel *made = malloc(sizeof *made);
+    if (made)
+        *made = (ffl_compiled_kernel){.threads = spec->threads, .shared_bytes = spec->shared_bytes};
+
+    const fftflow_status status =
+        made ? load(made, code, context->processors) : FFL_OUT_OF_MEMORY();
+    free(code);
+    if (status == FFTFLOW_OK)
+        *kernel = made;
+    else
+        ffl_kernel_free(made);
+    return status;
+}
+
+void ffl_kernel_free(ffl_compiled_kernel *kernel)
+{
+    if (kernel && kernel->module)
+        ffl_cuda_note((cudaError_t)driver.cuModuleUnload(kernel->module));
+    free(kernel);
+}
+
+int64_t ffl_kernel_resident_blocks(const ffl_compiled_kernel *kernel)
+{
+    return kernel->resident_blocks;
+}
+
+fftflow_status ffl_kernel_launch(const ffl_compiled_kernel *kernel, ffl_grid grid,
+                                 const ffl_kernel_arguments *arguments, cudaStream_t stream)
+{
+    void *parameters[] = {(void *)arguments};
+
+    return DRIVER_CALL(cuLaunchKernel, kernel->function, (unsigned)grid.x, (unsigned)grid.y,
+                       (unsigned)grid.z, (unsigned)kernel->threads, 1, 1,
+                       (unsigned)kernel->shared_bytes, stream, parameters, NULL);
+}

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The inverse STFT at a hop of HOP: of `spectra`, or if FORWARD of the signal's own frames, times
+ * any gains. A transform's threads walk along a stretch of one channel. The sums that later frames
+ * will add to wait in shared memory, or in `scratch` unless SHARES_SUMS. A stretch's first EARLY
+ * frames belong to the one before, and only start the sums.
+ */
+#include "frames.cuh"
+#include "spectrum.cuh"
+
+constexpr int OVERHANG = LENGTH - HOP;
+constexpr int EARLY = ceil_div(OVERHANG, HOP);
+/* The values that a warp has side by side lie so: each row, and each parity, is a plane. */
+constexpr int PLANE = ceil_div(OVERHANG, SPREAD);
+
+INLINE int sum_index(int at, int row)
+{
+    return SPREAD == 2 ? (at & 1) * PLANE + (at >> 1) : row * PLANE + at;
+}
+
+/* From the bins of the frame's points, if FORWARD, to those of the points to invert, swapped. */
+INLINE void shape_bins(complex (&held)[HELD], const spectrum<BINS> &bins, const complex *roots)
+{
+    const lane own = last_pass::own();
+    complex *cells = own.cells();
+
+    if (PACKING != FFL_PACK_NEIGHBOURS || (FORWARD && !HAS_GAINS)) {
+        each_point<last_pass>(held, [&](complex &bin, int n) {
+            const int k = own.index + n;
+
+            bin =
+                swapped(PACKING != FFL_PACK_ALONE || k < BINS ? bins.at(k, bin)
+                                                              : bins.conjugate_at(POINTS - k, bin));
+        });
+        return;
+    }
+    if (FORWARD)
+        sort_bins(held);
+    sync_lanes();
+    own.share<PAIRS>([&](int, int k) {
+        const complex root = read_only(roots + k);
+        complex bin = cells[k];
+        complex mirror = conjugate(cells[k > 0 ? POINTS - k : 0]);
+
+        if (FORWARD)
+            untangle(bin, mirror, root);
+        bin = bins.at(k, bin);
+        mirror = bins.conjugate_at(POINTS - k, mirror);
+        if (k == 0)
+            bin.y = mirror.y = 0;
+        tangle(bin, mirror, root);
+        cells[k] = bin;
+        cells[POINTS - k] = conjugate(mirror);
+        if (POINTS % 2 == 0 && k == 0)
+            cells[POINTS / 2] =
+                bins.conjugate_at(POINTS / 2, cells[POINTS / 2]) * (real)(FORWARD ? 4 : 2);
+    });
+    sync_lanes();
+    each_point<last_pass>(held, [&](complex &bin, int k) { bin = swapped(cells[own.index + k]); });
+    sync_lanes();
+}
+
+/* The window has the scale of a real inverse, and this is what shape_bins() lacks of that. */
+constexpr real SCALE = PACKING != FFL_PACK_NEIGHBOURS || !FORWARD ? 1 : (HAS_GAINS ? 0.5 : 2);
+
+extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
+    kernel(const __grid_constant__ ffl_kernel_arguments arguments)
+{
+    const fft_tables tables = {(const complex *)arguments.twiddles};
+    const lane own = first_pass::own();
+    const item outer(own.transform);
+    const item inner(last_pass::own().transform);
+    const int first = outer.number * arguments.stretch;
+    const int first_kept = outer.number > 0 ? first + EARLY : 0;
+    const int end = outer.channel < arguments.channels && first_kept < arguments.steps
+                        ? min(arguments.steps, first + arguments.stretch + EARLY)
+                        : 0;
+    const channel_view<0> output(arguments.to, outer.channel, 0);
+    real *sums =
+        SHARES_SUMS
+            ? (real *)(shared_cells + TILE * PITCH) + own.transform * SUMS_PITCH
+            : (real *)arguments.scratch +
+                  ((long long)(blockIdx.y * gridDim.x + blockIdx.x) * TILE + own.transform) *
+                      SUMS_PITCH;
+    real *own_sums = sums + own.index;
+    meter levels;
+
+    for (int i = own.index; own.index < LANES && i < ROWS * OVERHANG; i += LANES) {
+        const bool is_carried = end > 0 && outer.number == 0 && i / ROWS < arguments.carried;
+        sums[sum_index(i / ROWS, i % ROWS)] = is_carried ? output.in_ring(i / ROWS, i % ROWS) : 0;
+    }
+#pragma unroll 1
+    for (int turn = 0; turn < min(arguments.stretch + EARLY, arguments.steps); turn++) {
+        const int frame = first + turn;
+        complex held[HELD] = {};
+
+        if (FORWARD && frame < end)
+            load_frame(held, arguments, outer.channel, frame, 0, frame >= first_kept);
+        if (FORWARD)
+            fft<UNTWISTED>(held, tables.again());
+        else if (PACKING != FFL_PACK_NEIGHBOURS)
+            sync_lanes();
+        shape_bins(
+            held,
+            spectrum<BINS>(arguments, min(inner.channel, arguments.channels - 1),
+                           min(inner.number * arguments.stretch + turn, arguments.steps - 1)),
+            afresh((const complex *)arguments.twists));
+        fft_backward<UNTWISTED>(held, tables.again());
+        each_point<first_pass>(held, [&](complex &point, int) { point = swapped(point); });
+        apply_window(held, arguments.inverse_window, 0);
+        each_value(held, [&](real &value, int at, int row) {
+            value = fma(value, SCALE,
+                        first_sample(0) + at < OVERHANG ? own_sums[sum_index(at, row)] : (real)0);
+        });
+        sync_lanes();
+        if (frame < end) {
+            each_value(held, [&](real &value, int at, int row) {
+                if (first_sample(0) + at >= HOP)
+                    own_sums[sum_index(at - HOP, row)] = value;
+            });
+        }
+        if (frame < end && frame >= first_kept)
+            store_signal(held, arguments, outer.channel, frame, 0, 0, HOP, levels);
+    }
+    if (OUTPUT_STRIDE)
+        levels.look_up(arguments.counters);
+    sync_lanes();
+    for (int i = own.index; own.index < LANES && end == arguments.steps && i < ROWS * OVERHANG;
+         i += LANES)
+        output.in_ring(end * HOP + i / ROWS, i % ROWS) = sums[sum_index(i / ROWS, i % ROWS)];
+    if (OUTPUT_STRIDE)
+        levels.report(arguments.counters);
+}
