@@ -72,6 +72,14 @@ def test_drawn_shapes_are_right_and_follow_their_seed():
     assert summary["ratios"][0]["value"] == min(each["ratios"][0]["value"] for each in tables)
 
 
+def test_a_build_can_be_its_own_baseline():
+    compare("baseline-other", "--baseline", BUILD)
+    statuses = found_statuses()
+    assert (
+        statuses["baseline-fft-2d", "baseline"] == statuses["baseline-csv-one", "baseline"] == "ok"
+    )
+
+
 def test_missing_peers_are_absent():
     compare("clip", "--skip", "scipy", env={**os.environ, "PATH": "."})
     peers = {name: s for (_, name), s in found_statuses().items() if "fftflow" not in name}

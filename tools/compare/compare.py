@@ -14,11 +14,13 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import baseline
 import crossover
 import files
 import gpu
 import live
 import package
+import pinned
 import report
 import resampling
 import sensor_files
@@ -38,6 +40,7 @@ GROUPS: dict[str, dict[str, Part]] = {
     "shapes": {
         "drawn-gpu": partial(shape_race.drawn, "cuda"),
         "named-gpu": partial(shape_race.named, "cuda"),
+        "drawn-pinned": pinned.drawn,
         "drawn-cpu": partial(shape_race.drawn, "cpu"),
         "named-cpu": partial(shape_race.named, "cpu"),
     },
@@ -48,6 +51,13 @@ GROUPS: dict[str, dict[str, Part]] = {
         "python-cpu": partial(package.against_peers, "cpu"),
     },
     "sensors": {"sensor-gpu": sensors.on_the_gpu, "sensor-files": sensor_files.against_scipy},
+    "baseline": {
+        "baseline-memory": baseline.in_memory,
+        "baseline-live": baseline.live_blocks,
+        "baseline-pipelines": baseline.pipelines,
+        "baseline-files": baseline.on_files,
+        "baseline-other": baseline.other_work,
+    },
     "crossover": {"crossover-files": crossover.on_files, "crossover-memory": crossover.in_memory},
 }
 PARTS = {name: part for group in GROUPS.values() for name, part in group.items()}
@@ -64,6 +74,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("names", nargs="*", metavar="GROUP", help="groups or parts of them (all)")
     add("--build", type=Path, default=Path("build"), metavar="DIR", help="the build folder (build)")
+    add("--baseline", type=Path, metavar="DIR", help="an earlier version's, for the group baseline")
     add("--quick", action="store_true", help="tiny jobs, which only show that everything runs")
     add("--repeats", type=int, default=5, metavar="N", help="timed runs; fewer of slow jobs (5)")
     add("--limit", type=float, default=120, metavar="SECONDS", help="cut off a longer run (120)")
@@ -114,6 +125,7 @@ def main() -> int:
                 skipped=frozenset(arguments.skip),
                 seed=arguments.seed,
                 shape_count=arguments.shapes,
+                baseline=arguments.baseline and arguments.baseline.resolve(),
             )
             tables = compare(setting, arguments.names or list(GROUPS), arguments.json)
     except OSError as error:

@@ -23,6 +23,7 @@ class Setting:
     skipped: frozenset[str]
     seed: int = 0
     shape_count: int = 1
+    baseline: Path | None = None  # the build folder of an earlier version
 
     @property
     def command(self) -> Path:
