@@ -12,10 +12,12 @@
 #include "base/util.h"
 
 #define MOST_SOURCES 32
-#define FUNCTIONS(X)                                                                               \
-    X(nvrtcCreateProgram)                                                                          \
-    X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize)    \
-        X(nvrtcGetCUBIN) X(nvrtcDestroyProgram) X(nvrtcGetErrorString)
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(nvrtcCreateProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) \
+    X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) \
+    X(nvrtcDestroyProgram) X(nvrtcGetErrorString)
+/* clang-format on */
 
 /* It takes 100 MB, so it is loaded only once there is something to compile. */
 static struct {

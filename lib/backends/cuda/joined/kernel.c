@@ -12,10 +12,11 @@
 #include "backends/cuda/joined/compiler.h"
 
 #define SOURCE_SIZE 4096
-#define FUNCTIONS(X)                                                                               \
-    X(cuModuleLoadData)                                                                            \
-    X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute)                                 \
-        X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel)
+/* clang-format off */
+#define FUNCTIONS(X) \
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
+    X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel)
+/* clang-format on */
 
 /* The driver's errors have the numbers of the runtime's. */
 #define DRIVER_CALL(function, ...)                                                                 \
