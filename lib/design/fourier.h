@@ -7,7 +7,14 @@
 
 #include "base/error.h"
 
-/* In place, at a power of two. The inverse divides by the size. */
-fftflow_status ffl_fourier(double complex *values, int64_t size, bool is_inverse);
+/*
+ * In place, between `size` real values and their size / 2 + 1 bins, which `values` has room for.
+ * The size is a power of two from 4 up, and the inverse divides by it.
+ */
+fftflow_status ffl_fourier_real(double *values, int64_t size, bool is_inverse);
+
+/* Turns the bins of such a transform from logarithms of magnitudes to a spectrum of minimum phase.
+ */
+fftflow_status ffl_minimum_phase_spectrum(double complex *bins, int64_t size);
 
 #endif

@@ -1,1 +1,10 @@
-lib_sources += files('bands.c', 'fourier.c', 'kaiser.c', 'taps.c')
+lib_sources += files(
+  'bands.c',
+  'correction.c',
+  'curve.c',
+  'fourier.c',
+  'kaiser.c',
+  'octaves.c',
+  'sampling.c',
+  'taps.c',
+)

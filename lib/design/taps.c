@@ -27,32 +27,32 @@ void ffl_taps_free(ffl_taps *taps)
 /* Free `*spectrum` whatever the result. */
 static fftflow_status transform(const ffl_taps *taps, int64_t size, double complex **spectrum)
 {
-    *spectrum = calloc((size_t)size, sizeof **spectrum);
+    *spectrum = calloc((size_t)size / 2 + 1, sizeof **spectrum);
     if (!*spectrum)
         return FFL_OUT_OF_MEMORY();
     for (int64_t i = 0; i < taps->count; i++)
-        (*spectrum)[i] = taps->values[i];
-    return ffl_fourier(*spectrum, size, false);
+        ((double *)*spectrum)[i] = taps->values[i];
+    return ffl_fourier_real((double *)*spectrum, size, false);
 }
 
 /* Replaces the values with the first `count` of the inverse. */
 static fftflow_status invert(ffl_taps *taps, double complex *spectrum, int64_t size, int64_t count)
 {
-    FFL_TRY(ffl_fourier(spectrum, size, true));
+    FFL_TRY(ffl_fourier_real((double *)spectrum, size, true));
     free(taps->values);
     taps->values = calloc((size_t)count, sizeof *taps->values);
     if (!taps->values)
         return FFL_OUT_OF_MEMORY();
     taps->count = count;
     for (int64_t i = 0; i < count; i++)
-        taps->values[i] = creal(spectrum[i]);
+        taps->values[i] = ((const double *)spectrum)[i];
     return FFTFLOW_OK;
 }
 
 fftflow_status ffl_taps_convolve(ffl_taps *taps, const ffl_taps *other)
 {
     const int64_t count = taps->count + other->count - 1;
-    const int64_t size = ffl_ceil_pow2(count);
+    const int64_t size = ffl_ceil_pow2(ffl_max(count, 4));
     double complex *first = NULL;
     double complex *second = NULL;
     fftflow_status status = transform(taps, size, &first);
@@ -60,7 +60,7 @@ fftflow_status ffl_taps_convolve(ffl_taps *taps, const ffl_taps *other)
     if (status == FFTFLOW_OK)
         status = transform(other, size, &second);
     if (status == FFTFLOW_OK) {
-        for (int64_t i = 0; i < size; i++)
+        for (int64_t i = 0; i <= size / 2; i++)
             first[i] *= second[i];
         status = invert(taps, first, size, count);
     }
@@ -71,24 +71,16 @@ fftflow_status ffl_taps_convolve(ffl_taps *taps, const ffl_taps *other)
 }
 
 /*
- * Folds the cepstrum onto positive times. The floor is added to the squared magnitude, which stays
- * a polynomial of the same degree, so the result needs no more taps than the filter has.
+ * The floor is added to the squared magnitude, which stays a polynomial of the same degree, so the
+ * result needs no more taps than the filter has.
  */
 static fftflow_status minimise_phase(double complex *bins, int64_t size, double floor)
 {
-    for (int64_t i = 0; i < size; i++)
+    for (int64_t i = 0; i <= size / 2; i++)
         bins[i] =
             log(creal(bins[i]) * creal(bins[i]) + cimag(bins[i]) * cimag(bins[i]) + floor * floor) /
             2;
-    FFL_TRY(ffl_fourier(bins, size, true));
-    for (int64_t i = 1; i < size / 2; i++) {
-        bins[i] *= 2;
-        bins[size - i] = 0;
-    }
-    FFL_TRY(ffl_fourier(bins, size, false));
-    for (int64_t i = 0; i < size; i++)
-        bins[i] = cexp(bins[i]);
-    return FFTFLOW_OK;
+    return ffl_minimum_phase_spectrum(bins, size);
 }
 
 fftflow_status ffl_taps_to_minimum_phase(ffl_taps *taps, double floor)

@@ -112,7 +112,7 @@ fftflow_status ffl_scheduler_new(const ffl_program *program, ffl_runtime *runtim
         return FFL_OUT_OF_MEMORY();
     self->runtime = runtime;
 
-    fftflow_status status = ffl_program_lower(program, &specs);
+    fftflow_status status = ffl_program_lower(program, &runtime->listener, &specs);
     if (status == FFTFLOW_OK)
         status = create_nodes(self, program, &specs);
     ffl_node_specs_clear(&specs);

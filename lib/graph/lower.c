@@ -21,11 +21,12 @@ static fftflow_status offer(const ffl_program *program, int64_t first, ffl_lower
 }
 
 /* Appends the nodes for the stage `first`, and for any that they take in too. */
-static fftflow_status lower_from(const ffl_program *program, int64_t first, ffl_node_specs *specs)
+static fftflow_status lower_from(const ffl_program *program, int64_t first,
+                                 const fftflow_listener *listener, ffl_node_specs *specs)
 {
     const ffl_program_stage *from = &program->stages[first];
     ffl_node_spec *added = &specs->items[specs->count];
-    ffl_lowering lowering = {0};
+    ffl_lowering lowering = {listener};
     const fftflow_status status = offer(program, first, &lowering);
 
     if (!lowering.stages[0]) {
@@ -44,7 +45,8 @@ static fftflow_status lower_from(const ffl_program *program, int64_t first, ffl_
     return FFTFLOW_OK;
 }
 
-fftflow_status ffl_program_lower(const ffl_program *program, ffl_node_specs *specs)
+fftflow_status ffl_program_lower(const ffl_program *program, const fftflow_listener *listener,
+                                 ffl_node_specs *specs)
 {
     const size_t most = FFL_COUNT((ffl_lowering){0}.stages) * (size_t)program->count;
 
@@ -52,7 +54,7 @@ fftflow_status ffl_program_lower(const ffl_program *program, ffl_node_specs *spe
     if (!specs->items)
         return FFL_OUT_OF_MEMORY();
     for (int64_t first = 0; first < program->count; first = specs->items[specs->count - 1].end)
-        FFL_TRY(lower_from(program, first, specs));
+        FFL_TRY(lower_from(program, first, listener, specs));
     return FFTFLOW_OK;
 }
 

@@ -22,7 +22,8 @@ typedef struct ffl_node_specs {
 } ffl_node_specs;
 
 /* FFTFLOW_JOIN=0 in the environment keeps the stages apart. Clear `specs` whatever the result. */
-fftflow_status ffl_program_lower(const ffl_program *program, ffl_node_specs *specs);
+fftflow_status ffl_program_lower(const ffl_program *program, const fftflow_listener *listener,
+                                 ffl_node_specs *specs);
 void ffl_node_specs_clear(ffl_node_specs *specs);
 
 #endif

@@ -11,6 +11,7 @@
 #include "base/array.h"
 #include "base/spelling.h"
 #include "graph/channel_list.h"
+#include "io/array_load.h"
 #include "io/table/number.h"
 
 static const char *param_name_at(const void *list, size_t index)
@@ -164,6 +165,10 @@ static fftflow_status parse_array(const fftflow_param *param, const char *text,
     /* In every stage that has one, "ir" is a filter's taps. */
     if (strcmp(param->name, "ir") == 0)
         return fftflow_filter_load(text, &reading, array);
+    if (strcmp(param->name, "curve") == 0)
+        return ffl_curve_load(text, &reading, array);
+    if (strcmp(param->name, "invert") == 0)
+        return ffl_measurement_load(text, &reading, array);
     if (param->type == FFTFLOW_PARAM_FILE)
         return fftflow_array_load(text, &reading, array);
     if (param->type == FFTFLOW_PARAM_CHANNELS)

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "io/array_load.h"
+
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/stream.h"
+#include "io/curve_table.h"
 #include "io/encoding.h"
 #include "io/filter_check.h"
 #include "io/reader.h"
@@ -115,6 +118,17 @@ static fftflow_status load(fftflow_reader *reader, fftflow_array **array)
     return ffl_array_adopt(&info, rows.data, array);
 }
 
+static fftflow_status fit_to_purpose(const fftflow_reader *reader, ffl_purpose purpose,
+                                     fftflow_array **array)
+{
+    const fftflow_array_info *info = fftflow_array_get_info(*array);
+
+    if (purpose == FFL_FOR_CURVE ||
+        (purpose == FFL_FOR_MEASUREMENT && ffl_is_frequency_response(reader, info)))
+        return ffl_curve_from_table(reader, purpose == FFL_FOR_MEASUREMENT, array);
+    return reader->is_for_filter ? ffl_check_filter(reader, info) : FFTFLOW_OK;
+}
+
 static fftflow_status open_and_load(const char *path, const fftflow_read_settings *settings,
                                     ffl_purpose purpose, fftflow_array **array)
 {
@@ -127,8 +141,8 @@ static fftflow_status open_and_load(const char *path, const fftflow_read_setting
     *array = fftflow_array_ref(reader->whole);
 
     fftflow_status status = *array ? FFTFLOW_OK : load(reader, array);
-    if (status == FFTFLOW_OK && purpose == FFL_FOR_FILTER)
-        status = ffl_check_filter(reader, fftflow_array_get_info(*array));
+    if (status == FFTFLOW_OK)
+        status = fit_to_purpose(reader, purpose, array);
     if (status != FFTFLOW_OK) {
         fftflow_array_unref(*array);
         *array = NULL;
@@ -147,4 +161,16 @@ fftflow_status fftflow_filter_load(const char *path, const fftflow_read_settings
                                    fftflow_array **array)
 {
     return open_and_load(path, settings, FFL_FOR_FILTER, array);
+}
+
+fftflow_status ffl_curve_load(const char *path, const fftflow_read_settings *settings,
+                              fftflow_array **array)
+{
+    return open_and_load(path, settings, FFL_FOR_CURVE, array);
+}
+
+fftflow_status ffl_measurement_load(const char *path, const fftflow_read_settings *settings,
+                                    fftflow_array **array)
+{
+    return open_and_load(path, settings, FFL_FOR_MEASUREMENT, array);
 }

@@ -29,6 +29,7 @@ struct fftflow_reader {
     /* An array needs no rate, and its `channels` are all the elements of a row, without limit. */
     bool is_for_array;
     bool is_for_filter;    /* an array that is to be taps */
+    bool is_for_curve;     /* an array that may be an equaliser's settings */
     uint64_t row_shape[2]; /* where the file says more than that */
     fftflow_array *whole;  /* in place of a decoder, where opening has read it all */
 

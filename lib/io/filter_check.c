@@ -124,6 +124,18 @@ static bool has_implausible_floats(const fftflow_array_info *array)
     return peak > 0 && peak < 1e-20;
 }
 
+static bool is_table(const fftflow_reader *reader, const fftflow_array_info *array)
+{
+    return !array->is_complex && array->shape[2] == 0 &&
+           (reader->info.is_text || reader->row_shape[0] > 0);
+}
+
+bool ffl_is_frequency_response(const fftflow_reader *reader, const fftflow_array_info *array)
+{
+    return is_table(reader, array) && (is_named_as_response(reader->metadata.column_names, array) ||
+                                       is_shaped_as_response(array));
+}
+
 fftflow_status ffl_check_filter(const fftflow_reader *reader, const fftflow_array_info *array)
 {
     const fftflow_file_info *file = &reader->info;
@@ -136,11 +148,11 @@ fftflow_status ffl_check_filter(const fftflow_reader *reader, const fftflow_arra
             "file's name with their format, such as .s32le or .s16le",
             file->raw);
     /* The rest is about what people save from a table. */
-    if (array->is_complex || array->shape[2] > 0 || (!file->is_text && reader->row_shape[0] == 0))
+    if (!is_table(reader, array))
         return FFTFLOW_OK;
-    if (is_named_as_response(names, array) || is_shaped_as_response(array))
-        return FFL_REFUSE(reader, "this is a frequency response, and not a filter's taps: export "
-                                  "its impulse response, or design a filter from it");
+    if (ffl_is_frequency_response(reader, array))
+        return FFL_REFUSE(reader, "this is a frequency response, and not a filter's taps: give it "
+                                  "to filter as its curve");
     if (is_recursive(array) || (has_name(names, "b0") && has_name(names, "a1")))
         FFL_READER_NOTIFY(
             reader, FFTFLOW_WARNING,

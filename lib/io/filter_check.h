@@ -8,4 +8,7 @@
 /* Refuses a frequency response, and warns of anything else that is unlikely to be taps. */
 fftflow_status ffl_check_filter(const fftflow_reader *reader, const fftflow_array_info *array);
 
+/* Whether the array is a table of frequencies and levels. */
+bool ffl_is_frequency_response(const fftflow_reader *reader, const fftflow_array_info *array);
+
 #endif

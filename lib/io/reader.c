@@ -120,7 +120,8 @@ fftflow_status ffl_reader_open(const char *path, const fftflow_read_settings *se
     if (settings)
         made->settings = *settings;
     made->is_for_array = purpose != FFL_FOR_STREAM;
-    made->is_for_filter = purpose == FFL_FOR_FILTER;
+    made->is_for_filter = purpose == FFL_FOR_FILTER || purpose == FFL_FOR_MEASUREMENT;
+    made->is_for_curve = purpose == FFL_FOR_CURVE || purpose == FFL_FOR_MEASUREMENT;
 
     const fftflow_status status = open_file(made, path);
     if (status == FFTFLOW_OK)

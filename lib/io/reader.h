@@ -9,6 +9,8 @@ typedef enum ffl_purpose {
     FFL_FOR_STREAM,
     FFL_FOR_ARRAY,
     FFL_FOR_FILTER,
+    FFL_FOR_CURVE,
+    FFL_FOR_MEASUREMENT, /* a curve or a filter */
 } ffl_purpose;
 
 fftflow_status ffl_reader_open(const char *path, const fftflow_read_settings *settings,

@@ -31,6 +31,7 @@ plot_dep = declare_dependency(
       'plot/pool.c',
       'plot/profile.c',
       'plot/quantity.c',
+      'plot/response.c',
       'plot/spans.c',
       'plot/subject.c',
       'plot/view.c',

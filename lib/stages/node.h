@@ -124,11 +124,12 @@ typedef struct ffl_demand {
 } ffl_demand;
 
 /*
- * What runs in the place of one or more stages of a graph. It starts as zeros, which leave the
+ * What runs in the place of one or more stages of a graph. What it starts as leaves the
  * stage as it is. The planner frees `stages` whatever the result, and may lower them no further.
  */
 typedef struct ffl_lowering {
-    int64_t taken; /* stages of the graph */
+    const fftflow_listener *listener; /* given by the planner */
+    int64_t taken;                    /* stages of the graph */
     fftflow_stage *stages[2];
     char note[FFL_METHOD_SIZE]; /* begins the method of the first */
 } ffl_lowering;

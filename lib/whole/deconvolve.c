@@ -14,6 +14,7 @@
 
 #include "base/array.h"
 #include "whole/toeplitz.h"
+#include "whole/trim.h"
 
 /* Shares of the reference's highest power. Below the least, rounding would undo the solver. */
 #define PLAIN_EPSILON 1e-24
@@ -339,7 +340,8 @@ static fftflow_status run(deconvolution *self)
     self->response = (fftflow_array_info){
         .format = settings->precision ? settings->precision : FFTFLOW_F32,
         .is_complex = recording->is_complex || self->reference->is_complex,
-        .shape = {settings->length ? settings->length : (uint64_t)self->solved_frames,
+        .shape = {settings->length && !settings->trim ? settings->length
+                                                      : (uint64_t)self->solved_frames,
                   recording->shape[1]},
         .rate = fmax(recording->rate, self->reference->rate),
         .name = "the response",
@@ -355,6 +357,9 @@ static fftflow_status run(deconvolution *self)
     FFL_TRY(open_device(self));
     for (int64_t channel = 0; channel < ffl_array_columns(recording); channel++)
         FFL_TRY(solve_channel(self, channel));
+    if (settings->trim)
+        ffl_trim_response(&self->response, self->taps, (int64_t)settings->length,
+                          &settings->listener);
     return FFTFLOW_OK;
 }
 

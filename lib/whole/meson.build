@@ -1,6 +1,10 @@
 lib_sources += files(
   'deconvolve.c',
+  'design.c',
+  'response.c',
+  'sweep.c',
   'toeplitz.c',
   'transform.c',
   'transform_grid.c',
+  'trim.c',
 )

@@ -159,7 +159,7 @@ START_TEST(joins_its_neighbours)
 }
 
 static const char *const refusals[][2] = {
-    {"filter", "set lowpass, highpass or stop"},
+    {"filter", "set lowpass, highpass, stop, curve or invert"},
     {"filter lowpass=30000",
      "lowpass is 30000 Hz, but a signal at 48000 Hz holds only frequencies below 24000 Hz"},
     {"filter highpass=24000", "highpass is 24000 Hz"},

@@ -8,6 +8,7 @@ command_suites = {
   'transforms': test_backends,
   'pipes': test_backends,
   'collections': ['cpu'],
+  'design': ['cpu'],
   'inputs': ['cpu'],
   'outputs': ['cpu'],
   'setup': ['cpu'],
@@ -21,14 +22,25 @@ if get_option('b_sanitize') == 'none' and not meson.is_subproject()
   command_suites += {'install': ['cpu']}
 endif
 
+plugin_env = {}
+plugins = []
+# gst-launch cannot load a plugin that has the sanitizers.
+if have_gstreamer and get_option('b_sanitize') == 'none'
+  plugins += gst_plugin
+  plugin_env = {
+    'GST_PLUGIN_PATH_1_0': gst_plugin_dir,
+    'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
+  }
+endif
+
 foreach name, backends : command_suites
   foreach backend : backends
     test(
       'command-' + name,
       python_runner,
       args: files('test_@0@.py'.format(name)),
-      depends: [fftflow_command, backend_modules, manual_files, no_tmpfile],
-      env: test_env + {
+      depends: [fftflow_command, backend_modules, manual_files, no_tmpfile, plugins],
+      env: test_env + plugin_env + {
         'FFTFLOW_BACKEND': backend,
         'FFTFLOW_COMMAND': fftflow_command.full_path(),
         'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',

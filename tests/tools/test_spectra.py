@@ -1,8 +1,21 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """fftflow stft, istft and denoise, on each back end."""
 
+import re
+
 import numpy as np
-from support import Wav, assert_close, assert_says, data_path, fftflow, main, noise, write_wav
+from support import (
+    FFTFLOW,
+    Wav,
+    assert_close,
+    assert_says,
+    data_path,
+    fftflow,
+    main,
+    noise,
+    run,
+    write_wav,
+)
 
 
 def hann(size):
@@ -148,6 +161,32 @@ def test_denoise_fits_each_rate_and_keeps_the_timing():
         assert_close(Wav(f"all/{rate}.wav").samples, Wav("one.wav").samples, 1e-5)
     fftflow("denoise --reduction 0 48000.wav same.wav")
     assert_close(Wav("same.wav").samples, x)
+
+
+def test_points_finer_than_the_bins_get_a_warning():
+    write_wav("in.wav", noise(5000, 1))
+    assert_says(fftflow("mask --points 80,-60,120,0 in.wav o.wav"), "warning", "23.4 Hz", "filter")
+    assert_says(fftflow("mask --points 49,0,50,-40,51,0 in.wav o.wav"), "warning")
+    fftflow("mask --strict --points 800,-60,1200,0,4000,0,4000,-40 in.wav o.wav")
+    graph = "stft fft-size=16384 ! mask points=80,-60,120,0 ! istft"
+    run(FFTFLOW, "run", "--strict", graph, "in.wav", "o.wav")
+
+
+def test_denoise_warns_where_it_takes_the_signal_for_noise():
+    time = np.arange(16_000)[:, None] / 8000
+    chord = sum(0.1 * np.sin(2 * np.pi * hz * time) for hz in (220, 277, 330))
+    hiss = noise(len(time), 1)
+    write_wav("hiss.wav", hiss / 20, rate=8000)
+    write_wav("chord.wav", chord + hiss / 20, rate=8000)
+    write_wav("long.wav", np.tile(chord, (12, 1)), rate=8000)
+    write_wav("bursts.wav", chord * (time % 0.5 > 0.25) + hiss, rate=8000)
+    for call in ("chord.wav", "--precision f64 long.wav"):
+        result = fftflow("denoise", call, "out.wav")
+        kept = (Wav("out.wav").samples ** 2).mean() / (chord**2).mean()
+        assert result.messages.count("warning") == 1 and "noise sample" in result.messages
+        assert abs(float(re.search(r"(\d+)%", result.messages)[1]) - 100 * (1 - kept)) < 2
+    for call in ("--noise hiss.wav chord.wav", "--bypass chord.wav", "bursts.wav", "hiss.wav"):
+        fftflow("denoise --strict", call, "out.wav")
 
 
 main(globals())

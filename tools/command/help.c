@@ -22,6 +22,7 @@ const char *help_operands(const struct verb *verb, size_t index)
         [OPERANDS_NONE] = {""},
         [OPERANDS_FILES] = {" FILE..."},
         [OPERANDS_IN_OUT] = {" IN OUT", " --out-dir DIR IN..."},
+        [OPERANDS_OUT] = {" OUT"},
         [OPERANDS_GRAPH_IN_OUT] = {" GRAPH IN OUT", " GRAPH --out-dir DIR IN..."},
     };
 

@@ -15,13 +15,13 @@
 
 static bool writes_standard_output(const struct args *args)
 {
+    const char *output = args_output_path(args);
     struct stat named, standard;
 
-    if (args->verb->operands == OPERANDS_FILES || args->path_count != 2 ||
-        args_has(args, "out-dir"))
+    if (!output)
         return false;
-    return path_is_standard(args->paths[1]) ||
-           (stat(args->paths[1], &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+    return path_is_standard(output) ||
+           (stat(output, &named) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
             is_same_inode(&named, &standard));
 }
 

@@ -7,6 +7,7 @@
 #include <fftflow/buffer.h>
 #include <fftflow/chain.h>
 #include <fftflow/common.h>
+#include <fftflow/design.h>
 #include <fftflow/device.h>
 #include <fftflow/graph.h>
 #include <fftflow/io.h>

@@ -49,7 +49,13 @@ typedef struct fftflow_deconvolve_settings {
     fftflow_device_settings device_settings;
     fftflow_listener listener;
     fftflow_device **used_device;
-    uint64_t reserved[8];
+
+    /*
+     * Leaves out the wait before the response, and the noise after it unless `length` sets the end.
+     * The listener hears how much.
+     */
+    bool trim;
+    uint64_t reserved[7];
 } fftflow_deconvolve_settings;
 
 /*

@@ -7,6 +7,7 @@
 #include "io/ascii.h"
 #include "io/bytes/system.h"
 #include "io/table/designers.h"
+#include "io/table/equaliser.h"
 #include "io/table/layout.h"
 #include "io/table/lists.h"
 #include "io/table/text.h"
@@ -192,7 +193,12 @@ static fftflow_status load_text(loader *load, fftflow_reader *reader)
     fftflow_array_info info = {.format = FFTFLOW_F64, .name = reader->input->name};
 
     FFL_TRY(ffl_table_init(&load->table, reader));
-    FFL_TRY(ffl_load_list(reader, &load->table.lines));
+    if (reader->is_for_curve) {
+        FFL_TRY(ffl_load_equaliser(reader, &load->table.lines));
+        FFL_TRY(ffl_lines_rewind(&load->table.lines));
+    }
+    if (!reader->whole)
+        FFL_TRY(ffl_load_list(reader, &load->table.lines));
     if (reader->whole)
         return FFTFLOW_OK;
     FFL_TRY(ffl_lines_rewind(&load->table.lines));

@@ -117,8 +117,8 @@ fftflow_status ffl_read_design(ffl_table *table, const ffl_sample *sample, ffl_d
             continue;
         if (sets_equaliser(line))
             return FFL_REFUSE_LINE(&table->lines, i + 1,
-                                   "these are an equaliser's settings, not a filter's taps: export "
-                                   "its impulse response");
+                                   "these are an equaliser's settings, not a filter's taps: give "
+                                   "them to filter as its curve");
         if (after_name(line, "restype"))
             return read_gnu_radio(table, sample, i, design);
         if (ffl_find_phrase(line, "* data start")) {

@@ -82,6 +82,13 @@ static bool draw_in_colour(const struct pen *pen, const struct layout *layout)
         else
             lines_draw(pen, layout, i);
     }
+    if (figure->below) {
+        const struct layout lower = layout_below(layout);
+
+        layout_draw(pen, &lower);
+        for (int i = 0; i < lower.figure->panel_count; i++)
+            lines_draw(pen, &lower, i);
+    }
     return !figure->panels[0].values || draw_colour_bars(pen, layout);
 }
 

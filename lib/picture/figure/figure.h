@@ -70,6 +70,8 @@ struct figure {
     const struct panel *panels; /* all images, or all lines */
     int panel_count;
     bool is_svg;
+    /* For lines: more of them, along another axis and with no heading; or NULL. */
+    const struct figure *below;
 };
 
 struct figure_module {

@@ -83,7 +83,11 @@ static int measure_legends(const struct pen *pen, const struct figure *figure)
 struct layout layout_plan(const struct pen *pen, const struct figure *figure)
 {
     const bool is_image = figure->panels[0].values != NULL;
-    const struct box panels = {measure_margin(pen, figure, false), TOP_MARGIN, figure->width,
+    const struct figure *below = figure->below;
+    const int left = (int)fmax(measure_margin(pen, figure, false),
+                               below ? measure_margin(pen, below, false) : 0);
+    const int more = below ? PANEL_GAP + height_of(below, below->panel_count) + BOTTOM_MARGIN : 0;
+    const struct box panels = {left, TOP_MARGIN, figure->width,
                                height_of(figure, figure->panel_count)};
     const struct box side = {
         panels.x + panels.width + (figure->panels[0].name ? NAME_WIDTH : 0) + SIDE_GAP, panels.y,
@@ -91,7 +95,17 @@ struct layout layout_plan(const struct pen *pen, const struct figure *figure)
     const int margin = is_image ? measure_margin(pen, figure, true) : END_MARGIN - SIDE_GAP;
 
     return (struct layout){figure, side.x + side.width + margin,
-                           TOP_MARGIN + panels.height + BOTTOM_MARGIN, panels, side};
+                           TOP_MARGIN + panels.height + BOTTOM_MARGIN + more, panels, side};
+}
+
+struct layout layout_below(const struct layout *layout)
+{
+    struct layout lower = *layout;
+
+    lower.figure = layout->figure->below;
+    lower.side.y = lower.panels.y += layout->panels.height + BOTTOM_MARGIN + PANEL_GAP;
+    lower.side.height = lower.panels.height = height_of(lower.figure, lower.figure->panel_count);
+    return lower;
 }
 
 struct box layout_panel(const struct layout *layout, int index)
@@ -217,7 +231,8 @@ static void draw_axis_across(const struct pen *pen, const struct layout *layout)
                   ticks.labels[i]);
     }
     join_label(figure->across.name, ticks.unit, text);
-    pen_write(pen, all.x + all.width / 2.0, layout->height - EDGE_GAP, centred, text);
+    pen_write(pen, all.x + all.width / 2.0, all.y + all.height + BOTTOM_MARGIN - EDGE_GAP, centred,
+              text);
 }
 
 /* The details give way to a long title. */
@@ -256,5 +271,6 @@ void layout_draw(const struct pen *pen, const struct layout *layout)
     draw_upright_axes(pen, layout);
     if (figure->panels[0].values)
         draw_colour_bars(pen, layout);
-    draw_heading(pen, layout);
+    if (layout->panels.y == TOP_MARGIN)
+        draw_heading(pen, layout);
 }

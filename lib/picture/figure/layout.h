@@ -18,6 +18,9 @@ struct layout {
 /* The pen only measures. */
 struct layout layout_plan(const struct pen *pen, const struct figure *figure);
 
+/* That of the figure's `below`, within the same picture. */
+struct layout layout_below(const struct layout *layout);
+
 struct box layout_panel(const struct layout *layout, int index);
 
 /* Gives the colour bar of the panels from `first` on that share one, and the panel after them. */

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "stages/denoise/loss.h"
 #include "stages/denoise/profile.h"
 #include "stages/spectrum.h"
 
@@ -46,6 +47,7 @@ typedef struct denoise {
     fftflow_array *noise;
     _Atomic double least_gain;
     ffl_ring state; /* one row */
+    ffl_loss loss;
 } denoise;
 
 static int64_t plane_size(const ffl_node *node)
@@ -94,7 +96,13 @@ static fftflow_status denoise_create(ffl_node *node, const fftflow_stage *stage)
 
 static fftflow_status denoise_reserve(ffl_node *node)
 {
-    ffl_arena_reserve_ring(&node->runtime->arena, &((denoise *)node)->state, 1,
+    denoise *self = (denoise *)node;
+    const ffl_runtime *runtime = node->runtime;
+
+    /* A callback has no time for a listener. */
+    if (!self->noise && runtime->listener.notify && runtime->pace != FFTFLOW_PACE_CALLBACK)
+        ffl_loss_reserve(&self->loss, node);
+    ffl_arena_reserve_ring(&node->runtime->arena, &self->state, 1,
                            FFL_DENOISE_PLANES * plane_size(node), node->runtime->precision);
     return FFTFLOW_OK;
 }
@@ -123,7 +131,7 @@ static fftflow_status denoise_start(ffl_node *node)
     denoise *self = (denoise *)node;
 
     if (!self->noise)
-        return FFTFLOW_OK;
+        return ffl_loss_start(&self->loss);
 
     double *powers = calloc((size_t)plane_size(node), sizeof *powers);
     const fftflow_status status = powers ? load_profile(self, powers) : FFL_OUT_OF_MEMORY();
@@ -134,14 +142,16 @@ static fftflow_status denoise_start(ffl_node *node)
 static void denoise_destroy(ffl_node *node)
 {
     fftflow_array_unref(((denoise *)node)->noise);
+    ffl_loss_destroy(&((denoise *)node)->loss);
 }
 
 /* Zeroes the state, but for a measured noise, which is its first plane. */
 static fftflow_status denoise_reset(ffl_node *node)
 {
-    const denoise *self = (const denoise *)node;
+    denoise *self = (denoise *)node;
     const int64_t kept = self->noise ? plane_size(node) : 0;
 
+    ffl_loss_reset(&self->loss);
     return FFL_RUN(node->runtime, FFL_OP_MIX,
                    .mix = {.to = self->state,
                            .position = kept,
@@ -149,7 +159,7 @@ static fftflow_status denoise_reset(ffl_node *node)
                            .from = {self->state}});
 }
 
-static fftflow_status denoise_run(ffl_node *node, int64_t *frames)
+static fftflow_status lower_noise(ffl_node *node, int64_t frames)
 {
     const denoise *self = (const denoise *)node;
     const fftflow_stream *spectrum = &node->in->stream;
@@ -158,10 +168,8 @@ static fftflow_status denoise_run(ffl_node *node, int64_t *frames)
     /* But a short window does not make a held note any more like noise. */
     const double slow_hop = fmin(hop, (double)spectrum->hop / spectrum->rate);
 
-    if (*frames == 0)
-        return FFTFLOW_OK;
     return FFL_RUN(node->runtime, FFL_OP_DENOISE,
-                   .denoise = {.spectra = ffl_node_spectra(node, *frames),
+                   .denoise = {.spectra = ffl_node_spectra(node, frames),
                                .state = self->state.data,
                                .is_two_sided = spectrum->iq,
                                .tracks_noise = !self->noise,
@@ -171,6 +179,13 @@ static fftflow_status denoise_run(ffl_node *node, int64_t *frames)
                                .level_rate = -expm1(-hop / LEVEL_SECONDS),
                                .watch_frames = fmin(ceil(WATCH_SECONDS / slow_hop), MOST_FRAMES),
                                .opening_frames = fmin(ceil(OPENING_SECONDS / hop), MOST_FRAMES)});
+}
+
+static fftflow_status denoise_run(ffl_node *node, int64_t *frames)
+{
+    if (*frames > 0)
+        FFL_TRY(lower_noise(node, *frames));
+    return ffl_loss_run(&((denoise *)node)->loss, *frames);
 }
 
 const ffl_stage_type ffl_denoise_type = {

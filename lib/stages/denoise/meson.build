@@ -1,1 +1,1 @@
-lib_sources += files('denoise.c', 'profile.c')
+lib_sources += files('denoise.c', 'loss.c', 'profile.c')

@@ -1,1 +1,1 @@
-lib_sources += files('filter.c', 'params.c')
+lib_sources += files('design.c', 'filter.c', 'params.c')

@@ -8,6 +8,11 @@
 
 #define MOST_DECIBELS 200
 #define MOST_GAIN 1e30
+/* The main lobe of a Hann window, and the change in dB across it that is too much. */
+#define LOBE_BINS 4
+#define STEEP_DECIBELS 12
+/* Further from 0 Hz, a step is as sharp as anyone would expect. */
+#define STEP_BINS 16
 
 static double point_hz(const fftflow_array_info *points, int64_t point)
 {
@@ -103,6 +108,34 @@ fftflow_status ffl_gains_find(const fftflow_array *points, const fftflow_array *
     if (points)
         return check_points(gains->points);
     return table ? check_table(gains) : FFTFLOW_OK;
+}
+
+bool ffl_gains_warn_if_too_fine(const ffl_gains *gains, const fftflow_listener *listener)
+{
+    const fftflow_array_info *points = gains->points;
+    const double bin = gains->spectrum->rate / (double)gains->spectrum->fft_size;
+
+    for (int64_t i = 1, first = 0; points && i < ffl_array_values(points) / 2; i++) {
+        const double hz = point_hz(points, i);
+
+        while (hz - point_hz(points, first) >= LOBE_BINS * bin)
+            first++;
+
+        const bool is_step = hz == point_hz(points, first);
+        const double change =
+            fmax(fabs(point_decibels(points, i) - point_decibels(points, first)),
+                 first < i ? fabs(point_decibels(points, i) - point_decibels(points, i - 1)) : 0);
+        if (change > STEEP_DECIBELS && (!is_step || fabs(hz) < STEP_BINS * bin) &&
+            fabs(point_hz(points, first)) < gains->spectrum->rate / 2) {
+            ffl_notify(listener, FFTFLOW_WARNING,
+                       "the mask's points change by %.3g dB from %.10g to %.10g Hz, which bins of "
+                       "%.3g Hz cannot follow: use filter, with highpass, lowpass, stop or curve, "
+                       "or a larger fft-size",
+                       change, point_hz(points, first), hz, bin);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Straight lines between the points, and level beyond them. */

@@ -25,4 +25,7 @@ fftflow_complex ffl_gain_at(const ffl_gains *gains, int64_t index);
 /* Writes all the gains of a table that is on the device. */
 ffl_import_op ffl_gains_import(const ffl_gains *gains, void *to);
 
+/* Warns, and gives true, where the points change faster than the bins can follow. */
+bool ffl_gains_warn_if_too_fine(const ffl_gains *gains, const fftflow_listener *listener);
+
 #endif

@@ -45,6 +45,7 @@ typedef struct mask {
     table *_Atomic waiting;
     table *_Atomic retired;
     bool has_warned;
+    _Atomic bool has_warned_of_points;
 } mask;
 
 static void free_table(mask *self, table *old)
@@ -148,6 +149,9 @@ static fftflow_status load(mask *self, const fftflow_stage *stage, table **made)
     FFL_TRY(ffl_gains_find(stage->arrays[POINTS], stage->arrays[MASK], spectrum, &gains));
     if (stage->numbers[BYPASS] != 0)
         FFL_TRY(ffl_gains_find(NULL, NULL, spectrum, &gains));
+    if (!self->has_warned_of_points)
+        self->has_warned_of_points =
+            ffl_gains_warn_if_too_fine(&gains, &self->node.runtime->listener);
 
     const int64_t count = gains.rows * gains.channels * (int64_t)spectrum->bins;
     FFL_TRY(take_table(self, count * gain_size(self), made));

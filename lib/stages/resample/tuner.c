@@ -145,7 +145,7 @@ fftflow_status ffl_tuner_lower(const fftflow_stage *const *stages, int64_t count
     const int64_t shifts = is_a(stages[0], "shift");
     int64_t last = shifts;
 
-    while (last < count && is_a(stages[last], "filter"))
+    while (last < count && is_a(stages[last], "filter") && !ffl_filter_has_curve(stages[last]))
         last++;
     if (last == count || stages[last]->type != &ffl_resample_type)
         return FFTFLOW_OK;

@@ -110,6 +110,11 @@ static bool has_right_paths(const struct args *args)
             report_error("%s takes no file, but got '%s'", name, args->paths[0]);
         return args->path_count == 0;
     }
+    if (args->verb->operands == OPERANDS_OUT) {
+        if (args->path_count != 1)
+            report_error("%s takes one path, OUT, but got %zu", name, args->path_count);
+        return args->path_count == 1;
+    }
     if (args->verb->operands == OPERANDS_GRAPH_IN_OUT && !has_quoted_graph(args))
         return false;
     if (args_has(args, "out-dir")) {
@@ -167,16 +172,16 @@ static bool flags_agree(const struct args *args)
 static bool settle_output_type(struct args *args)
 {
     const char *type = args_text(args, "out-type");
+    const char *output = args_output_path(args);
 
     if (!type)
         return true;
     snprintf(args->output_extension, sizeof args->output_extension, ".%s%s", type,
              strcmp(type, "sigmf") == 0 ? "-data" : "");
-    if (args_has(args, "out-dir") || !args->paths[1] ||
-        path_has_extension(args->paths[1], args->output_extension) ||
-        (file_role_of(args->paths[1]) != FILE_SIGNAL && !file_is_picture(args->paths[1])))
+    if (!output || path_has_extension(output, args->output_extension) ||
+        (file_role_of(output) != FILE_SIGNAL && !file_is_picture(output)))
         return true;
-    report_error("%s is named for another type than --out-type %s", args->paths[1], type);
+    report_error("%s is named for another type than --out-type %s", output, type);
     return false;
 }
 
@@ -197,7 +202,7 @@ static bool suits_picture(const struct args *args)
 
     if (!given)
         return true;
-    if (!args_has_picture(args, args_has(args, "out-dir") ? NULL : args->paths[1]))
+    if (!args_has_picture(args, args_output_path(args)))
         report_error("--%s is for a picture: name OUT .png or .svg, or give --out-type", given);
     else if (args_number(args, "fmin", -1e300) >= args_number(args, "fmax", 1e300))
         report_error("--fmin must be below --fmax");
@@ -277,6 +282,16 @@ size_t args_choice(const struct args *args, const char *name, size_t otherwise)
     return otherwise;
 }
 
+const char *args_output_path(const struct args *args)
+{
+    if (args->verb->operands == OPERANDS_OUT)
+        return args->paths[0];
+    if (args->verb->operands == OPERANDS_FILES || args->path_count != 2 ||
+        args_has(args, "out-dir"))
+        return NULL;
+    return args->paths[1];
+}
+
 uint64_t args_bitrate(const struct args *args)
 {
     return args_has(args, "bitrate") ? parse_bitrate(args_text(args, "bitrate")) : 0;
@@ -295,8 +310,9 @@ const char *args_output_type(const struct args *args)
 bool args_has_picture(const struct args *args, const char *output)
 {
     const char *name = args_output_extension(args) ? args_output_extension(args) : output;
+    const char *usual = args->verb->extension;
 
-    return (args->verb->extension && file_is_picture(args->verb->extension)) ||
+    return (usual && file_is_picture(usual) && (!name || args->verb->sink)) ||
            (name && !args_has(args, "out-raw") && file_is_picture(name));
 }
 

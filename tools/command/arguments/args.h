@@ -31,6 +31,9 @@ double args_number(const struct args *args, const char *name, double otherwise);
 fftflow_format args_format(const struct args *args, const char *name, fftflow_format otherwise);
 size_t args_choice(const struct args *args, const char *name, size_t otherwise);
 
+/* OUT, or NULL where the call names none. */
+const char *args_output_path(const struct args *args);
+
 /* In bits a second, or 0 where none was given. */
 uint64_t args_bitrate(const struct args *args);
 

@@ -30,6 +30,7 @@ typedef enum verb_operands {
     OPERANDS_FILES,  /* one or more, which it only reads */
     OPERANDS_IN_OUT, /* or, with --out-dir, inputs alone */
     OPERANDS_GRAPH_IN_OUT,
+    OPERANDS_OUT,
 } verb_operands;
 
 struct args;

@@ -26,7 +26,8 @@ static bool open_named_device(struct array_job *job)
     const fftflow_device_settings settings = args_device_settings(job->args, job->listener);
     const char *backend = settings.backend ? settings.backend : getenv("FFTFLOW_BACKEND");
 
-    if (!backend || !backend[0] || strcmp(backend, "auto") == 0)
+    if (!verb_find_flag(job->args->verb, "backend", &(struct flag){0}) || !backend || !backend[0] ||
+        strcmp(backend, "auto") == 0)
         return true;
     return failure_check(&job->failure, fftflow_device_open(&settings, &job->device), NULL);
 }
@@ -42,20 +43,27 @@ static bool load_operand(struct array_job *job)
             array_check_strict(job));
 }
 
+static const fftflow_device_info *used_device(const struct array_job *job)
+{
+    static const fftflow_device_info host = {.backend = "cpu"};
+
+    return job->used_device ? fftflow_device_get_info(job->used_device) : &host;
+}
+
 static json_t *describe(const struct array_job *job, const fftflow_array_info *result,
                         double seconds)
 {
-    const fftflow_device_info *device = fftflow_device_get_info(job->used_device);
+    const fftflow_device_info *device = used_device(job);
     json_t *shape = json_array();
 
     for (size_t i = 0; i < 3 && result->shape[i]; i++)
         json_array_append_new(shape, json_integer((json_int_t)result->shape[i]));
-    return json_pack("{ss so so ss sI ss ss sf so sb sf sI sI sf}", "status", "done", "input",
-                     report_json_text(job->input), "output", report_json_text(job->output),
-                     "backend", device->backend, "device", (json_int_t)device->index, "precision",
-                     fftflow_format_name(result->format), "format",
-                     fftflow_format_name(job->format), "rate", result->rate, "shape", shape,
-                     "complex", result->is_complex, "peak", array_peak(result), "clipped",
+    return json_pack("{ss so* so ss sI ss ss sf so sb sf sI sI sf}", "status", "done", "input",
+                     job->input ? report_json_text(job->input) : NULL, "output",
+                     report_json_text(job->output), "backend", device->backend, "device",
+                     (json_int_t)device->index, "precision", fftflow_format_name(result->format),
+                     "format", fftflow_format_name(job->format), "rate", result->rate, "shape",
+                     shape, "complex", result->is_complex, "peak", array_peak(result), "clipped",
                      (json_int_t)job->clipped, "warnings", (json_int_t)job->warnings, "seconds",
                      seconds);
 }
@@ -67,13 +75,13 @@ static void report_success(const struct array_job *job, const fftflow_array_info
 
     if (args_has(job->args, "json"))
         report_json(describe(job, result, seconds));
-    if (args_has(job->args, "out-dir"))
+    if (args_has(job->args, "out-dir") || job->work->save)
         return;
     for (size_t i = 0; i < 3 && result->shape[i]; i++)
         text_append(shape, sizeof shape, "%s%" PRIu64, i ? " x " : "", result->shape[i]);
     report_note("%s: %s %s values in %s: %.3f s on %s", path_output_name(job->output), shape,
                 result->is_complex ? "complex" : "real", fftflow_format_name(job->format), seconds,
-                fftflow_device_get_info(job->used_device)->backend);
+                used_device(job)->backend);
 }
 
 /* An array does not say what its file held besides, so any warning may stand for a loss. */
@@ -89,7 +97,10 @@ static bool load_input(struct array_job *job, fftflow_array **input)
     const fftflow_read_settings settings = args_read_settings(job->args, job->listener);
 
     return failure_refuse_terminal(&job->failure, job->input, STDIN_FILENO) &&
-           failure_check(&job->failure, fftflow_array_load(job->input, &settings, input), NULL) &&
+           failure_check(&job->failure,
+                         (job->work->takes_taps ? fftflow_filter_load
+                                                : fftflow_array_load)(job->input, &settings, input),
+                         NULL) &&
            destination_spares_input(job->output, job->input, find_unused_input(job), &job->failure);
 }
 
@@ -107,17 +118,22 @@ static bool has_axes(const struct array_job *job)
 
 static bool compute_and_save(struct array_job *job, fftflow_array **input, double start)
 {
-    fftflow_array *result = NULL;
+    const struct array_work *work = job->work;
+    const fftflow_array_info *info = fftflow_array_get_info(*input);
+    fftflow_array *result = work->compute ? NULL : fftflow_array_ref(*input);
 
-    job->input_rows = fftflow_array_get_info(*input)->shape[0];
-    job->is_input_complex = fftflow_array_get_info(*input)->is_complex;
-    bool ok = failure_check(&job->failure, job->work->compute(job, *input, &result), NULL);
+    job->input_rows = info ? info->shape[0] : 0;
+    job->is_input_complex = info && info->is_complex;
+    bool ok =
+        !work->compute || failure_check(&job->failure, work->compute(job, *input, &result), NULL);
 
     /* Saving may take as much memory again. */
     fftflow_array_unref(*input);
     *input = NULL;
     ok = ok && array_check_strict(job) &&
-         (has_axes(job) ? array_save_with_axes : array_save)(job, result);
+         (work->save      ? work->save
+          : has_axes(job) ? array_save_with_axes
+                          : array_save)(job, result);
     if (ok)
         report_success(job, fftflow_array_get_info(result), report_seconds() - start);
     fftflow_array_unref(result);
@@ -136,8 +152,9 @@ static void run_task(struct array_job *job, const char *input, const char *outpu
     job->failure = (struct failure){0};
 
     const bool is_skipped = task_is_skipped(job->args, output);
-    const bool is_loaded =
-        !is_skipped && (has_axes(job) || array_check_output(job)) && load_input(job, &array);
+    const bool is_loaded = !is_skipped &&
+                           (job->work->save || has_axes(job) || array_check_output(job)) &&
+                           load_input(job, &array);
     if (is_skipped || (is_loaded && has_whole_output(job, array)))
         summary_add_skipped(totals, job->args, input, output);
     else if (is_loaded && compute_and_save(job, &array, start))
@@ -147,6 +164,20 @@ static void run_task(struct array_job *job, const char *input, const char *outpu
     fftflow_array_unref(array);
     fftflow_device_unref(job->used_device);
     job->used_device = NULL;
+}
+
+static void run_without_input(struct array_job *job, struct totals *totals)
+{
+    job->output = args_output_path(job->args);
+    if (has_axes(job))
+        failure_set(&job->failure, FFTFLOW_ERROR_INVALID,
+                    "%s: %s draws nothing: write a sound file, and give that to response",
+                    path_output_name(job->output), job->args->verb->name);
+    else if (array_check_output(job) &&
+             compute_and_save(job, &(fftflow_array *){NULL}, report_seconds()))
+        totals->done++;
+    if (totals->done == 0)
+        summary_add_failure(totals, job->args, &job->failure);
 }
 
 static void run_tasks(struct array_job *job, struct totals *totals)
@@ -173,6 +204,8 @@ exit_status run_arrays(const struct args *args, const struct array_work *work)
 
     if (!load_operand(&job) || !open_named_device(&job)) {
         summary_add_failure(&totals, args, &job.failure);
+    } else if (args->verb->operands == OPERANDS_OUT) {
+        run_without_input(&job, &totals);
     } else if (args_has(args, "out-dir")) {
         run_tasks(&job, &totals);
     } else {

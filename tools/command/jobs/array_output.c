@@ -46,7 +46,7 @@ bool array_check_strict(struct array_job *job)
     if (job->warnings == 0 || !args_has(job->args, "strict"))
         return true;
     return failure_set(&job->failure, FFTFLOW_ERROR_DATA, "%s: --strict allows no warning",
-                       path_input_name(job->input));
+                       job->input ? path_input_name(job->input) : path_output_name(job->output));
 }
 
 static bool asks_for_samples(const struct array_job *job)
@@ -178,7 +178,7 @@ static bool write_samples(struct array_job *job, const fftflow_array_info *info,
         report_warning("%s: %s", path_output_name(job->output),
                        level_rounding_advice(stats.peak, job->format).text);
         job->warnings++;
-    } else if (stats.peak > FULL_SCALE) {
+    } else if (stats.peak > FULL_SCALE && !job->work->gives_taps) {
         report_note("float output is not clipped, but %s",
                     level_advice(job->args, stats.peak).text);
     }
@@ -190,9 +190,10 @@ static bool save_samples(struct array_job *job, const fftflow_array_info *info)
     const struct args *args = job->args;
     const bool needs_rate = !args_has(args, "out-raw");
     const double rate = info->rate > 0 ? info->rate : args_number(args, "rate", needs_rate ? 0 : 1);
+    const fftflow_format usual = job->work->sound_format ? job->work->sound_format : info->format;
     const fftflow_write_settings settings = {
-        .stream = {FFTFLOW_SIGNAL, args_format(args, "format", info->format), array_columns(info),
-                   rate, info->is_complex},
+        .stream = {FFTFLOW_SIGNAL, args_format(args, "format", usual), array_columns(info), rate,
+                   info->is_complex},
         .format_is_required = args_has(args, "format"),
         .raw = args_text(args, "out-raw"),
         .expected_frames = info->shape[0],

@@ -83,11 +83,6 @@ static bool name_channels(struct drawing *drawing, struct plot_request *plot)
 bool drawing_open(const struct drawing_request *request, struct drawing **made,
                   struct failure *failure)
 {
-    /* Written as raw bytes, a picture too appears only when it is whole. */
-    const fftflow_write_settings bytes = {
-        .stream = {FFTFLOW_SIGNAL, FFTFLOW_U8, .channels = 1, .rate = 1},
-        .raw = "u8",
-    };
     struct drawing *drawing = *made = calloc(1, sizeof *drawing);
     struct plot_request plot = request->plot;
     char error[VIEW_ERROR_SIZE];
@@ -106,7 +101,7 @@ bool drawing_open(const struct drawing_request *request, struct drawing **made,
     if (status != FFTFLOW_OK)
         return failure_set(failure, status, "%s: %s", path_input_name(request->input), error);
     drawing->loader = figure_loader_start(failure);
-    return drawing->loader && output_open(request->output, &bytes, &drawing->output, failure);
+    return drawing->loader && output_open_bytes(request->output, &drawing->output, failure);
 }
 
 void drawing_add(struct drawing *drawing, const void *data, uint64_t frames)
@@ -125,32 +120,23 @@ static double find_peak(const struct figure *figure)
     return peak;
 }
 
-bool drawing_commit(struct drawing *drawing, double seconds, double *peak, struct failure *failure)
+static bool save(struct drawing *drawing, struct figure *figure, struct failure *failure)
 {
-    struct drawing_request *request = &drawing->request;
+    const struct drawing_request *request = &drawing->request;
     const char *name = path_input_name(request->input);
     const char *title = args_text(request->args, "title");
     const char *error = NULL;
-    struct figure figure;
     char *bytes = NULL;
     size_t size = 0;
 
-    title = keep_text(drawing, title ? title : basename(name));
-    if (!title || !plot_finish(drawing->plot, seconds, &figure))
+    figure->title = keep_text(drawing, title ? title : basename(name));
+    if (!figure->title)
         return failure_out_of_memory(failure);
-    if (plot_averages_frames(drawing->plot) && drawing->frames > 1)
-        text_append(request->details, sizeof request->details, ", mean of %" PRIu64 " rows",
-                    drawing->frames);
-    figure.title = title;
-    figure.rate = request->rate;
-    figure.details = request->details;
-    figure.is_svg = destination_is_svg(request->args, request->output);
-    if (peak)
-        *peak = find_peak(&figure);
+    figure->is_svg = destination_is_svg(request->args, request->output);
 
     const struct figure_module *module = figure_loader_wait(drawing->loader, &error);
     if (module)
-        error = module->draw(&figure, &bytes, &size);
+        error = module->draw(figure, &bytes, &size);
     const bool ok =
         error ? failure_set(failure, FFTFLOW_ERROR_DATA, "%s: cannot draw it: %s", name, error)
               : failure_check(failure, output_write(drawing->output, bytes, size), NULL) &&
@@ -158,6 +144,23 @@ bool drawing_commit(struct drawing *drawing, double seconds, double *peak, struc
 
     free(bytes);
     return ok;
+}
+
+bool drawing_commit(struct drawing *drawing, double seconds, double *peak, struct failure *failure)
+{
+    struct drawing_request *request = &drawing->request;
+    struct figure figure;
+
+    if (!plot_finish(drawing->plot, seconds, &figure))
+        return failure_out_of_memory(failure);
+    if (plot_averages_frames(drawing->plot) && drawing->frames > 1)
+        text_append(request->details, sizeof request->details, ", mean of %" PRIu64 " rows",
+                    drawing->frames);
+    figure.rate = request->rate;
+    figure.details = request->details;
+    if (peak)
+        *peak = find_peak(&figure);
+    return save(drawing, &figure, failure);
 }
 
 void drawing_close(struct drawing *drawing)
@@ -171,4 +174,21 @@ void drawing_close(struct drawing *drawing)
     free(drawing->numbers);
     json_decref(drawing->texts);
     free(drawing);
+}
+
+bool drawing_save_figure(const struct args *args, const char *input, const char *output,
+                         struct figure *figure, struct failure *failure)
+{
+    struct drawing *drawing = calloc(1, sizeof *drawing);
+
+    if (!drawing)
+        return failure_out_of_memory(failure);
+    drawing->request = (struct drawing_request){args, input, output};
+    drawing->texts = json_array();
+    drawing->loader = figure_loader_start(failure);
+
+    const bool ok = drawing->loader && output_open_bytes(output, &drawing->output, failure) &&
+                    save(drawing, figure, failure);
+    drawing_close(drawing);
+    return ok;
 }

@@ -35,4 +35,8 @@ void drawing_add(struct drawing *drawing, const void *data, uint64_t frames);
 bool drawing_commit(struct drawing *drawing, double seconds, double *peak, struct failure *failure);
 void drawing_close(struct drawing *drawing);
 
+/* Titles a figure that is ready, and puts it in its file. */
+bool drawing_save_figure(const struct args *args, const char *input, const char *output,
+                         struct figure *figure, struct failure *failure);
+
 #endif

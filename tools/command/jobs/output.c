@@ -108,6 +108,16 @@ bool output_open(const char *path, const fftflow_write_settings *settings, struc
     return failure_check(failure, leave(output, status), NULL);
 }
 
+bool output_open_bytes(const char *path, struct output **made, struct failure *failure)
+{
+    const fftflow_write_settings bytes = {
+        .stream = {FFTFLOW_SIGNAL, FFTFLOW_U8, .channels = 1, .rate = 1},
+        .raw = "u8",
+    };
+
+    return output_open(path, &bytes, made, failure);
+}
+
 const fftflow_stream *output_stream(const struct output *output)
 {
     return &output->stream;

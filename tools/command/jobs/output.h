@@ -22,6 +22,9 @@ fftflow_status output_write(struct output *output, const void *data, uint64_t fr
 fftflow_status output_commit(struct output *output, uint64_t signal_frames);
 void output_close(struct output *output);
 
+/* For a file that the command makes itself, which then appears only when it is whole too. */
+bool output_open_bytes(const char *path, struct output **made, struct failure *failure);
+
 fftflow_status output_save_array(const char *path, const fftflow_array *array);
 
 #endif

@@ -13,6 +13,7 @@ static fftflow_status deconvolve(struct array_job *job, const fftflow_array *rec
         .device_settings = args_device_settings(args, job->listener),
         .listener = job->listener,
         .used_device = &job->used_device,
+        .trim = args_has(args, "trim"),
     };
 
     return fftflow_deconvolve(&settings, recording, job->operand, response);
@@ -40,6 +41,9 @@ const struct verb deconvolve_verb = {
             {"length", FLAG_INTEGER, "FRAMES",
              "The response's length; by default what was recorded after the reference ended", NULL,
              1, INT32_MAX},
+            {"trim", FLAG_SWITCH, NULL,
+             "Leave out the wait before the response, and the noise after it unless --length sets "
+             "the end"},
             {"epsilon", FLAG_REAL, "SHARE",
              "What is added to the reference's power before dividing by it, as a share of its "
              "highest, such as 1e-6; by default it follows the noise in the recording",
@@ -50,7 +54,8 @@ const struct verb deconvolve_verb = {
     .needs_one_of = {"reference"},
     .examples =
         {
-            {"Measure a room", "fftflow deconvolve --reference sweep.wav recorded.wav room.wav"},
+            {"Measure a room",
+             "fftflow deconvolve --reference sweep.wav --trim recorded.wav room.wav"},
             {"Keep the first 8,192 taps",
              "fftflow deconvolve --reference sweep.wav --length 8192 recorded.wav room.wav"},
         },
