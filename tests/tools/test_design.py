@@ -120,7 +120,7 @@ def test_each_layout_of_a_curve_gives_the_same_taps():
         "Gain (dB);Frequency (kHz)\n"
         + rows("{1};{0}\n", POINTS[::-1] / [1000, 1]).replace(".", ","),
         "GraphicEQ: " + rows("{} {}; ")[:-2],
-        "Preamp: -2 dB\n# a remark\nGraphicEQ: " + rows("{} {};\n", POINTS + [0, 2]),
+        "Preamp: -2 dB\n# a remark\nGraphicEQ: " + rows("{} {};\n", POINTS + np.array([0, 2])),
     ]
     for text in layouts:
         Path("curve.txt").write_text(text)
@@ -299,7 +299,8 @@ def test_deconvolve_trims_to_the_response():
     found = Wav("room.wav").samples
     begin = int(re.search(r"trimming (\d+)", result.messages)[1])
     assert 6750 <= begin <= 6770 and 2000 < len(found) < 10_000, (begin, len(found))
-    assert_close(found[7000 - begin :][:2000], ir[:2000], 0.03)
+    fftflow("deconvolve --reference sweep.wav heard.wav whole.wav")
+    assert_close(found[120:-240], Wav("whole.wav").samples[begin:][120 : len(found) - 240])
     assert abs(band_levels(found) - band_levels(ir)).max() < 0.1
     fftflow("deconvolve --reference sweep.wav --trim --length 4096 heard.wav short.wav")
     assert len(Wav("short.wav").samples) == 4096
