@@ -109,10 +109,12 @@ static fftflow_status fill_rows(const fftflow_reader *reader, const fftflow_arra
             return FFL_REFUSE(
                 reader, "row %" PRId64 " of the numbers, %g dB at %g Hz, is no point of a curve",
                 first / found->count + 1, rows[i].decibels, rows[i].hz);
-        if (i > 0 && rows[i].hz < rows[i - 1].hz)
+    }
+    for (int64_t i = 1; i < count; i++) {
+        if (rows[i].hz < rows[i - 1].hz)
             return FFL_REFUSE(
                 reader, "row %" PRId64 " of the numbers is out of order: %.10g Hz beside %.10g Hz",
-                first / found->count + 1, rows[i].hz, rows[i - 1].hz);
+                falls ? count - i : i + 1, rows[i].hz, rows[i - 1].hz);
     }
     return FFTFLOW_OK;
 }

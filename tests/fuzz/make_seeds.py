@@ -135,6 +135,7 @@ def text_seeds() -> Iterator[bytes]:
         "/* taps */ float h[2][2] = {{1.f, -2}, // a row\n{3, 4e0}};\na = [1 2; 3 +4j]\n",
         "; taps\nradix=16;\ncoefficient_width=8;\ncoefdata=fd,\n0c;\n",
         "frequency,dB\n20,0\n200,-3\n",
+        "Preamp: -6,5 dB\nFilter 1: ON LS 6dB Fc 1.000 Hz Gain 3 dB\nGraphicEQ: 20 0; 1kHz 3\n",
         "0.1, 0.2, 0.1, 1, -1.1, 0.3,\n1, 2, 1, 1, -1.3, 0.6,\n",
     ]:
         yield text.encode()

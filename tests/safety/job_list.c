@@ -63,6 +63,7 @@ const job jobs[] = {
     {BY_SPAN, .is_linear = true,
      .graph = "filter highpass=9000 width=8000 phase=minimum ! filter lowpass=15000 width=8000 ! "
               "shift by=100 ! channelize bands=4"},
+    {BY_SPAN, {"filter invert =20 taps 64 band 2000,9000"}, .is_linear = true},
     {BY_BLOCK, .settings = {.pace = FFTFLOW_PACE_CALLBACK}, .graph = "envelope lowest=2000"},
     {BY_SENDING, .graph = "csd fft-size=64 average=6 partial=keep scaling=spectrum"},
     {BY_SPAN, .graph = "correlate reference=2 max-lag=5 average=300"},

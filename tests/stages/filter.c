@@ -180,6 +180,32 @@ START_TEST(refuses_what_does_not_fit)
     assert_graph_refused(&input, refusals[_i][0], refusals[_i][1]);
 }
 
+START_TEST(designing_checks_its_arguments)
+{
+    fftflow_stage *filter = stage_of("filter", "lowpass 4000");
+    fftflow_stage *other = stage_of("convolve", "taps 1");
+    fftflow_array *taps = NULL;
+    fftflow_array *made = NULL;
+
+    ck_assert_fails(fftflow_design(other, RATE, NULL, &taps), FFTFLOW_ERROR_INVALID, "convolve");
+    ck_assert_fails(fftflow_design(filter, NAN, NULL, &taps), FFTFLOW_ERROR_INVALID, "rate");
+    ck_assert_ok(fftflow_design(filter, RATE, NULL, &taps));
+    ck_assert_double_eq(fftflow_array_get_info(taps)->rate, RATE);
+    ck_assert_fails(fftflow_response(&(fftflow_response_settings){.reserved = {1}}, taps, &made),
+                    FFTFLOW_ERROR_INVALID, "from zero");
+    ck_assert_fails(fftflow_response(&(fftflow_response_settings){.smoothing = 0.5}, taps, &made),
+                    FFTFLOW_ERROR_INVALID, "1/N");
+    ck_assert_fails(fftflow_sweep(&(fftflow_sweep_settings){.reserved = {1}}, &made),
+                    FFTFLOW_ERROR_INVALID, "from zero");
+    ck_assert_fails(fftflow_sweep(&(fftflow_sweep_settings){.seconds = INFINITY}, &made),
+                    FFTFLOW_ERROR_INVALID, "frames");
+    ck_assert_ptr_null(made);
+    fftflow_array_unref(taps);
+    fftflow_stage_free(other);
+    fftflow_stage_free(filter);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("filter");
@@ -189,5 +215,6 @@ Suite *test_suite(void)
     add_test(suite, equals_the_direct_sum_however_it_is_cut, 4);
     add_test(suite, joins_its_neighbours, 1);
     add_test(suite, refuses_what_does_not_fit, COUNT(refusals));
+    add_test(suite, designing_checks_its_arguments, 1);
     return suite;
 }

@@ -120,10 +120,11 @@ def test_each_layout_of_a_curve_gives_the_same_taps():
         "Gain (dB);Frequency (kHz)\n"
         + rows("{1};{0}\n", POINTS[::-1] / [1000, 1]).replace(".", ","),
         "GraphicEQ: " + rows("{} {}; ")[:-2],
+        ("Preamp : 0 dB\nGraphicEQ: " + rows("{} {}; ")).replace(" ", "\u00a0"),
         "Preamp: -2 dB\n# a remark\nGraphicEQ: " + rows("{} {};\n", POINTS + np.array([0, 2])),
     ]
     for text in layouts:
-        Path("curve.txt").write_text(text)
+        Path("curve.txt").write_bytes(text.encode())
         assert_close(designed("--rate 48000 --curve curve.txt"), expected, 1e-12)
     piped = fftflow("design --rate 48000 --curve - --out-type csv -", input=layouts[-1].encode())
     assert_close(np.loadtxt(piped.stdout.splitlines()), expected, 1e-12)
@@ -190,10 +191,11 @@ def test_a_wrong_curve_is_refused_with_its_cause():
         ("design --lowpass 100 o.wav", "--rate"),
         ("design --rate 8000 o.wav", "curve"),
         ("design --rate 8000 --lowpass 100 --boost 3 o.wav", "boost needs invert"),
-        ("design --rate 8000 --lowpass 100 --length 99 o.wav", "length"),
+        ("design --rate 8000 --lowpass 100 --taps 99 o.wav", "taps cannot"),
         ("design --invert ir.wav --band 500,20 o.wav", "band"),
         ("design --invert ir.wav o.png", "response"),
         ("design --invert ir.wav", "OUT"),
+        ("design --invert ir.wav ir.wav", "would replace"),
         ("sweep --to 24000 o.wav", "24000 Hz"),
         ("response --values gain ir.wav o.csv", "magnitude"),
         ("response --values phase,decay ir.wav o.csv", "by frequency or by time"),
@@ -206,7 +208,7 @@ def test_a_wrong_curve_is_refused_with_its_cause():
 
 def test_a_length_that_is_too_short_gets_a_warning():
     np.savetxt("curve.txt", [[80, -20], [120, 0]])
-    result = fftflow("design --rate 48000 --curve curve.txt --length 1000 taps.npy")
+    result = fftflow("design --rate 48000 --curve curve.txt --taps 1000 taps.npy")
     taps = np.load("taps.npy")
     hz, levels = decibels(taps)
     error = abs(levels - np.interp(np.log(hz), np.log([80, 120]), [-20, 0])).max()

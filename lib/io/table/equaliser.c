@@ -20,8 +20,8 @@
 typedef struct parser {
     fftflow_reader *reader;
     ffl_lines *lines;
-    char point;      /* the decimal mark, or 0 where no number shows it */
-    ffl_buffer line; /* a copy, with blanks for its punctuation */
+    char point; /* the decimal mark, or 0 where no number shows it */
+    ffl_buffer line;
     ffl_cells words;
     ffl_buffer points;
     ffl_buffer filters;
@@ -99,21 +99,33 @@ static bool takes_word(parser *self, const char *word)
     return false;
 }
 
-static fftflow_status start_words(parser *self, const char *text)
+/* Gives a copy with plain spaces, except where a no-break one groups a number's thousands. */
+static fftflow_status next_line(parser *self, const char **line)
 {
+    FFL_TRY(ffl_lines_next(self->lines, line));
     self->line.size = 0;
-    FFL_TRY(ffl_buffer_append(&self->line, text, strlen(text) + 1));
-    for (char *at = (char *)self->line.data; *at; at++) {
-        if (at[0] == '\xc2' && at[1] == '\xa0' &&
-            !(at > (char *)self->line.data && ffl_is_digit(at[-1]) && ffl_is_digit(at[2])))
+    FFL_TRY(ffl_buffer_append(&self->line, *line, strlen(*line) + 1));
+
+    char *copy = (char *)self->line.data;
+    for (char *at = copy; (at = strstr(at, "\xc2\xa0")); at += 2) {
+        if (at == copy || !ffl_is_digit(at[-1]) || strspn(at + 2, FFL_DIGITS) != 3)
             at[0] = at[1] = ' ';
-        else if (*at == ';' || *at == '"' || (*at == ',' && !ffl_is_digit(at[1])))
-            *at = ' ';
-        else if (*at == '#')
-            *at-- = '\0';
     }
-    self->words = (ffl_cells){(char *)self->line.data, ' '};
+    *line = copy;
     return FFTFLOW_OK;
+}
+
+/* `text` is the rest of that copy. Its punctuation becomes blanks. */
+static void start_words(parser *self, const char *text)
+{
+    char *at = (char *)self->line.data + (text - (const char *)self->line.data);
+
+    at[strcspn(at, "#")] = '\0';
+    for (; *at; at++) {
+        if (*at == ';' || *at == '"' || (*at == ',' && !ffl_is_digit(at[1])))
+            *at = ' ';
+    }
+    self->words = (ffl_cells){text, ' '};
 }
 
 /* Takes the unit off the cell's end, or else from the word after it. */
@@ -319,7 +331,7 @@ static fftflow_status read_line(parser *self, const char *line)
     if (points && self->points.size > 0)
         return REFUSE(self, "there may be only one GraphicEQ");
     self->has_settings = true;
-    FFL_TRY(start_words(self, preamp ? preamp : filter ? filter : points ? points : line));
+    start_words(self, preamp ? preamp : filter ? filter : points ? points : line);
     return preamp ? read_preamp(self) : filter ? read_filter(self) : read_points(self);
 }
 
@@ -329,7 +341,7 @@ static fftflow_status survey(parser *self, bool *is_equaliser)
     const char *line = NULL;
     fftflow_status status;
 
-    while ((status = ffl_lines_next(self->lines, &line)) == FFTFLOW_OK &&
+    while ((status = next_line(self, &line)) == FFTFLOW_OK &&
            (*is_equaliser || self->lines->number < FFL_SAMPLE_LINES)) {
         const char *filter = after_command(line, "filter");
 
@@ -337,7 +349,7 @@ static fftflow_status survey(parser *self, bool *is_equaliser)
             !(filter && (ffl_find_phrase(filter, "on") || ffl_find_phrase(filter, "off"))))
             continue;
         *is_equaliser = true;
-        FFL_TRY(start_words(self, strchr(line, ':') + 1));
+        start_words(self, strchr(line, ':') + 1);
         while (!self->point && has_word(self)) {
             const ffl_mark mark = ffl_cell_mark(next_word(self));
 
@@ -358,7 +370,7 @@ static fftflow_status load(parser *self)
     if (!is_equaliser)
         return FFTFLOW_OK;
     FFL_TRY(ffl_lines_rewind(self->lines));
-    while ((status = ffl_lines_next(self->lines, &line)) == FFTFLOW_OK) {
+    while ((status = next_line(self, &line)) == FFTFLOW_OK) {
         if (ffl_line_has_content(line))
             FFL_TRY(read_line(self, line));
     }

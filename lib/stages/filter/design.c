@@ -25,10 +25,9 @@ static void warn_of_deviation(const design *self, const ffl_taps *taps, ffl_devi
     fftflow_array *const *arrays = self->stage->arrays;
     const fftflow_array *file =
         arrays[FILTER_INVERT] ? arrays[FILTER_INVERT] : arrays[FILTER_CURVE];
-    const char *advice = self->stage->numbers[FILTER_LENGTH] > 0
-                             ? "a greater length would be closer"
-                         : arrays[FILTER_INVERT] ? "smooth it over more of an octave"
-                                                 : "it is too steep there";
+    const char *advice = self->stage->numbers[FILTER_TAPS] > 0 ? "more would be closer"
+                         : arrays[FILTER_INVERT]               ? "smooth it over more of an octave"
+                                                               : "it is too steep there";
 
     if (worst.decibels > FFL_CURVE_TOLERANCE)
         ffl_notify(self->listener, FFTFLOW_WARNING,
@@ -41,7 +40,7 @@ static fftflow_status follow(const design *self, const ffl_curve *curve, ffl_tap
 {
     const double *numbers = self->stage->numbers;
     const ffl_sampling sampling = {curve, self->rate, self->response.is_minimum_phase,
-                                   numbers[FILTER_ATTENUATION], (int64_t)numbers[FILTER_LENGTH]};
+                                   numbers[FILTER_ATTENUATION], (int64_t)numbers[FILTER_TAPS]};
     ffl_deviation worst = {0};
 
     FFL_TRY(ffl_sampling_design(&sampling, taps, &worst));

@@ -47,9 +47,9 @@ const fftflow_param ffl_filter_params[FILTER_PARAM_COUNT] = {
          "A frequency response to follow, or the target of invert: a table of Hz and dB, "
          "or Equalizer APO's settings",
          FFTFLOW_PARAM_FILE},
-    [FILTER_LENGTH] = {"length", "TAPS",
-                       "The taps for curve or invert; 0 takes what follows them to 0.1 dB",
-                       FFTFLOW_PARAM_INTEGER, .maximum = FFL_MAX_CURVE_TAPS},
+    [FILTER_TAPS] = {"taps", "N",
+                     "The length for curve or invert; 0 takes what follows them to 0.1 dB",
+                     FFTFLOW_PARAM_INTEGER, .maximum = FFL_MAX_CURVE_TAPS},
     [FILTER_INVERT] = {"invert", "FILE",
                        "A measured impulse response or frequency response to correct",
                        FFTFLOW_PARAM_FILE},
@@ -211,9 +211,9 @@ fftflow_status ffl_response_of(const fftflow_stage *stage, double rate, ffl_resp
             return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s needs invert", ffl_filter_params[i].name);
     }
     FFL_TRY(find_bands(stage, rate, response));
-    if (is_set(stage, FILTER_LENGTH) && response->bands.count > 0)
+    if (is_set(stage, FILTER_TAPS) && response->bands.count > 0)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID,
-                        "length cannot go with lowpass, highpass or stop, whose taps follow from "
+                        "taps cannot go with lowpass, highpass or stop, whose length follows from "
                         "width and attenuation");
     return find_corrected(stage, rate, response->corrected);
 }

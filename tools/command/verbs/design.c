@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include <math.h>
 
+#include "file_types.h"
 #include "jobs/array_job.h"
 #include "report.h"
 
@@ -39,6 +40,20 @@ static fftflow_status design(struct array_job *job, const fftflow_array *none, f
     return status;
 }
 
+static bool check_design(const struct args *args, struct failure *failure)
+{
+    static const char *const inputs[] = {"curve", "invert"};
+    const char *output = args_output_path(args);
+
+    for (size_t i = 0; i < sizeof inputs / sizeof inputs[0]; i++)
+        if (args_has(args, inputs[i]) && file_replaces(output, args_text(args, inputs[i])))
+            return failure_set(
+                failure, FFTFLOW_ERROR_INVALID,
+                "%s: the taps would replace the file of --%s; give them another name", output,
+                inputs[i]);
+    return true;
+}
+
 static exit_status run_design(const struct args *args)
 {
     return run_arrays(args, &(struct array_work){.compute = design,
@@ -75,4 +90,5 @@ const struct verb design_verb = {
              "fftflow design --lowpass 4000 --rate 48000 taps.txt"},
         },
     .run = run_design,
+    .check = check_design,
 };
