@@ -97,6 +97,7 @@ void add_error(const workload *work, error_sum sum, result *out);
 
 void measure_throughput(const workload *work, const options *with, result *out);
 void measure_latency(const workload *work, const options *with, result *out);
+void measure_design(const workload *work, const options *with, result *out);
 void measure_copies(const workload *work, const options *with, result *out);
 
 #endif

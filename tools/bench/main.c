@@ -43,6 +43,7 @@ static const workload workloads[] = {
     {"bands-1k-resident", measure_throughput, JOB_BANDS, 1, 32 * MINUTE, 0, MEMORY_DEVICE,
      .iq = true, .bands = 1024},
     {"pairs-resident", measure_throughput, JOB_ALL_PAIRS, 64, MINUTE, 0, MEMORY_DEVICE},
+    {"design", measure_design, .frames = 65536},
     {"custom", measure_throughput, JOB_CONVOLVE, 2, MINUTE, 4096},
     {"resample-custom", measure_throughput, JOB_RESAMPLE, 2, MINUTE, 0, MEMORY_DEVICE},
     {"matrix", measure_throughput, JOB_CONVOLVE, 32, MINUTE, 65536, .is_matrix = true},
