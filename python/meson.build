@@ -8,6 +8,7 @@ core = shared_module(
   '_core',
   files(
     'core/chain.c',
+    'core/design.c',
     'core/files.c',
     'core/graph.c',
     'core/memory.c',
@@ -46,6 +47,7 @@ wheel_python.install_sources(
   'fftflow/_cache.py',
   'fftflow/_chain.py',
   'fftflow/_core.pyi',
+  'fftflow/_design.py',
   'fftflow/_engine.py',
   'fftflow/_files.py',
   'fftflow/_frames.py',

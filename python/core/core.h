@@ -67,7 +67,8 @@ bool core_memory_get(PyObject *object, bool writes, core_memory *memory);
 void core_memory_release(core_memory *memory);
 bool core_memory_is_dense(const core_memory *memory);
 
-extern PyMethodDef core_chain_methods[], core_file_methods[], core_graph_methods[],
-    core_memory_methods[], core_message_methods[], core_stream_methods[], core_table_methods[];
+extern PyMethodDef core_chain_methods[], core_design_methods[], core_file_methods[],
+    core_graph_methods[], core_memory_methods[], core_message_methods[], core_stream_methods[],
+    core_table_methods[];
 
 #endif

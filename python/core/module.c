@@ -3,9 +3,9 @@
 
 static int fill_module(PyObject *module)
 {
-    PyMethodDef *const groups[] = {core_chain_methods,  core_file_methods,    core_graph_methods,
-                                   core_memory_methods, core_message_methods, core_stream_methods,
-                                   core_table_methods};
+    PyMethodDef *const groups[] = {core_chain_methods,  core_design_methods, core_file_methods,
+                                   core_graph_methods,  core_memory_methods, core_message_methods,
+                                   core_stream_methods, core_table_methods};
 
     for (size_t i = 0; i < sizeof groups / sizeof(PyMethodDef *); i++) {
         if (PyModule_AddFunctions(module, groups[i]) < 0)

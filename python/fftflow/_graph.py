@@ -65,7 +65,7 @@ def _to_floats(keyword: str, param: Param, value: object) -> tuple[Place, Array]
     dtype = dtype_name(values.dtype)
     with place.current():
         if FORMATS.get(dtype, "f")[0] != "f":
-            if param.kind == Kind.FILE:
+            if param.kind == Kind.FILE and keyword not in _IN_ROWS:
                 raise TypeError(f"{keyword} is {dtype}, which may or may not be PCM: give floats")
             values = place.convert(values, "float64")
         values = as_samples(place, values)
