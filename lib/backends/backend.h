@@ -49,6 +49,7 @@ typedef enum ffl_transform {
     FFL_TRANSFORM_ANALYSE,
     FFL_TRANSFORM_SYNTHESISE,
     FFL_TRANSFORM_PERIODOGRAM,
+    FFL_TRANSFORM_FOLD,
 } ffl_transform;
 
 typedef struct ffl_plan_spec {

@@ -42,19 +42,19 @@ typedef struct ffl_magnitude_op {
 #define FFL_FOLD_UNIT 4
 
 /*
- * The front of a polyphase filter bank. Frame m weights the `length` samples from position
- * start + m * size / oversample, and adds each to the place that is its position modulo `size`.
- * Those places lie from m * size in `to`, within one turn. That is IQ: for real input, Q is zero.
+ * A polyphase filter bank. Frame m weights the `length` samples from start + m * size / oversample,
+ * adds each to the place that is its position modulo the plan's size, and transforms those sums.
  */
 typedef struct ffl_fold_op {
+    struct ffl_plan *plan; /* a complex one, whatever the input */
     ffl_ring_source from;
-    ffl_ring to;
+    bool takes_iq;
     int64_t start;
     int64_t frames;
-    int64_t size;
     int64_t oversample;
     int64_t length;
     const void *weights;
+    void *spectra; /* (frames, channels, size) */
 } ffl_fold_op;
 
 #endif

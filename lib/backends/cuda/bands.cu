@@ -56,19 +56,20 @@ cudaError_t ffl_launch_magnitude(const ffl_op *op, cudaStream_t stream)
 }
 
 /* Frames for each thread. They lie `size` apart, so they share all their samples but one. */
-constexpr int FOLD_FRAMES = 12;
+constexpr int FOLD_FRAMES = 8;
 
 /* `sample(k)` is the k-th of the thread's samples, and a window of registers slides along them. */
 template <typename real, typename function>
 static __device__ __forceinline__ void add_products(const real *weights, int size, int terms,
-                                                    function sample, real (&sums)[FOLD_FRAMES])
+                                                    function sample,
+                                                    cplx<real> (&sums)[FOLD_FRAMES])
 {
-    real window[FOLD_FRAMES - 1 + FFL_FOLD_UNIT];
+    cplx<real> window[FOLD_FRAMES - 1 + FFL_FOLD_UNIT];
 
 #pragma unroll
     for (int i = 0; i < FOLD_FRAMES - 1; i++)
         window[FFL_FOLD_UNIT + i] = sample(i);
-#pragma unroll 4
+#pragma unroll 2
     for (int first = 0; first < terms; first += FFL_FOLD_UNIT) {
 #pragma unroll
         for (int i = 0; i < FOLD_FRAMES - 1; i++)
@@ -80,63 +81,67 @@ static __device__ __forceinline__ void add_products(const real *weights, int siz
             window[FOLD_FRAMES - 1 + k] = sample(first + k + FOLD_FRAMES - 1);
 #pragma unroll
             for (int i = 0; i < FOLD_FRAMES; i++)
-                sums[i] = fma(weight, window[k + i], sums[i]);
+                sums[i] = {fma(weight, window[k + i].x, sums[i].x),
+                           fma(weight, window[k + i].y, sums[i].y)};
         }
     }
 }
 
-/* A thread has one place of its frames, on the row that blockIdx.y says. */
+/* A thread has one place of its frames, in the batch's channel that blockIdx.y says. */
 template <typename real>
-static __global__ void __launch_bounds__(THREADS) fold(ffl_fold_op op, int first_turn)
+static __global__ void __launch_bounds__(THREADS)
+    fold(ffl_fold_op op, ffl_batch batch, int64_t start, unsigned first_turn)
 {
-    const unsigned size = op.size;
+    const unsigned size = batch.size;
     const unsigned oversample = op.oversample;
     const unsigned offset = (unsigned)thread_index() % size;
     const unsigned run = (unsigned)thread_index() / size;
     const int frame = run / oversample * oversample * FOLD_FRAMES + run % oversample;
 
-    if (frame >= op.frames)
+    if (frame >= batch.steps)
         return;
 
-    const bool takes_iq = op.from.ring.rows == op.to.rows;
+    const int64_t row = (batch.first_row + blockIdx.y) << op.takes_iq;
     const int terms = (unsigned)op.length / size;
     const int extent = (terms + FOLD_FRAMES - 2) * size + 1;
     const unsigned ahead = frame * (size / oversample) + offset;
-    const int64_t position = op.start + ahead;
-    const ring_row<real> samples(op.from.ring, blockIdx.y, position);
+    const ring_row<real> samples(op.from.ring, row, start + ahead);
+    const real *partners = samples.start + samples.capacity;
     const real *weights = (const real *)op.weights + offset;
-    real sums[FOLD_FRAMES] = {};
+    const auto in_ring = [&](int k) {
+        return cplx<real>{__ldg(samples.start + k * size),
+                          op.takes_iq ? __ldg(partners + k * size) : 0};
+    };
+    const auto anywhere = [&](int k) {
+        const int64_t position = start + ahead + k * size;
 
-    if (source_holds(op.from, position, extent) && extent <= samples.until_wrap)
-        add_products(
-            weights, size, terms, [&](int k) { return __ldg(samples.start + k * size); }, sums);
+        return cplx<real>{source_sample<real>(op.from, row, position),
+                          op.takes_iq ? source_sample<real>(op.from, row + 1, position) : 0};
+    };
+    cplx<real> sums[FOLD_FRAMES] = {};
+
+    if (source_holds(op.from, start + ahead, extent) && extent <= samples.until_wrap)
+        add_products(weights, size, terms, in_ring, sums);
     else
-        add_products(
-            weights, size, terms,
-            [&](int k) { return source_sample<real>(op.from, blockIdx.y, position + k * size); },
-            sums);
+        add_products(weights, size, terms, anywhere, sums);
 
-    real *to = (real *)op.to.data + (blockIdx.y << !takes_iq) * op.to.capacity +
-               (first_turn + ahead) % size;
+    cplx<real> *to = (cplx<real> *)batch.scratch + blockIdx.y * size + (first_turn + ahead) % size;
 #pragma unroll
     for (int i = 0; i < FOLD_FRAMES; i++) {
-        const int64_t own = frame + i * oversample;
-
-        if (own < op.frames)
-            to[own * size] = sums[i];
-        if (own < op.frames && !takes_iq)
-            to[own * size + op.to.capacity] = 0;
+        if (frame + i * oversample < batch.steps)
+            to[(frame + i * oversample) * batch.rows * size] = sums[i];
     }
 }
 
-cudaError_t ffl_launch_fold(const ffl_op *op, cudaStream_t stream)
+cudaError_t ffl_launch_fold(const ffl_op *op, const ffl_batch *batch, cudaStream_t stream)
 {
     const ffl_fold_op &own = op->fold;
-    const int64_t runs = ffl_ceil_div(own.frames, own.oversample * FOLD_FRAMES) * own.oversample;
-    const dim3 grid(blocks_for(runs * own.size), own.from.ring.rows);
+    const int64_t start = own.start + batch->first_step * (batch->size / own.oversample);
+    const int64_t runs = ffl_ceil_div(batch->steps, own.oversample * FOLD_FRAMES) * own.oversample;
+    const dim3 grid(blocks_for(runs * batch->size), batch->rows);
 
     return with_precision(op, [&](auto zero) {
         fold<decltype(zero)>
-            <<<grid, THREADS, 0, stream>>>(own, (int)ffl_modulo(own.start, own.size));
+            <<<grid, THREADS, 0, stream>>>(own, *batch, start, ffl_modulo(start, batch->size));
     });
 }

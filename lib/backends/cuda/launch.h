@@ -19,7 +19,7 @@ ffl_cuda_launcher ffl_launch_convert, ffl_launch_publish, ffl_launch_mix, ffl_la
 ffl_cuda_launcher ffl_launch_import, ffl_launch_multiply, ffl_launch_average;
 ffl_cuda_launcher ffl_launch_polyphase, ffl_launch_farrow;
 ffl_cuda_launcher ffl_launch_segments, ffl_launch_cross, ffl_launch_relate;
-ffl_cuda_launcher ffl_launch_tune, ffl_launch_shift, ffl_launch_magnitude, ffl_launch_fold;
+ffl_cuda_launcher ffl_launch_tune, ffl_launch_shift, ffl_launch_magnitude;
 ffl_cuda_launcher ffl_launch_features, ffl_launch_tally, ffl_launch_math, ffl_launch_denoise,
     ffl_launch_transpose;
 
@@ -49,6 +49,9 @@ cudaError_t ffl_launch_scatter(const ffl_op *op, const ffl_batch *batch, cudaStr
 cudaError_t ffl_launch_gather_segments(const ffl_op *op, const ffl_batch *batch,
                                        cudaStream_t stream);
 cudaError_t ffl_launch_add_powers(const ffl_op *op, const ffl_batch *batch, cudaStream_t stream);
+
+/* What gathers for FFL_OP_FOLD. */
+cudaError_t ffl_launch_fold(const ffl_op *op, const ffl_batch *batch, cudaStream_t stream);
 
 /* Kernels that do a whole operation, FFT included, in f32 at some powers of two. */
 typedef struct ffl_fused {

@@ -12,10 +12,9 @@ static ffl_cuda_launcher *const launchers[FFL_OP_COUNT] = {
     [FFL_OP_REMIX] = ffl_launch_remix,         [FFL_OP_AVERAGE] = ffl_launch_average,
     [FFL_OP_POLYPHASE] = ffl_launch_polyphase, [FFL_OP_FARROW] = ffl_launch_farrow,
     [FFL_OP_TUNE] = ffl_launch_tune,           [FFL_OP_SHIFT] = ffl_launch_shift,
-    [FFL_OP_MAGNITUDE] = ffl_launch_magnitude, [FFL_OP_FOLD] = ffl_launch_fold,
-    [FFL_OP_SEGMENTS] = ffl_launch_segments,   [FFL_OP_CROSS] = ffl_launch_cross,
-    [FFL_OP_RELATE] = ffl_launch_relate,       [FFL_OP_IMPORT] = ffl_launch_import,
-    [FFL_OP_TALLY] = ffl_launch_tally,
+    [FFL_OP_MAGNITUDE] = ffl_launch_magnitude, [FFL_OP_SEGMENTS] = ffl_launch_segments,
+    [FFL_OP_CROSS] = ffl_launch_cross,         [FFL_OP_RELATE] = ffl_launch_relate,
+    [FFL_OP_IMPORT] = ffl_launch_import,       [FFL_OP_TALLY] = ffl_launch_tally,
 };
 
 /* An operation that transforms. */
@@ -43,6 +42,9 @@ static transforms transforms_of(const ffl_op *op)
         return (transforms){(const ffl_cuda_plan *)op->periodogram.plan, CUFFT_FORWARD,
                             op->periodogram.from.ring.rows >> op->periodogram.plan->spec.iq,
                             op->periodogram.segments};
+    case FFL_OP_FOLD:
+        return (transforms){(const ffl_cuda_plan *)op->fold.plan, CUFFT_FORWARD,
+                            op->fold.from.ring.rows >> op->fold.takes_iq, op->fold.frames};
     default:
         return (transforms){(const ffl_cuda_plan *)op->synthesise.plan, CUFFT_INVERSE,
                             op->synthesise.to.rows >> op->synthesise.plan->spec.iq,
@@ -68,42 +70,62 @@ static fftflow_status execute(const transforms *work, cufftHandle handle, void *
     }
 }
 
+static cudaError_t gather(const ffl_op *op, const ffl_batch *batch, cudaStream_t stream)
+{
+    if (op->kind == FFL_OP_FOLD)
+        return ffl_launch_fold(op, batch, stream);
+    if (op->kind == FFL_OP_PERIODOGRAM)
+        return ffl_launch_gather_segments(op, batch, stream);
+    return ffl_launch_gather(op, batch, stream);
+}
+
+/* The (frames, channels, bins) that an operation's transforms go to as they are, or NULL. */
+static void *spectra_of(const ffl_op *op)
+{
+    if (op->kind == FFL_OP_FOLD)
+        return op->fold.spectra;
+    if (op->kind == FFL_OP_PERIODOGRAM)
+        return op->periodogram.spectra;
+    return op->kind == FFL_OP_ANALYSE ? op->analyse.spectra : NULL;
+}
+
+static cudaError_t scatter(const ffl_op *op, const transforms *work, const ffl_batch *batch,
+                           cudaStream_t stream)
+{
+    const ffl_op frames = {
+        FFL_OP_ANALYSE, op->precision,
+        .analyse = {.from.ring.rows = work->rows << batch->iq, .spectra = spectra_of(op)}};
+
+    if (frames.analyse.spectra)
+        return ffl_launch_scatter(&frames, batch, stream);
+    return (op->kind == FFL_OP_PERIODOGRAM ? ffl_launch_add_powers : ffl_launch_scatter)(op, batch,
+                                                                                         stream);
+}
+
 static fftflow_status run_batch(const ffl_op *op, const transforms *work, ffl_batch batch,
                                 cudaStream_t stream)
 {
     const ffl_cuda_plan *plan = work->plan;
     const int64_t count = batch.rows * batch.steps;
-    const bool has_segments = op->kind == FFL_OP_PERIODOGRAM;
+    char *spectra = spectra_of(op);
     int rung = plan->rung_count - 1;
 
     while (plan->rungs[rung].batch < count)
         rung--;
     batch.scratch = plan->before;
-    FFL_TRY(ffl_cuda_check(
-        (has_segments ? ffl_launch_gather_segments : ffl_launch_gather)(op, &batch, stream),
-        "a launch"));
+    FFL_TRY(ffl_cuda_check(gather(op, &batch, stream), "a launch"));
     FFL_TRY(CUFFT_CALL(cufftSetStream, plan->rungs[rung].handle, stream));
 
-    /* Once they are gathered, segments whose spectra are wanted go on as an STFT's frames. */
-    ffl_op frames = {FFL_OP_ANALYSE, op->precision};
-    if (has_segments && op->periodogram.spectra) {
-        frames.analyse.from = op->periodogram.from;
-        frames.analyse.spectra = op->periodogram.spectra;
-        op = &frames;
-    }
     /* A full batch of frames lies as the spectra do, so cuFFT can write them in place. */
-    if (op->kind == FFL_OP_ANALYSE && plan->rungs[rung].batch == count) {
+    if (spectra && plan->rungs[rung].batch == count) {
         const int64_t first = batch.first_step * work->rows + batch.first_row;
         const int64_t values = 2 * ffl_bin_count(batch.size, batch.iq);
         return execute(work, plan->rungs[rung].handle, plan->before,
-                       (char *)op->analyse.spectra +
-                           first * values * ffl_format_size(op->precision));
+                       spectra + first * values * ffl_format_size(op->precision));
     }
     batch.scratch = plan->after ? plan->after : plan->before;
     FFL_TRY(execute(work, plan->rungs[rung].handle, plan->before, batch.scratch));
-    return ffl_cuda_check((op->kind == FFL_OP_PERIODOGRAM ? ffl_launch_add_powers
-                                                          : ffl_launch_scatter)(op, &batch, stream),
-                          "a launch");
+    return ffl_cuda_check(scatter(op, work, &batch, stream), "a launch");
 }
 
 static fftflow_status run_through_cufft(const ffl_op *op, const transforms *work,

@@ -97,6 +97,7 @@ static const struct fused_family {
     [FFL_TRANSFORM_ANALYSE] = {ffl_prepare_fused_frames, ffl_launch_fused_frames, true},
     [FFL_TRANSFORM_SYNTHESISE] = {ffl_prepare_fused_frames, ffl_launch_fused_frames, true},
     [FFL_TRANSFORM_PERIODOGRAM] = {ffl_prepare_fused_periodogram, ffl_launch_fused_periodogram},
+    [FFL_TRANSFORM_FOLD] = {NULL},
 };
 
 /* Leaves the plan as it was where there is no fused kernel for it. */
@@ -108,8 +109,8 @@ static fftflow_status try_fusing(ffl_cuda_plan *plan)
     const int64_t points = family->is_framed ? spec->size / 2 : spec->size;
     bool is_usable = false;
 
-    if (!context->fuses || spec->precision != FFTFLOW_F32 || spec->size % 2 != 0 ||
-        (spec->iq && family->is_framed))
+    if (!context->fuses || !family->prepare || spec->precision != FFTFLOW_F32 ||
+        spec->size % 2 != 0 || (spec->iq && family->is_framed))
         return FFTFLOW_OK;
     FFL_TRY(ffl_cuda_check(family->prepare(points, context->most_shared_bytes, &is_usable),
                            "loading a kernel"));

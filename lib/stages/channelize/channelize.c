@@ -45,8 +45,6 @@ typedef struct channelizer {
 
     double *weight_values; /* the prototype backwards, after zeros; until they are on the device */
     void *weights;
-    void *ones;
-    ffl_ring folded;
     void *spectra;
     ffl_plan *plan;
 } channelizer;
@@ -177,10 +175,7 @@ static fftflow_status channelize_reserve(ffl_node *node)
     node->out->step_frames = ffl_ceil_div(node->in->step_frames, node->block_frames);
     self->batch = ffl_clamp(scratch / frame_bytes, 1, node->out->step_frames);
     ffl_arena_reserve(&runtime->arena, &self->weights, self->length * value_size);
-    ffl_arena_reserve(&runtime->arena, &self->ones, self->bands * value_size);
     ffl_arena_reserve(&runtime->arena, &self->spectra, self->batch * frame_bytes);
-    ffl_arena_reserve_ring(&runtime->arena, &self->folded, 2 * (int64_t)node->in->stream.channels,
-                           self->batch * self->bands, runtime->precision);
     return FFTFLOW_OK;
 }
 
@@ -188,15 +183,13 @@ static fftflow_status channelize_start(ffl_node *node)
 {
     channelizer *self = (channelizer *)node;
     const ffl_runtime *runtime = node->runtime;
-    fftflow_stream transform = transform_of(&node->in->stream, self->bands);
+    const fftflow_stream transform = transform_of(&node->in->stream, self->bands);
 
     FFL_TRY(ffl_upload_reals(runtime->queue, self->weights, self->weight_values, self->length,
                              runtime->precision));
     free(self->weight_values);
     self->weight_values = NULL;
-    transform.window = FFTFLOW_WINDOW_RECTANGULAR;
-    FFL_TRY(ffl_upload_window(runtime, &transform, self->ones));
-    return ffl_framing_plan(node, FFL_TRANSFORM_ANALYSE, &transform, self->batch, &self->plan);
+    return ffl_framing_plan(node, FFL_TRANSFORM_FOLD, &transform, self->batch, &self->plan);
 }
 
 static void channelize_destroy(ffl_node *node)
@@ -221,21 +214,15 @@ static fftflow_status run_batch(const channelizer *self, int64_t position, int64
 
     FFL_TRY(
         FFL_RUN(runtime, FFL_OP_FOLD,
-                .fold = {.from = ffl_link_source(node->in),
-                         .to = self->folded,
+                .fold = {.plan = self->plan,
+                         .from = ffl_link_source(node->in),
+                         .takes_iq = node->in->stream.iq,
                          .start = position * node->block_frames + self->delay + 1 - self->length,
                          .frames = frames,
-                         .size = self->bands,
                          .oversample = self->oversample,
                          .length = self->length,
-                         .weights = self->weights}));
-    FFL_TRY(FFL_RUN(runtime, FFL_OP_ANALYSE,
-                    .analyse = {.plan = self->plan,
-                                .from = {self->folded, 0, frames * self->bands},
-                                .hop = self->bands,
-                                .frames = frames,
-                                .window = self->ones,
-                                .spectra = self->spectra}));
+                         .weights = self->weights,
+                         .spectra = self->spectra}));
     return FFL_RUN(runtime, FFL_OP_UNPACK,
                    .convert = {.samples = self->spectra,
                                .format = runtime->precision,
