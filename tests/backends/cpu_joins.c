@@ -479,6 +479,7 @@ static ffl_frames_op analysed(const ffl_cpu_kernels *kernels, ffl_join_spec spec
                         .counters = counters,
                         .from = {{in->ring, 0, in->end, draw(2)}},
                         .window = noise(spec.size),
+                        .floor_db = -100,
                         .gains = {NULL, 1 + draw(3), draw(2) ? 1 : spec.channels},
                         .inverse_window = noise(spec.size)};
 

@@ -6,6 +6,8 @@
 #endif
 
 #define TASK_VALUES 32768
+/* More would only keep a worker from going on through memory where it left off. */
+#define MOST_TASKS_A_WORKER 16
 
 typedef struct shared_job {
     ffl_cpu_range *range;
@@ -39,5 +41,7 @@ void ffl_cpu_share(ffl_workers *workers, int64_t items, int64_t values, ffl_cpu_
 {
     shared_job shared = {range, job, items, ffl_ceil_div(TASK_VALUES, ffl_max(1, values))};
 
+    shared.items_per_task =
+        ffl_max(shared.items_per_task, items / ffl_workers_size(workers) / MOST_TASKS_A_WORKER);
     ffl_workers_run(workers, ffl_ceil_div(items, shared.items_per_task), run_task, &shared);
 }

@@ -81,7 +81,7 @@ static void forward_range(const void *data, int64_t first, int64_t end, int work
     static const ffl_ring_source silence;
     const ffl_block_forward_op *op = data;
     const int64_t size = op->plan->spec.size;
-    tree_walk walk = VARIANT(tree_walk_of)(op->plan, worker);
+    tree_walk walk = tree_walk_of(op->plan, worker);
 
     walk.halves = true;
     walk.visit = walk.plan->forward ? forward_through_library : store_bins;
@@ -94,7 +94,7 @@ static void forward_range(const void *data, int64_t first, int64_t end, int work
                                        size, walk.terms.im);
 
         walk.bins = (real *)op->to.data + 2 * ffl_block_offset(&op->to, row, block);
-        VARIANT(walk_tree)(&walk, (parts){(real *)re, (real *)im});
+        walk_tree(&walk, (parts){(real *)re, (real *)im});
     }
 }
 
@@ -129,7 +129,7 @@ static void inverse_range(const void *data, int64_t first, int64_t end, int work
 {
     const ffl_block_inverse_op *op = data;
     const int64_t size = op->plan->spec.size;
-    tree_walk walk = VARIANT(tree_walk_of)(op->plan, worker);
+    tree_walk walk = tree_walk_of(op->plan, worker);
 
     walk.joins = true;
     walk.visit = walk.plan->inverse ? inverse_through_library : load_bins;
@@ -138,7 +138,7 @@ static void inverse_range(const void *data, int64_t first, int64_t end, int work
         const int64_t block = item % op->blocks;
 
         walk.bins = (real *)op->from.data + 2 * ffl_block_offset(&op->from, row, block);
-        VARIANT(walk_tree)(&walk, walk.terms);
+        walk_tree(&walk, walk.terms);
         write_block(op, row, op->position + block * size, walk.terms.im, size);
     }
 }

@@ -137,7 +137,7 @@ static void unpack_tile(const ffl_convert_op *op, tile *piece)
         piece->counted.non_finite += admit(piece->values, count, 0);
 
     const interleaving move = move_of(op, piece);
-    VARIANT(deinterleave)(&move);
+    deinterleave(&move);
 }
 
 static void pack_tile(const ffl_convert_op *op, tile *piece)
@@ -148,7 +148,7 @@ static void pack_tile(const ffl_convert_op *op, tile *piece)
         ffl_format_is_float(op->format) ? FLT_MAX : 1 - 1 / (double)ffl_full_scale(op->format);
     const interleaving move = move_of(op, piece);
 
-    VARIANT(interleave)(&move);
+    interleave(&move);
 
     const double peak = largest(piece->values, count);
     const bool fits = peak <= limit && !op->dither;

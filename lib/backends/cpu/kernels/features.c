@@ -129,7 +129,7 @@ static void bands_of(const ffl_features_op *op, const real *bins, real *to)
     }
 }
 
-void VARIANT(features_of)(const ffl_features_op *op, int64_t row)
+void features_of(const ffl_features_op *op, int64_t row)
 {
     const int64_t bins = op->spectra.bins;
     const real *from = (const real *)op->spectra.from + 2 * row * bins;
@@ -144,7 +144,7 @@ static void features_range(const void *job, int64_t first, int64_t end, int work
 {
     (void)worker;
     for (int64_t row = first; row < end; row++)
-        VARIANT(features_of)(job, row);
+        features_of(job, row);
 }
 
 void VARIANT(features)(const ffl_op *op, ffl_workers *workers)

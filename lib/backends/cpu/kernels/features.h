@@ -4,7 +4,9 @@
 
 #include "backends/cpu/kernels/kernels.h"
 
+#define features_of VARIANT(features_of)
+
 /* Does one row of the operation. */
-void VARIANT(features_of)(const ffl_features_op *op, int64_t row);
+void features_of(const ffl_features_op *op, int64_t row);
 
 #endif

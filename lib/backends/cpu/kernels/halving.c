@@ -8,7 +8,7 @@
 /* Keeps the real and the imaginary parts out of each other's cache sets. */
 #define PART_GAP 48
 
-tree_walk VARIANT(tree_walk_of)(const ffl_plan *plan, int worker)
+tree_walk tree_walk_of(const ffl_plan *plan, int worker)
 {
     const ffl_cpu_plan *own = (const ffl_cpu_plan *)plan;
     real *area = ffl_cpu_scratch(own, worker, 0);
@@ -23,13 +23,15 @@ tree_walk VARIANT(tree_walk_of)(const ffl_plan *plan, int worker)
 
 /* Splits a node into 2 or 4 parts of `size`, or with `joins` merges them. `to` may be `from`. */
 FFL_INLINE void pass(parts roots, int64_t node, int ways, bool joins, parts from, parts to,
-                     int64_t size)
+                     int64_t size, prefetcher *ahead)
 {
     const family own = ways == 4 ? family_of(roots, node) : (family){broadcast(roots, node)};
 
     for (int64_t i = 0; i < size; i += LANES) {
         terms some[4];
 
+        if (ahead)
+            prefetch_some(ahead);
         UNROLLED
         for (int way = 0; way < ways; way++)
             some[way] = load(from, i + way * size);
@@ -49,13 +51,13 @@ FFL_INLINE void pass(parts roots, int64_t node, int ways, bool joins, parts from
 
 /* One pass over `count` nodes in a row, each of `ways` parts of `size`. */
 FFL_INLINE void passes(parts roots, int64_t first, int64_t count, int ways, bool joins, parts from,
-                       parts to, int64_t size)
+                       parts to, int64_t size, prefetcher *ahead)
 {
     for (int64_t i = 0, at = 0; i < count; i++, at += ways * size) {
         if (ways == 4)
-            pass(roots, first + i, 4, joins, parts_from(from, at), parts_from(to, at), size);
+            pass(roots, first + i, 4, joins, parts_from(from, at), parts_from(to, at), size, ahead);
         else
-            pass(roots, first + i, 2, joins, parts_from(from, at), parts_from(to, at), size);
+            pass(roots, first + i, 2, joins, parts_from(from, at), parts_from(to, at), size, ahead);
     }
 }
 
@@ -71,7 +73,7 @@ static void walk_leaf(const tree_walk *walk, int64_t node, int64_t offset, parts
         const int step = (levels - level) % 2 ? 1 : 2;
 
         passes(roots, node << level, 1 << level, 1 << step, false, from, own,
-               leaf >> (level + step));
+               leaf >> (level + step), walk->ahead);
         level += step;
     }
     walk->visit(walk, node << levels, offset, leaf, walk->halves ? from : own);
@@ -79,7 +81,8 @@ static void walk_leaf(const tree_walk *walk, int64_t node, int64_t offset, parts
         const int step = level > 1 ? 2 : 1;
 
         level -= step;
-        passes(roots, node << level, 1 << level, 1 << step, true, own, own, leaf >> (level + step));
+        passes(roots, node << level, 1 << level, 1 << step, true, own, own, leaf >> (level + step),
+               walk->ahead);
     }
 }
 
@@ -96,14 +99,14 @@ static void walk_node(const tree_walk *walk, int64_t node, int64_t offset, int64
     const int64_t part = size / ways;
 
     if (walk->halves)
-        passes(walk->roots, node, 1, ways, false, from, own, part);
+        passes(walk->roots, node, 1, ways, false, from, own, part, walk->ahead);
     for (int i = 0; i < ways; i++)
         walk_node(walk, ways * node + i, offset + i * part, part, parts_from(own, i * part));
     if (walk->joins)
-        passes(walk->roots, node, 1, ways, true, own, own, part);
+        passes(walk->roots, node, 1, ways, true, own, own, part, walk->ahead);
 }
 
-void VARIANT(walk_tree)(const tree_walk *walk, parts from)
+void walk_tree(const tree_walk *walk, parts from)
 {
     walk_node(walk, 1, 0, walk->plan->base.spec.size, from);
 }

@@ -3,8 +3,12 @@
 #ifndef FFL_CPU_HALVING_H
 #define FFL_CPU_HALVING_H
 
+#include "backends/cpu/kernels/prefetch.h"
 #include "backends/cpu/kernels/terms.h"
 #include "backends/cpu/plan.h"
+
+#define tree_walk_of VARIANT(tree_walk_of)
+#define walk_tree VARIANT(walk_tree)
 
 /* A node of this many terms is taken down to its bins in registers. */
 #define SMALL_NODE (4 * LANES)
@@ -136,13 +140,14 @@ typedef struct tree_walk {
     void (*visit)(const struct tree_walk *walk, int64_t node, int64_t offset, int64_t count,
                   parts from);
     void *bins;
-    void *spare; /* as large as `terms` */
+    prefetcher *ahead; /* or NULL */
+    void *spare;       /* as large as `terms` */
 } tree_walk;
 
 /* With the plan, the roots and the scratch filled in. */
-tree_walk VARIANT(tree_walk_of)(const ffl_plan *plan, int worker);
+tree_walk tree_walk_of(const ffl_plan *plan, int worker);
 
 /* `from` is read only by a walk that halves, and may be its `terms`. */
-void VARIANT(walk_tree)(const tree_walk *walk, parts from);
+void walk_tree(const tree_walk *walk, parts from);
 
 #endif

@@ -104,12 +104,12 @@ FFL_INLINE void move_all(interleaving move, bool into_rows)
     }
 }
 
-void VARIANT(deinterleave)(const interleaving *move)
+void deinterleave(const interleaving *move)
 {
     move_all(*move, true);
 }
 
-void VARIANT(interleave)(const interleaving *move)
+void interleave(const interleaving *move)
 {
     move_all(*move, false);
 }

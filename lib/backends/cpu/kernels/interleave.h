@@ -5,6 +5,9 @@
 
 #include "backends/cpu/kernels/kernels.h"
 
+#define deinterleave VARIANT(deinterleave)
+#define interleave VARIANT(interleave)
+
 /* Value r of frame f is rows[r * row_pitch + f], and frames[f * frame_pitch + r]. */
 typedef struct interleaving {
     real *rows;
@@ -15,7 +18,7 @@ typedef struct interleaving {
     int64_t count;
 } interleaving;
 
-void VARIANT(deinterleave)(const interleaving *move);
-void VARIANT(interleave)(const interleaving *move);
+void deinterleave(const interleaving *move);
+void interleave(const interleaving *move);
 
 #endif

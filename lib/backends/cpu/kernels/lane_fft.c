@@ -19,7 +19,7 @@ static int next_radix(int64_t length)
     return radices[i];
 }
 
-void VARIANT(lane_fft_init)(lane_fft *fft, int64_t length, parts roots, int32_t *places)
+void lane_fft_init(lane_fft *fft, int64_t length, parts roots, int32_t *places)
 {
     *fft = (lane_fft){length, .roots = roots, .places = places};
     for (int64_t left = length; left > 1;) {
@@ -112,7 +112,7 @@ FFL_INLINE void dft_odd(terms *x, int radix, const real *cosines, const real *si
 }
 
 FFL_INLINE void butterflies(parts roots, lane_pass pass, int radix, parts from, int64_t stride,
-                            terms *to, const terms *factors)
+                            terms *to, const terms *factors, prefetcher *ahead)
 {
     const int64_t part = pass.part;
     real cosines[MOST_RADIX];
@@ -127,6 +127,7 @@ FFL_INLINE void butterflies(parts roots, lane_pass pass, int radix, parts from, 
         for (int64_t n = 0, at = block * radix * part; n < part; n++, at++) {
             terms x[MOST_RADIX];
 
+            prefetch_some(ahead);
             UNROLLED
             for (int i = 0; i < radix; i++)
                 x[i] = load(from, (at + i * part) * stride);
@@ -154,13 +155,14 @@ FFL_INLINE void butterflies(parts roots, lane_pass pass, int radix, parts from, 
     }
 }
 
-void VARIANT(lane_fft_run)(const lane_fft *fft, parts from, int64_t stride, terms *to,
-                           const terms *factors)
+void lane_fft_run(const lane_fft *fft, parts from, int64_t stride, terms *to, const terms *factors,
+                  prefetcher *ahead)
 {
     for (const lane_pass *pass = fft->passes; pass < fft->passes + fft->pass_count; pass++) {
 #define BUTTERFLIES(radix)                                                                         \
     case radix:                                                                                    \
-        butterflies(fft->roots, *pass, radix, from, stride, to, pass->part > 1 ? NULL : factors);  \
+        butterflies(fft->roots, *pass, radix, from, stride, to, pass->part > 1 ? NULL : factors,   \
+                    ahead);                                                                        \
         break
         switch (pass->radix) {
             BUTTERFLIES(2);

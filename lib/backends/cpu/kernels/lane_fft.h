@@ -3,7 +3,11 @@
 #ifndef FFL_CPU_LANE_FFT_H
 #define FFL_CPU_LANE_FFT_H
 
+#include "backends/cpu/kernels/prefetch.h"
 #include "backends/cpu/kernels/terms.h"
+
+#define lane_fft_init VARIANT(lane_fft_init)
+#define lane_fft_run VARIANT(lane_fft_run)
 
 #define MOST_PASSES 16
 
@@ -22,13 +26,13 @@ typedef struct lane_fft {
 } lane_fft;
 
 /* Its tables are the caller's, and have `length` entries each. */
-void VARIANT(lane_fft_init)(lane_fft *fft, int64_t length, parts roots, int32_t *places);
+void lane_fft_init(lane_fft *fft, int64_t length, parts roots, int32_t *places);
 
 /*
  * Term n is at `from` + n * stride, which may be `to`. Where there are `factors`, each result is
  * multiplied by the one in its place.
  */
-void VARIANT(lane_fft_run)(const lane_fft *fft, parts from, int64_t stride, terms *to,
-                           const terms *factors);
+void lane_fft_run(const lane_fft *fft, parts from, int64_t stride, terms *to, const terms *factors,
+                  prefetcher *ahead);
 
 #endif

@@ -86,8 +86,7 @@ static void multiply_panel(const matrix_product *product, kernel_call call)
     }
 }
 
-void VARIANT(multiply_columns)(const matrix_product *product, int64_t first, int64_t end,
-                               terms *panel)
+void multiply_columns(const matrix_product *product, int64_t first, int64_t end, terms *panel)
 {
     const int64_t inputs = product->inputs;
 

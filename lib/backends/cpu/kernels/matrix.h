@@ -5,6 +5,8 @@
 
 #include "backends/cpu/kernels/terms.h"
 
+#define multiply_columns VARIANT(multiply_columns)
+
 /* The sums of this many outputs and blocks stay in registers. */
 #define KERNEL_OUTPUTS (REGISTERS / 8)
 #define KERNEL_BLOCKS (REGISTERS > 16 ? 3 : 2)
@@ -38,7 +40,6 @@ static inline int64_t filter_place(int64_t inputs, int64_t input, int64_t output
 }
 
 /* `panel` is room for a column of the inputs, with the blocks rounded up to KERNEL_BLOCKS. */
-void VARIANT(multiply_columns)(const matrix_product *product, int64_t first, int64_t end,
-                               terms *panel);
+void multiply_columns(const matrix_product *product, int64_t first, int64_t end, terms *panel);
 
 #endif

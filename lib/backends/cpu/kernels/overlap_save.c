@@ -80,14 +80,15 @@ static void visit(const tree_walk *walk, int64_t node, int64_t offset, int64_t c
 
 /* It goes to the spectrum or comes from it; or if it does both, multiplies by it on the way. */
 static tree_walk walk_of(const convolution *self, int worker, bool halves, bool joins,
-                         spectrum *other)
+                         spectrum *other, prefetcher *ahead)
 {
-    tree_walk walk = VARIANT(tree_walk_of)(self->join.plan, worker);
+    tree_walk walk = tree_walk_of(self->join.plan, worker);
 
     walk.halves = halves;
     walk.joins = joins;
     walk.visit = visit;
     walk.bins = other;
+    walk.ahead = ahead;
     return walk;
 }
 
@@ -108,15 +109,15 @@ static void load_range(const void *job, int64_t first, int64_t end, int worker)
     const convolution *self = (const convolution *)op->join;
     const ffl_input taps = {{op->taps, 0, op->join->spec.taps}};
     spectrum filter;
-    const tree_walk walk = walk_of(self, worker, true, false, &filter);
+    const tree_walk walk = walk_of(self, worker, true, false, &filter, NULL);
 
     for (int64_t index = first; index < end; index++) {
         const tile piece = {&self->cut, (real *)((char *)op->scratch + worker * self->worker_bytes),
                             index, 1};
 
-        (void)VARIANT(read_tile)(&piece, &taps, self->cut.length, 0);
+        (void)read_tile(&piece, &taps, self->cut.length, 0);
         filter = filter_at(self, op->filters, op->first + index);
-        VARIANT(walk_tree)(&walk, window_at(self, &piece, 0, 0));
+        walk_tree(&walk, window_at(self, &piece, 0, 0));
     }
 }
 
@@ -162,7 +163,20 @@ static void read_blocks(const stretch *job, const task *own, ffl_counters *count
     const int64_t first_counted = start > job->op->begin + job->op->delay ? start : 0;
 
     counted->non_finite +=
-        VARIANT(read_tile)(&own->piece, &job->op->from, span_of(cut, own->count), first_counted);
+        read_tile(&own->piece, &job->op->from, span_of(cut, own->count), first_counted);
+}
+
+/* The next task's input, which is most likely the same worker's, and this one's output. */
+static prefetcher prefetcher_of(const stretch *job, const task *own, bool reads, bool writes)
+{
+    const ffl_overlap_save_op *op = job->op;
+    const int64_t frames = own->count * op->join->block;
+    const int64_t start = (job->first_block + own->first) * op->join->block;
+    const int64_t position = start - op->delay;
+
+    return (prefetcher){
+        prefetch_tile(&own->piece, &op->from.samples, start + frames, start + (1 + reads) * frames),
+        prefetch_tile(&own->piece, &op->to.samples, position, position + writes * frames)};
 }
 
 static void scale_into(real *restrict to, const real *restrict from, int64_t count, real scale)
@@ -192,9 +206,8 @@ static void write_blocks(const stretch *job, task own, ffl_counters *counted)
     const int64_t block = job->self->cut.advance;
 
     own.piece.position = (job->first_block + own.first) * block - op->delay;
-    VARIANT(write_tile)
-    (&own.piece, &op->to, ffl_max(op->begin, own.piece.position),
-     ffl_min(op->end, own.piece.position + own.count * block), counted);
+    write_tile(&own.piece, &op->to, ffl_max(op->begin, own.piece.position),
+               ffl_min(op->end, own.piece.position + own.count * block), counted);
 }
 
 static void pairs_range(const void *data, int64_t first, int64_t end, int worker)
@@ -202,16 +215,18 @@ static void pairs_range(const void *data, int64_t first, int64_t end, int worker
     const stretch *job = data;
     ffl_counters counted = {0};
     spectrum filter;
-    const tree_walk walk = walk_of(job->self, worker, true, true, &filter);
+    prefetcher ahead;
+    const tree_walk walk = walk_of(job->self, worker, true, true, &filter, &ahead);
 
     for (int64_t item = first; item < end; item++) {
         const task own = task_of(job, item, job->op->join->spec.channels, worker);
 
+        ahead = prefetcher_of(job, &own, true, true);
         read_blocks(job, &own, &counted);
         for (int64_t channel = 0; channel < own.piece.channels; channel++) {
             filter = filter_at(job->self, job->op->filters, own.piece.first_channel + channel);
             for (int64_t block = 0; block < own.count; block++) {
-                VARIANT(walk_tree)(&walk, window_at(job->self, &own.piece, channel, block));
+                walk_tree(&walk, window_at(job->self, &own.piece, channel, block));
                 keep_result(job, &own.piece, channel, block, walk.terms);
             }
         }
@@ -226,19 +241,21 @@ FFL_INLINE void transform_range(const stretch *job, int64_t first, int64_t end, 
     const matrix_product *product = &job->product;
     ffl_counters counted = {0};
     spectrum bins = {NULL, 1};
-    const tree_walk walk = walk_of(job->self, worker, is_forward, !is_forward, &bins);
+    prefetcher ahead;
+    const tree_walk walk = walk_of(job->self, worker, is_forward, !is_forward, &bins, &ahead);
 
     for (int64_t item = first; item < end; item++) {
         const task own =
             task_of(job, item, is_forward ? product->inputs : product->outputs, worker);
 
+        ahead = prefetcher_of(job, &own, is_forward, !is_forward);
         if (is_forward)
             read_blocks(job, &own, &counted);
         for (int64_t channel = 0; channel < own.piece.channels; channel++) {
             for (int64_t block = 0; block < own.count; block++) {
                 bins.columns = product->spectra + (own.first + block) * product->block_pitch +
                                (own.piece.first_channel + channel) * product->channel_pitch;
-                VARIANT(walk_tree)(&walk, window_at(job->self, &own.piece, channel, block));
+                walk_tree(&walk, window_at(job->self, &own.piece, channel, block));
                 if (!is_forward)
                     keep_result(job, &own.piece, channel, block, walk.terms);
             }
@@ -263,8 +280,8 @@ static void columns_range(const void *data, int64_t first, int64_t end, int work
 {
     const stretch *job = data;
 
-    VARIANT(multiply_columns)
-    (&job->product, first, end, (terms *)(scratch_of(job, worker) + job->self->cut.bytes));
+    multiply_columns(&job->product, first, end,
+                     (terms *)(scratch_of(job, worker) + job->self->cut.bytes));
 }
 
 /* With no `workers`, the one that is given does it all. */
@@ -273,7 +290,7 @@ static void share_tiles(stretch job, int64_t channels, ffl_cpu_range *range, ffl
 {
     const tiling *cut = &job.self->cut;
 
-    job.task_blocks = workers ? VARIANT(windows_a_task)(cut, channels, job.blocks, workers)
+    job.task_blocks = workers ? windows_a_task(cut, channels, job.blocks, workers)
                               : ffl_min(job.blocks, cut->windows);
 
     const int64_t items =
@@ -394,7 +411,7 @@ fftflow_status VARIANT(convolution_new)(ffl_context *context, const ffl_join_spe
         .join = {{context, *spec, "our own vector FFT, from input to output in one cache",
                   .block = choice.block, .length = length},
                  run},
-        .cut = VARIANT(tiling_of)(spec, length, choice.block, 1),
+        .cut = tiling_of(spec, length, choice.block, 1),
         .columns = choice.points / LANES,
     };
     *join = &self->join;

@@ -41,6 +41,7 @@ typedef struct run {
     tile sums;
     int64_t first_frame;
     ffl_counters counted;
+    prefetcher ahead;
 } run;
 
 /* One frame of one channel, both counted within the run. They go by frame, and then by channel. */
@@ -61,6 +62,18 @@ static real *spectrum_at(const run *own, place at, int64_t values)
 
     return (real *)own->op->spectra +
            (frame * own->op->join->spec.channels + own->input.first_channel + at.channel) * values;
+}
+
+static prefetch_rows prefetch_spectra(const run *own, place first, int64_t count)
+{
+    const int64_t values = 2 * own->self->bins;
+    const int64_t channels = own->input.channels;
+    const int64_t pitch = own->op->join->spec.channels * values;
+
+    if (first.channel + count <= channels)
+        return rows_to_prefetch(spectrum_at(own, first, values), count * values, pitch, 1);
+    return rows_to_prefetch(spectrum_at(own, (place){first.frame}, values), channels * values,
+                            pitch, ffl_ceil_div(first.channel + count, channels));
 }
 
 static void apply_gains(const run *own, place at)
@@ -87,10 +100,10 @@ static void use_bins(run *own, int64_t slot, place at)
     const int64_t bins = own->self->bins;
 
     if (spec->kind == FFL_JOIN_ROUND_TRIP) {
-        VARIANT(sorted_fft_get_bins)(own->fft, own->fft_scratch, slot, own->bins);
+        sorted_fft_get_bins(own->fft, own->fft_scratch, slot, own->bins);
         if (spec->has_gains)
             apply_gains(own, at);
-        VARIANT(sorted_fft_put_bins)(own->fft, own->fft_scratch, slot, own->bins);
+        sorted_fft_put_bins(own->fft, own->fft_scratch, slot, own->bins);
         return;
     }
 
@@ -98,16 +111,15 @@ static void use_bins(run *own, int64_t slot, place at)
     const int64_t values = gives_bins ? 2 * bins : spec->band_count ? spec->band_count : bins;
     real *to = spectrum_at(own, at, values);
 
-    VARIANT(sorted_fft_get_bins)(own->fft, own->fft_scratch, slot, gives_bins ? to : own->bins);
+    sorted_fft_get_bins(own->fft, own->fft_scratch, slot, gives_bins ? to : own->bins);
     if (!gives_bins)
-        VARIANT(features_of)
-    (&(ffl_features_op){{own->bins, to, 1, 1, bins},
-                        spec->values,
-                        spec->band_count,
-                        op->bands,
-                        op->weights,
-                        op->floor_db},
-     0);
+        features_of(&(ffl_features_op){{own->bins, to, 1, 1, bins},
+                                       spec->values,
+                                       spec->band_count,
+                                       op->bands,
+                                       op->weights,
+                                       op->floor_db},
+                    0);
     if (op->packs)
         saturate(to, values, &own->counted);
 }
@@ -126,23 +138,24 @@ static place do_batch(run *own, place first, int64_t count)
 
     if (self->analyses) {
         FOR_EACH_SLOT (slot, at)
-            VARIANT(sorted_fft_put_samples)
-        (own->fft, scratch, slot, tile_channel(&own->input, at.channel, at.frame * hop),
-         own->op->window);
-        VARIANT(sorted_fft_forward)(own->fft, scratch);
+            sorted_fft_put_samples(own->fft, scratch, slot,
+                                   tile_channel(&own->input, at.channel, at.frame * hop),
+                                   own->op->window);
+        if (own->op->join->spec.kind == FFL_JOIN_SPECTRA)
+            own->ahead.output = prefetch_spectra(own, first, count);
+        sorted_fft_forward(own->fft, scratch, &own->ahead);
         FOR_EACH_SLOT (slot, at)
             use_bins(own, slot, at);
     } else {
         FOR_EACH_SLOT (slot, at)
-            VARIANT(sorted_fft_put_bins)
-        (own->fft, scratch, slot, spectrum_at(own, at, 2 * self->bins));
+            sorted_fft_put_bins(own->fft, scratch, slot, spectrum_at(own, at, 2 * self->bins));
     }
     if (self->synthesises) {
-        VARIANT(sorted_fft_inverse)(own->fft, scratch);
+        sorted_fft_inverse(own->fft, scratch, &own->ahead);
         FOR_EACH_SLOT (slot, at)
-            VARIANT(sorted_fft_add_samples)
-        (own->fft, scratch, slot, tile_channel(&own->sums, at.channel, at.frame * hop),
-         own->op->inverse_window);
+            sorted_fft_add_samples(own->fft, scratch, slot,
+                                   tile_channel(&own->sums, at.channel, at.frame * hop),
+                                   own->op->inverse_window);
     }
     return at;
 }
@@ -159,7 +172,7 @@ static void start_sums(const run *own, int64_t frames, int64_t frames_before, bo
         const ffl_input carried = {
             {own->op->to.ring, position, position + (is_carried ? own->op->carried : 0)}};
 
-        (void)VARIANT(read_tile)(sums, &carried, span, 0);
+        (void)read_tile(sums, &carried, span, 0);
         return;
     }
     for (int64_t row = 0; row < sums->channels << cut->iq; row++) {
@@ -183,7 +196,7 @@ static void do_frames(run *own, int64_t first, int64_t end)
     const ffl_frames_op *op = own->op;
     const tiling *cut = &self->cut;
     const int64_t overhang = cut->length - cut->advance;
-    const int64_t slots = VARIANT(sorted_fft_slots)(own->fft);
+    const int64_t slots = sorted_fft_slots(own->fft);
     const int64_t own_start = op->position + first * cut->advance;
     int64_t frames = 0;
 
@@ -195,21 +208,24 @@ static void do_frames(run *own, int64_t first, int64_t end)
         place at = {0};
 
         frames = ffl_min(cut->windows, end - own->first_frame);
+
+        const int64_t next = position + frames * cut->advance;
         own->input.position = own->sums.position = position;
         if (self->analyses)
             own->counted.non_finite +=
-                VARIANT(read_tile)(&own->input, &op->from, span_of(cut, frames),
-                                   opens ? position : ffl_max(position, own_start) + overhang);
+                read_tile(&own->input, &op->from, span_of(cut, frames),
+                          opens ? position : ffl_max(position, own_start) + overhang);
         if (self->synthesises)
             start_sums(own, frames, frames_before, opens);
+        own->ahead = (prefetcher){prefetch_tile(&own->input, &op->from.samples, next + overhang,
+                                                next + overhang + frames * cut->advance),
+                                  prefetch_tile(&own->sums, &op->to.samples, position, next)};
         for (int64_t left = frames * own->input.channels; left > 0; left -= slots)
             at = do_batch(own, at, ffl_min(left, slots));
         if (self->synthesises)
-            VARIANT(write_tile)
-        (&own->sums, &op->to, ffl_max(position, own_start),
-         position + frames * cut->advance +
-             (own->first_frame + frames == op->frames ? overhang : 0),
-         &own->counted);
+            write_tile(&own->sums, &op->to, ffl_max(position, own_start),
+                       next + (own->first_frame + frames == op->frames ? overhang : 0),
+                       &own->counted);
     }
 }
 
@@ -264,9 +280,8 @@ static void run_frames(const ffl_op *whole, ffl_workers *workers)
     const tiling *cut = &self->cut;
     const int64_t channels = op->join->spec.channels;
     const int64_t tiles = ffl_ceil_div(channels, cut->channels);
-    const job shared = {op, self->synthesises
-                                ? frames_a_stretch(self, tiles, op->frames, workers)
-                                : VARIANT(windows_a_task)(cut, channels, op->frames, workers)};
+    const job shared = {op, self->synthesises ? frames_a_stretch(self, tiles, op->frames, workers)
+                                              : windows_a_task(cut, channels, op->frames, workers)};
 
     ffl_cpu_share(workers, tiles * ffl_ceil_div(op->frames, shared.task_frames),
                   cut->channels * shared.task_frames * cut->length, frames_range, &shared);
@@ -275,7 +290,7 @@ static void run_frames(const ffl_op *whole, ffl_workers *workers)
 fftflow_status VARIANT(short_time_new)(ffl_context *context, const ffl_join_spec *spec, int threads,
                                        ffl_cpu_join **join)
 {
-    if (!VARIANT(sorted_fft_has_size)(spec->size))
+    if (!sorted_fft_has_size(spec->size))
         return FFTFLOW_OK;
 
     short_time *self = ffl_cpu_allocate(sizeof *self);
@@ -292,16 +307,15 @@ fftflow_status VARIANT(short_time_new)(ffl_context *context, const ffl_join_spec
 
     ffl_join *base = &self->join.base;
     const sorted_fft *fft = self->join.tables =
-        VARIANT(sorted_fft_new)(spec->size, spec->iq, &base->device_bytes);
+        sorted_fft_new(spec->size, spec->iq, &base->device_bytes);
     if (!fft)
         return FFTFLOW_ERROR_MEMORY;
-    self->cut = VARIANT(tiling_of)(spec, spec->size, spec->hop,
-                                   VARIANT(sorted_fft_slots)(fft) > 1 ? WANTED_CHANNELS : 1);
+    self->cut =
+        tiling_of(spec, spec->size, spec->hop, sorted_fft_slots(fft) > 1 ? WANTED_CHANNELS : 1);
     self->sums_offset = self->analyses ? self->cut.bytes : 0;
     self->bins_offset = self->sums_offset + (self->synthesises ? self->cut.bytes : 0);
     self->fft_offset = self->bins_offset + row_pitch(2 * self->bins) * (int64_t)sizeof(real);
-    self->worker_bytes =
-        ffl_round_up(self->fft_offset + VARIANT(sorted_fft_scratch_bytes)(fft), CACHE_LINE);
+    self->worker_bytes = ffl_round_up(self->fft_offset + sorted_fft_scratch_bytes(fft), CACHE_LINE);
     base->scratch_bytes = threads * self->worker_bytes;
     base->reads_in_place = self->cut.is_in_place;
     base->writes_in_place = self->cut.is_in_place || !self->synthesises;

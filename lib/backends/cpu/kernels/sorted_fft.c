@@ -27,7 +27,7 @@ struct sorted_fft {
     parts untanglers; /* -i/2 times the roots of the first quarter of a real transform */
 };
 
-bool VARIANT(sorted_fft_has_size)(int64_t size)
+bool sorted_fft_has_size(int64_t size)
 {
     if (size < LEAST_SIZE || size > MOST_SIZE)
         return false;
@@ -100,7 +100,7 @@ static parts take_parts(real **memory, int64_t count)
     return (parts){*memory - 2 * count, *memory - count};
 }
 
-sorted_fft *VARIANT(sorted_fft_new)(int64_t size, bool iq, int64_t *bytes)
+sorted_fft *sorted_fft_new(int64_t size, bool iq, int64_t *bytes)
 {
     const bool is_halved = !iq && size % 2 == 0;
     const int64_t points = is_halved ? size / 2 : size;
@@ -123,14 +123,13 @@ sorted_fft *VARIANT(sorted_fft_new)(int64_t size, bool iq, int64_t *bytes)
     fft->untanglers = take_parts(&tables, untanglers);
 
     const parts roots = take_parts(&tables, rows + columns);
-    VARIANT(lane_fft_init)(&fft->down, rows, roots, (int32_t *)tables);
-    VARIANT(lane_fft_init)
-    (&fft->across, columns, parts_from(roots, rows), (int32_t *)tables + rows);
+    lane_fft_init(&fft->down, rows, roots, (int32_t *)tables);
+    lane_fft_init(&fft->across, columns, parts_from(roots, rows), (int32_t *)tables + rows);
     fill_tables(fft);
     return fft;
 }
 
-int64_t VARIANT(sorted_fft_slots)(const sorted_fft *fft)
+int64_t sorted_fft_slots(const sorted_fft *fft)
 {
     return fft->down.length > 1 ? 1 : LANES;
 }
@@ -146,7 +145,7 @@ static parts slot_at(const sorted_fft *fft, void *scratch, int64_t slot)
 
 static terms *lanes_in(const sorted_fft *fft, void *scratch)
 {
-    return (terms *)slot_at(fft, scratch, VARIANT(sorted_fft_slots)(fft)).re;
+    return (terms *)slot_at(fft, scratch, sorted_fft_slots(fft)).re;
 }
 
 /* Odd, so that the groups do not all fall into the same cache sets. */
@@ -155,9 +154,9 @@ static int64_t group_pitch(const sorted_fft *fft)
     return groups_of(&fft->across) * LANES + 1;
 }
 
-int64_t VARIANT(sorted_fft_scratch_bytes)(const sorted_fft *fft)
+int64_t sorted_fft_scratch_bytes(const sorted_fft *fft)
 {
-    return 2 * VARIANT(sorted_fft_slots)(fft) * fft->pitch * (int64_t)sizeof(real) +
+    return 2 * sorted_fft_slots(fft) * fft->pitch * (int64_t)sizeof(real) +
            (fft->down.length + groups_of(&fft->down) * group_pitch(fft)) * (int64_t)sizeof(terms);
 }
 
@@ -190,13 +189,13 @@ FFL_INLINE void transpose_slots(const real *from, int64_t stride, vector *to)
         to[2 * i] = rows[i];
 }
 
-static void transform_in_lanes(const lane_fft *fft, terms *lanes)
+static void transform_in_lanes(const lane_fft *fft, terms *lanes, prefetcher *ahead)
 {
-    VARIANT(lane_fft_run)
-    (fft, (parts){(real *)&lanes->re, (real *)&lanes->im}, 2 * LANES, lanes, NULL);
+    lane_fft_run(fft, (parts){(real *)&lanes->re, (real *)&lanes->im}, 2 * LANES, lanes, NULL,
+                 ahead);
 }
 
-static void transform_short(const sorted_fft *fft, parts slots, terms *lanes)
+static void transform_short(const sorted_fft *fft, parts slots, terms *lanes, prefetcher *ahead)
 {
     const int64_t stride = 2 * fft->pitch;
 
@@ -204,14 +203,14 @@ static void transform_short(const sorted_fft *fft, parts slots, terms *lanes)
         transpose_slots(slots.re + at, stride, &lanes[at].re);
         transpose_slots(slots.im + at, stride, &lanes[at].im);
     }
-    transform_in_lanes(&fft->across, lanes);
+    transform_in_lanes(&fft->across, lanes, ahead);
     for (int64_t at = 0; at < fft->points; at += LANES) {
         transpose_results(&fft->across, at, &lanes->re, slots.re + at, stride);
         transpose_results(&fft->across, at, &lanes->im, slots.im + at, stride);
     }
 }
 
-static void transform_long(const sorted_fft *fft, parts slot, terms *lanes)
+static void transform_long(const sorted_fft *fft, parts slot, terms *lanes, prefetcher *ahead)
 {
     const int64_t rows = fft->down.length;
     const int64_t columns = fft->across.length;
@@ -220,9 +219,8 @@ static void transform_long(const sorted_fft *fft, parts slot, terms *lanes)
     terms *groups = lanes + rows;
 
     for (int64_t column = 0; column < columns; column += LANES) {
-        VARIANT(lane_fft_run)
-        (&fft->down, parts_from(slot, column), columns, lanes,
-         fft->twiddles + column / LANES * rows);
+        lane_fft_run(&fft->down, parts_from(slot, column), columns, lanes,
+                     fft->twiddles + column / LANES * rows, ahead);
         for (int64_t row = 0; row < rows; row += LANES) {
             terms *to = groups + row / LANES * pitch + column;
 
@@ -234,31 +232,31 @@ static void transform_long(const sorted_fft *fft, parts slot, terms *lanes)
     for (int64_t group = groups_of(&fft->down) - 1; group >= 0; group--) {
         terms *own = groups + group * pitch;
 
-        transform_in_lanes(&fft->across, own);
+        transform_in_lanes(&fft->across, own, ahead);
         for (int64_t column = 0; column < columns; column++)
             store(slot, column * rows + group * LANES, own[places[column]]);
     }
 }
 
-static void transform(const sorted_fft *fft, parts slots, terms *lanes)
+static void transform(const sorted_fft *fft, parts slots, terms *lanes, prefetcher *ahead)
 {
     if (fft->down.length > 1)
-        transform_long(fft, slots, lanes);
+        transform_long(fft, slots, lanes, ahead);
     else
-        transform_short(fft, slots, lanes);
+        transform_short(fft, slots, lanes, ahead);
 }
 
-void VARIANT(sorted_fft_forward)(const sorted_fft *fft, void *scratch)
+void sorted_fft_forward(const sorted_fft *fft, void *scratch, prefetcher *ahead)
 {
-    transform(fft, slot_at(fft, scratch, 0), lanes_in(fft, scratch));
+    transform(fft, slot_at(fft, scratch, 0), lanes_in(fft, scratch), ahead);
 }
 
 /* Swapping the parts, before and after, turns a DFT into its inverse. */
-void VARIANT(sorted_fft_inverse)(const sorted_fft *fft, void *scratch)
+void sorted_fft_inverse(const sorted_fft *fft, void *scratch, prefetcher *ahead)
 {
     const parts slots = slot_at(fft, scratch, 0);
 
-    transform(fft, (parts){slots.im, slots.re}, lanes_in(fft, scratch));
+    transform(fft, (parts){slots.im, slots.re}, lanes_in(fft, scratch), ahead);
 }
 
 FFL_INLINE vector product_at(const real *a, const real *b, int64_t at)
@@ -266,8 +264,8 @@ FFL_INLINE vector product_at(const real *a, const real *b, int64_t at)
     return *(const vector *)(a + at) * *(const vector *)(b + at);
 }
 
-void VARIANT(sorted_fft_put_samples)(const sorted_fft *fft, void *scratch, int64_t slot,
-                                     parts samples, const real *window)
+void sorted_fft_put_samples(const sorted_fft *fft, void *scratch, int64_t slot, parts samples,
+                            const real *window)
 {
     const parts to = slot_at(fft, scratch, slot);
 
@@ -292,7 +290,7 @@ FFL_INLINE terms mirrored(terms value)
     return (terms){reversed(value.re), -reversed(value.im)};
 }
 
-void VARIANT(sorted_fft_get_bins)(const sorted_fft *fft, void *scratch, int64_t slot, real *bins)
+void sorted_fft_get_bins(const sorted_fft *fft, void *scratch, int64_t slot, real *bins)
 {
     const parts from = slot_at(fft, scratch, slot);
     const parts untanglers = fft->untanglers;
@@ -322,8 +320,7 @@ void VARIANT(sorted_fft_get_bins)(const sorted_fft *fft, void *scratch, int64_t 
 }
 
 /* The imaginary parts that a real signal's spectrum cannot have are ignored. */
-void VARIANT(sorted_fft_put_bins)(const sorted_fft *fft, void *scratch, int64_t slot,
-                                  const real *bins)
+void sorted_fft_put_bins(const sorted_fft *fft, void *scratch, int64_t slot, const real *bins)
 {
     const parts to = slot_at(fft, scratch, slot);
     const parts untanglers = fft->untanglers;
@@ -363,8 +360,8 @@ FFL_INLINE void add_windowed(real *sums, const real *window, int64_t at, vector 
         (done > 0 ? keep_lanes_from(value, ffl_min(done, LANES)) : value) * weights;
 }
 
-void VARIANT(sorted_fft_add_samples)(const sorted_fft *fft, void *scratch, int64_t slot, parts sums,
-                                     const real *window)
+void sorted_fft_add_samples(const sorted_fft *fft, void *scratch, int64_t slot, parts sums,
+                            const real *window)
 {
     const parts from = slot_at(fft, scratch, slot);
     const bool is_halved = fft->is_halved;

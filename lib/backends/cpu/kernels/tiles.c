@@ -20,8 +20,8 @@ static bool is_interleaved(const ffl_join_spec *spec)
     return spec->input == FFL_INTERLEAVED || (gives_signal && spec->output == FFL_INTERLEAVED);
 }
 
-tiling VARIANT(tiling_of)(const ffl_join_spec *spec, int64_t length, int64_t advance,
-                          int64_t wanted_channels)
+tiling tiling_of(const ffl_join_spec *spec, int64_t length, int64_t advance,
+                 int64_t wanted_channels)
 {
     const int64_t sample_bytes = (int64_t)sizeof(real) << spec->iq;
     const int64_t all = ffl_max(spec->channels, spec->outputs);
@@ -41,8 +41,8 @@ tiling VARIANT(tiling_of)(const ffl_join_spec *spec, int64_t length, int64_t adv
     return cut;
 }
 
-int64_t VARIANT(windows_a_task)(const tiling *cut, int64_t channels, int64_t windows,
-                                const ffl_workers *workers)
+int64_t windows_a_task(const tiling *cut, int64_t channels, int64_t windows,
+                       const ffl_workers *workers)
 {
     const int64_t wanted = ffl_ceil_div((int64_t)TASKS_A_WORKER * ffl_workers_size(workers),
                                         ffl_ceil_div(channels, cut->channels));
@@ -87,6 +87,22 @@ static interleaving plane_at(const tile *piece, const ffl_samples *samples, int6
                           end - begin};
 }
 
+prefetch_rows prefetch_tile(const tile *piece, const ffl_samples *samples, int64_t begin,
+                            int64_t end)
+{
+    const int iq = piece->cut->iq;
+    const int64_t first = ffl_max(begin, samples->begin);
+    const int64_t count = ffl_min(end, samples->end) - first;
+
+    if (!samples->data || count <= 0)
+        return (prefetch_rows){0};
+
+    const real *start = samples_at(piece, samples, 0, first);
+    if (samples->frame_stride > 1)
+        return rows_to_prefetch(start, row_count(piece), samples->frame_stride << iq, count);
+    return rows_to_prefetch(start, count << iq, samples->channel_stride << iq, piece->channels);
+}
+
 static uint64_t read_samples(const tile *piece, const ffl_samples *from, int64_t begin, int64_t end,
                              int64_t first_counted)
 {
@@ -95,7 +111,7 @@ static uint64_t read_samples(const tile *piece, const ffl_samples *from, int64_t
     for (int64_t row = 0; begin < end && row < row_count(piece);) {
         const interleaving move = plane_at(piece, from, row, begin, end);
 
-        VARIANT(deinterleave)(&move);
+        deinterleave(&move);
         for (int64_t i = 0; i < move.width; i++)
             non_finite += admit(tile_at(piece, row++, begin), end - begin, first_counted - begin);
     }
@@ -131,8 +147,7 @@ static void read_outside(const tile *piece, const ffl_input *from, int64_t begin
     }
 }
 
-uint64_t VARIANT(read_tile)(const tile *piece, const ffl_input *from, int64_t count,
-                            int64_t first_counted)
+uint64_t read_tile(const tile *piece, const ffl_input *from, int64_t count, int64_t first_counted)
 {
     const int64_t tile_end = piece->position + count;
     const int64_t begin = ffl_clamp(from->source.begin, piece->position, tile_end);
@@ -145,8 +160,8 @@ uint64_t VARIANT(read_tile)(const tile *piece, const ffl_input *from, int64_t co
     return read_samples(piece, &from->samples, split, end, ffl_max(first_counted, from->counted));
 }
 
-void VARIANT(write_tile)(const tile *piece, const ffl_output *to, int64_t begin, int64_t end,
-                         ffl_counters *counted)
+void write_tile(const tile *piece, const ffl_output *to, int64_t begin, int64_t end,
+                ffl_counters *counted)
 {
     if (begin >= end)
         return;
@@ -164,6 +179,6 @@ void VARIANT(write_tile)(const tile *piece, const ffl_output *to, int64_t begin,
 
         for (int64_t i = 0; i < move.width; i++)
             saturate(tile_at(piece, row++, first), last - first, counted);
-        VARIANT(interleave)(&move);
+        interleave(&move);
     }
 }

@@ -6,7 +6,14 @@
 #ifndef FFL_CPU_TILES_H
 #define FFL_CPU_TILES_H
 
+#include "backends/cpu/kernels/prefetch.h"
 #include "backends/cpu/kernels/terms.h"
+
+#define tiling_of VARIANT(tiling_of)
+#define windows_a_task VARIANT(windows_a_task)
+#define read_tile VARIANT(read_tile)
+#define write_tile VARIANT(write_tile)
+#define prefetch_tile VARIANT(prefetch_tile)
 
 /* How a join cuts its signals, in windows: of `length` samples, that start `advance` apart. */
 typedef struct tiling {
@@ -29,12 +36,12 @@ typedef struct tile {
 } tile;
 
 /* `wanted_channels` share a tile if they fit, whatever the order of the caller's memory. */
-tiling VARIANT(tiling_of)(const ffl_join_spec *spec, int64_t length, int64_t advance,
-                          int64_t wanted_channels);
+tiling tiling_of(const ffl_join_spec *spec, int64_t length, int64_t advance,
+                 int64_t wanted_channels);
 
 /* The windows to give each task, so that all workers have several. */
-int64_t VARIANT(windows_a_task)(const tiling *cut, int64_t channels, int64_t windows,
-                                const ffl_workers *workers);
+int64_t windows_a_task(const tiling *cut, int64_t channels, int64_t windows,
+                       const ffl_workers *workers);
 
 /* The tile that is `index` tiles into `channels`. */
 static inline tile tile_of(const tiling *cut, void *memory, int64_t index, int64_t channels,
@@ -59,11 +66,14 @@ static inline parts tile_channel(const tile *piece, int64_t channel, int64_t off
 }
 
 /* Fills `count` samples, and gives the non-finite ones that are due from `first_counted` on. */
-uint64_t VARIANT(read_tile)(const tile *piece, const ffl_input *from, int64_t count,
-                            int64_t first_counted);
+uint64_t read_tile(const tile *piece, const ffl_input *from, int64_t count, int64_t first_counted);
+
+/* What `samples` has of the tile's channels, at the positions from `begin` up to `end`. */
+prefetch_rows prefetch_tile(const tile *piece, const ffl_samples *samples, int64_t begin,
+                            int64_t end);
 
 /* Writes the positions from `begin` up to `end`, if any, and may change them in the tile. */
-void VARIANT(write_tile)(const tile *piece, const ffl_output *to, int64_t begin, int64_t end,
-                         ffl_counters *counted);
+void write_tile(const tile *piece, const ffl_output *to, int64_t begin, int64_t end,
+                ffl_counters *counted);
 
 #endif
