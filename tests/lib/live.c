@@ -156,6 +156,84 @@ START_TEST(changes_to_a_filter_that_meets_the_history)
         free(in.data);
 }
 
+#define POSES 40
+#define POSE_FRAMES ((size_t)960)
+#define HALL_TAPS ((size_t)48000)
+
+static values steady(size_t frames)
+{
+    const values signal = silence(frames, 1);
+
+    for (size_t i = 0; i < frames; i++)
+        signal.data[i] = 1;
+    return signal;
+}
+
+static fftflow_stage *two_taps(size_t place, double first, double last)
+{
+    const values taps = silence(HALL_TAPS, 1);
+
+    taps.data[place] = first;
+    taps.data[HALL_TAPS - 1] = last;
+
+    fftflow_stage *stage = convolve_stage(taps, "crossfade 10 block-size 192");
+    free(taps.data);
+    return stage;
+}
+
+static double largest_step_in(values signal)
+{
+    double largest = 0;
+
+    for (size_t i = 1; i < signal.frames; i++)
+        largest = fmax(largest, fabs(signal.data[i] - signal.data[i - 1]));
+    return largest;
+}
+
+/* Under a steady signal the first tap gives the whole part of the output, and the last the rest. */
+START_TEST(hears_each_head_at_once_and_the_latest_tail_in_the_end)
+{
+    const values signal = steady(HALL_TAPS + (POSES + 20) * POSE_FRAMES);
+    const values posed = part_of(signal, HALL_TAPS, signal.frames - HALL_TAPS);
+    fftflow_chain *chain = playing(FFTFLOW_PACE_CALLBACK, 1, two_taps(0, 1, 0.005), NULL);
+
+    play_in_place(chain, part_of(signal, 0, HALL_TAPS));
+    for (size_t pose = 0; pose < POSES; pose++) {
+        const values heard_now = part_of(posed, pose * POSE_FRAMES, POSE_FRAMES);
+        const double level = (double)pose + 2;
+
+        update(chain, two_taps(0, level, 0.005 * level));
+        play_in_place(chain, heard_now);
+        ck_assert_double_gt(heard_now.data[480], level);
+        ck_assert_double_lt(heard_now.data[480], 1.0051 * level);
+    }
+    play_in_place(chain, part_of(posed, POSES * POSE_FRAMES, 20 * POSE_FRAMES));
+    ck_assert_double_eq_tol(posed.data[posed.frames - 1], 1.005 * (POSES + 1), 1e-4);
+    ck_assert_double_le(largest_step_in(posed), 1.1 / 480);
+    fftflow_chain_free(chain);
+    free(signal.data);
+}
+
+/* With the head of one and the tail of the other, the sound would stop or be doubled. */
+START_TEST(changes_whole_where_a_peak_lies_late)
+{
+    const values signal = steady(HALL_TAPS + 40 * POSE_FRAMES);
+    const values changing = part_of(signal, HALL_TAPS, 40 * POSE_FRAMES);
+    const size_t places[] = {10, 9000, 20};
+    fftflow_chain *chain = playing(FFTFLOW_PACE_CALLBACK, 1, two_taps(0, 1, 1e-9), NULL);
+
+    play_in_place(chain, part_of(signal, 0, HALL_TAPS));
+    for (size_t i = 0; i < 40; i++) {
+        if (i < 3)
+            update(chain, two_taps(places[i], 1, 1e-9));
+        play_in_place(chain, part_of(changing, i * POSE_FRAMES, POSE_FRAMES));
+    }
+    ck_assert_double_eq_tol(changing.data[0], 1, 1e-5);
+    ck_assert_double_le(largest_step_in(changing), 1e-5);
+    fftflow_chain_free(chain);
+    free(signal.data);
+}
+
 START_TEST(keeps_more_history_once_the_filter_is_longer)
 {
     const values in = noise(40000, 1, 1);
@@ -189,22 +267,18 @@ static const struct {
 
 START_TEST(makes_no_step_under_a_steady_signal)
 {
-    const values signal = silence(100 * BLOCK, 1);
+    const values signal = steady(100 * BLOCK);
     const size_t change = 20 * BLOCK;
     fftflow_stage *stage = stage_of("convolve", "taps 1 block-size 64");
     fftflow_chain *chain = playing(FFTFLOW_PACE_CALLBACK, 1, stage, NULL);
-    double largest_step = 0;
 
-    for (size_t i = 0; i < signal.frames; i++)
-        signal.data[i] = 1;
     play_in_place(chain, part_of(signal, 0, change));
     update(chain, stage_of("convolve", glides[_i].settings));
     play_in_place(chain, part_of(signal, change, signal.frames - change));
-    for (size_t i = 1; i < signal.frames; i++)
-        largest_step = fmax(largest_step, fabs(signal.data[i] - signal.data[i - 1]));
     ck_assert_double_eq_tol(signal.data[change - 1], 1, 1e-6);
     ck_assert_double_eq_tol(signal.data[change + glides[_i].frames], glides[_i].gain, 1e-6);
-    ck_assert_double_le(largest_step, 1.01 * (1 - glides[_i].gain) / (double)glides[_i].frames);
+    ck_assert_double_le(largest_step_in(signal),
+                        1.01 * (1 - glides[_i].gain) / (double)glides[_i].frames);
     fftflow_chain_free(chain);
     free(signal.data);
 }
@@ -316,6 +390,8 @@ Suite *test_suite(void)
     add_test(suite, gives_a_round_trip_a_window_less_a_hop_late, 1);
     add_test(suite, reports_the_latency_that_it_has, 2);
     add_test(suite, changes_to_a_filter_that_meets_the_history, 4 * COUNT(changes));
+    add_test(suite, hears_each_head_at_once_and_the_latest_tail_in_the_end, 1);
+    add_test(suite, changes_whole_where_a_peak_lies_late, 1);
     add_test(suite, keeps_more_history_once_the_filter_is_longer, 1);
     add_test(suite, makes_no_step_under_a_steady_signal, COUNT(glides));
     add_test(suite, applies_a_change_before_the_first_sample_unfaded, 1);

@@ -30,14 +30,24 @@ typedef struct ffl_convolve {
     ffl_convolver *_Atomic waiting;
     ffl_convolver *_Atomic retired;
 
-    /* These belong to the stream. */
-    ffl_convolver *current;
-    ffl_convolver *next; /* warming up, or fading in */
+    /* These belong to the stream. The tail follows the head, and skips those that it is late for.
+     */
+    ffl_convolver *current; /* whose head is heard */
+    ffl_convolver *next;    /* whose head is fading in, or waits for its tail */
+    ffl_convolver *tail;
+    ffl_convolver *next_tail; /* catching up, or fading in */
     ffl_levels levels;
 } ffl_convolve;
 
 /* Brings the node's latency, tail and ringing up to date. */
 void ffl_convolve_measure(ffl_convolve *self);
+
+/* Whether the stream has a use for it. */
+static inline bool ffl_convolve_uses(const ffl_convolve *self, const ffl_convolver *convolver)
+{
+    return convolver == self->current || convolver == self->next || convolver == self->tail ||
+           convolver == self->next_tail;
+}
 
 /* Frees the convolvers that the stream is done with. Not for a thread that must not wait. */
 void ffl_convolve_free_retired(ffl_convolve *self);

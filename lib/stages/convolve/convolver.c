@@ -79,12 +79,14 @@ static fftflow_status reserve_sections(ffl_convolver *self, const ffl_filter *fi
     for (int i = 0; i < self->section_count; i++)
         FFL_TRY(ffl_section_reserve(&self->sections[i], filter, lead, step_frames, runtime,
                                     &self->arena));
-    ffl_arena_reserve_ring(&self->arena, &self->wet, filter->output_rows,
+    ffl_arena_reserve_ring(&self->arena, &self->head.ring, filter->output_rows,
+                           step_frames + 2 * block, runtime->precision);
+    if (self->section_count == 1)
+        return FFTFLOW_OK;
+    ffl_arena_reserve_ring(&self->arena, &self->tail.ring, filter->output_rows,
                            step_frames + 2 * block + last_section(self)->offset,
                            runtime->precision);
-    if (self->section_count > 1)
-        ffl_arena_reserve_ring(&self->arena, &self->preview, filter->output_rows, block,
-                               runtime->precision);
+    self->peaks_late = 2 * (lead + filter->latest_arrival) > self->sections[1].offset;
     return FFTFLOW_OK;
 }
 
@@ -108,7 +110,7 @@ fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, ffl_joi
     ffl_arena_reserve(&self->arena, &self->filters, join->filter_bytes);
     ffl_arena_reserve(&self->arena, &self->scratch, join->scratch_bytes);
     if (fades_in)
-        ffl_arena_reserve_ring(&self->arena, &self->wet, filter->output_rows,
+        ffl_arena_reserve_ring(&self->arena, &self->head.ring, filter->output_rows,
                                node->out->step_frames, runtime->precision);
     return FFTFLOW_OK;
 }
@@ -138,7 +140,7 @@ static fftflow_status load_taps(ffl_convolver *self, const ffl_filter *filter,
 
 bool ffl_convolver_can_reload(const ffl_convolver *convolver, const ffl_filter *filter)
 {
-    return convolver->loader.queue && convolver->wet.data &&
+    return convolver->loader.queue && convolver->head.ring.data &&
            memcmp(&convolver->shape, &filter->on_device, sizeof convolver->shape) == 0;
 }
 
@@ -193,7 +195,7 @@ void ffl_convolver_free(ffl_convolver *convolver)
 
 bool ffl_convolver_writes_directly(const ffl_convolver *convolver, const ffl_node *node)
 {
-    return convolver->join || (convolver->section_count == 1 && node->out->lookahead > 0);
+    return convolver->join || node->out->lookahead > 0;
 }
 
 int64_t ffl_convolver_reach(const ffl_convolver *convolver)
@@ -214,61 +216,62 @@ int64_t ffl_convolver_smooth_start(const ffl_convolver *convolver, int64_t frame
            convolver->delay;
 }
 
-void ffl_convolver_seek(ffl_convolver *convolver, int64_t frame)
+void ffl_convolver_seek_head(ffl_convolver *convolver, int64_t frame)
 {
-    convolver->begin = frame;
-    convolver->cleared = frame;
+    convolver->head.begin = frame;
     convolver->time = 0;
-    for (int i = 0; i < convolver->section_count; i++)
+    if (!convolver->join)
+        ffl_section_seek(&convolver->sections[0], frame + convolver->delay);
+}
+
+void ffl_convolver_seek_tail(ffl_convolver *convolver, int64_t frame)
+{
+    convolver->tail.begin = frame;
+    convolver->cleared = frame;
+    for (int i = 1; i < convolver->section_count; i++)
         ffl_section_seek(&convolver->sections[i], frame + convolver->delay);
 }
 
-static ffl_section_io section_io(const ffl_convolver *self, const ffl_node *node)
+static ffl_section_io section_io(const ffl_convolver *self, const ffl_part_output *part,
+                                 const ffl_node *node)
 {
     return (ffl_section_io){.runtime = node->runtime,
                             .input = ffl_link_source(node->in),
-                            .output = self->wet,
+                            .output = part->ring,
                             .delay = self->delay,
-                            .begin = ffl_max(self->begin, node->out->written),
+                            .begin = ffl_max(part->begin, node->out->written),
                             .scale = 1,
-                            .accumulates = self->section_count > 1};
+                            .accumulates = part == &self->tail};
 }
 
-/* Zeroes `wet` as far as any section writes at `time`. */
+/* Zeroes the tail's ring as far as any section writes at `time`. */
 static fftflow_status clear_ahead(ffl_convolver *self, const ffl_node *node, int64_t time)
 {
     const ffl_section *last = last_section(self);
     const int64_t from = self->cleared;
     const int64_t end = time / last->block * last->block + last->offset - self->delay;
 
-    if (self->section_count == 1 || end <= from)
+    if (end <= from)
         return FFTFLOW_OK;
     self->cleared = end;
-    return FFL_RUN(node->runtime, FFL_OP_MIX, .mix = {self->wet, from, end - from});
+    return FFL_RUN(node->runtime, FFL_OP_MIX, .mix = {self->tail.ring, from, end - from});
 }
 
-/* The later sections are a block ahead, so a block that is part full lacks only the first. */
-static fftflow_status preview(ffl_convolver *self, ffl_section_io io, int64_t end)
+/* Moves `time` over the whole blocks that `frame` needs, and says whether it needs a part too. */
+static bool move_time(ffl_convolver *self, const ffl_node *node, int64_t frame)
 {
-    const int64_t begin = ffl_max(io.begin, self->time - self->delay);
+    const int64_t block = self->sections[0].block;
+    const int64_t time = ffl_round_up(frame + self->delay, block);
+    const bool is_partial = time > node->in->written && !node->in->has_ended;
 
-    if (begin >= end)
-        return FFTFLOW_OK;
-    if (!io.accumulates)
-        return ffl_section_preview(&self->sections[0], &io);
-    /* The frames from `end` on will be added to again, so they must not reach `wet` now. */
-    io.output = self->preview;
-    io.accumulates = false;
-    FFL_TRY(ffl_section_preview(&self->sections[0], &io));
-    return FFL_RUN(
-        io.runtime, FFL_OP_MIX,
-        .mix = {self->wet, begin, end - begin, {1}, {self->preview, begin, end}, begin, {1}});
+    self->time = ffl_max(self->time, is_partial ? time - block : time);
+    return is_partial;
 }
 
 static fftflow_status advance_join(const ffl_convolver *self, const ffl_node *node, int64_t frame,
                                    ffl_output to, double scale)
 {
-    const int64_t begin = ffl_max(self->begin, node->out->written);
+    const int64_t begin = ffl_max(self->head.begin, node->out->written);
 
     if (begin >= frame)
         return FFTFLOW_OK;
@@ -287,35 +290,56 @@ static fftflow_status advance_join(const ffl_convolver *self, const ffl_node *no
             .counters = node->runtime->counters});
 }
 
-fftflow_status ffl_convolver_advance(ffl_convolver *convolver, const ffl_node *node, int64_t frame,
-                                     const ffl_output *direct, double scale)
+fftflow_status ffl_convolver_advance_head(ffl_convolver *convolver, const ffl_node *node,
+                                          int64_t frame, const ffl_output *direct, double scale)
 {
     if (convolver->join)
-        return advance_join(convolver, node, frame, direct ? *direct : (ffl_output){convolver->wet},
-                            scale);
+        return advance_join(convolver, node, frame,
+                            direct ? *direct : (ffl_output){convolver->head.ring}, scale);
 
-    const int64_t block = convolver->sections[0].block;
-    const int64_t time = ffl_round_up(frame + convolver->delay, block);
-    const bool is_partial = time > node->in->written && !node->in->has_ended;
-    ffl_section_io io = section_io(convolver, node);
+    const bool is_partial = move_time(convolver, node, frame);
+    ffl_section_io io = section_io(convolver, &convolver->head, node);
 
     if (direct) {
         io.output = direct->ring;
         io.scale = scale;
     }
-    convolver->time = ffl_max(convolver->time, is_partial ? time - block : time);
-    FFL_TRY(clear_ahead(convolver, node, convolver->time));
-    for (int i = 0; i < convolver->section_count; i++)
-        FFL_TRY(ffl_section_advance(&convolver->sections[i], &io, convolver->time));
-    return is_partial ? preview(convolver, io, frame) : FFTFLOW_OK;
+    FFL_TRY(ffl_section_advance(&convolver->sections[0], &io, convolver->time));
+    if (is_partial && ffl_max(io.begin, convolver->time - convolver->delay) < frame)
+        return ffl_section_preview(&convolver->sections[0], &io);
+    return FFTFLOW_OK;
 }
 
-fftflow_status ffl_convolver_work_ahead(ffl_convolver *convolver, const ffl_node *node)
+/* The later sections are a block ahead, so they have no need of one that is part full. */
+fftflow_status ffl_convolver_advance_tail(ffl_convolver *convolver, const ffl_node *node,
+                                          int64_t frame)
 {
-    const ffl_section_io io = section_io(convolver, node);
+    const ffl_section_io io = section_io(convolver, &convolver->tail, node);
 
+    if (convolver->section_count <= 1)
+        return FFTFLOW_OK;
+    move_time(convolver, node, frame);
+    FFL_TRY(clear_ahead(convolver, node, convolver->time));
+    for (int i = 1; i < convolver->section_count; i++)
+        FFL_TRY(ffl_section_advance(&convolver->sections[i], &io, convolver->time));
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_convolver_prepare_head(ffl_convolver *convolver, const ffl_node *node)
+{
+    const ffl_section_io io = section_io(convolver, &convolver->head, node);
+
+    return ffl_section_work_ahead(&convolver->sections[0], &io, convolver->time);
+}
+
+fftflow_status ffl_convolver_prepare_tail(ffl_convolver *convolver, const ffl_node *node)
+{
+    const ffl_section_io io = section_io(convolver, &convolver->tail, node);
+
+    if (convolver->section_count <= 1)
+        return FFTFLOW_OK;
     FFL_TRY(clear_ahead(convolver, node, convolver->time + convolver->sections[0].block));
-    for (int i = 0; i < convolver->section_count; i++)
+    for (int i = 1; i < convolver->section_count; i++)
         FFL_TRY(ffl_section_work_ahead(&convolver->sections[i], &io, convolver->time));
     return FFTFLOW_OK;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * One filter on the device: a join, or else sections of growing block size, and the ring that they
- * add up in.
+ * One filter on the device: a join, or else sections of growing block size. Its head is the join
+ * or the first section, and its tail the later sections. The two are run apart, since a head can
+ * start at any block, and a tail must first catch up with the input.
  */
 #ifndef FFL_CONVOLVE_CONVOLVER_H
 #define FFL_CONVOLVE_CONVOLVER_H
@@ -9,6 +10,11 @@
 #include "stages/convolve/section.h"
 
 #define FFL_MAX_SECTIONS 8
+
+typedef struct ffl_part_output {
+    ffl_ring ring;
+    int64_t begin; /* the first output frame that it gives */
+} ffl_part_output;
 
 typedef struct ffl_convolver {
     ffl_arena arena;
@@ -21,10 +27,11 @@ typedef struct ffl_convolver {
     int64_t taps;  /* those included */
     int64_t delay; /* the result at time t is output frame t - delay */
 
-    ffl_ring wet;
-    ffl_ring preview; /* a block that is part full, on its way into `wet` */
-    int64_t begin;    /* the first output frame that it gives */
-    int64_t cleared;  /* `wet` is ready to be added to before this frame */
+    bool peaks_late; /* its head is no likeness of the whole */
+
+    ffl_part_output head;
+    ffl_part_output tail; /* with no ring where there is no later section */
+    int64_t cleared;      /* the tail's ring is ready to be added to before this frame */
     int64_t time;
 
     /* These are kept only for a filter that came from the device. */
@@ -45,7 +52,7 @@ int64_t ffl_convolver_choose_block(const ffl_filter *filter, const ffl_runtime *
 
 /*
  * Lays it out and reserves its memory. It takes over `join`, which may be NULL. A join gets no
- * `wet` unless it `fades_in`. On failure, still free `*convolver`.
+ * ring unless it `fades_in`. On failure, still free `*convolver`.
  */
 fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, ffl_join *join,
                                  bool fades_in, const ffl_node *node, ffl_convolver **convolver);
@@ -67,25 +74,31 @@ fftflow_status ffl_convolver_reload(ffl_convolver *convolver, const ffl_filter *
 /* Waits for `last_used`. */
 void ffl_convolver_free(ffl_convolver *convolver);
 
-/* Whether it can be given a ring to write `direct` to. */
+/* Whether its head can be given a ring to write `direct` to. */
 bool ffl_convolver_writes_directly(const ffl_convolver *convolver, const ffl_node *node);
 
 /* How far behind the newest whole block it reads its input. */
 int64_t ffl_convolver_reach(const ffl_convolver *convolver);
 
-/* The first output frame from `frame` on that it can give with no burst of work. */
+/* The first output frame from `frame` on that its tail can give with no burst of work. */
 int64_t ffl_convolver_smooth_start(const ffl_convolver *convolver, int64_t frame);
 
-/* Starts anew at an output frame, with whatever input came before it. */
-void ffl_convolver_seek(ffl_convolver *convolver, int64_t frame);
+/* These start anew at an output frame, with whatever input came before it. */
+void ffl_convolver_seek_head(ffl_convolver *convolver, int64_t frame);
+void ffl_convolver_seek_tail(ffl_convolver *convolver, int64_t frame);
 
 /*
- * Completes the output before `frame` in `wet`, or `direct` in its place, times `scale`. Where
- * `frame` lies in a block of input that is only part full, the node must give all before it in this
- * step.
+ * These complete the output before `frame` in their ring. The head's may go `direct` in its place,
+ * times `scale`. Where `frame` lies in a block of input that is only part full, the node must give
+ * all before it in this step.
  */
-fftflow_status ffl_convolver_advance(ffl_convolver *convolver, const ffl_node *node, int64_t frame,
-                                     const ffl_output *direct, double scale);
-fftflow_status ffl_convolver_work_ahead(ffl_convolver *convolver, const ffl_node *node);
+fftflow_status ffl_convolver_advance_head(ffl_convolver *convolver, const ffl_node *node,
+                                          int64_t frame, const ffl_output *direct, double scale);
+fftflow_status ffl_convolver_advance_tail(ffl_convolver *convolver, const ffl_node *node,
+                                          int64_t frame);
+
+/* These do the share of later work that falls to the latest advance. */
+fftflow_status ffl_convolver_prepare_head(ffl_convolver *convolver, const ffl_node *node);
+fftflow_status ffl_convolver_prepare_tail(ffl_convolver *convolver, const ffl_node *node);
 
 #endif

@@ -14,6 +14,8 @@
 #define SAME_RATE 1e-9
 /* A complex channel is its real part, its imaginary part, and that negated. */
 #define COMPLEX_KERNELS 3
+/* A tap stands out with this many times the mean power of its path, which noise does not reach. */
+#define ARRIVAL_POWER 30
 
 /* An array of the filter. Part 0 is the whole filter's, and the rest are single paths'. */
 typedef struct ffl_filter_part {
@@ -153,6 +155,10 @@ static void add_path(builder *build, const ffl_filter_part *part, int64_t channe
         add_route(build->filter, input, row, kernel + is_q);
     }
     build->energy += scan->energy;
+    if (scan->peak_squared * (double)scan->length > ARRIVAL_POWER * scan->energy)
+        build->filter->latest_arrival =
+            ffl_max(build->filter->latest_arrival,
+                    build->filter->kernels[kernel].begin + scan->peak_position);
     if (scan->peak_squared > build->peak_squared) {
         build->peak_squared = scan->peak_squared;
         build->peak_part = part;

@@ -36,9 +36,10 @@ typedef struct ffl_filter {
     int64_t input_rows;
     int64_t output_rows;
     bool gives_iq;
-    int64_t length;        /* from time zero, trailing zeros included */
-    int64_t pre_ring;      /* taps before time zero */
-    int64_t peak_position; /* of the largest tap, or the centre where its channel is symmetric */
+    int64_t length;         /* from time zero, trailing zeros included */
+    int64_t pre_ring;       /* taps before time zero */
+    int64_t peak_position;  /* of the largest tap, or the centre where its channel is symmetric */
+    int64_t latest_arrival; /* of the paths whose largest tap stands out, the latest such tap */
     double scale;
     ffl_filter_shape on_device;
     void *cuda_stream;

@@ -133,7 +133,9 @@ static fftflow_status convolve_reserve(ffl_node *node)
     node->in->history = self->current->history;
     self->history = self->current->history;
     node->own_bytes = ffl_convolver_bytes(self->current);
-    ffl_convolver_seek(self->current, 0);
+    self->tail = self->current;
+    ffl_convolver_seek_head(self->current, 0);
+    ffl_convolver_seek_tail(self->current, 0);
     ffl_convolve_measure(self);
     return FFTFLOW_OK;
 }
@@ -178,11 +180,17 @@ void ffl_convolve_free_retired(ffl_convolve *self)
 static void convolve_destroy(ffl_node *node)
 {
     ffl_convolve *self = (ffl_convolve *)node;
+    ffl_convolver **const places[] = {&self->next_tail, &self->tail, &self->next, &self->current};
 
     ffl_convolve_free_retired(self);
     ffl_convolver_free(self->waiting);
-    ffl_convolver_free(self->next);
-    ffl_convolver_free(self->current);
+    for (size_t i = 0; i < FFL_COUNT(places); i++) {
+        ffl_convolver *convolver = *places[i];
+
+        *places[i] = NULL;
+        if (!ffl_convolve_uses(self, convolver))
+            ffl_convolver_free(convolver);
+    }
     ffl_join_free(self->first_join);
     ffl_filter_free(&self->first_filter);
     fftflow_stage_free(self->settings);

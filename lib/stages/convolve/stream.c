@@ -7,6 +7,8 @@
 #include "stages/joining.h"
 
 #define GLIDE_SECONDS 0.01
+/* Where a head begins while it waits for its tail. */
+#define NOT_YET (INT64_MAX / 4)
 
 /* A later convolver's is never the smaller. */
 static int64_t running_delay(const ffl_convolve *self)
@@ -27,26 +29,46 @@ void ffl_convolve_measure(ffl_convolve *self)
     if (node->in->has_ended)
         return;
     node->latency = node->block_frames + running_delay(self);
-    node->ringing = ffl_max(ringing(self->current), ringing(self->next));
+    node->ringing = ffl_max(ffl_max(ringing(self->current), ringing(self->next)),
+                            ffl_max(ringing(self->tail), ringing(self->next_tail)));
     node->tail = self->keeps_tail ? node->ringing : 0;
 }
 
-/* Makes `next` the only convolver. */
-static fftflow_status complete_change(ffl_convolve *self)
+/* Puts `*next` in the place of `*current`, which is retired unless its other part is in use. */
+static fftflow_status replace(ffl_convolve *self, ffl_convolver **current, ffl_convolver **next)
 {
-    ffl_convolver *old = self->current;
+    ffl_convolver *old = *current;
     /* The next update may reload one whose filter came from the device. */
     const bool is_kept = old->loader.queue || ffl_runtime_is_live(self->node.runtime);
 
     FFL_TRY(FFL_ON(self->node.runtime->queue, record, old->last_used));
-    self->current = self->next;
-    self->next = NULL;
+    *current = *next;
+    *next = NULL;
     ffl_convolve_measure(self);
+    if (ffl_convolve_uses(self, old))
+        return FFTFLOW_OK;
     old->next_retired = self->retired;
     while (!atomic_compare_exchange_weak(&self->retired, &old->next_retired, old)) {
     }
     if (!is_kept)
         ffl_convolve_free_retired(self);
+    return FFTFLOW_OK;
+}
+
+/* Makes the newest convolver the only one, at the start of a stream. */
+static fftflow_status start_afresh(ffl_convolve *self)
+{
+    if (self->next)
+        FFL_TRY(replace(self, &self->current, &self->next));
+    if (self->next_tail)
+        FFL_TRY(replace(self, &self->tail, &self->next_tail));
+    if (self->tail != self->current) {
+        self->next_tail = self->current;
+        FFL_TRY(replace(self, &self->tail, &self->next_tail));
+    }
+    ffl_convolver_seek_head(self->current, 0);
+    ffl_convolver_seek_tail(self->current, 0);
+    ffl_convolve_measure(self);
     return FFTFLOW_OK;
 }
 
@@ -90,20 +112,34 @@ static fftflow_status begin_change(ffl_convolve *self)
 {
     const ffl_node *node = &self->node;
     ffl_convolver *next = self->next;
-    const int64_t frame = node->out->written;
+    /* One filter's head with another's tail would then pass what both stop, or drop a sound. */
+    const bool changes_whole = next->peaks_late || self->current->peaks_late;
 
     if (next->loader.queue)
         FFL_TRY(FFL_ON(node->runtime->queue, await, next->last_used));
     if (next->history > node->in->history)
         FFL_TRY(lengthen_history(self));
-    if (node->in->written == 0) {
-        ffl_convolver_seek(next, 0);
-        return complete_change(self);
-    }
-    ffl_convolver_seek(
-        next, ffl_runtime_is_live(node->runtime) ? ffl_convolver_smooth_start(next, frame) : frame);
+    if (node->in->written == 0)
+        return start_afresh(self);
+    ffl_convolver_seek_head(next, changes_whole ? NOT_YET : node->out->written);
     ffl_convolve_measure(self);
     return FFTFLOW_OK;
+}
+
+/* Starts the tail on its way to the newest head's filter, unless it is there or on another way. */
+static void follow_head(ffl_convolve *self)
+{
+    ffl_convolver *newest = self->next ? self->next : self->current;
+    int64_t frame = self->node.out->written;
+
+    if (self->next_tail || self->tail == newest)
+        return;
+    if (ffl_runtime_is_live(self->node.runtime))
+        frame = ffl_convolver_smooth_start(newest, frame);
+    if (newest->head.begin == NOT_YET)
+        ffl_convolver_seek_head(newest, frame);
+    ffl_convolver_seek_tail(newest, frame);
+    self->next_tail = newest;
 }
 
 /* Only a join can, and only while it alone reads the input, and reads all of it. */
@@ -131,6 +167,7 @@ fftflow_status ffl_convolve_poll(ffl_node *node)
         self->next = atomic_exchange(&self->waiting, NULL);
         FFL_TRY(begin_change(self));
     }
+    follow_head(self);
     node->in->is_read_in_place = can_read_in_place(self);
     node->out->is_written_in_place =
         node->in->is_read_in_place && self->current->join->writes_in_place;
@@ -165,23 +202,78 @@ static fftflow_status mix(const ffl_node *node, int64_t begin, int64_t end, ffl_
                    .mix = {node->out->ring, begin, end - begin, keep, from, begin, add});
 }
 
-static ffl_ring_source wet_of(const ffl_convolver *convolver)
+static ffl_ring_source source_of(const ffl_part_output *part)
 {
-    return (ffl_ring_source){convolver->wet, convolver->begin, INT64_MAX};
+    return (ffl_ring_source){part->ring, part->begin, INT64_MAX};
 }
 
-static fftflow_status fade_in_next(ffl_convolve *self, int64_t begin, int64_t end, double scale)
-{
-    const ffl_convolver *next = self->next;
-    const int64_t fade_begin = ffl_clamp(next->begin, begin, end);
-    const int64_t fade_end = ffl_clamp(next->begin + next->fade_frames, begin, end);
-    const double slope = 1 / (double)(next->fade_frames + 1);
-    const double share = (double)(fade_begin - next->begin + 1) * slope;
+/* What falls within a step of the fade to a new head or tail. */
+typedef struct fade {
+    int64_t begin;
+    int64_t end;
+    ffl_ramp share; /* of the new one */
+    bool is_over;
+} fade;
 
-    FFL_TRY(mix(&self->node, fade_begin, fade_end, (ffl_ramp){1 - share, -slope}, wet_of(next),
-                (ffl_ramp){scale * share, scale * slope}));
-    FFL_TRY(mix(&self->node, fade_end, end, (ffl_ramp){0}, wet_of(next), (ffl_ramp){scale}));
-    return end >= next->begin + next->fade_frames ? complete_change(self) : FFTFLOW_OK;
+static fade fade_within(const ffl_part_output *part, int64_t frames, int64_t begin, int64_t end)
+{
+    const int64_t first = ffl_clamp(part->begin, begin, end);
+    const double slope = 1 / (double)(frames + 1);
+
+    return (fade){first,
+                  ffl_clamp(part->begin + frames, begin, end),
+                  {(double)(first - part->begin + 1) * slope, slope},
+                  begin < end && end >= part->begin + frames};
+}
+
+static ffl_ramp rising(ffl_ramp share, double scale)
+{
+    return (ffl_ramp){scale * share.start, scale * share.slope};
+}
+
+static ffl_ramp falling(ffl_ramp share, double scale)
+{
+    return (ffl_ramp){scale * (1 - share.start), -scale * share.slope};
+}
+
+static fftflow_status fade_in_head(ffl_convolve *self, int64_t reach, int64_t end, double scale)
+{
+    const ffl_node *node = &self->node;
+    ffl_convolver *next = self->next;
+    const fade change = fade_within(&next->head, next->fade_frames, node->out->written, end);
+
+    FFL_TRY(ffl_convolver_advance_head(next, node, reach, NULL, 1));
+    FFL_TRY(mix(node, change.begin, change.end, falling(change.share, 1), source_of(&next->head),
+                rising(change.share, scale)));
+    FFL_TRY(mix(node, change.end, end, (ffl_ramp){0}, source_of(&next->head), (ffl_ramp){scale}));
+    return change.is_over ? replace(self, &self->current, &self->next) : FFTFLOW_OK;
+}
+
+static fftflow_status add_tail(const ffl_node *node, const ffl_convolver *convolver, int64_t begin,
+                               int64_t end, ffl_ramp level)
+{
+    if (convolver->section_count <= 1)
+        return FFTFLOW_OK;
+    return mix(node, begin, end, (ffl_ramp){1}, source_of(&convolver->tail), level);
+}
+
+static fftflow_status add_tails(ffl_convolve *self, int64_t reach, int64_t end, double scale)
+{
+    const ffl_node *node = &self->node;
+    const int64_t begin = node->out->written;
+    ffl_convolver *next = self->next_tail;
+
+    FFL_TRY(ffl_convolver_advance_tail(self->tail, node, reach));
+    if (!next)
+        return add_tail(node, self->tail, begin, end, (ffl_ramp){scale});
+
+    const fade change = fade_within(&next->tail, next->fade_frames, begin, end);
+    FFL_TRY(ffl_convolver_advance_tail(next, node, reach));
+    FFL_TRY(add_tail(node, self->tail, begin, change.begin, (ffl_ramp){scale}));
+    FFL_TRY(add_tail(node, self->tail, change.begin, change.end, falling(change.share, scale)));
+    FFL_TRY(add_tail(node, next, change.begin, change.end, rising(change.share, scale)));
+    FFL_TRY(add_tail(node, next, change.end, end, (ffl_ramp){scale}));
+    return change.is_over ? replace(self, &self->tail, &self->next_tail) : FFTFLOW_OK;
 }
 
 /*
@@ -199,15 +291,15 @@ static fftflow_status write_wet(ffl_convolve *self, int64_t reach, int64_t end, 
         const ffl_output to = join && is_final && !self->next
                                   ? ffl_link_write(node->out, join, begin, end)
                                   : (ffl_output){node->out->ring};
-        FFL_TRY(ffl_convolver_advance(self->current, node, reach, &to, scale));
+        FFL_TRY(ffl_convolver_advance_head(self->current, node, reach, &to, scale));
     } else {
-        FFL_TRY(ffl_convolver_advance(self->current, node, reach, NULL, 1));
-        FFL_TRY(mix(node, begin, end, (ffl_ramp){0}, wet_of(self->current), (ffl_ramp){scale}));
+        FFL_TRY(ffl_convolver_advance_head(self->current, node, reach, NULL, 1));
+        FFL_TRY(mix(node, begin, end, (ffl_ramp){0}, source_of(&self->current->head),
+                    (ffl_ramp){scale}));
     }
-    if (!self->next)
-        return FFTFLOW_OK;
-    FFL_TRY(ffl_convolver_advance(self->next, node, reach, NULL, 1));
-    return begin < end ? fade_in_next(self, begin, end, scale) : FFTFLOW_OK;
+    if (self->next)
+        FFL_TRY(fade_in_head(self, reach, end, scale));
+    return add_tails(self, reach, end, scale);
 }
 
 fftflow_status ffl_convolve_run(ffl_node *node, int64_t *frames)
@@ -254,17 +346,14 @@ fftflow_status ffl_convolve_run_ahead(ffl_node *node)
     /* Whole jobs are the cheaper where nobody minds when they are done. */
     if (!ffl_runtime_is_live(self->node.runtime))
         return FFTFLOW_OK;
-    FFL_TRY(ffl_convolver_work_ahead(self->current, node));
-    return self->next ? ffl_convolver_work_ahead(self->next, node) : FFTFLOW_OK;
+    FFL_TRY(ffl_convolver_prepare_head(self->current, node));
+    if (self->next)
+        FFL_TRY(ffl_convolver_prepare_head(self->next, node));
+    FFL_TRY(ffl_convolver_prepare_tail(self->tail, node));
+    return self->next_tail ? ffl_convolver_prepare_tail(self->next_tail, node) : FFTFLOW_OK;
 }
 
 fftflow_status ffl_convolve_reset(ffl_node *node)
 {
-    ffl_convolve *self = (ffl_convolve *)node;
-
-    if (self->next)
-        FFL_TRY(complete_change(self));
-    ffl_convolver_seek(self->current, 0);
-    ffl_convolve_measure(self);
-    return FFTFLOW_OK;
+    return start_afresh((ffl_convolve *)node);
 }
