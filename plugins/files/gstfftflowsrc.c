@@ -8,8 +8,8 @@
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
 #include "base/gstfftflowmetadata.h"
+#include "base/gstfftflowspeakers.h"
 #include "files/gstfftflowfiles.h"
-#include "files/gstfftflowspeakers.h"
 
 #define FIELD(name) offsetof(GstFftflowSrc, name)
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "files/gstfftflowspeakers.h"
+#include "base/gstfftflowspeakers.h"
 
 #include <string.h>
 
