@@ -16,6 +16,7 @@ struct fftflow_array {
     atomic_int references;
     fftflow_array_info info;
     void *data;
+    ffl_array_extras extras;
     char name[];
 };
 
@@ -74,6 +75,7 @@ fftflow_status ffl_array_adopt(const fftflow_array_info *info, void *data, fftfl
     atomic_init(&made->references, 1);
     made->info = *info;
     made->data = data;
+    made->extras = (ffl_array_extras){0};
     made->info.data = info->on_device ? info->data : data;
     made->info.name = memcpy(made->name, name, name_size);
     return FFTFLOW_OK;
@@ -108,12 +110,34 @@ fftflow_array *fftflow_array_ref(fftflow_array *array)
     return array;
 }
 
-void fftflow_array_unref(fftflow_array *array)
+static bool was_last_reference(fftflow_array *array)
 {
-    if (!array || atomic_fetch_sub(&array->references, 1) > 1)
-        return;
+    return array && atomic_fetch_sub(&array->references, 1) == 1;
+}
+
+static void free_array(fftflow_array *array)
+{
+    free(array->extras.paths);
+    free(array->extras.positions);
     free(array->data);
     free(array);
+}
+
+void fftflow_array_unref(fftflow_array *array)
+{
+    if (!was_last_reference(array))
+        return;
+    /* The taps of a path have no paths of their own. */
+    for (int64_t i = 0; i < array->extras.path_count; i++) {
+        if (was_last_reference(array->extras.paths[i].taps))
+            free_array(array->extras.paths[i].taps);
+    }
+    free_array(array);
+}
+
+ffl_array_extras *ffl_array_get_extras(fftflow_array *array)
+{
+    return &array->extras;
 }
 
 const fftflow_array_info *fftflow_array_get_info(const fftflow_array *array)

@@ -8,6 +8,30 @@
 /* As fftflow_array_new(), but takes `data`, from malloc(), for info->data, even on failure. */
 fftflow_status ffl_array_adopt(const fftflow_array_info *info, void *data, fftflow_array **array);
 
+/* One channel of taps, from an input to an output. Both count from 0. */
+typedef struct ffl_path_setting {
+    int32_t output;
+    int32_t input;
+    fftflow_array *taps; /* NULL is silence */
+    int64_t delay;       /* in frames of the stream */
+    int64_t line;        /* of the file that names it, or 0 */
+} ffl_path_setting;
+
+/* What only some kinds of file have. Their loaders fill it in, from malloc(); the array frees it.
+ */
+typedef struct ffl_array_extras {
+    /* A list of routes has no numbers but these: by output, then by input. */
+    ffl_path_setting *paths;
+    int64_t path_count;
+    /*
+     * Responses of a head are (measurements, ears, taps). This is where each was measured from, in
+     * metres to the front, to the left and up.
+     */
+    double (*positions)[3];
+} ffl_array_extras;
+
+ffl_array_extras *ffl_array_get_extras(fftflow_array *array);
+
 /* Elements in a row: the product of the dimensions after the first. */
 int64_t ffl_array_columns(const fftflow_array_info *info);
 

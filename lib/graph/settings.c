@@ -12,6 +12,7 @@
 #include "base/spelling.h"
 #include "graph/channel_list.h"
 #include "io/array_load.h"
+#include "io/routes.h"
 #include "io/table/number.h"
 
 static const char *param_name_at(const void *list, size_t index)
@@ -169,6 +170,10 @@ static fftflow_status parse_array(const fftflow_param *param, const char *text,
         return ffl_curve_load(text, &reading, array);
     if (strcmp(param->name, "invert") == 0)
         return ffl_measurement_load(text, &reading, array);
+    if (strcmp(param->name, "ir-each") == 0)
+        return ffl_routes_load_each(text, &reading, array);
+    if (strcmp(param->name, "routes") == 0)
+        return ffl_routes_load(text, &reading, array);
     if (param->type == FFTFLOW_PARAM_FILE)
         return fftflow_array_load(text, &reading, array);
     if (param->type == FFTFLOW_PARAM_CHANNELS)

@@ -9,6 +9,7 @@
 #include <fftflow/chain.h>
 
 #include "backends/arena.h"
+#include "base/array.h"
 #include "base/text.h"
 
 #define FFL_MAX_PARAMS 16
@@ -20,12 +21,6 @@
 
 typedef struct ffl_node ffl_node;
 typedef struct ffl_stage_type ffl_stage_type;
-
-typedef struct ffl_path_setting {
-    int32_t output;
-    int32_t input;
-    fftflow_array *taps; /* NULL is silence */
-} ffl_path_setting;
 
 struct fftflow_stage {
     const ffl_stage_type *type;

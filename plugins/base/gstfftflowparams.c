@@ -142,19 +142,25 @@ GParamSpec *gst_fftflow_param_spec_new(const gchar *stage_type, const fftflow_pa
     }
 }
 
-/* A stage refuses to have both of such a pair, but properties can be set only one at a time. */
+/* A stage takes only one of such a group, but properties can be set only one at a time. */
 gboolean gst_fftflow_param_displaces(const fftflow_param *param, const fftflow_param *other)
 {
     static const struct {
-        const gchar *type, *first, *second;
-    } pairs[] = {
-        {"convolve", "ir", "taps"}, {"mask", "points", "mask"}, {"resample", "to", "down"}};
+        const gchar *type;
+        const gchar *names[5];
+    } groups[] = {{"convolve", {"ir", "taps", "ir-each", "routes"}},
+                  {"mask", {"points", "mask"}},
+                  {"resample", {"to", "down"}}};
 
-    for (gsize i = 0; i < G_N_ELEMENTS(pairs); i++) {
-        const fftflow_param *first = gst_fftflow_param_find(pairs[i].type, pairs[i].first);
-        const fftflow_param *second = gst_fftflow_param_find(pairs[i].type, pairs[i].second);
+    for (gsize i = 0; i < G_N_ELEMENTS(groups); i++) {
+        guint found = 0;
 
-        if ((param == first && other == second) || (param == second && other == first))
+        for (const gchar *const *name = groups[i].names; *name; name++) {
+            const fftflow_param *member = gst_fftflow_param_find(groups[i].type, *name);
+
+            found += member == param || member == other;
+        }
+        if (found == 2)
             return TRUE;
     }
     return FALSE;
@@ -204,8 +210,9 @@ static gboolean unset_displaced(fftflow_stage *stage, const fftflow_param *param
     const fftflow_param *other = NULL;
 
     for (guint i = 0; (other = fftflow_stage_param(fftflow_stage_get_info(stage)->name, i)); i++)
-        if (gst_fftflow_param_displaces(param, other))
-            return gst_fftflow_check(fftflow_stage_set_text(stage, other->name, NULL, NULL), error);
+        if (gst_fftflow_param_displaces(param, other) &&
+            !gst_fftflow_check(fftflow_stage_set_text(stage, other->name, NULL, NULL), error))
+            return FALSE;
     return TRUE;
 }
 

@@ -6,6 +6,7 @@ foreach name : [
   'filter',
   'remix',
   'resample',
+  'routes',
   'shift',
 ]
   program = executable('test-stage-' + name, name + '.c', dependencies: chains_dep)

@@ -2,6 +2,7 @@
 #include "stages/convolve/filter.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -10,8 +11,6 @@
 #include "stages/convolve/resample.h"
 #include "stages/convolve/scan.h"
 
-/* Rates that differ by less come from rounding, as a fraction in caps or a time column gives. */
-#define SAME_RATE 1e-9
 /* A complex channel is its real part, its imaginary part, and that negated. */
 #define COMPLEX_KERNELS 3
 /* A tap stands out with this many times the mean power of its path, which noise does not reach. */
@@ -23,6 +22,7 @@ typedef struct ffl_filter_part {
     fftflow_array *array;
     ffl_scan *scans;
     int64_t pre_ring;
+    int64_t delay;
     int64_t first_kernel;
     bool is_complex;
 } ffl_filter_part;
@@ -83,12 +83,13 @@ static void add_kernels(ffl_filter *filter, ffl_filter_part *part)
                 .format = taps->format,
                 .stride = ffl_array_stride(taps, 0),
                 .sign = i == 2 ? -1 : 1,
-                .begin = -part->pre_ring,
-                .end = part->scans[channel].length - part->pre_ring,
+                .begin = part->delay - part->pre_ring,
+                .end = part->delay + part->scans[channel].length - part->pre_ring,
             };
         }
     }
-    filter->length = ffl_max(filter->length, (int64_t)taps->shape[0] - part->pre_ring);
+    filter->length =
+        ffl_max(filter->length, part->delay + (int64_t)taps->shape[0] - part->pre_ring);
     filter->pre_ring = ffl_max(filter->pre_ring, part->pre_ring);
 }
 
@@ -109,7 +110,7 @@ static fftflow_status add_part(builder *build, ffl_filter_part *part, fftflow_ar
         return FFTFLOW_OK;
 
     const fftflow_array_info *taps = fftflow_array_get_info(array);
-    const bool resamples = taps->rate > 0 && fabs(taps->rate / build->in->rate - 1) > SAME_RATE;
+    const bool resamples = ffl_is_at_another_rate(taps, build->in->rate);
     if (taps->on_device && (resamples || build->needs_values))
         FFL_TRY(ffl_download_array(build->runtime, taps, &part->given));
     else
@@ -180,21 +181,20 @@ static int64_t find_peak_position(const builder *build)
 }
 
 /* `*next` is the first single path that does not go to an earlier output. */
-static void route_row(builder *build, const fftflow_stage *stage, const ffl_routing *routing,
-                      int64_t row, int64_t *next)
+static void route_row(builder *build, const ffl_routing *routing, int64_t row, int64_t *next)
 {
     const ffl_filter_part *parts = build->filter->parts;
     const int64_t output = build->filter->gives_iq ? row / 2 : row;
-    const bool is_plain = !routing->is_matrix && stage->path_count == 0;
+    const bool is_plain = !routing->is_matrix && routing->single_count == 0;
 
-    while (*next < stage->path_count && stage->paths[*next].output < output)
+    while (*next < routing->single_count && routing->singles[*next].output < output)
         ++*next;
 
     int64_t single = *next;
     for (int64_t input = is_plain ? output : 0; input < (is_plain ? output + 1 : routing->inputs);
          input++) {
-        if (single < stage->path_count && stage->paths[single].output == output &&
-            stage->paths[single].input == input)
+        if (single < routing->single_count && routing->singles[single].output == output &&
+            routing->singles[single].input == input)
             add_path(build, &parts[1 + single++], 0, input, row);
         else
             add_path(build, &parts[0], ffl_routing_channel(routing, input, output), input, row);
@@ -210,13 +210,13 @@ static fftflow_status route_and_normalize(builder *build, const fftflow_stage *s
 
     for (int64_t row = 0; row < build->filter->output_rows; row++) {
         build->energy = 0;
-        route_row(build, stage, routing, row, &next);
+        route_row(build, routing, row, &next);
         most_energy = fmax(most_energy, build->energy);
     }
     build->filter->on_device.output_rows = build->filter->output_rows;
     build->filter->on_device.routes = build->filter->route_count;
     if (build->peak_part)
-        build->filter->peak_position = find_peak_position(build);
+        build->filter->peak_position = build->peak_part->delay + find_peak_position(build);
     if (build->runtime->precision == FFTFLOW_F32 && sqrt(build->peak_squared) > FLT_MAX)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "a tap of %g is too large for f32 arithmetic",
                         sqrt(build->peak_squared));
@@ -246,6 +246,20 @@ static fftflow_status add_impulse(builder *build, ffl_filter_part *part, int64_t
     return status;
 }
 
+/* Routes for stereo would otherwise drop a film's speech with no word. */
+static void warn_of_unused_inputs(const fftflow_array *routes, const ffl_routing *routing,
+                                  const ffl_runtime *runtime)
+{
+    int32_t highest = 0;
+
+    for (int64_t i = 0; i < routing->single_count; i++)
+        highest = (int32_t)ffl_max(highest, routing->singles[i].input + 1);
+    if (highest < routing->inputs)
+        ffl_notify(&runtime->listener, FFTFLOW_WARNING,
+                   "%s: the input has %" PRId64 " channels, and those after %d have no route",
+                   fftflow_array_get_info(routes)->name, routing->inputs, highest);
+}
+
 fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
                                const fftflow_stream *in, const ffl_runtime *runtime)
 {
@@ -260,14 +274,14 @@ fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
     filter->gives_iq = routing.gives_iq;
     filter->input_rows = routing.inputs * width;
     filter->output_rows = routing.outputs * out_width;
-    filter->parts = calloc((size_t)(1 + stage->path_count), sizeof *filter->parts);
+    filter->parts = calloc((size_t)(1 + routing.single_count), sizeof *filter->parts);
     filter->kernels = calloc((size_t)(routing.paths * (routing.gives_iq ? COMPLEX_KERNELS : 1)),
                              sizeof *filter->kernels);
     filter->routes = calloc((size_t)(routing.paths * width * out_width), sizeof *filter->routes);
     if (!filter->parts || !filter->kernels || !filter->routes)
         return FFL_OUT_OF_MEMORY();
-    filter->part_count = 1 + stage->path_count;
-    build.needs_values = stage->path_count > 0 ||
+    filter->part_count = 1 + routing.single_count;
+    build.needs_values = routing.single_count > 0 ||
                          stage->numbers[CONVOLVE_NORMALIZE] != NORMALIZE_NONE ||
                          stage->numbers[CONVOLVE_REMOVE_DELAY] == FFTFLOW_AUTO;
     if (routing.is_identity)
@@ -275,8 +289,12 @@ fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
                             ffl_max(0, (int64_t)stage->numbers[CONVOLVE_REMOVE_DELAY])));
     else
         FFL_TRY(add_part(&build, &filter->parts[0], routing.array));
-    for (int64_t i = 0; i < stage->path_count; i++)
-        FFL_TRY(add_part(&build, &filter->parts[1 + i], stage->paths[i].taps));
+    for (int64_t i = 0; i < routing.single_count; i++) {
+        filter->parts[1 + i].delay = routing.singles[i].delay;
+        FFL_TRY(add_part(&build, &filter->parts[1 + i], routing.singles[i].taps));
+    }
+    if (stage->arrays[CONVOLVE_ROUTES])
+        warn_of_unused_inputs(stage->arrays[CONVOLVE_ROUTES], &routing, runtime);
     return route_and_normalize(&build, stage, &routing);
 }
 

@@ -45,14 +45,20 @@ const fftflow_param ffl_convolve_params[] = {
     [CONVOLVE_BYPASS] = {"bypass", "BOOL",
                          "Pass the input as it is, with the same latency; needs no filter",
                          FFTFLOW_PARAM_BOOLEAN, .is_live = true, .maximum = 1},
+    [CONVOLVE_IR_EACH] = {"ir-each", "FILES",
+                          "The filter as a file for each channel, with commas between",
+                          FFTFLOW_PARAM_FILE, .is_live = true},
+    [CONVOLVE_ROUTES] = {"routes", "FILE",
+                         "The filter as a line for each path: input, output and file, then any of "
+                         "channel=N, gain=DB and delay=FRAMES",
+                         FFTFLOW_PARAM_FILE, .is_live = true},
 };
 
-/* Also raises routing->taps to this array's. */
-static fftflow_status check_taps(const fftflow_array_info *taps, const fftflow_stream *in,
-                                 ffl_routing *routing)
+fftflow_status ffl_count_taps(const fftflow_array_info *taps, double rate, int64_t delay,
+                              int64_t *count)
 {
-    const double ratio = taps->rate > 0 ? in->rate / taps->rate : 1;
-    const double length = ceil((double)taps->shape[0] * ratio);
+    const double ratio = taps->rate > 0 ? rate / taps->rate : 1;
+    const double length = ceil((double)taps->shape[0] * ratio) + (double)delay;
 
     if (taps->shape[0] == 0)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: the filter is empty", taps->name);
@@ -61,12 +67,23 @@ static fftflow_status check_taps(const fftflow_array_info *taps, const fftflow_s
             FFTFLOW_ERROR_DATA,
             "%s: the filter is at %.10g Hz and the stream at %.10g Hz, too far apart to "
             "resample",
-            taps->name, taps->rate, in->rate);
+            taps->name, taps->rate, rate);
     if (length > FFL_MAX_TAPS)
         return FFL_FAIL(FFTFLOW_ERROR_DATA, "%s: the filter has %.0f taps, and the limit is %d",
                         taps->name, length, FFL_MAX_TAPS);
+    *count = (int64_t)length;
+    return FFTFLOW_OK;
+}
+
+/* Also raises routing->taps to this array's. */
+static fftflow_status check_taps(const fftflow_array_info *taps, int64_t delay,
+                                 const fftflow_stream *in, ffl_routing *routing)
+{
+    int64_t count = 0;
+
+    FFL_TRY(ffl_count_taps(taps, in->rate, delay, &count));
     routing->gives_iq |= taps->is_complex;
-    routing->taps = ffl_max(routing->taps, (int64_t)length);
+    routing->taps = ffl_max(routing->taps, count);
     return FFTFLOW_OK;
 }
 
@@ -110,26 +127,91 @@ static fftflow_status route_paths(const fftflow_stage *stage, const fftflow_stre
                             " inputs and %" PRId64 " outputs",
                             path->input, path->output, routing->inputs, routing->outputs);
         if (path->taps)
-            FFL_TRY(check_taps(fftflow_array_get_info(path->taps), in, routing));
+            FFL_TRY(check_taps(fftflow_array_get_info(path->taps), 0, in, routing));
     }
     routing->paths += stage->path_count;
+    return FFTFLOW_OK;
+}
+
+static fftflow_status check_route(const ffl_path_setting *path, const fftflow_stream *in,
+                                  int64_t outputs, ffl_routing *routing)
+{
+    if (path->input >= routing->inputs)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "there is no input %d, as the input has %" PRId64 " channel%s",
+                        path->input + 1, routing->inputs, ffl_plural(routing->inputs));
+    if (outputs && path->output >= outputs)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "there is no output %d, as outputs is %" PRId64,
+                        path->output + 1, outputs);
+    routing->outputs = ffl_max(routing->outputs, path->output + 1);
+    return check_taps(fftflow_array_get_info(path->taps), path->delay, in, routing);
+}
+
+/* `index` is that of `routes` or `ir-each`. */
+static fftflow_status route_files(const fftflow_stage *stage, int index, const fftflow_stream *in,
+                                  ffl_routing *routing)
+{
+    const ffl_array_extras *list = ffl_array_get_extras(stage->arrays[index]);
+    const char *name = fftflow_array_get_info(stage->arrays[index])->name;
+    const int64_t outputs = routing->outputs;
+
+    if (!list->paths || stage->path_count > 0)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "%s takes its taps from files; give arrays as ir",
+                        ffl_convolve_params[index].name);
+    if (index == CONVOLVE_IR_EACH && list->path_count != routing->inputs)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "ir-each names %" PRId64 " file%s, but the input has %" PRId64 " channel%s",
+                        list->path_count, ffl_plural(list->path_count), routing->inputs,
+                        ffl_plural(routing->inputs));
+    routing->singles = list->paths;
+    routing->single_count = routing->paths = list->path_count;
+    for (const ffl_path_setting *path = list->paths; path < list->paths + list->path_count;
+         path++) {
+        const fftflow_status status = check_route(path, in, outputs, routing);
+
+        if (status != FFTFLOW_OK && path->line > 0)
+            ffl_set_error("%s: line %" PRId64 ": %s", name, path->line, fftflow_last_error());
+        FFL_TRY(status);
+    }
+    return FFTFLOW_OK;
+}
+
+/* The parameter that gives the filter, or -1. */
+static fftflow_status find_source(const fftflow_stage *stage, int *source)
+{
+    static const int sources[] = {CONVOLVE_IR, CONVOLVE_TAPS, CONVOLVE_IR_EACH, CONVOLVE_ROUTES};
+
+    *source = -1;
+    for (size_t i = 0; i < FFL_COUNT(sources); i++) {
+        if (!stage->arrays[sources[i]])
+            continue;
+        if (*source >= 0)
+            return FFL_FAIL(FFTFLOW_ERROR_INVALID, "both %s and %s are set; give one filter",
+                            ffl_convolve_params[*source].name,
+                            ffl_convolve_params[sources[i]].name);
+        *source = sources[i];
+    }
     return FFTFLOW_OK;
 }
 
 fftflow_status ffl_routing_find(const fftflow_stage *stage, const fftflow_stream *in,
                                 ffl_routing *routing)
 {
-    fftflow_array *file = stage->arrays[CONVOLVE_IR];
-    fftflow_array *list = stage->arrays[CONVOLVE_TAPS];
+    int source = -1;
 
-    *routing = (ffl_routing){file ? file : list, .inputs = (int64_t)in->channels,
+    *routing = (ffl_routing){.inputs = (int64_t)in->channels,
                              .outputs = (int64_t)stage->numbers[CONVOLVE_OUTPUTS],
-                             .gives_iq = in->iq, .taps = 1};
-    if (file && list)
-        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "both ir and taps are set; give one filter");
+                             .gives_iq = in->iq,
+                             .taps = 1,
+                             .singles = stage->paths,
+                             .single_count = stage->path_count};
+    FFL_TRY(find_source(stage, &source));
+    if (source == CONVOLVE_IR_EACH || source == CONVOLVE_ROUTES)
+        return route_files(stage, source, in, routing);
+    routing->array = source >= 0 ? stage->arrays[source] : NULL;
     if (routing->array) {
         const fftflow_array_info *taps = fftflow_array_get_info(routing->array);
-        FFL_TRY(check_taps(taps, in, routing));
+        FFL_TRY(check_taps(taps, 0, in, routing));
         FFL_TRY(route_array(taps, routing));
         routing->paths = routing->outputs * (routing->is_matrix ? routing->inputs : 1);
     } else if (stage->path_count == 0 && stage->numbers[CONVOLVE_BYPASS] != 0) {
@@ -138,7 +220,8 @@ fftflow_status ffl_routing_find(const fftflow_stage *stage, const fftflow_stream
         routing->is_matrix = routing->outputs != routing->inputs;
         routing->paths = routing->outputs;
     } else if (stage->path_count == 0) {
-        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "there is no filter: set ir or taps");
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "there is no filter: set ir, taps, ir-each or routes");
     } else if (routing->outputs == 0) {
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "a filter of single paths needs outputs to be set");
     }

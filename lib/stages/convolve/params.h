@@ -21,6 +21,8 @@ enum {
     CONVOLVE_MAX_TAPS,
     CONVOLVE_CROSSFADE,
     CONVOLVE_BYPASS,
+    CONVOLVE_IR_EACH,
+    CONVOLVE_ROUTES,
     CONVOLVE_PARAM_COUNT,
 };
 
@@ -47,12 +49,21 @@ typedef struct ffl_routing {
     bool gives_iq;  /* the input is IQ, or some taps are complex */
     int64_t taps;   /* of the longest, at the stream's rate */
     int64_t paths;  /* at most */
+    /* Single paths, which replace those of `array`: by output, then by input. */
+    const ffl_path_setting *singles;
+    int64_t single_count;
 } ffl_routing;
 
 static inline bool ffl_convolve_has_filter(const fftflow_stage *stage)
 {
-    return stage->arrays[CONVOLVE_IR] || stage->arrays[CONVOLVE_TAPS] || stage->path_count > 0;
+    return stage->arrays[CONVOLVE_IR] || stage->arrays[CONVOLVE_TAPS] ||
+           stage->arrays[CONVOLVE_IR_EACH] || stage->arrays[CONVOLVE_ROUTES] ||
+           stage->path_count > 0;
 }
+
+/* How many taps there are at `rate`, after `delay`. Refuses none, and too many. */
+fftflow_status ffl_count_taps(const fftflow_array_info *taps, double rate, int64_t delay,
+                              int64_t *count);
 
 /* Refuses a filter that is missing or does not fit the stream. Reads no taps. */
 fftflow_status ffl_routing_find(const fftflow_stage *stage, const fftflow_stream *in,

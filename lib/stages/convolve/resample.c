@@ -11,6 +11,13 @@
 
 /* How long the resampler rings on each side, in samples of the lower rate. */
 #define RINGING 128
+/* Rates that differ by less come from rounding, as a fraction in caps or a time column gives. */
+#define SAME_RATE 1e-9
+
+bool ffl_is_at_another_rate(const fftflow_array_info *taps, double rate)
+{
+    return taps->rate > 0 && fabs(taps->rate / rate - 1) > SAME_RATE;
+}
 
 /* The silence to put first: enough, and where it can be, a whole number of new samples too. */
 static int64_t choose_padding(double ratio)

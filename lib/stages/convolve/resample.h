@@ -4,6 +4,8 @@
 
 #include <fftflow/array.h>
 
+bool ffl_is_at_another_rate(const fftflow_array_info *taps, double rate);
+
 /*
  * Makes a filter with the same frequency response at `rate`. The first `pre_ring` taps of it come
  * before the old first tap.

@@ -198,8 +198,7 @@ static void convolve_destroy(ffl_node *node)
 
 static bool is_same_filter(const fftflow_stage *a, const fftflow_stage *b)
 {
-    return a->arrays[CONVOLVE_IR] == b->arrays[CONVOLVE_IR] &&
-           a->arrays[CONVOLVE_TAPS] == b->arrays[CONVOLVE_TAPS] &&
+    return memcmp((const void *)a->arrays, (const void *)b->arrays, sizeof a->arrays) == 0 &&
            a->numbers[CONVOLVE_NORMALIZE] == b->numbers[CONVOLVE_NORMALIZE] &&
            a->path_count == b->path_count &&
            (a->path_count == 0 ||

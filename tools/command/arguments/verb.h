@@ -60,7 +60,7 @@ struct verb {
     const char *stages[VERB_MAX_STAGES + 1];
     const struct flag *flags; /* NULL offers every parameter of the stages */
     const struct flag_group *groups[VERB_MAX_GROUPS + 1];
-    const char *needs_one_of[3]; /* names of flags */
+    const char *needs_one_of[5]; /* names of flags */
     struct example examples[VERB_MAX_EXAMPLES + 1];
 
     const char *extension; /* of its outputs under --out-dir, or NULL to go by its graph */

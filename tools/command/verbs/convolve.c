@@ -6,7 +6,7 @@ const struct verb convolve_verb = {
     .operands = OPERANDS_IN_OUT,
     .stages = {"convolve"},
     .groups = {STREAM_FLAGS},
-    .needs_one_of = {"ir", "taps"},
+    .needs_one_of = {"ir", "taps", "ir-each", "routes"},
     .examples =
         {
             {"Put a recording in a hall",
