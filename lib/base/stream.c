@@ -49,7 +49,8 @@ fftflow_stream ffl_signal_of(const fftflow_stream *stream)
                             .channels = stream->channels,
                             .rate = stream->rate,
                             .iq = stream->iq,
-                            .centre_frequency = stream->centre_frequency};
+                            .centre_frequency = stream->centre_frequency,
+                            .channel_mask = stream->channel_mask};
 }
 
 int64_t ffl_stream_frame_step(const fftflow_stream *stream)

@@ -6,6 +6,36 @@
 /* A stage of the graph, and an implied one on each side. */
 #define MOST_PER_STAGE 3
 
+/* As the type's `origin`, which it need not have. */
+static uint64_t origin_of(const fftflow_stage *stage, const fftflow_stream *in,
+                          const fftflow_stream *out, uint64_t channel)
+{
+    if (stage->type->origin)
+        return stage->type->origin(stage, in, channel);
+    return in->channels == out->channels ? channel : 0;
+}
+
+/* A mask can say only that the channels are some of the input's speakers, in their order. */
+static uint64_t kept_speakers(const fftflow_stage *stage, const fftflow_stream *in,
+                              const fftflow_stream *out)
+{
+    uint64_t kept = 0;
+    uint64_t taken = 0;
+
+    if (!stage->type->origin)
+        return in->channels == out->channels ? in->channel_mask : 0;
+    for (uint64_t channel = 1, left = in->channel_mask; left && taken < out->channels; channel++) {
+        const uint64_t speaker = left & (~left + 1);
+
+        if (origin_of(stage, in, out, taken + 1) == channel) {
+            kept |= speaker;
+            taken++;
+        }
+        left ^= speaker;
+    }
+    return taken == out->channels ? kept : 0;
+}
+
 fftflow_status fftflow_stage_describe(const fftflow_stage *stage, const fftflow_stream *input,
                                       fftflow_stream *output)
 {
@@ -16,6 +46,8 @@ fftflow_status fftflow_stage_describe(const fftflow_stage *stage, const fftflow_
     fftflow_stream made = input->kind == FFTFLOW_SIGNAL ? ffl_signal_of(input) : *input;
     FFL_TRY(stage->type->describe(stage, input, &made));
     FFL_TRY(ffl_stream_check(&made));
+    if (made.channel_mask == input->channel_mask)
+        made.channel_mask = kept_speakers(stage, input, &made);
     *output = made;
     return FFTFLOW_OK;
 }
@@ -115,10 +147,7 @@ static uint64_t trace_channel(const ffl_program *program, uint64_t channel)
     for (int64_t i = program->count - 1; i >= 0 && channel > 0; i--) {
         const ffl_program_stage *each = &program->stages[i];
 
-        if (each->stage->type->origin)
-            channel = each->stage->type->origin(each->stage, &each->input, channel);
-        else if (each->input.channels != each->output.channels)
-            channel = 0;
+        channel = origin_of(each->stage, &each->input, &each->output, channel);
     }
     return channel;
 }

@@ -99,6 +99,7 @@ static fftflow_status open_file(fftflow_reader *reader, const char *path)
     FFL_TRY(check_stream(reader));
     if (reader->settings.iq || (reader->is_marked_iq && reader->info.stream.channels % 2 == 0))
         FFL_TRY(pair_channels(reader));
+    reader->info.stream.channel_mask = reader->info.channel_mask;
     reader->metadata.rate = reader->info.stream.rate;
     reader->metadata.centre_frequency = reader->info.stream.centre_frequency;
     reader->metadata.is_iq = reader->info.stream.iq;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/gstfftflowcaps.h"
 
+#include "base/gstfftflowspeakers.h"
+
 static gboolean refuse_field(const gchar *field, GError **error)
 {
     g_set_error(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT, "the caps have no valid '%s'",
@@ -168,6 +170,9 @@ gboolean gst_fftflow_info_from_caps(GstFftflowInfo *info, const GstCaps *caps, g
     const gboolean ok = gst_structure_has_name(fields, GST_FFTFLOW_SPECTRUM_TYPE)
                             ? read_spectrum(fields, stream, error)
                             : !(iq || stream->iq) || pair_channels(stream, error);
+    if (!stream->iq)
+        stream->channel_mask =
+            gst_fftflow_speakers_stream_mask(info->channel_mask, stream->channels);
     return ok && gst_fftflow_info_find_time_base(info, error);
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define BIT(index) (G_GUINT64_CONSTANT(1) << (index))
+#define ANY_SPEAKERS BIT(31) /* WAVE's SPEAKER_ALL */
 #define AT(name) GST_AUDIO_CHANNEL_POSITION_##name
 
 /* By bit of a WAVE mask. */
@@ -43,6 +44,18 @@ void gst_fftflow_speakers_from_caps(GstFftflowSpeakers *self, guint64 mask, guin
 gboolean gst_fftflow_speakers_differ_in_order(const GstFftflowSpeakers *self)
 {
     return memcmp(self->in_file, self->in_caps, self->count * sizeof *self->in_file) != 0;
+}
+
+guint64 gst_fftflow_speakers_stream_mask(guint64 caps_mask, guint64 channels)
+{
+    GstFftflowSpeakers speakers;
+
+    if (caps_mask == 0 || channels < 2)
+        return 0;
+    gst_fftflow_speakers_from_caps(&speakers, caps_mask, channels);
+    return speakers.file_mask && !gst_fftflow_speakers_differ_in_order(&speakers)
+               ? speakers.file_mask
+               : ANY_SPEAKERS;
 }
 
 void gst_fftflow_speakers_reorder(const GstFftflowSpeakers *self, fftflow_format format,

@@ -19,6 +19,12 @@ typedef struct {
 void gst_fftflow_speakers_from_file(GstFftflowSpeakers *self, guint64 mask, guint64 channels);
 void gst_fftflow_speakers_from_caps(GstFftflowSpeakers *self, guint64 mask, guint64 channels);
 
+/*
+ * For fftflow_stream. Speakers that no WAVE mask has in this order get one that names none of them,
+ * since with 0 they would be taken for the usual ones.
+ */
+guint64 gst_fftflow_speakers_stream_mask(guint64 caps_mask, guint64 channels);
+
 gboolean gst_fftflow_speakers_differ_in_order(const GstFftflowSpeakers *self);
 
 /* Moves whole frames of a signal to the order of a file, or else to that of caps. */

@@ -93,8 +93,8 @@ typedef struct fftflow_write_settings {
     fftflow_stream stream;
     bool format_is_required;
     const char *raw; /* write no header, in this sample format; else the path's extension decides */
-    uint64_t expected_frames; /* a hint, or 0 */
-    uint64_t channel_mask;
+    uint64_t expected_frames;            /* a hint, or 0 */
+    uint64_t channel_mask;               /* to write; that of `stream` is not read */
     const fftflow_reader *metadata_from; /* tags and names to keep; read only while opening */
     fftflow_listener listener;
     uint64_t bitrate; /* of a lossy format, in bits a second; 0 for its default */

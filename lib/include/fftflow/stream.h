@@ -85,8 +85,10 @@ typedef struct fftflow_stream {
 
     /* Of either kind: the frequency in Hz that 0 Hz stands for, as where a receiver was tuned. */
     double centre_frequency;
+    /* The channels' speakers, as in WAVE_FORMAT_EXTENSIBLE; 0 where they are not known. */
+    uint64_t channel_mask;
 
-    uint64_t reserved[4];
+    uint64_t reserved[3];
 } fftflow_stream;
 
 /* A fraction in lowest terms, with a denominator above 0. */

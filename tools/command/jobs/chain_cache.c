@@ -33,7 +33,7 @@ static bool is_same_stream(const fftflow_stream *a, const fftflow_stream *b)
            a->window == b->window && a->bins == b->bins && a->fft_size == b->fft_size &&
            a->hop == b->hop && a->kaiser_beta == b->kaiser_beta && a->average == b->average &&
            a->scaling == b->scaling && a->centred == b->centred && a->unpadded == b->unpadded &&
-           a->reference == b->reference;
+           a->reference == b->reference && a->channel_mask == b->channel_mask;
 }
 
 static bool can_serve(const struct chain_cache *cache, const struct chain_request *request)

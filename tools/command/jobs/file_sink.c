@@ -45,23 +45,6 @@ static bool keeps_channels(const struct sink_request *request)
     return keeps;
 }
 
-/* A mask can say only that the channels are some of the input's speakers, in their order. */
-static uint64_t select_speakers(const struct sink_request *request, uint64_t mask)
-{
-    uint64_t selected = 0, taken = 0;
-
-    for (uint64_t channel = 1; mask && taken < request->stream.channels; channel++) {
-        const uint64_t speaker = mask & (~mask + 1);
-
-        if (request->channel_origins[taken] == channel) {
-            selected |= speaker;
-            taken++;
-        }
-        mask ^= speaker;
-    }
-    return taken == request->stream.channels ? selected : 0;
-}
-
 static uint64_t estimate_frames(const fftflow_file_info *input, const fftflow_stream *output)
 {
     const double frames = ceil((double)input->frames * (output->rate / input->stream.rate));
@@ -83,8 +66,7 @@ static bool open_file(void *opaque, const struct sink_request *request, fftflow_
         .format_is_required = args_has(request->args, "format"),
         .raw = choose_raw(request, raw_name),
         .expected_frames = estimate_frames(input, &request->stream),
-        .channel_mask =
-            is_same ? input->channel_mask : select_speakers(request, input->channel_mask),
+        .channel_mask = is_same ? input->channel_mask : request->stream.channel_mask,
         .metadata_from = request->reader,
         .listener = request->listener,
         .bitrate = args_bitrate(request->args),
