@@ -12,6 +12,9 @@
 #include "base/spelling.h"
 #include "graph/channel_list.h"
 #include "io/array_load.h"
+#include "io/ascii.h"
+#include "io/bytes/system.h"
+#include "io/formats/sofa.h"
 #include "io/routes.h"
 #include "io/table/number.h"
 
@@ -170,6 +173,10 @@ static fftflow_status parse_array(const fftflow_param *param, const char *text,
         return ffl_curve_load(text, &reading, array);
     if (strcmp(param->name, "invert") == 0)
         return ffl_measurement_load(text, &reading, array);
+    if (strcmp(param->name, "hrtf") == 0)
+        return ffl_is_word(ffl_path_extension(text), "sofa")
+                   ? ffl_sofa_load(text, array)
+                   : fftflow_filter_load(text, &reading, array);
     if (strcmp(param->name, "ir-each") == 0)
         return ffl_routes_load_each(text, &reading, array);
     if (strcmp(param->name, "routes") == 0)

@@ -78,3 +78,7 @@ lib_deps += [
   dependency('ogg'),
   dependency('sndfile', version: '>= 1.1'),
 ]
+
+mysofa_dep = dependency('libmysofa', required: get_option('sofa'))
+lib_sources += files(mysofa_dep.found() ? 'formats/sofa.c' : 'formats/sofa_absent.c')
+lib_deps += mysofa_dep

@@ -2,6 +2,7 @@
 stage_names = [
   'convolve',
   'filter',
+  'binaural',
   'resample',
   'remix',
   'shift',

@@ -8,7 +8,7 @@
 
 #define MOST_RATE_RATIO 1024
 
-static const char *const tail_names[] = {"keep", "cut", NULL};
+const char *const ffl_tail_names[] = {"keep", "cut", NULL};
 static const char *const normalize_names[] = {"none", "peak", "energy", NULL};
 
 const fftflow_param ffl_convolve_params[] = {
@@ -21,7 +21,7 @@ const fftflow_param ffl_convolve_params[] = {
                           "channel counts",
                           FFTFLOW_PARAM_INTEGER, .maximum = FFTFLOW_MAX_CHANNELS},
     [CONVOLVE_TAIL] = {"tail", "MODE", "Whether the filter rings on past the end of the input",
-                       FFTFLOW_PARAM_CHOICE, .maximum = TAIL_CUT, .choices = tail_names},
+                       FFTFLOW_PARAM_CHOICE, .maximum = TAIL_CUT, .choices = ffl_tail_names},
     [CONVOLVE_REMOVE_DELAY] = {"remove-delay", "N",
                                "Leading frames to drop; auto drops those before the filter's peak, "
                                "or the centre of a symmetric one",
@@ -241,17 +241,31 @@ int64_t ffl_routing_channel(const ffl_routing *routing, int64_t input, int64_t o
     return ffl_array_columns(fftflow_array_get_info(routing->array)) == 1 ? 0 : input;
 }
 
+ffl_demand ffl_routing_demand(const ffl_routing *routing)
+{
+    const int64_t partitions = ffl_clamp(routing->taps / 16384, 2, 32);
+
+    return (ffl_demand){(routing->gives_iq ? 2 : 1) *
+                        (2.5 * (double)(routing->inputs + routing->outputs) +
+                         0.25 * (double)(routing->paths * partitions))};
+}
+
+fftflow_status ffl_check_block_size(double block)
+{
+    if (block > 0 && block < FFL_SHORTEST_BLOCK)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "block-size must be 0 or at least %d, not %.0f",
+                        FFL_SHORTEST_BLOCK, block);
+    return FFTFLOW_OK;
+}
+
 fftflow_status ffl_convolve_check(const fftflow_stage *stage, const fftflow_stream *in,
                                   const fftflow_stream *out)
 {
     const int64_t inputs = (int64_t)in->channels;
     const int64_t outputs = (int64_t)out->channels;
-    const double block = stage->numbers[CONVOLVE_BLOCK_SIZE];
     const bool is_bypassed = stage->numbers[CONVOLVE_BYPASS] != 0;
 
-    if (block > 0 && block < FFL_SHORTEST_BLOCK)
-        return FFL_FAIL(FFTFLOW_ERROR_INVALID, "block-size must be 0 or at least %d, not %.0f",
-                        FFL_SHORTEST_BLOCK, block);
+    FFL_TRY(ffl_check_block_size(stage->numbers[CONVOLVE_BLOCK_SIZE]));
     if (!is_bypassed && stage->numbers[CONVOLVE_MIX] == 1)
         return FFTFLOW_OK;
     if (in->iq != out->iq)

@@ -37,6 +37,7 @@ enum {
     NORMALIZE_ENERGY
 };
 
+extern const char *const ffl_tail_names[];
 extern const fftflow_param ffl_convolve_params[CONVOLVE_PARAM_COUNT];
 
 /* Which channel of the filter takes which input to which output. */
@@ -71,6 +72,10 @@ fftflow_status ffl_routing_find(const fftflow_stage *stage, const fftflow_stream
 
 /* The channel of routing->array, or -1. */
 int64_t ffl_routing_channel(const ffl_routing *routing, int64_t input, int64_t output);
+
+ffl_demand ffl_routing_demand(const ffl_routing *routing);
+
+fftflow_status ffl_check_block_size(double block);
 
 /* Refuses settings that are each in range but do not go together. */
 fftflow_status ffl_convolve_check(const fftflow_stage *stage, const fftflow_stream *in,

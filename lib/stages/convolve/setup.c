@@ -33,11 +33,7 @@ static ffl_demand convolve_demand(const fftflow_stage *stage, const fftflow_stre
 
     if (ffl_routing_find(stage, in, &routing) != FFTFLOW_OK)
         return (ffl_demand){0};
-
-    const int64_t partitions = ffl_clamp(routing.taps / 16384, 2, 32);
-    return (ffl_demand){(routing.gives_iq ? 2 : 1) *
-                        (2.5 * (double)(routing.inputs + routing.outputs) +
-                         0.25 * (double)(routing.paths * partitions))};
+    return ffl_routing_demand(&routing);
 }
 
 static void set_levels(ffl_convolve *self, const fftflow_stage *stage)

@@ -1,0 +1,315 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "stages/binaural/hrtf.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "stages/convolve/params.h"
+#include "stages/convolve/resample.h"
+
+#define HESUVI_CHANNELS 14
+/* Of the measurements from one direction, this makes the farthest win. Per metre. */
+#define DISTANCE_WEIGHT 1e-5
+
+/* HeSuVi's speakers, once around from the right. A file of 7 channels is one side, for both. */
+static const struct {
+    double azimuth;
+    int channels[FFL_EARS];
+} ring[] = {
+    {-140, {12, 11}}, {-90, {10, 9}}, {-30, {8, 7}}, {0, {6, 13}},
+    {30, {0, 1}},     {90, {2, 3}},   {140, {4, 5}},
+};
+
+/* How a speaker is heard: through shares of two measurements, and with no filter. */
+typedef struct blend {
+    int64_t measurements[2];
+    double shares[2];
+    double direct;
+} blend;
+
+struct ffl_hrtf {
+    fftflow_array *array;
+    double (*positions)[3]; /* NULL for HeSuVi */
+    int64_t measurement_count;
+    double rate;
+    ffl_speaker speakers[FFL_MOST_SPEAKERS];
+    int64_t speaker_count;
+
+    /* Each measurement that has been used, as (taps, ears) at the stream's rate. */
+    double **pairs;
+    int64_t taps;
+    int64_t pre_ring;
+
+    blend blends[FFL_MOST_SPEAKERS];
+    fftflow_array *matrix; /* of those */
+};
+
+/* The length, rate and name of one response. */
+static fftflow_array_info response_info(fftflow_array *array)
+{
+    const fftflow_array_info *info = fftflow_array_get_info(array);
+
+    return (fftflow_array_info){
+        .format = FFTFLOW_F64,
+        .shape = {info->shape[ffl_array_get_extras(array)->positions ? 2 : 0]},
+        .rate = info->rate,
+        .name = info->name};
+}
+
+fftflow_status ffl_hrtf_check(fftflow_array *array, double rate, int64_t *taps)
+{
+    const fftflow_array_info *info = fftflow_array_get_info(array);
+    const fftflow_array_info response = response_info(array);
+    const int64_t channels = ffl_array_columns(info);
+    const bool is_hesuvi = !info->is_complex && info->shape[2] == 0 &&
+                           (channels == HESUVI_CHANNELS || channels == HESUVI_CHANNELS / 2);
+
+    if (!is_hesuvi && !ffl_array_get_extras(array)->positions)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "%s: hrtf takes a .sofa file or HeSuVi's %d channels, but this has %" PRId64
+                        "%s",
+                        info->name, HESUVI_CHANNELS, channels,
+                        info->is_complex ? " complex ones"
+                        : info->shape[2] ? " as a matrix"
+                                         : "");
+    return ffl_count_taps(&response, rate, 0, taps);
+}
+
+static void tell_of_choices(const ffl_hrtf *self, const fftflow_stream *stream,
+                            const fftflow_listener *listener)
+{
+    const fftflow_array_info *info = fftflow_array_get_info(self->array);
+    char names[FFL_MOST_SPEAKERS * sizeof " LFE"];
+    ffl_text text = ffl_text_start(names, sizeof names);
+
+    for (int64_t i = 0; i < self->speaker_count; i++)
+        ffl_text_add(&text, " %s", self->speakers[i].name);
+    if (!stream->channel_mask && stream->channels > 2)
+        ffl_notify(listener, FFTFLOW_INFO, "the input names no speakers, so they are taken as%s",
+                   names);
+    if (ffl_is_at_another_rate(info, self->rate))
+        ffl_notify(listener, FFTFLOW_INFO,
+                   "%s: resampled the responses from %.10g Hz to the stream's %.10g Hz", info->name,
+                   info->rate, self->rate);
+}
+
+fftflow_status ffl_hrtf_new(fftflow_array *array, const fftflow_stream *stream,
+                            const fftflow_listener *listener, ffl_hrtf **hrtf)
+{
+    const fftflow_array_info *info = fftflow_array_get_info(array);
+    ffl_hrtf *self = calloc(1, sizeof *self);
+
+    *hrtf = self;
+    if (!self)
+        return FFL_OUT_OF_MEMORY();
+    self->array = fftflow_array_ref(array);
+    self->positions = ffl_array_get_extras(array)->positions;
+    self->measurement_count = (int64_t)(self->positions ? info->shape[0] : FFL_COUNT(ring));
+    self->rate = stream->rate;
+    self->speaker_count = (int64_t)stream->channels;
+    self->pairs = (double **)calloc((size_t)self->measurement_count, sizeof *self->pairs);
+    if (!self->pairs)
+        return FFL_OUT_OF_MEMORY();
+    FFL_TRY(ffl_find_speakers(stream, self->speakers));
+    /* HeSuVi has a pair for each name, wherever that speaker stood. */
+    if (self->positions)
+        ffl_place_lone_surrounds(self->speakers, self->speaker_count);
+    else
+        FFL_TRY(ffl_array_check_finite(info, "tap"));
+    tell_of_choices(self, stream, listener);
+    return FFTFLOW_OK;
+}
+
+void ffl_hrtf_free(ffl_hrtf *hrtf)
+{
+    if (!hrtf)
+        return;
+    for (int64_t i = 0; hrtf->pairs && i < hrtf->measurement_count; i++)
+        free(hrtf->pairs[i]);
+    free((void *)hrtf->pairs);
+    fftflow_array_unref(hrtf->matrix);
+    fftflow_array_unref(hrtf->array);
+    free(hrtf);
+}
+
+/* Neighbours are not mixed: their delays differ, so their sum would have notches. */
+static blend nearest_measurement(const ffl_hrtf *self, const double direction[3])
+{
+    int64_t best = 0;
+    double best_score = -INFINITY;
+
+    for (int64_t i = 0; i < self->measurement_count; i++) {
+        const double *at = self->positions[i];
+        const double distance = sqrt(at[0] * at[0] + at[1] * at[1] + at[2] * at[2]);
+        const double cosine =
+            (at[0] * direction[0] + at[1] * direction[1] + at[2] * direction[2]) / distance;
+        const double score = cosine + DISTANCE_WEIGHT * distance;
+
+        if (score > best_score) {
+            best = i;
+            best_score = score;
+        }
+    }
+    return (blend){{best, best}, {1, 0}};
+}
+
+/* Seven speakers are too far apart to go by the nearest, so a sound is panned between two. */
+static blend pan_on_ring(double azimuth)
+{
+    const int64_t count = (int64_t)FFL_COUNT(ring);
+    int64_t from = count - 1;
+
+    for (int64_t i = 0; i < count && ring[i].azimuth <= azimuth; i++)
+        from = i;
+
+    const int64_t to = (from + 1) % count;
+    const double share = fmod(azimuth - ring[from].azimuth + 360, 360) /
+                         fmod(ring[to].azimuth - ring[from].azimuth + 360, 360);
+    return (blend){{from, to}, {1 - share, share}};
+}
+
+static blend find_blend(const ffl_hrtf *self, const ffl_speaker *speaker, ffl_pose pose)
+{
+    double direction[3];
+
+    /* A measured head has little bass. HeSuVi's files are made to play it from the centre. */
+    if (speaker->is_lfe)
+        return self->positions ? (blend){.direct = 1} : pan_on_ring(0);
+    ffl_speaker_direction(speaker, pose, direction);
+    if (self->positions)
+        return nearest_measurement(self, direction);
+    return pan_on_ring(atan2(direction[1], direction[0]) * 180 / M_PI);
+}
+
+/* A column for each ear of each of these measurements. */
+static fftflow_status gather(const ffl_hrtf *self, const int64_t *measurements, int64_t count,
+                             fftflow_array **gathered)
+{
+    const fftflow_array_info *from = fftflow_array_get_info(self->array);
+    fftflow_array_info info = response_info(self->array);
+    const int64_t taps = (int64_t)info.shape[0];
+    const int64_t columns = count * FFL_EARS;
+    const int64_t stride = self->positions ? 1 : ffl_array_columns(from);
+    double *values = calloc((size_t)(taps * columns), sizeof *values);
+
+    if (!values)
+        return FFL_OUT_OF_MEMORY();
+    for (int64_t column = 0; column < columns; column++) {
+        const int64_t measurement = measurements[column / FFL_EARS];
+        const int64_t ear = column % FFL_EARS;
+        const int64_t first = self->positions ? (measurement * FFL_EARS + ear) * taps
+                                              : ring[measurement].channels[ear] % stride;
+
+        for (int64_t tap = 0; tap < taps; tap++)
+            values[tap * columns + column] = ffl_array_value(from, first + tap * stride);
+    }
+    info.shape[1] = (uint64_t)columns;
+    return ffl_array_adopt(&info, values, gathered);
+}
+
+static fftflow_status keep_pairs(ffl_hrtf *self, const int64_t *measurements, int64_t count,
+                                 const fftflow_array_info *columns)
+{
+    const double *values = columns->data;
+
+    self->taps = (int64_t)columns->shape[0];
+    for (int64_t i = 0; i < count; i++) {
+        double *pair = calloc((size_t)self->taps, FFL_EARS * sizeof *pair);
+
+        if (!pair)
+            return FFL_OUT_OF_MEMORY();
+        for (int64_t tap = 0; tap < self->taps; tap++)
+            memcpy(pair + tap * FFL_EARS, values + (tap * count + i) * FFL_EARS,
+                   FFL_EARS * sizeof *pair);
+        self->pairs[measurements[i]] = pair;
+    }
+    return FFTFLOW_OK;
+}
+
+/* Fills in the pairs that are missing, together, since a resampler is slow to set up. */
+static fftflow_status fetch_pairs(ffl_hrtf *self, const blend *blends)
+{
+    int64_t missing[2 * FFL_MOST_SPEAKERS];
+    int64_t count = 0;
+    fftflow_array *gathered = NULL;
+    fftflow_array *resampled = NULL;
+
+    for (int64_t i = 0; i < 2 * self->speaker_count; i++) {
+        int64_t place = 0;
+
+        missing[count] = blends[i / 2].measurements[i % 2];
+        while (missing[place] != missing[count])
+            place++;
+        count += place == count && !self->pairs[missing[count]];
+    }
+    if (count == 0)
+        return FFTFLOW_OK;
+    FFL_TRY(gather(self, missing, count, &gathered));
+
+    const fftflow_array_info *info = fftflow_array_get_info(gathered);
+    fftflow_status status = ffl_is_at_another_rate(info, self->rate)
+                                ? ffl_resample_filter(info, self->rate, &resampled, &self->pre_ring)
+                                : FFTFLOW_OK;
+    if (status == FFTFLOW_OK)
+        status =
+            keep_pairs(self, missing, count, resampled ? fftflow_array_get_info(resampled) : info);
+    fftflow_array_unref(resampled);
+    fftflow_array_unref(gathered);
+    return status;
+}
+
+static fftflow_status make_matrix(const ffl_hrtf *self, const blend *blends, fftflow_array **matrix)
+{
+    const int64_t columns = self->speaker_count * FFL_EARS;
+    const fftflow_array_info info = {
+        .format = FFTFLOW_F64,
+        .shape = {(uint64_t)self->taps, (uint64_t)self->speaker_count, FFL_EARS},
+        .name = fftflow_array_get_info(self->array)->name};
+    double *values = calloc((size_t)(self->taps * columns), sizeof *values);
+
+    if (!values)
+        return FFL_OUT_OF_MEMORY();
+    for (int64_t tap = 0; tap < self->taps; tap++) {
+        for (int64_t column = 0; column < columns; column++) {
+            const blend *each = &blends[column / FFL_EARS];
+            const int64_t at = tap * FFL_EARS + column % FFL_EARS;
+
+            values[tap * columns + column] =
+                each->shares[0] * self->pairs[each->measurements[0]][at] +
+                each->shares[1] * self->pairs[each->measurements[1]][at] +
+                (tap == self->pre_ring ? each->direct : 0);
+        }
+    }
+    return ffl_array_adopt(&info, values, matrix);
+}
+
+static bool is_same_blend(const blend *a, const blend *b)
+{
+    return a->measurements[0] == b->measurements[0] && a->shares[0] == b->shares[0];
+}
+
+fftflow_status ffl_hrtf_get_matrix(ffl_hrtf *hrtf, ffl_pose pose, fftflow_array **matrix,
+                                   int64_t *delay)
+{
+    blend blends[FFL_MOST_SPEAKERS] = {0};
+    bool is_same = hrtf->matrix != NULL;
+
+    for (int64_t i = 0; i < hrtf->speaker_count; i++) {
+        blends[i] = find_blend(hrtf, &hrtf->speakers[i], pose);
+        is_same &= is_same_blend(&blends[i], &hrtf->blends[i]);
+    }
+    if (!is_same) {
+        fftflow_array *made = NULL;
+
+        FFL_TRY(fetch_pairs(hrtf, blends));
+        FFL_TRY(make_matrix(hrtf, blends, &made));
+        fftflow_array_unref(hrtf->matrix);
+        hrtf->matrix = made;
+        memcpy(hrtf->blends, blends, sizeof blends);
+    }
+    *matrix = hrtf->matrix;
+    *delay = hrtf->pre_ring;
+    return FFTFLOW_OK;
+}
