@@ -33,6 +33,7 @@ OPTIONS_HELP = {
     "that makes a spectrum's end invert well. `spectrum` says whether a complex array is one, and "
     "`iq` that it is two-sided"
 }
+FILES_ONLY = {"ir-each": "Or a list of paths", "routes": "A path"}
 TYPES = {
     "INTEGER": "int",
     "REAL": "float",
@@ -59,6 +60,8 @@ def annotation(tables: types.ModuleType, param: "Param") -> str:
 
 
 def param_help(tables: types.ModuleType, param: "Param") -> str:
+    if param.name in FILES_ONLY:
+        return f"{param.help}. {FILES_ONLY[param.name]}"
     notes = {
         tables.Kind.FILE: ". A path, or an array with time as its last axis",
         tables.Kind.CHANNELS: ". They count from 1",

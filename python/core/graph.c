@@ -198,7 +198,13 @@ static bool has_auto(const fftflow_stage *stage)
     return false;
 }
 
-/* Gives false where the key would need values that are on the device. */
+/* Routes and SOFA files have more to them than their arrays' values. */
+static bool is_more_than_values(const fftflow_param *param, const fftflow_array_info *info)
+{
+    return info && (info->shape[0] == 0 || (strcmp(param->name, "hrtf") == 0 && info->shape[2]));
+}
+
+/* Gives false where the key would need what cannot be read, such as values on the device. */
 static bool write_stage_key(FILE *key, const fftflow_stage *stage)
 {
     const bool fixes_arrays = has_auto(stage);
@@ -209,6 +215,8 @@ static bool write_stage_key(FILE *key, const fftflow_stage *stage)
         const fftflow_array_info *info = fftflow_array_get_info(each.array);
         const outline shape = outline_of(each.array);
 
+        if (is_more_than_values(each.param, info))
+            return false;
         if (takes_array(each.param))
             (void)fwrite(&shape, sizeof shape, 1, key);
         else if (!each.param->is_live || each.param->type == FFTFLOW_PARAM_BOOLEAN)

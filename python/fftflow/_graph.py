@@ -5,7 +5,7 @@ import copy
 import numbers
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -76,6 +76,10 @@ def _to_floats(keyword: str, param: Param, value: object) -> tuple[Place, Array]
     return place, values.reshape(1) if values.ndim == 0 else values
 
 
+def _is_list_of_paths(value: object) -> TypeGuard[Iterable[str | os.PathLike[str]]]:
+    return isinstance(value, list | tuple) and all(isinstance(v, str | os.PathLike) for v in value)
+
+
 def _to_number(keyword: str, param: Param, value: Any) -> float:
     if param.kind == Kind.CHOICE:
         raise TypeError(f"{keyword} must be one of {param.choices}, not {type(value).__name__}")
@@ -120,6 +124,8 @@ class Graph:
             _core.set_param(self.handle, stage, param.name, None)
         elif isinstance(value, str | os.PathLike):
             _core.set_param(self.handle, stage, param.name, os.fsencode(value))
+        elif param.placeholder == "FILES" and _is_list_of_paths(value):
+            _core.set_param(self.handle, stage, param.name, b",".join(map(os.fsencode, value)))
         elif param.kind in ARRAY_KINDS:
             place, values = _to_floats(keyword, param, value)
             self.arrays.append(ArraySetting(stage, keyword, param, place, values))

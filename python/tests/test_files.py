@@ -74,3 +74,22 @@ def test_a_failure_leaves_the_old_file(tmp_path):
         fftflow.read(path)
     with pytest.raises(FileNotFoundError, match="absent"):
         fftflow.read(tmp_path / "absent.wav")
+
+
+def test_routes_of_any_shape_follow_each_other(tmp_path):
+    x, taps = noise(2, 300), noise(2, 20)
+    files = [tmp_path / "left.wav", tmp_path / "right.wav"]
+    for path, row in zip(files, taps, strict=True):
+        wavfile.write(path, 8000, row)
+    expected = np.array([np.convolve(a, b) for a, b in zip(x, taps, strict=True)])
+    assert_close(fftflow.convolve(x, ir_each=files, rate=8000), expected)
+    for text, rows in (("2 1 right.wav", [1]), ("2 1 right.wav\n1 2 left.wav", [1, 0])):
+        (tmp_path / "routes.txt").write_text(text)
+        assert_close(fftflow.convolve(x, routes=tmp_path / "routes.txt", rate=8000), expected[rows])
+
+
+def test_binaural_takes_hesuvi_as_an_array():
+    x, responses = noise(200), noise(14, 30)
+    for yaw, ears in ((0, [6, 13]), (90, [10, 9])):
+        expected = np.array([np.convolve(x, responses[ear]) for ear in ears])
+        assert_close(fftflow.binaural(x, hrtf=responses, yaw=yaw, rate=8000), expected)

@@ -87,6 +87,32 @@ START_TEST(a_change_makes_no_step)
 }
 END_TEST
 
+START_TEST(routes_take_the_place_of_the_filter_with_no_step)
+{
+    static const double tap = 0.25;
+    const char *file = write_signal("tap.wav", &tap, 1, 1, RATE);
+    const char *routes = test_temp_path("routes.txt");
+    g_autofree double *x = ones(FRAMES);
+    g_autoptr(Rig) rig = rig_new(TRUE, "fftflowconvolve name=c taps=0.5");
+    size_t count = 0;
+
+    ck_assert(g_file_set_contents(routes, "1 1 tap.wav gain=-20\n", -1, NULL));
+    rig_start(rig, RATE, 1);
+    rig_push(rig, x, FRAMES, 480);
+    g_object_set(rig_element(rig, "c"), "ir-each", file, NULL);
+    rig_push(rig, x, FRAMES, 480);
+    g_object_set(rig_element(rig, "c"), "routes", routes, NULL);
+    rig_push(rig, x, FRAMES, 480);
+    rig_finish(rig);
+
+    g_autofree double *y = rig_values(rig, &count);
+    ck_assert_uint_eq(count, 3 * FRAMES);
+    ck_assert_double_eq_tol(y[count - 1], 0.025, 1e-5);
+    ck_assert_double_lt(largest_step(y, count), 0.01);
+    ck_assert_pstr_eq(rig_message(rig, GST_MESSAGE_WARNING, 0), NULL);
+}
+END_TEST
+
 START_TEST(a_failed_change_leaves_the_old_filter)
 {
     const char *const changes[][3] = {
@@ -349,6 +375,7 @@ Suite *test_suite(void)
 
     rig_add(suite, a_filter_swapped_for_itself_changes_nothing, 2);
     rig_add(suite, a_change_makes_no_step, 4);
+    add_test(suite, routes_take_the_place_of_the_filter_with_no_step, 1);
     rig_add(suite, a_failed_change_leaves_the_old_filter, 5);
     rig_add(suite, a_longer_filter_extends_the_segment, 1);
     rig_add(suite, gain_and_mix_follow_a_controller, 2);

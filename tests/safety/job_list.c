@@ -68,6 +68,10 @@ const job jobs[] = {
     {BY_SENDING, .graph = "csd fft-size=64 average=6 partial=keep scaling=spectrum"},
     {BY_SPAN, .graph = "correlate reference=2 max-lag=5 average=300"},
     {BY_SENDING, .graph = "correlate max-lag=5 average=100 weighting=phat"},
+    {BY_SENDING,
+     {"binaural hrtf ^30 block-size 64"},
+     "binaural yaw 40 crossfade 1",
+     .is_linear = true},
     {BY_TRANSFORM, .is_linear = true},
     {BY_DECONVOLVING},
 };

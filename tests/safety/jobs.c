@@ -21,9 +21,10 @@ static const fftflow_stream spectrum = {FFTFLOW_SPECTRUM, FFTFLOW_F64,    2,    
 static fftflow_status make_array(const char *text, fftflow_array **array)
 {
     static double data[MOST_ARRAY_VALUES];
+    const uint64_t columns = *text == '=' ? 1 : *text == '^' ? 14 : 2;
     const fftflow_array_info info = {.data = data,
                                      .format = FFTFLOW_F64,
-                                     .shape = {strtoull(text + 1, NULL, 10), *text == '=' ? 1 : 2},
+                                     .shape = {strtoull(text + 1, NULL, 10), columns},
                                      .rate = *text == '~' ? 2 * RATE : 0};
     uint32_t state = (uint32_t)info.shape[0];
 
@@ -38,7 +39,7 @@ static fftflow_status set(fftflow_stage *stage, const char *name, const char *te
 {
     fftflow_array *array = NULL;
 
-    if (!strchr("#~=", *text))
+    if (!strchr("#~=^", *text))
         return fftflow_stage_set_text(stage, name, text, NULL);
     TRY(make_array(text, &array));
 

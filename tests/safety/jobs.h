@@ -28,7 +28,7 @@ typedef struct job {
     job_way way;
     /*
      * A type, then names and values. "#N" is an array of N rows of stereo noise, "~N" is that at
-     * another rate, and "=N" has one column. The name "path" sets the path from 1 to 0.
+     * another rate, "=N" has one column, and "^N" 14. The name "path" sets the path from 1 to 0.
      */
     const char *stages[JOB_STAGES];
     const char *change; /* the stage that `changed` becomes in mid-stream, if any */

@@ -1,4 +1,5 @@
 foreach name : [
+  'binaural',
   'channelize',
   'correlate',
   'csd',

@@ -81,6 +81,30 @@ START_TEST(refuses_a_channel_that_the_input_lacks)
 }
 END_TEST
 
+static const struct {
+    const char *graph;
+    uint64_t mask;
+} kept_masks[] = {
+    {"resample down=2 ! denoise ! convolve taps=1", 0x60f},
+    {"remix select=1,3,6", 0x405},
+    {"remix select=2,1", 0},
+    {"remix mono=true", 0},
+    {"channelize bands=2", 0},
+};
+
+START_TEST(keeps_the_speakers_that_a_mask_can_name)
+{
+    fftflow_stream in = settings_for(6, FFTFLOW_F32).input;
+    fftflow_graph *graph = graph_of(kept_masks[_i].graph);
+    fftflow_stream out;
+
+    in.channel_mask = 0x60f;
+    ck_assert_ok(fftflow_graph_describe(graph, &in, &out));
+    ck_assert_uint_eq(out.channel_mask, kept_masks[_i].mask);
+    fftflow_graph_free(graph);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("remix");
@@ -88,5 +112,6 @@ Suite *test_suite(void)
     add_test(suite, picks_channels_or_takes_their_mean, 4 * COUNT(remixes));
     add_test(suite, refuses_a_list_that_is_not_of_channels, COUNT(bad_lists));
     add_test(suite, refuses_a_channel_that_the_input_lacks, 1);
+    add_test(suite, keeps_the_speakers_that_a_mask_can_name, COUNT(kept_masks));
     return suite;
 }

@@ -7,6 +7,7 @@ command_suites = {
   'graphs': test_backends,
   'transforms': test_backends,
   'pipes': test_backends,
+  'headphones': test_backends,
   'collections': ['cpu'],
   'design': ['cpu'],
   'inputs': ['cpu'],

@@ -17,6 +17,7 @@ FFTFLOW = os.path.abspath(os.environ["FFTFLOW_COMMAND"])
 BACKEND = os.environ.setdefault("FFTFLOW_BACKEND", "cpu")
 SOURCE = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("FFTFLOW_TEST_DATA", "absent")).resolve()
+SOFA = "/usr/share/libmysofa/default.sofa"
 TIMEOUT = 60
 WAV_TYPES = {"s16": (1, 16), "s24": (1, 24), "s32": (1, 32), "f32": (3, 32), "f64": (3, 64)}
 
@@ -56,6 +57,11 @@ def split_words(parts):
 
 def fftflow(*parts, **options):
     return run(FFTFLOW, *split_words(parts), **options)
+
+
+def reads_sofa():
+    refusal = fftflow("binaural --hrtf absent.sofa in.wav out.wav", status=1)
+    return Path(SOFA).exists() and "without libmysofa" not in refusal.messages
 
 
 def fftflow_json(*parts, **options):

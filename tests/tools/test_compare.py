@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from support import FFTFLOW, SOURCE, Skip, assert_says, convolved, main, run
+from support import FFTFLOW, SOURCE, Skip, assert_says, convolved, main, reads_sofa, run
 
 TOOLS = SOURCE / "tools/compare"
 BUILD = Path(FFTFLOW).parents[1]
@@ -62,6 +62,13 @@ def test_resampling_and_its_peer_are_right():
 def test_the_sensor_jobs_agree_with_scipy():
     compare("sensor-files")
     assert set(found_statuses().values()) == {"ok"}
+
+
+def test_binaural_and_its_peer_are_right():
+    if not reads_sofa():
+        raise Skip("libmysofa is absent")
+    compare("binaural")
+    assert set(found_statuses().values()) <= {"ok", "absent"}
 
 
 def test_drawn_shapes_are_right_and_follow_their_seed():

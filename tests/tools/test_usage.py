@@ -25,6 +25,7 @@ from support import (
     main,
     need_program,
     noise,
+    reads_sofa,
     run,
     start,
     wav_bytes,
@@ -294,6 +295,8 @@ def run_examples(commands):
             re.search("png|svg|spectrogram", command)
             and not (MANUAL / "../../lib/picture/fftflow-figure.so").exists()
         ):
+            continue
+        if ".sofa" in command and not reads_sofa():
             continue
         run("bash", "-eo", "pipefail", "-c", command, env=environment)
 

@@ -18,6 +18,7 @@ import baseline
 import crossover
 import files
 import gpu
+import headphones
 import live
 import package
 import pinned
@@ -44,6 +45,7 @@ GROUPS: dict[str, dict[str, Part]] = {
         "drawn-cpu": partial(shape_race.drawn, "cpu"),
         "named-cpu": partial(shape_race.named, "cpu"),
     },
+    "binaural": {"binaural": headphones.against_sofalizer},
     "live": {"live": live.against_zita},
     "resample": {"resample-gpu": resampling.on_the_device, "resample-cpu": resampling.on_one_core},
     "python": {

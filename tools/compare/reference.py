@@ -29,7 +29,8 @@ class Convolution:
     """Direct sums. Arrays are (frames, channels); a matrix has inputs x outputs filters."""
 
     def __init__(self, signal: Samples, taps: Samples) -> None:
-        self.input_frames, self.channels = signal.shape
+        self.input_frames, inputs = signal.shape
+        self.channels = inputs if taps.shape[1] == inputs else taps.shape[1] // inputs
         self.frames = self.input_frames + len(taps) - 1
         self.positions = positions(self.frames, self.channels)
         self.positions += positions(self.input_frames, self.channels)[1:2]
@@ -38,7 +39,7 @@ class Convolution:
     def direct_sum(self, signal: Samples, taps: Samples, frame: int, channel: int) -> float:
         first, last = max(0, frame - len(taps) + 1), min(frame, len(signal) - 1)
         past, weights = signal[first : last + 1], taps[frame - last : frame - first + 1][::-1]
-        if taps.shape[1] == self.channels:
+        if taps.shape[1] == signal.shape[1]:
             past, weights = past[:, channel], weights[:, channel]
         else:
             weights = weights[:, channel :: self.channels]

@@ -14,10 +14,12 @@ RATE = 48000
 HEADER_BYTES = 44
 
 
-def write(path: Path, frames: int, channels: int, pieces: Iterable[Samples]) -> None:
+def write(
+    path: Path, frames: int, channels: int, pieces: Iterable[Samples], rate: int = RATE
+) -> None:
     frame_bytes = 4 * channels
     size = frames * frame_bytes
-    form = struct.pack("<HHIIHH", 3, channels, RATE, RATE * frame_bytes, frame_bytes, 32)
+    form = struct.pack("<HHIIHH", 3, channels, rate, rate * frame_bytes, frame_bytes, 32)
     with path.open("wb") as file:
         file.write(struct.pack("<4sI8sI", b"RIFF", size + HEADER_BYTES - 8, b"WAVEfmt ", len(form)))
         file.write(form + struct.pack("<4sI", b"data", size))
