@@ -15,6 +15,8 @@
 #define COMPLEX_KERNELS 3
 /* A tap stands out with this many times the mean power of its path, which noise does not reach. */
 #define ARRIVAL_POWER 30
+/* And it counts down to this share of the power of the whole filter's largest. */
+#define FAINTEST_ARRIVAL 1e-8
 
 /* An array of the filter. Part 0 is the whole filter's, and the rest are single paths'. */
 typedef struct ffl_filter_part {
@@ -156,10 +158,6 @@ static void add_path(builder *build, const ffl_filter_part *part, int64_t channe
         add_route(build->filter, input, row, kernel + is_q);
     }
     build->energy += scan->energy;
-    if (scan->peak_squared * (double)scan->length > ARRIVAL_POWER * scan->energy)
-        build->filter->latest_arrival =
-            ffl_max(build->filter->latest_arrival,
-                    build->filter->kernels[kernel].begin + scan->peak_position);
     if (scan->peak_squared > build->peak_squared) {
         build->peak_squared = scan->peak_squared;
         build->peak_part = part;
@@ -178,6 +176,25 @@ static int64_t find_peak_position(const builder *build)
     /* A centre between two taps counts as the earlier, as in SciPy's mode="same". */
     return (int64_t)(centre * (part->array == part->given ? 1 : build->in->rate / taps->rate) +
                      0.499);
+}
+
+static int64_t find_latest_arrival(const builder *build)
+{
+    const ffl_filter *filter = build->filter;
+    int64_t latest = 0;
+
+    for (const ffl_filter_part *part = filter->parts; part < filter->parts + filter->part_count;
+         part++) {
+        const int64_t channels =
+            part->array ? ffl_array_columns(fftflow_array_get_info(part->array)) : 0;
+
+        for (const ffl_scan *scan = part->scans; scan && scan < part->scans + channels; scan++) {
+            if (scan->peak_squared * (double)scan->length > ARRIVAL_POWER * scan->energy &&
+                scan->peak_squared > FAINTEST_ARRIVAL * build->peak_squared)
+                latest = ffl_max(latest, part->delay + scan->peak_position - part->pre_ring);
+        }
+    }
+    return latest;
 }
 
 /* `*next` is the first single path that does not go to an earlier output. */
@@ -215,6 +232,7 @@ static fftflow_status route_and_normalize(builder *build, const fftflow_stage *s
     }
     build->filter->on_device.output_rows = build->filter->output_rows;
     build->filter->on_device.routes = build->filter->route_count;
+    build->filter->latest_arrival = find_latest_arrival(build);
     if (build->peak_part)
         build->filter->peak_position = build->peak_part->delay + find_peak_position(build);
     if (build->runtime->precision == FFTFLOW_F32 && sqrt(build->peak_squared) > FLT_MAX)
