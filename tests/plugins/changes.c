@@ -375,7 +375,7 @@ Suite *test_suite(void)
 
     rig_add(suite, a_filter_swapped_for_itself_changes_nothing, 2);
     rig_add(suite, a_change_makes_no_step, 4);
-    add_test(suite, routes_take_the_place_of_the_filter_with_no_step, 1);
+    rig_add(suite, routes_take_the_place_of_the_filter_with_no_step, 1);
     rig_add(suite, a_failed_change_leaves_the_old_filter, 5);
     rig_add(suite, a_longer_filter_extends_the_segment, 1);
     rig_add(suite, gain_and_mix_follow_a_controller, 2);

@@ -57,7 +57,7 @@ def test_each_layout_is_the_sum_over_its_speakers():
         0x3: FRONT[:2],
         0x3F: [*FRONT, (110, 0), (-110, 0)],
         0x60F: [*FRONT, (110, 0), (-110, 0)],
-        0x63F: [*FRONT, (140, 0), (-140, 0), (90, 0), (-90, 0)],
+        0x63F: [*FRONT, (150, 0), (-150, 0), (90, 0), (-90, 0)],
         0x900: [(180, 0), (0, 90)],
     }
     for mask, directions in layouts.items():
@@ -96,7 +96,7 @@ def test_sofalizer_gives_the_same():
     need_sofa()
     need_program("ffmpeg")
     ours = render(noise(8192, 8) / 8, "--yaw 20 --tail cut", mask=0x63F)
-    graph = f"sofalizer=sofa={sofa.KEMAR}:normalize=0:gain=24:lfegain=6:rotation=-20"
+    graph = f"sofalizer=sofa={sofa.KEMAR}:normalize=0:gain=24:rotation=-20"
     run("ffmpeg", "-v", "error", "-i", "in.wav", "-af", graph, "-c:a", "pcm_f32le", "theirs.wav")
     assert_close(ours, Wav("theirs.wav").samples, 1e-5)
 
@@ -106,7 +106,7 @@ def test_files_of_one_batch_keep_their_own_speakers():
     signal = noise(500, 2)
     write_wav("backs.wav", signal, mask=0x30)
     write_wav("sides.wav", signal, mask=0x600)
-    fftflow("binaural --hrtf hesuvi.wav --threads 1 --out-dir out backs.wav sides.wav")
+    fftflow("binaural --hrtf hesuvi.wav --jobs 1 --out-dir out backs.wav sides.wav")
     for name, left, right in (("backs", [4, 5], [12, 11]), ("sides", [2, 3], [10, 9])):
         expected = convolved(signal[:, :1], responses[:, left])
         expected += convolved(signal[:, 1:], responses[:, right])

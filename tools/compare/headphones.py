@@ -17,7 +17,7 @@ from setting import CORES, Setting
 from timing import Call, Command, Contender, NoResult, Race
 from workloads import PERIOD, Job, Workload, noise, repeated
 
-SPEAKERS = [(30, 0), (-30, 0), (0, 0), None, (140, 0), (-140, 0), (90, 0), (-90, 0)]
+SPEAKERS = [(30, 0), (-30, 0), (0, 0), None, (150, 0), (-150, 0), (90, 0), (-90, 0)]
 SECONDS = 600
 TWO_CORE_TARGET = 3.0
 
@@ -29,8 +29,8 @@ def fftflow(backend: str, setting: Setting, job: Job) -> Call:
 
 
 def sofalizer(_: Setting, job: Job) -> Call:
-    # It takes 3 dB off for each channel, and 6 more off the LFE. Long frames are the fastest.
-    levels = f"normalize=0:gain={3 * len(SPEAKERS)}:lfegain=6"
+    # It takes 3 dB off for each channel. Long frames are the fastest.
+    levels = f"normalize=0:gain={3 * len(SPEAKERS)}"
     graph = f"sofalizer=sofa={sofa.KEMAR}:radius={sofa.DISTANCE}:{levels}:framesize=3584"
     words: Command = [program("ffmpeg"), "-v", "error", "-max_size", 262144, "-i", job.names[0]]
     command: Command = [*words, "-af", graph, "-c:a", "pcm_f32le", job.out / job.names[0]]

@@ -18,8 +18,8 @@ static const struct {
     double azimuth;
     int channels[FFL_EARS];
 } ring[] = {
-    {-140, {12, 11}}, {-90, {10, 9}}, {-30, {8, 7}}, {0, {6, 13}},
-    {30, {0, 1}},     {90, {2, 3}},   {140, {4, 5}},
+    {-150, {12, 11}}, {-90, {10, 9}}, {-30, {8, 7}}, {0, {6, 13}},
+    {30, {0, 1}},     {90, {2, 3}},   {150, {4, 5}},
 };
 
 /* How a speaker is heard: through shares of two measurements, and with no filter. */

@@ -9,7 +9,7 @@
 
 /* These lie within ITU-R BS.775's ranges. */
 #define SIDE 90
-#define BACK 140
+#define BACK 150
 #define LONE_SURROUND 110
 
 /* By bit of the mask. */
