@@ -319,10 +319,13 @@ GstCaps *gst_fftflow_negotiation_choose_output(const GstFftflowEnds *ends,
     const GstAudioFormat own = output->stream.kind == FFTFLOW_SPECTRUM || is_narrowed_iq
                                    ? floats
                                    : original_format(ends, input);
+    const gboolean has_own_speakers =
+        output->stream.channel_mask && output->stream.channel_mask != input->stream.channel_mask;
 
     output->channel_mask = input->channel_mask;
     output->has_channel_mask = input->has_channel_mask && output->stream.iq == input->stream.iq &&
-                               output->stream.channels == input->stream.channels;
+                               output->stream.channels == input->stream.channels &&
+                               !has_own_speakers;
 
     g_autoptr(GstCaps) downstream = ask_about_output(ends, output);
     GstCaps *caps = try_format(output, own, downstream);

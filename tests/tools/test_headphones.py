@@ -112,7 +112,7 @@ def test_files_of_one_batch_keep_their_own_speakers():
         expected += convolved(signal[:, 1:], responses[:, right])
         result = Wav(f"out/{name}.wav")
         assert_close(result.samples, expected)
-        assert result.mask in (0, 0x3)
+        assert result.mask == 0x3
 
 
 def test_a_bad_sofa_file_is_named():

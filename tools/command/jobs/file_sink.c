@@ -66,7 +66,7 @@ static bool open_file(void *opaque, const struct sink_request *request, fftflow_
         .format_is_required = args_has(request->args, "format"),
         .raw = choose_raw(request, raw_name),
         .expected_frames = estimate_frames(input, &request->stream),
-        .channel_mask = is_same ? input->channel_mask : request->stream.channel_mask,
+        .channel_mask = request->stream.channel_mask,
         .metadata_from = request->reader,
         .listener = request->listener,
         .bitrate = args_bitrate(request->args),
