@@ -160,27 +160,33 @@ static fftflow_status parse_value(const fftflow_param *param, const char *text, 
                     param->allows_auto ? "auto or " : "", text);
 }
 
+static fftflow_status load_hrtf(const char *path, const fftflow_read_settings *settings,
+                                fftflow_array **array)
+{
+    return ffl_is_word(ffl_path_extension(path), "sofa")
+               ? ffl_sofa_load(path, array)
+               : fftflow_filter_load(path, settings, array);
+}
+
+/* A parameter of one of these names takes the same kind of file in every stage. */
+static const struct {
+    const char *name;
+    fftflow_status (*load)(const char *, const fftflow_read_settings *, fftflow_array **);
+} loaders[] = {
+    {"ir", fftflow_filter_load}, {"ir-each", ffl_routes_load_each}, {"routes", ffl_routes_load},
+    {"curve", ffl_curve_load},   {"invert", ffl_measurement_load},  {"hrtf", load_hrtf},
+};
+
 static fftflow_status parse_array(const fftflow_param *param, const char *text,
                                   const fftflow_listener *listener, fftflow_array **array)
 {
     const fftflow_read_settings reading = {.listener =
                                                listener ? *listener : (fftflow_listener){0}};
 
-    /* In every stage that has one, "ir" is a filter's taps. */
-    if (strcmp(param->name, "ir") == 0)
-        return fftflow_filter_load(text, &reading, array);
-    if (strcmp(param->name, "curve") == 0)
-        return ffl_curve_load(text, &reading, array);
-    if (strcmp(param->name, "invert") == 0)
-        return ffl_measurement_load(text, &reading, array);
-    if (strcmp(param->name, "hrtf") == 0)
-        return ffl_is_word(ffl_path_extension(text), "sofa")
-                   ? ffl_sofa_load(text, array)
-                   : fftflow_filter_load(text, &reading, array);
-    if (strcmp(param->name, "ir-each") == 0)
-        return ffl_routes_load_each(text, &reading, array);
-    if (strcmp(param->name, "routes") == 0)
-        return ffl_routes_load(text, &reading, array);
+    for (size_t i = 0; i < FFL_COUNT(loaders); i++) {
+        if (strcmp(param->name, loaders[i].name) == 0)
+            return loaders[i].load(text, &reading, array);
+    }
     if (param->type == FFTFLOW_PARAM_FILE)
         return fftflow_array_load(text, &reading, array);
     if (param->type == FFTFLOW_PARAM_CHANNELS)
