@@ -215,16 +215,18 @@ class JaxPlace(Place):
 
     def fill(self, output: Array, x: Array, work: Work, lent: list[object]) -> Array:
         held = list(lent)
+        # An empty array has no memory to hand over, and is ready at once.
+        handed = output if output.size else self.empty((1,), "float32")
 
         def export(stream: int) -> object:
             held.extend(each.__dlpack__(stream=stream) for each in (x, output))
             work(held[-2], held[-1], stream)
-            return output.__dlpack__(stream=stream)
+            return handed.__dlpack__(stream=stream)
 
         result = self.jax.dlpack.from_dlpack(_Handover(self.index, export))
         # The caller may delete its own array before that is ready.
         _keeper(os.getpid()).submit(_hold_until_ready, self.jax.dlpack.from_dlpack(result), held)
-        return result
+        return result if output.size else output
 
 
 def _locate_torch(torch: Any, x: Array, name: str) -> tuple[Place, Array]:
