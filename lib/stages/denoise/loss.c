@@ -6,6 +6,8 @@
 #define MEASURED_SECONDS 20
 /* Of the input's energy. Speech with noise 5 dB below it stays under this. */
 #define NOTABLE_SHARE 0.3
+/* Of the mean over the bins. */
+#define EMPTY_SHARE 1e-3
 /* In a shorter stream, chance decides how flat the noise looks. */
 #define LEAST_FRAMES 16
 
@@ -84,10 +86,30 @@ static double mean_power(const ffl_loss *loss, int side, int64_t index)
                                                          : ((const double *)loss->downloaded)[at];
 }
 
-/*
- * Hiss is taken out of all bins alike, however loud it is, so twice the geometric mean of what is
- * taken does not count.
- */
+static double taken_power(const ffl_loss *loss, int64_t index)
+{
+    return mean_power(loss, 0, index) - mean_power(loss, 1, index);
+}
+
+/* The geometric mean of what is taken from a channel's bins, but for those that a codec emptied. */
+static double find_hiss(const ffl_loss *loss, int64_t first, int64_t bins)
+{
+    double mean = 0;
+    double logarithms = 0;
+    int64_t count = 0;
+
+    for (int64_t i = first; i < first + bins; i++)
+        mean += taken_power(loss, i) / (double)bins;
+    for (int64_t i = first; i < first + bins && mean > 0; i++) {
+        if (taken_power(loss, i) > EMPTY_SHARE * mean) {
+            logarithms += log(taken_power(loss, i));
+            count++;
+        }
+    }
+    return count > 0 ? exp(logarithms / (double)count) : 0;
+}
+
+/* Hiss is taken out of all bins alike, and does not count however loud it is. */
 static void judge(const ffl_loss *loss)
 {
     const int64_t bins = (int64_t)loss->node->in->stream.bins;
@@ -96,18 +118,12 @@ static void judge(const ffl_loss *loss)
     double above_hiss = 0;
 
     for (int64_t first = 0; first < row_values(loss); first += bins) {
-        double logarithms = 0;
+        const double hiss = find_hiss(loss, first, bins);
 
-        for (int64_t i = first; i < first + bins; i++)
-            logarithms += log(fmax(mean_power(loss, 0, i) - mean_power(loss, 1, i), 1e-30));
-
-        const double hiss = 2 * exp(logarithms / (double)bins);
         for (int64_t i = first; i < first + bins; i++) {
-            const double taken = mean_power(loss, 0, i) - mean_power(loss, 1, i);
-
             whole += mean_power(loss, 0, i);
-            removed += taken;
-            above_hiss += fmax(taken - hiss, 0);
+            removed += taken_power(loss, i);
+            above_hiss += fmax(taken_power(loss, i) - 2 * hiss, 0);
         }
     }
     if (above_hiss > NOTABLE_SHARE * whole)
