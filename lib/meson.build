@@ -78,9 +78,10 @@ backend_modules = [
 
 subdir('backends/cuda')
 if nvcc.found()
-  # Where NVIDIA's pip packages put cuFFT and NVRTC, from CUDA 13 on and before.
+  # Where NVIDIA's pip packages put its libraries, from CUDA 13 on and before.
   pip_cuda_dirs = [
     '$ORIGIN/../nvidia/cu13/lib',
+    '$ORIGIN/../nvidia/cublas/lib',
     '$ORIGIN/../nvidia/cufft/lib',
     '$ORIGIN/../nvidia/cuda_nvrtc/lib',
   ]
