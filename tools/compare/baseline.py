@@ -4,6 +4,7 @@
 import json
 import time
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +13,7 @@ import numpy as np
 import files
 import ours
 import wav
+from resampling import one_core
 from results import Measurement, Ratio, Table, quotient
 from setting import Setting
 from timing import Command, Contender, NoResult, Race, run
@@ -115,9 +117,11 @@ def other_work(setting: Setting) -> Iterator[Table]:
     np.savetxt(folder / "one.csv", 500 + 1000 * noise(side * 1000, 1, seed=1), "%d")
     jobs: dict[str, Command] = {"fft-2d": ["fft", "--2d", "square.csv", "out.npy"]}
     for name in ("nine", "one"):
-        jobs[f"csv-{name}"] = ["convolve", "--taps", 1, "--threads", 1, f"{name}.csv", "out.npy"]
+        jobs[f"csv-{name}"] = ["convolve", "--taps", 1, f"{name}.csv", "out.npy"]
     for seconds in (1,) if setting.quick else (600, 60, 1):
         wav.write(folder / f"{seconds}.wav", seconds * RATE, 2, [noise(RATE, 2, seed=1)] * seconds)
         jobs[f"spectrogram-{seconds}"] = ["spectrogram", f"{seconds}.wav", "out.png"]
     for name, words in jobs.items():
-        yield from side_by_side(setting, name, "seconds", partial(whole_process, words))
+        with one_core() if name.startswith("csv") else nullcontext():
+            tables = list(side_by_side(setting, name, "seconds", partial(whole_process, words)))
+        yield from tables

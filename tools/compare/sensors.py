@@ -21,7 +21,11 @@ PINNED = {
 RESIDENT = {
     "bands-64-resident": ("64 bands of IQ, on the device", 2, (64, 1, 92_160_000)),
     "bands-1k-resident": ("1,024 bands of IQ, on the device", 2, (1024, 1, 92_160_000)),
-    "pairs-resident": ("all pairs of 64 channels at 1024/512, on the device", 3, (0, 64, 2_880_000)),
+    "pairs-resident": (
+        "all pairs of 64 channels at 1024/512, on the device",
+        3,
+        (0, 64, 2_880_000),
+    ),
 }
 
 
