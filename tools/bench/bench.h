@@ -74,6 +74,9 @@ double bessel_i0(double x);
 /* Sorts `values`. */
 double quantile(double *values, size_t count, double share);
 
+/* Uniform from -0.5 to 0.5, and a function of `index` alone. */
+float noise(uint64_t index);
+
 /* Input value `index` of any workload. */
 float input_value(uint64_t index, fftflow_format format);
 

@@ -14,21 +14,6 @@
 #define PSD_SIZE 4096
 #define PSD_BINS (PSD_SIZE / 2 + 1)
 
-static float noise(uint64_t index)
-{
-    uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15U;
-
-    bits = (bits ^ bits >> 31) * 0xbf58476d1ce4e5b9U;
-    return (float)(int32_t)(bits >> 40) * 0x1p-24F - 0.5F;
-}
-
-float input_value(uint64_t index, fftflow_format format)
-{
-    if (format == FFTFLOW_U8)
-        return floorf(noise(index) * 128) / 128;
-    return format == FFTFLOW_S16 ? floorf(noise(index) * 32768) / 32768 : noise(index);
-}
-
 static uint64_t paths_to_output(const workload *work)
 {
     return work->is_matrix ? work->channels : 1;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -59,4 +60,19 @@ double bessel_i0(double x)
         sum += term;
     }
     return sum;
+}
+
+float noise(uint64_t index)
+{
+    uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15U;
+
+    bits = (bits ^ bits >> 31) * 0xbf58476d1ce4e5b9U;
+    return (float)(int32_t)(bits >> 40) * 0x1p-24F - 0.5F;
+}
+
+float input_value(uint64_t index, fftflow_format format)
+{
+    if (format == FFTFLOW_U8)
+        return floorf(noise(index) * 128) / 128;
+    return format == FFTFLOW_S16 ? floorf(noise(index) * 32768) / 32768 : noise(index);
 }

@@ -49,6 +49,9 @@ static inline bool ffl_convolve_uses(const ffl_convolve *self, const ffl_convolv
            convolver == self->next_tail;
 }
 
+/* Frees a convolver, which may be NULL, and counts its memory as gone. */
+void ffl_convolve_drop(ffl_convolve *self, ffl_convolver *convolver);
+
 /* Frees the convolvers that the stream is done with. Not for a thread that must not wait. */
 void ffl_convolve_free_retired(ffl_convolve *self);
 

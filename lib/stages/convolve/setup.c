@@ -157,22 +157,6 @@ static fftflow_status convolve_start(ffl_node *node)
     return FFTFLOW_OK;
 }
 
-static void drop_convolver(ffl_convolve *self, ffl_convolver *convolver)
-{
-    if (convolver)
-        self->node.own_bytes -= ffl_convolver_bytes(convolver);
-    ffl_convolver_free(convolver);
-}
-
-void ffl_convolve_free_retired(ffl_convolve *self)
-{
-    for (ffl_convolver *old = atomic_exchange(&self->retired, NULL); old;) {
-        ffl_convolver *after = old->next_retired;
-        drop_convolver(self, old);
-        old = after;
-    }
-}
-
 static void convolve_destroy(ffl_node *node)
 {
     ffl_convolve *self = (ffl_convolve *)node;
@@ -271,7 +255,7 @@ static ffl_convolver *reuse_retired(ffl_convolve *self, const ffl_filter *filter
             old->delay == self->removed_delay + self->lead)
             kept = old;
         else
-            drop_convolver(self, old);
+            ffl_convolve_drop(self, old);
     }
     if (kept)
         self->node.own_bytes -= ffl_convolver_bytes(kept);
@@ -301,7 +285,7 @@ static fftflow_status change_filter(ffl_convolve *self, const fftflow_stage *sta
     self->settings = settings;
     next->fade_frames = llround(stage->numbers[CONVOLVE_CROSSFADE] / 1000 * stream->rate);
     self->node.own_bytes += ffl_convolver_bytes(next);
-    drop_convolver(self, atomic_exchange(&self->waiting, next));
+    ffl_convolve_drop(self, atomic_exchange(&self->waiting, next));
     return FFTFLOW_OK;
 }
 

@@ -21,6 +21,22 @@ static int64_t ringing(const ffl_convolver *convolver)
     return convolver ? ffl_max(0, convolver->taps - 1 - convolver->delay) : 0;
 }
 
+void ffl_convolve_drop(ffl_convolve *self, ffl_convolver *convolver)
+{
+    if (convolver)
+        self->node.own_bytes -= ffl_convolver_bytes(convolver);
+    ffl_convolver_free(convolver);
+}
+
+void ffl_convolve_free_retired(ffl_convolve *self)
+{
+    for (ffl_convolver *old = atomic_exchange(&self->retired, NULL); old;) {
+        ffl_convolver *after = old->next_retired;
+        ffl_convolve_drop(self, old);
+        old = after;
+    }
+}
+
 void ffl_convolve_measure(ffl_convolve *self)
 {
     ffl_node *node = &self->node;
