@@ -117,7 +117,7 @@ def other_work(setting: Setting) -> Iterator[Table]:
     np.savetxt(folder / "one.csv", 500 + 1000 * noise(side * 1000, 1, seed=1), "%d")
     jobs: dict[str, Command] = {"fft-2d": ["fft", "--2d", "square.csv", "out.npy"]}
     for name in ("nine", "one"):
-        jobs[f"csv-{name}"] = ["convolve", "--taps", 1, f"{name}.csv", "out.npy"]
+        jobs[f"csv-{name}"] = ["convolve", "--taps", 1, "--rate", 1, f"{name}.csv", "out.npy"]
     for seconds in (1,) if setting.quick else (600, 60, 1):
         wav.write(folder / f"{seconds}.wav", seconds * RATE, 2, [noise(RATE, 2, seed=1)] * seconds)
         jobs[f"spectrogram-{seconds}"] = ["spectrogram", f"{seconds}.wav", "out.png"]
