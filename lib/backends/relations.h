@@ -52,10 +52,10 @@ FFL_GENERIC void ffl_relate_bin(const ffl_relate_op *op, const ffl_pair_places *
     if (op->relation == FFL_COHERENCE) {
         const double first = from[places->reference_power];
         const double second = from[places->channel_power];
+        const double share = re / first * (re / second) + im / first * (im / second);
 
-        to[bin] = (real)(first > 0 && second > 0
-                             ? fmin(re / first * (re / second) + im / first * (im / second), 1.0)
-                             : 0);
+        /* After an overflow it stays NaN, so that it is counted as clipped. */
+        to[bin] = (real)(first == 0 || second == 0 ? 0 : share > 1 ? 1 : share);
         return;
     }
     if (op->relation == FFL_TRANSFER)

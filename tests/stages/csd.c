@@ -180,6 +180,22 @@ START_TEST(gives_zero_for_a_silent_channel)
     free(expected.data);
 }
 
+START_TEST(gives_no_coherence_where_the_powers_overflow)
+{
+    const values in = noise(1000, 2, 1);
+
+    for (size_t i = 0; i < 2 * in.frames; i++)
+        in.data[i] *= 1e30;
+
+    const values out =
+        run_as_f32(settings_for(2, FFTFLOW_F32), "csd fft-size=64 values=coherence", in, SIZE_MAX);
+    const values zeros = silence(out.frames, out.width);
+    ck_assert_close(out, zeros, 0);
+    free(in.data);
+    free(out.data);
+    free(zeros.data);
+}
+
 START_TEST(refuses_with_the_numbers)
 {
     const fftflow_chain_settings settings = settings_for(3, FFTFLOW_F32);
@@ -206,6 +222,7 @@ Suite *test_suite(void)
 
     add_test(suite, equals_the_direct_sum_however_it_is_cut, 4 * COUNT(jobs));
     add_test(suite, gives_zero_for_a_silent_channel, 2);
+    add_test(suite, gives_no_coherence_where_the_powers_overflow, 1);
     add_test(suite, refuses_with_the_numbers, 1);
     return suite;
 }
