@@ -9,13 +9,15 @@
 typedef real quad __attribute__((vector_size(4 * sizeof(real)), aligned(sizeof(real)), may_alias));
 typedef real_bits quad_indices __attribute__((vector_size(sizeof(quad))));
 
-FFL_INLINE void transpose_4x4(real *to, int64_t to_pitch, const real *from, int64_t from_pitch)
+/* Either side may lack its last row. */
+FFL_INLINE void transpose_4x4(real *to, int64_t to_pitch, int to_rows, const real *from,
+                              int64_t from_pitch, int from_rows)
 {
     quad rows[4];
 
     UNROLLED
     for (int i = 0; i < 4; i++)
-        rows[i] = *(const quad *)(from + i * from_pitch);
+        rows[i] = *(const quad *)(from + ffl_min(i, from_rows - 1) * from_pitch);
 
     const quad low_01 = SHUFFLE(quad_indices, rows[0], rows[1], 0, 4, 1, 5);
     const quad high_01 = SHUFFLE(quad_indices, rows[0], rows[1], 2, 6, 3, 7);
@@ -24,7 +26,8 @@ FFL_INLINE void transpose_4x4(real *to, int64_t to_pitch, const real *from, int6
     *(quad *)to = SHUFFLE(quad_indices, low_01, low_23, 0, 1, 4, 5);
     *(quad *)(to + to_pitch) = SHUFFLE(quad_indices, low_01, low_23, 2, 3, 6, 7);
     *(quad *)(to + 2 * to_pitch) = SHUFFLE(quad_indices, high_01, high_23, 0, 1, 4, 5);
-    *(quad *)(to + 3 * to_pitch) = SHUFFLE(quad_indices, high_01, high_23, 2, 3, 6, 7);
+    if (to_rows == 4)
+        *(quad *)(to + 3 * to_pitch) = SHUFFLE(quad_indices, high_01, high_23, 2, 3, 6, 7);
 }
 
 /* The processor does not see the next frames coming when it is given only a part of each. */
@@ -41,26 +44,27 @@ FFL_INLINE void prefetch_frames(interleaving move, int64_t first, int64_t end)
 
 /* These two give the frames that they have moved. */
 
-FFL_INLINE int64_t move_quads(interleaving move, bool into_rows)
+/* Whole frames of three `rows` reach into the next, which is written later: so not the last one. */
+FFL_INLINE int64_t move_quads(interleaving move, int rows, bool into_rows)
 {
     int64_t frame = 0;
 
-    for (; frame + RUN <= move.count; frame += RUN) {
+    for (; frame + RUN + (rows < 4) <= move.count; frame += RUN) {
         if (move.frame_pitch > move.width)
             prefetch_frames(move, frame + 2 * RUN, frame + 3 * RUN);
         for (int64_t next = 0; next < move.width; next += 4) {
-            const int64_t row = ffl_min(next, move.width - 4);
+            const int64_t row = ffl_min(next, move.width - rows);
             real *in_rows = move.rows + row * move.row_pitch + frame;
             real *in_frames = move.frames + frame * move.frame_pitch + row;
 
             UNROLLED
             for (int64_t i = 0; i < RUN; i += 4) {
+                real *four = in_frames + i * move.frame_pitch;
+
                 if (into_rows)
-                    transpose_4x4(in_rows + i, move.row_pitch, in_frames + i * move.frame_pitch,
-                                  move.frame_pitch);
+                    transpose_4x4(in_rows + i, move.row_pitch, rows, four, move.frame_pitch, 4);
                 else
-                    transpose_4x4(in_frames + i * move.frame_pitch, move.frame_pitch, in_rows + i,
-                                  move.row_pitch);
+                    transpose_4x4(four, move.frame_pitch, 4, in_rows + i, move.row_pitch, rows);
             }
         }
     }
@@ -92,8 +96,10 @@ FFL_INLINE void move_all(interleaving move, bool into_rows)
     }
     if (move.width == 2 && move.frame_pitch == 2)
         done = move_pairs(move, into_rows);
+    else if (move.width == 3 && move.frame_pitch == 3)
+        done = move_quads(move, 3, into_rows);
     else if (move.width >= 4)
-        done = move_quads(move, into_rows);
+        done = move_quads(move, 4, into_rows);
     for (int64_t row = 0; row < move.width; row++) {
         for (int64_t frame = done; frame < move.count; frame++) {
             real *in_rows = move.rows + row * move.row_pitch + frame;

@@ -16,6 +16,7 @@ typedef struct short_time {
     ffl_cpu_join join; /* its tables are a sorted_fft */
     tiling cut;
     int64_t bins;
+    int64_t values; /* in a row of the spectra or the features */
     bool analyses;
     bool synthesises;
     /* Where the parts of a worker's scratch begin. The first is the input's tile. */
@@ -56,24 +57,25 @@ static place place_after(const run *own, place at)
                                                 : (place){at.frame + 1, 0};
 }
 
-static real *spectrum_at(const run *own, place at, int64_t values)
+static real *spectrum_at(const run *own, place at)
 {
     const int64_t frame = own->first_frame + at.frame;
 
     return (real *)own->op->spectra +
-           (frame * own->op->join->spec.channels + own->input.first_channel + at.channel) * values;
+           (frame * own->op->join->spec.channels + own->input.first_channel + at.channel) *
+               own->self->values;
 }
 
 static prefetch_rows prefetch_spectra(const run *own, place first, int64_t count)
 {
-    const int64_t values = 2 * own->self->bins;
+    const int64_t values = own->self->values;
     const int64_t channels = own->input.channels;
     const int64_t pitch = own->op->join->spec.channels * values;
 
     if (first.channel + count <= channels)
-        return rows_to_prefetch(spectrum_at(own, first, values), count * values, pitch, 1);
-    return rows_to_prefetch(spectrum_at(own, (place){first.frame}, values), channels * values,
-                            pitch, ffl_ceil_div(first.channel + count, channels));
+        return rows_to_prefetch(spectrum_at(own, first), count * values, pitch, 1);
+    return rows_to_prefetch(spectrum_at(own, (place){first.frame}), channels * values, pitch,
+                            ffl_ceil_div(first.channel + count, channels));
 }
 
 static void apply_gains(const run *own, place at)
@@ -108,8 +110,7 @@ static void use_bins(run *own, int64_t slot, place at)
     }
 
     const bool gives_bins = spec->kind == FFL_JOIN_SPECTRA;
-    const int64_t values = gives_bins ? 2 * bins : spec->band_count ? spec->band_count : bins;
-    real *to = spectrum_at(own, at, values);
+    real *to = spectrum_at(own, at);
 
     sorted_fft_get_bins(own->fft, own->fft_scratch, slot, gives_bins ? to : own->bins);
     if (!gives_bins)
@@ -120,8 +121,20 @@ static void use_bins(run *own, int64_t slot, place at)
                                        op->weights,
                                        op->floor_db},
                     0);
-    if (op->packs)
-        saturate(to, values, &own->counted);
+}
+
+/* Checks what a batch has written to the caller's memory, in as few stretches as it can. */
+static void pack_batch(run *own, place at, int64_t count)
+{
+    const int64_t values = own->self->values;
+    const bool is_whole = own->input.channels == own->op->join->spec.channels;
+
+    for (; count > 0; at = (place){at.frame + 1}) {
+        const int64_t some = is_whole ? count : ffl_min(count, own->input.channels - at.channel);
+
+        saturate(spectrum_at(own, at), some * values, &own->counted);
+        count -= some;
+    }
 }
 
 #define FOR_EACH_SLOT(slot, at)                                                                    \
@@ -146,9 +159,11 @@ static place do_batch(run *own, place first, int64_t count)
         sorted_fft_forward(own->fft, scratch, &own->ahead);
         FOR_EACH_SLOT (slot, at)
             use_bins(own, slot, at);
+        if (own->op->packs)
+            pack_batch(own, first, count);
     } else {
         FOR_EACH_SLOT (slot, at)
-            sorted_fft_put_bins(own->fft, scratch, slot, spectrum_at(own, at, 2 * self->bins));
+            sorted_fft_put_bins(own->fft, scratch, slot, spectrum_at(own, at));
     }
     if (self->synthesises) {
         sorted_fft_inverse(own->fft, scratch, &own->ahead);
@@ -303,6 +318,9 @@ fftflow_status VARIANT(short_time_new)(ffl_context *context, const ffl_join_spec
         .analyses = spec->kind != FFL_JOIN_SIGNAL,
         .synthesises = spec->kind == FFL_JOIN_SIGNAL || spec->kind == FFL_JOIN_ROUND_TRIP,
     };
+    self->values = spec->kind != FFL_JOIN_FEATURES ? 2 * self->bins
+                   : spec->band_count              ? spec->band_count
+                                                   : self->bins;
     *join = &self->join;
 
     ffl_join *base = &self->join.base;

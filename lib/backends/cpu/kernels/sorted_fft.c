@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Short transforms take a lane each. A long one is a matrix, whose columns and then rows take a
- * lane each: the four-step FFT. Real samples go in as half as many complex ones if they can.
+ * lane each: the four-step FFT. Real samples go in as half as many complex ones: neighbours
+ * if their number is even, and else neighbouring groups of columns.
  */
 #include "backends/cpu/kernels/sorted_fft.h"
 
@@ -46,7 +47,15 @@ static double lane_cost(int64_t length, double moves)
     return (double)length * (log2((double)length) + moves + 3 * fmax(0, log2(excess)));
 }
 
-static int64_t choose_rows(int64_t points)
+/* The rows that give all bins of real samples, in whole vectors; or 0 if there are too few. */
+static int64_t real_rows(int64_t rows)
+{
+    const int64_t needed = ffl_round_up(rows / 2 + 1, LANES);
+
+    return needed <= rows ? needed : 0;
+}
+
+static int64_t choose_rows(int64_t points, bool is_real)
 {
     double least = lane_cost(points, points * (int64_t)sizeof(terms) > FIRST_CACHE / 2 ? 11 : 8);
     int64_t best = 1;
@@ -56,10 +65,13 @@ static int64_t choose_rows(int64_t points)
             continue;
 
         const int64_t columns = points / rows;
+        const bool pairs = is_real && real_rows(rows);
+        const int64_t down =
+            pairs ? ffl_round_up(columns, 2 * LANES) / 2 : ffl_round_up(columns, LANES);
+        const int64_t across = pairs ? real_rows(rows) : ffl_round_up(rows, LANES);
         /* Vectors that straddle cache lines cost a little, in each row. */
-        const double cost =
-            (double)ffl_round_up(columns, LANES) * lane_cost(rows, 4 + (columns % LANES != 0)) +
-            (double)ffl_round_up(rows, LANES) * lane_cost(columns, 4 + (rows % LANES != 0));
+        const double cost = (double)down * lane_cost(rows, 4 + (columns % LANES != 0) + 2 * pairs) +
+                            (double)across * lane_cost(columns, 4 + (rows % LANES != 0));
         if (cost < least) {
             least = cost;
             best = rows;
@@ -104,7 +116,7 @@ sorted_fft *sorted_fft_new(int64_t size, bool iq, int64_t *bytes)
 {
     const bool is_halved = !iq && size % 2 == 0;
     const int64_t points = is_halved ? size / 2 : size;
-    const int64_t rows = choose_rows(points);
+    const int64_t rows = choose_rows(points, !iq && !is_halved);
     const int64_t columns = points / rows;
     const int64_t head = ffl_round_up(sizeof(sorted_fft), sizeof(terms));
     const int64_t twiddles = rows > 1 ? rows * ffl_round_up(columns, LANES) : 0;
@@ -118,7 +130,7 @@ sorted_fft *sorted_fft_new(int64_t size, bool iq, int64_t *bytes)
         return NULL;
 
     real *tables = (real *)((char *)fft + head);
-    *fft = (sorted_fft){size, iq, is_halved, points, row_pitch(points + LANES)};
+    *fft = (sorted_fft){size, iq, is_halved, points, row_pitch(points + 2 * LANES)};
     fft->twiddles = (terms *)take_parts(&tables, twiddles).re;
     fft->untanglers = take_parts(&tables, untanglers);
 
@@ -134,7 +146,7 @@ int64_t sorted_fft_slots(const sorted_fft *fft)
     return fft->down.length > 1 ? 1 : LANES;
 }
 
-/* Scratch holds the slots, and then a group of columns and all the groups of rows. */
+/* Scratch holds the slots, and then two groups of columns and all the groups of rows. */
 
 static parts slot_at(const sorted_fft *fft, void *scratch, int64_t slot)
 {
@@ -157,7 +169,8 @@ static int64_t group_pitch(const sorted_fft *fft)
 int64_t sorted_fft_scratch_bytes(const sorted_fft *fft)
 {
     return 2 * sorted_fft_slots(fft) * fft->pitch * (int64_t)sizeof(real) +
-           (fft->down.length + groups_of(&fft->down) * group_pitch(fft)) * (int64_t)sizeof(terms);
+           (2 * fft->down.length + groups_of(&fft->down) * group_pitch(fft)) *
+               (int64_t)sizeof(terms);
 }
 
 /* Transposes a part of the results for the bins from `first` on. Past the last, that one repeats.
@@ -210,23 +223,35 @@ static void transform_short(const sorted_fft *fft, parts slots, terms *lanes, pr
     }
 }
 
+static terms *row_groups(const sorted_fft *fft, terms *lanes)
+{
+    return lanes + 2 * fft->down.length;
+}
+
+/* Gives the first `rows` of a group of columns to the groups of rows. */
+static void columns_to_rows(const sorted_fft *fft, const terms *results, int64_t column,
+                            int64_t rows, terms *groups)
+{
+    for (int64_t row = 0; row < rows; row += LANES) {
+        terms *to = groups + row / LANES * group_pitch(fft) + column;
+
+        transpose_results(&fft->down, row, &results->re, (real *)&to->re, 2 * LANES);
+        transpose_results(&fft->down, row, &results->im, (real *)&to->im, 2 * LANES);
+    }
+}
+
 static void transform_long(const sorted_fft *fft, parts slot, terms *lanes, prefetcher *ahead)
 {
     const int64_t rows = fft->down.length;
     const int64_t columns = fft->across.length;
     const int64_t pitch = group_pitch(fft);
     const int32_t *places = fft->across.places;
-    terms *groups = lanes + rows;
+    terms *groups = row_groups(fft, lanes);
 
     for (int64_t column = 0; column < columns; column += LANES) {
         lane_fft_run(&fft->down, parts_from(slot, column), columns, lanes,
                      fft->twiddles + column / LANES * rows, ahead);
-        for (int64_t row = 0; row < rows; row += LANES) {
-            terms *to = groups + row / LANES * pitch + column;
-
-            transpose_results(&fft->down, row, &lanes->re, (real *)&to->re, 2 * LANES);
-            transpose_results(&fft->down, row, &lanes->im, (real *)&to->im, 2 * LANES);
-        }
+        columns_to_rows(fft, lanes, column, rows, groups);
     }
     /* Backward, since the last group's idle lanes fall on the first group's bins. */
     for (int64_t group = groups_of(&fft->down) - 1; group >= 0; group--) {
@@ -235,6 +260,59 @@ static void transform_long(const sorted_fft *fft, parts slot, terms *lanes, pref
         transform_in_lanes(&fft->across, own, ahead);
         for (int64_t column = 0; column < columns; column++)
             store(slot, column * rows + group * LANES, own[places[column]]);
+    }
+}
+
+FFL_INLINE terms mirrored(terms value)
+{
+    return (terms){reversed(value.re), -reversed(value.im)};
+}
+
+/* Takes the group of columns that was the real or the imaginary part out of their joint results. */
+FFL_INLINE void untangle_columns(const sorted_fft *fft, terms *lanes, int64_t column,
+                                 bool is_imaginary)
+{
+    const int64_t rows = fft->down.length;
+    const int32_t *places = fft->down.places;
+    const terms *twiddles = fft->twiddles + column / LANES * rows;
+    terms *own = lanes + rows;
+
+    for (int64_t row = 0; row < real_rows(rows); row++) {
+        const terms low = lanes[places[row]];
+        const terms high = lanes[places[row > 0 ? rows - row : 0]];
+        const terms twice = is_imaginary ? (terms){low.im + high.im, high.re - low.re}
+                                         : (terms){low.re + high.re, low.im - high.im};
+
+        own[places[row]] = times(scaled(twice, (real)0.5), twiddles[places[row]]);
+    }
+    columns_to_rows(fft, own, column, real_rows(rows), row_groups(fft, lanes));
+}
+
+/* Gives only the first half of the bins. Those of the rows that it leaves out are mirror images. */
+static void transform_long_real(const sorted_fft *fft, parts slot, terms *lanes, prefetcher *ahead)
+{
+    const int64_t rows = fft->down.length;
+    const int64_t columns = fft->across.length;
+    const int32_t *places = fft->across.places;
+
+    /* Idle lanes share a transform with others, so what they read must be as small. */
+    memset(slot.re + fft->points, 0, 2 * sizeof(vector));
+    for (int64_t column = 0; column < columns; column += 2 * LANES) {
+        lane_fft_run(&fft->down, (parts){slot.re + column, slot.re + column + LANES}, columns,
+                     lanes, NULL, ahead);
+        untangle_columns(fft, lanes, column, false);
+        if (column + LANES < columns)
+            untangle_columns(fft, lanes, column + LANES, true);
+    }
+    for (int64_t row = 0; row < real_rows(rows); row += LANES) {
+        terms *own = row_groups(fft, lanes) + row / LANES * group_pitch(fft);
+
+        transform_in_lanes(&fft->across, own, ahead);
+        for (int64_t column = 0; column <= columns / 2; column++)
+            store(slot, column * rows + row, own[places[column]]);
+        for (int64_t column = columns / 2 + 1; column < columns; column++)
+            store(slot, (columns - column) * rows - row - (LANES - 1),
+                  mirrored(own[places[column]]));
     }
 }
 
@@ -248,7 +326,10 @@ static void transform(const sorted_fft *fft, parts slots, terms *lanes, prefetch
 
 void sorted_fft_forward(const sorted_fft *fft, void *scratch, prefetcher *ahead)
 {
-    transform(fft, slot_at(fft, scratch, 0), lanes_in(fft, scratch), ahead);
+    if (!fft->iq && !fft->is_halved && real_rows(fft->down.length))
+        transform_long_real(fft, slot_at(fft, scratch, 0), lanes_in(fft, scratch), ahead);
+    else
+        transform(fft, slot_at(fft, scratch, 0), lanes_in(fft, scratch), ahead);
 }
 
 /* Swapping the parts, before and after, turns a DFT into its inverse. */
@@ -283,11 +364,6 @@ void sorted_fft_put_samples(const sorted_fft *fft, void *scratch, int64_t slot, 
         FOR_EACH_VECTOR (at, fft->points)
             store(to, at, (terms){product_at(samples.re, window, at)});
     }
-}
-
-FFL_INLINE terms mirrored(terms value)
-{
-    return (terms){reversed(value.re), -reversed(value.im)};
 }
 
 void sorted_fft_get_bins(const sorted_fft *fft, void *scratch, int64_t slot, real *bins)

@@ -94,7 +94,8 @@ prefetch_rows prefetch_tile(const tile *piece, const ffl_samples *samples, int64
     const int64_t first = ffl_max(begin, samples->begin);
     const int64_t count = ffl_min(end, samples->end) - first;
 
-    if (!samples->data || count <= 0)
+    /* Beside a large tile, it would be out of the cache again before its turn. */
+    if (!samples->data || count <= 0 || piece->cut->bytes > 3 * USUAL_BYTES / 2)
         return (prefetch_rows){0};
 
     const real *start = samples_at(piece, samples, 0, first);
