@@ -168,8 +168,9 @@ def peak(values):
 
 def test_a_live_envelope_spectrum():
     graph = "filter highpass=2500 lowpass=4500 ! envelope ! resample to=2000 ! psd"
-    ticks = "wave=ticks freq=3500 tick-interval=8000000"
-    row = live_rows(ticks, "channels=1,rate=20000", f"{graph} fft-size=128 average=2", 65)
+    # Each jump of a sawtooth rings in the band. The wave "ticks" leaves some samples unwritten.
+    knocks = "wave=saw freq=125"
+    row = live_rows(knocks, "channels=1,rate=20000", f"{graph} fft-size=128 average=2", 65)
     assert peak(row) * 2000 / 128 == 125
 
 

@@ -87,7 +87,7 @@ def test_the_examples_of_the_readme_and_of_the_elements_run():
     for name in ("hiss.wav", "played.wav", "recorded.wav"):
         write_wav(name, noise(5000, 1))
     for name in ("array.bin", "capture.cu8"):
-        Path(name).write_bytes(bytes(20480))
+        Path(name).write_bytes(bytes(700 * 2048))
     np.save("bank.npy", noise(3, 1024))
     pages = "".join((SOURCE / page).read_text() for page in ("README.md", "docs/elements.md"))
     code = "".join(re.findall(r"^```sh\n(.*?)^```", pages, re.MULTILINE | re.DOTALL))
