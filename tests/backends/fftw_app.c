@@ -31,7 +31,7 @@ START_TEST(plans_beside_the_application_and_itself)
     int first_sizes[] = {600, 602, 604, 606};
     pthread_t threads[COUNT(first_sizes)];
 
-    /* FFTW's lock is in place from the first chain on. */
+    /* FFTW's lock is in place from the first chain on, though that one does not use FFTW. */
     fftflow_chain_free(stft_of(600, FFTFLOW_F32));
     for (int i = 0; i < COUNT(threads); i++)
         ck_assert_int_eq(pthread_create(&threads[i], NULL, make_chains, &first_sizes[i]), 0);
@@ -64,7 +64,8 @@ START_TEST(takes_none_of_the_applications_threads)
     fftw_plan_with_nthreads(3);
     fftwf_threads_set_callback(count_loop, &loops);
     fftw_threads_set_callback(count_loop, &loops);
-    free(run_once(stft_of(65536, _i ? FFTFLOW_F64 : FFTFLOW_F32), in).data);
+    /* A size that our own transform leaves to FFTW. */
+    free(run_once(stft_of(11 * 4096, _i ? FFTFLOW_F64 : FFTFLOW_F32), in).data);
     free(in.data);
     ck_assert_int_eq(loops, 0);
     ck_assert_int_eq(fftwf_planner_nthreads(), 4);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "backends/cpu/cpu.h"
+#include "backends/cpu/fft.h"
 #include "backends/cpu/transform_choice.h"
 #include "backends/memory_limit.h"
 
@@ -24,6 +25,9 @@ static fftflow_status cpu_open(int64_t index, int threads, ffl_context **context
     (void)index;
     if (!made)
         return FFL_OUT_OF_MEMORY();
+    /* Now, and not with our first plan: by then the application may be planning on another thread.
+     */
+    ffl_fft_prepare();
     made->threads = threads;
     made->passed.context = &made->base;
     made->base = (ffl_context){

@@ -14,6 +14,9 @@ typedef enum ffl_fft_kind {
 
 typedef struct ffl_fft ffl_fft;
 
+/* Makes the library safe to plan with from several threads. Any thread may call it, and again. */
+void ffl_fft_prepare(void);
+
 /* `from` and `to` show the alignment that every call will have, and are not touched. */
 fftflow_status ffl_fft_new(ffl_fft_kind kind, fftflow_format precision, int64_t size, void *from,
                            void *to, ffl_fft **fft);

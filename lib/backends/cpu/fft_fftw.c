@@ -47,6 +47,13 @@ static void lock_planners(void)
     install_lock("libfftw3_threads.so.3", "fftw_threads_register_planner_hooks");
 }
 
+void ffl_fft_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, lock_planners);
+}
+
 /*
  * The count of threads in a plan is a setting of the whole process. Ours run in callbacks and in
  * our own pool, so they are made with one. Setting it before FFTW's threads are set up would
@@ -84,12 +91,11 @@ static void lock_planners(void)
 fftflow_status ffl_fft_new(ffl_fft_kind kind, fftflow_format precision, int64_t size, void *from,
                            void *to, ffl_fft **fft)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     ffl_fft *made = calloc(1, sizeof *made);
 
     if (!made)
         return FFL_OUT_OF_MEMORY();
-    pthread_once(&once, lock_planners);
+    ffl_fft_prepare();
     made->kind = kind;
     pthread_mutex_lock(&planning);
     if (precision == FFTFLOW_F32)

@@ -21,6 +21,11 @@ struct ffl_fft {
     kiss_fft_cpx widened[]; /* the input, then the output */
 };
 
+/* Its plans share nothing. */
+void ffl_fft_prepare(void)
+{
+}
+
 fftflow_status ffl_fft_new(ffl_fft_kind kind, fftflow_format precision, int64_t size, void *from,
                            void *to, ffl_fft **fft)
 {

@@ -74,8 +74,8 @@ typedef real_bits vector_indices __attribute__((vector_size(sizeof(vector))));
 
 /* Covers `count` numbers, LANES or more. The last vector may overlap the one before it. */
 #define FOR_EACH_VECTOR(at, count)                                                                 \
-    for (int64_t at = 0, last_ = (count)-LANES; at <= last_;                                       \
-         at = at == last_ ? at + 1 : ffl_min(at + LANES, last_))
+    for (int64_t(at) = 0, last_ = (count)-LANES; (at) <= last_;                                    \
+         (at) = (at) == last_ ? (at) + 1 : ffl_min((at) + LANES, last_))
 
 FFL_INLINE vector reversed(vector value)
 {
