@@ -138,13 +138,16 @@ def race(setting: Setting, name: str, folder: Path) -> Table:
     short = Measurement("fftflow cpu, a quarter as long", ours=True)
     if "scipy" in setting.skipped or not find_spec("scipy"):
         them.status = "absent"
+    pictures = ["theirs.png"] if job.result.endswith(".png") else []
+    if pictures and not find_spec("matplotlib"):
+        pictures, them.note = [], "no Matplotlib, so it draws nothing"
 
     job.write(folder / job.source, frames)
     job.write(folder / f"short-{job.source}", frames // (1 if setting.quick else 4))
     calls: list[tuple[Measurement, Command]] = [
         (us, [*command, job.source, job.result]),
         (short, [*command, f"short-{job.source}", job.result]),
-        (them, [sys.executable, "-B", script, name, job.source, "theirs.npy"]),
+        (them, [sys.executable, "-B", script, name, job.source, "theirs.npy", *pictures]),
     ]
     time_turns(setting, folder, calls)
     if us.status == them.status == "ok":

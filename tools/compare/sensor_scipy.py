@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""SciPy as a peer on the sensor jobs: sensor_scipy.py JOB IN OUT.npy.
+"""SciPy as a peer on the sensor jobs: sensor_scipy.py JOB IN OUT.npy [PICTURE].
 
-It keeps to float32 and gives the FFTs every core. It draws nothing, and writes no text.
+It keeps to float32 and gives the FFTs every core. It writes no text, and draws with Matplotlib.
 """
 
 import sys
@@ -64,10 +64,21 @@ def delays(path: Path) -> Any:
     return np.roll(fft.irfft(cross / np.abs(cross)), MAX_LAG, axis=1)[:, : 2 * MAX_LAG + 1]
 
 
+def draw(spectra: Any, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure()
+    figure.subplots().semilogy(np.abs(spectra).T)
+    figure.savefig(path)
+
+
 JOBS: dict[str, Callable[[Path], Any]] = {
     job.__name__: job for job in (bearing, hammer, station, bands, delays)
 }
 
 if __name__ == "__main__":
     with fft.set_workers(-1):
-        np.save(sys.argv[3], JOBS[sys.argv[1]](Path(sys.argv[2])))
+        result = JOBS[sys.argv[1]](Path(sys.argv[2]))
+    np.save(sys.argv[3], result)
+    for picture in sys.argv[4:]:
+        draw(result, Path(picture))
