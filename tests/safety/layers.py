@@ -4,6 +4,7 @@
 
 import re
 import sys
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
@@ -21,6 +22,12 @@ MAY_USE = {
 USERS = ["lib/picture", "plugins", "samples", "tools"]
 INCLUDE = re.compile(r'^#include ["<](?:\.\./)*(?:lib/)?(\S+)[">]', re.M)
 DEFINITION = re.compile(r"^(?!static)\w[\w *]*\b((?:ffl|fftflow)_\w+)\([^;{]*\)\n\{", re.M)
+# A function, or a table of them, that other files can use.
+SYMBOL = re.compile(
+    r"^(?!static|typedef)\w[\w *]*?\b(\w+)(?:\([^;{]*\)\n\{|(?:\[\w*\])? =)", re.M
+)
+# Each is linked on its own, so a name means one thing within it.
+PROGRAMS = ["lib", "plugins", "tools/command", "tools/bench", "tools/manual"]
 
 
 def sources(folder):
@@ -69,12 +76,60 @@ def users_of_private_headers():
                     yield f"{path} includes {header}"
 
 
+def uses_between_files(folder):
+    """A file is taken together with its header."""
+    texts = {path: re.sub(r'"(\\.|[^"\\\n])*"', "", text) for path, text in sources(folder)}
+    homes = {}
+    for path, text in texts.items():
+        for name in SYMBOL.findall(text):
+            # The library's other names are local: templates, and a kernel's helpers.
+            if folder != "lib" or name.startswith(("ffl_", "fftflow_")):
+                homes.setdefault(name, []).append(path.with_suffix(""))
+    uses = {}
+    for path, text in texts.items():
+        # A header declares what others define, and only its inline functions use anything.
+        if path.suffix in (".h", ".cuh"):
+            text = "".join(re.findall(r"^\{$.*?^\}$", text, flags=re.M | re.S))
+        for name in set(re.findall(r"(?<![\w.>])\w+", text)) & homes.keys():
+            if len(homes[name]) == 1 and homes[name][0] != path.with_suffix(""):
+                uses.setdefault(path.with_suffix(""), set()).add(homes[name][0])
+    return uses
+
+
+def includes_between_files(folder):
+    files = dict(sources(folder))
+    return {
+        path: {
+            other
+            for header in INCLUDE.findall(text)
+            for other in (Path(folder, header), path.parent / header)
+            if other in files
+        }
+        for path, text in files.items()
+    }
+
+
+def circles(graph):
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        yield " uses ".join(map(str, reversed(error.args[1])))
+
+
+def files_that_use_each_other_in_a_circle():
+    assert Path("lib/engine/scheduler") in uses_between_files("lib")[Path("lib/engine/setup")]
+    for folder in PROGRAMS:
+        yield from circles(uses_between_files(folder))
+        yield from circles(includes_between_files(folder))
+
+
 def main():
     checks = [
         includes_that_point_up,
         calls_that_point_up,
         stages_that_know_a_back_end,
         users_of_private_headers,
+        files_that_use_each_other_in_a_circle,
     ]
     print(f"1..{len(checks)}")
     failed = False
