@@ -192,6 +192,21 @@ START_TEST(tells_when_integers_round_the_result_away)
     fftflow_chain_free(chain);
 }
 
+START_TEST(one_tap_adds_no_rounding)
+{
+    fftflow_chain_settings settings = settings_for(3, _i % 2 ? FFTFLOW_F64 : FFTFLOW_F32);
+    const values in = noise(5000, 3, 1);
+
+    settings.pace = _i / 2 ? FFTFLOW_PACE_LIVE : FFTFLOW_PACE_BULK;
+
+    const values out = run_once(chain_of_text(&settings, "convolve taps=-0.5"), in);
+    for (size_t i = 0; i < in.frames * in.width; i++)
+        in.data[i] *= -0.5;
+    ck_assert_close(out, in, 0);
+    free(in.data), free(out.data);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("player");
@@ -204,5 +219,6 @@ Suite *test_suite(void)
     add_test(suite, centres_a_moving_average_at_any_rate, 2);
     add_test(suite, warns_when_a_change_moves_the_peak, 1);
     add_test(suite, tells_when_integers_round_the_result_away, COUNT(levels));
+    add_test(suite, one_tap_adds_no_rounding, 4);
     return suite;
 }

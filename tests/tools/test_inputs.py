@@ -54,7 +54,7 @@ def test_text_keeps_its_digits_and_binary_its_size():
     x = 101325 + np.arange(1, 5) / 1000
     np.savetxt("in.csv", x, "%.3f")
     fftflow("convolve --taps 1 --rate 10 in.csv out.csv")
-    assert_close(np.loadtxt("out.csv"), x, 1e-14)
+    assert np.array_equal(np.loadtxt("out.csv"), np.loadtxt("in.csv"))
     [job] = fftflow_json("convolve --taps 1 --rate 10 in.csv out.npy")
     assert (job["precision"], np.load("out.npy").dtype) == ("f64", np.float32)
 

@@ -105,6 +105,7 @@ fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, ffl_joi
     self->lead = lead;
     self->taps = lead + filter->length;
     self->join = join;
+    self->plain_gain = ffl_filter_plain_gain(filter);
     if (!join)
         return reserve_sections(self, filter, node);
     ffl_arena_reserve(&self->arena, &self->filters, join->filter_bytes);
@@ -181,7 +182,7 @@ void ffl_convolver_free(ffl_convolver *convolver)
 {
     if (!convolver)
         return;
-    /* A device that cannot be waited for has stopped. */
+    /* If the wait fails, the device has stopped, so freeing is still safe. */
     if (convolver->last_used)
         (void)ffl_event_sync(convolver->last_used);
     ffl_loader_close(&convolver->loader);

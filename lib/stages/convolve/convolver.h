@@ -27,7 +27,8 @@ typedef struct ffl_convolver {
     int64_t taps;  /* those included */
     int64_t delay; /* the result at time t is output frame t - delay */
 
-    bool peaks_late; /* its head is no likeness of the whole */
+    bool peaks_late;   /* its head is no likeness of the whole */
+    double plain_gain; /* see ffl_filter_plain_gain() */
 
     ffl_part_output head;
     ffl_part_output tail; /* with no ring where there is no later section */

@@ -247,7 +247,7 @@ static fftflow_status route_and_normalize(builder *build, const fftflow_stage *s
     return FFTFLOW_OK;
 }
 
-/* It stands at the delay that is removed, so that a first real filter fades in from the input. */
+/* A unit impulse at the removed delay, so that the first real filter fades in from the input. */
 static fftflow_status add_impulse(builder *build, ffl_filter_part *part, int64_t position)
 {
     const fftflow_array_info info = {.format = FFTFLOW_F32, .shape = {(uint64_t)position + 1}};
@@ -327,4 +327,21 @@ void ffl_filter_free(ffl_filter *filter)
     free(filter->kernels);
     free(filter->routes);
     *filter = (ffl_filter){0};
+}
+
+double ffl_filter_plain_gain(const ffl_filter *filter)
+{
+    const ffl_kernel *kernel = filter->kernels;
+
+    if (filter->on_device.taps > 0 || filter->length != 1 || filter->kernel_count != 1 ||
+        kernel->begin != 0 || kernel->end != 1 || filter->input_rows != filter->output_rows ||
+        filter->route_count != filter->output_rows)
+        return 0;
+    for (int64_t row = 0; row < filter->route_count; row++) {
+        if (filter->routes[row].input != row || filter->routes[row].output != row)
+            return 0;
+    }
+    return filter->scale * kernel->sign *
+           (kernel->format == FFTFLOW_F32 ? *(const float *)kernel->taps
+                                          : *(const double *)kernel->taps);
 }

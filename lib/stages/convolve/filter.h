@@ -58,4 +58,7 @@ fftflow_status ffl_filter_make(ffl_filter *filter, const fftflow_stage *stage,
                                const fftflow_stream *in, const ffl_runtime *runtime);
 void ffl_filter_free(ffl_filter *filter);
 
+/* The factor of a filter that is one real tap, the same for every channel; otherwise 0. */
+double ffl_filter_plain_gain(const ffl_filter *filter);
+
 #endif

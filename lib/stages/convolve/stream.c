@@ -10,7 +10,7 @@
 /* Where a head begins while it waits for its tail. */
 #define NOT_YET (INT64_MAX / 4)
 
-/* A later convolver's is never the smaller. */
+/* The delay to allow for. An incoming convolver's is at least the current one's. */
 static int64_t running_delay(const ffl_convolve *self)
 {
     return (self->next ? self->next : self->current)->delay;
@@ -41,7 +41,7 @@ void ffl_convolve_measure(ffl_convolve *self)
 {
     ffl_node *node = &self->node;
 
-    /* The length of a stream that has ended is settled. */
+    /* Once the input has ended, a new filter must not change the output's length. */
     if (node->in->has_ended)
         return;
     node->latency = node->block_frames + running_delay(self);
@@ -158,13 +158,19 @@ static void follow_head(ffl_convolve *self)
     self->next_tail = newest;
 }
 
+/* One tap is applied to the samples themselves, since a transform would add its rounding. */
+static bool is_plain_gain(const ffl_convolver *convolver)
+{
+    return convolver->plain_gain != 0 && convolver->delay == 0;
+}
+
 /* Only a join can, and only while it alone reads the input, and reads all of it. */
 static bool can_read_in_place(const ffl_convolve *self)
 {
     const ffl_convolver *current = self->current;
 
     return current->join && current->join->reads_in_place && !self->next &&
-           self->levels.count == 1 && self->levels.points[0].dry == 0 &&
+           !is_plain_gain(current) && self->levels.count == 1 && self->levels.points[0].dry == 0 &&
            current->delay < current->join->spec.taps;
 }
 
@@ -304,7 +310,7 @@ static fftflow_status write_wet(ffl_convolve *self, int64_t reach, int64_t end, 
     const ffl_join *join = self->current->join;
 
     if (ffl_convolver_writes_directly(self->current, node) && (join || !self->next)) {
-        const ffl_output to = join && is_final && !self->next
+        const ffl_output to = join && is_final && !self->next && !is_plain_gain(self->current)
                                   ? ffl_link_write(node->out, join, begin, end)
                                   : (ffl_output){node->out->ring};
         FFL_TRY(ffl_convolver_advance_head(self->current, node, reach, &to, scale));
@@ -313,6 +319,9 @@ static fftflow_status write_wet(ffl_convolve *self, int64_t reach, int64_t end, 
         FFL_TRY(mix(node, begin, end, (ffl_ramp){0}, source_of(&self->current->head),
                     (ffl_ramp){scale}));
     }
+    if (is_plain_gain(self->current))
+        FFL_TRY(mix(node, begin, end, (ffl_ramp){0}, ffl_link_source(node->in),
+                    (ffl_ramp){scale * self->current->plain_gain}));
     if (self->next)
         FFL_TRY(fade_in_head(self, reach, end, scale));
     return add_tails(self, reach, end, scale);
@@ -359,7 +368,7 @@ fftflow_status ffl_convolve_run_ahead(ffl_node *node)
 {
     ffl_convolve *self = (ffl_convolve *)node;
 
-    /* Whole jobs are the cheaper where nobody minds when they are done. */
+    /* Only live streams need the work spread evenly. In one piece it is cheaper. */
     if (!ffl_runtime_is_live(self->node.runtime))
         return FFTFLOW_OK;
     FFL_TRY(ffl_convolver_prepare_head(self->current, node));
