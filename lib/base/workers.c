@@ -189,7 +189,7 @@ typedef struct copy_job {
     int64_t size;
 } copy_job;
 
-/* Past the cache: the next to read it is a DMA engine, and reading the old lines first is waste. */
+/* Non-temporal stores: a DMA engine reads this next, so filling the cache would be waste. */
 static void copy_uncached(char *to, const char *from, size_t size)
 {
     size_t done = 0;

@@ -5,10 +5,10 @@
 
 #define LIVE_SLOT_SECONDS 0.05
 #define RESIDENT_SLOT_BYTES (128 * FFL_MIB)
-/* What never crosses the bus may be this many times as large as a slot. */
+/* A link between nodes never crosses the bus, so it may be this many times as large as a slot. */
 #define INNER_FACTOR 4
 
-/* That of the first node that has blocks, unless the frames have changed their period before it. */
+/* The block of the first node that has one, if no node before it changes the frame period. */
 static int64_t find_block(const ffl_scheduler *scheduler)
 {
     const ffl_node *node = NULL;
@@ -62,7 +62,8 @@ static double ideal_slot_frames(const ffl_scheduler *scheduler, const ffl_contex
         frames = fmax(frames, (double)node->preferred_step *
                                   ffl_frames_per_frame(&info->input, &node->in->stream));
     frames = fmin(frames, (double)context->tuning.most_slot_bytes / width);
-    /* Such a chain is one of several in a row, whose threads must all wake for each piece. */
+    /* Chains that pass results on the device each wake a thread for a piece, so use fewer pieces.
+     */
     return settings->keep_on_device && !context->is_host ? 2 * frames : frames;
 }
 

@@ -19,7 +19,7 @@ typedef struct transfer {
 static fftflow_status deliver_oldest(fftflow_chain *chain, transfer *job)
 {
     fftflow_buffer *result = ffl_results_pop(chain->results);
-    /* Between pinned memories the device does all the waiting, so a late host leaves no gap. */
+    /* Downloads go straight to pinned output, so the host need not wait for each one. */
     const fftflow_status status =
         job->output_is_pinned ? FFTFLOW_OK : ffl_event_sync(ffl_buffer_last_event(result));
 

@@ -20,7 +20,7 @@
 #define PLAIN_EPSILON 1e-24
 #define LEAST_EPSILON 1e-12
 #define MOST_EPSILON 1e-2
-/* The noise that falls before the response is only a part of it, and its median is low. */
+/* The median of the noise at negative times underestimates the whole noise by up to this. */
 #define NOISE_MARGIN 16
 #define NOISE_BINS 4096
 /* This keeps what a misfit adds to the response under a sixteenth of its energy. */
@@ -202,7 +202,7 @@ static double epsilon_for(const deconvolution *self, double noise_power)
                 fmin(noise_power / response_power / self->highest_power, MOST_EPSILON));
 }
 
-/* No room answers before it is asked, so what plain division puts at negative times is noise. */
+/* A response is causal, so what plain division puts at negative times measures the noise. */
 static fftflow_status choose_epsilon(deconvolution *self, double *epsilon)
 {
     const int64_t picked = ffl_min(NOISE_BINS, self->circle.bins);
@@ -335,7 +335,7 @@ static fftflow_status run(deconvolution *self)
     const fftflow_array_info *recording = self->recording;
 
     FFL_TRY(check(self));
-    /* A shorter answer would bend itself to explain the rest of the recording. */
+    /* Solve for the whole length and cut afterwards, or the cut part would distort the rest. */
     self->solved_frames = ffl_max((int64_t)settings->length, default_length(self));
     self->response = (fftflow_array_info){
         .format = settings->precision ? settings->precision : FFTFLOW_F32,

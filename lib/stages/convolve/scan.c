@@ -88,7 +88,7 @@ double ffl_scan_centre(const fftflow_array_info *taps, int64_t channel)
         moment += value * value * (double)tap / (double)length;
     }
 
-    /* Only the centre of its energy can be that point. */
+    /* A symmetric filter is symmetric about the centre of its energy, so try only that. */
     const int64_t doubled = llround(2 * moment / energy * (double)length);
     for (int64_t tap = 0; tap < length; tap++)
         match += tap_at(taps, channel, tap) * tap_at(taps, channel, doubled - tap);

@@ -10,7 +10,7 @@
 
 /* Blocks in a step that make reading the filter once for all of them worth it. */
 #define PREFERRED_BLOCKS 8
-/* How far a change may move the sound unremarked: where a delay is removed, and where none is. */
+/* How far a new filter may move the peak with no warning: with remove-delay, and without. */
 #define ALIGNED_SECONDS 0.005
 #define LIP_SYNC_SECONDS 0.04
 

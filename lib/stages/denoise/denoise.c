@@ -8,7 +8,7 @@
 #include "stages/denoise/profile.h"
 #include "stages/spectrum.h"
 
-/* Times that were tuned on speech, with windows of the first. */
+/* Time constants that were tuned on speech, with a window of TUNED_WINDOW_SECONDS. */
 #define TUNED_WINDOW_SECONDS 0.0464
 #define SIGNAL_SECONDS 0.25
 #define NOISE_SECONDS 1.5
@@ -165,7 +165,7 @@ static fftflow_status lower_noise(ffl_node *node, int64_t frames)
     const fftflow_stream *spectrum = &node->in->stream;
     /* How fast a bin can change goes by the window, whatever the rate. */
     const double hop = TUNED_WINDOW_SECONDS * (double)spectrum->hop / (double)spectrum->fft_size;
-    /* But a short window does not make a held note any more like noise. */
+    /* The noise estimate follows real time at most, or a held note would be taken for noise. */
     const double slow_hop = fmin(hop, (double)spectrum->hop / spectrum->rate);
 
     return FFL_RUN(node->runtime, FFL_OP_DENOISE,

@@ -157,7 +157,7 @@ static fftflow_status upload_tables(istft *self, const double *window, const dou
     }
     FFL_TRY(ffl_upload_reals(queue, self->missing_at_start, table, size, FFTFLOW_F64));
 
-    /* This one counts from where the frame after the last would have begun. */
+    /* The table for the end is indexed from where the frame after the last would have begun. */
     for (int64_t i = 0; i < size; i++)
         table[i] = window[i] * window[i] / overlap[i % hop] + (i >= hop ? table[i - hop] : 0);
     return ffl_upload_reals(queue, self->missing_at_end, table, size, FFTFLOW_F64);

@@ -52,7 +52,7 @@ static void free_table(mask *self, table *old)
 {
     if (!old)
         return;
-    /* A device that cannot be waited for has stopped. */
+    /* If the wait fails, the device has stopped, so freeing is still safe. */
     if (old->last_read)
         (void)ffl_event_sync(old->last_read);
     ffl_event_free(old->last_read);

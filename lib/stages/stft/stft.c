@@ -119,7 +119,7 @@ static fftflow_status stft_reserve(ffl_node *node)
 {
     stft *self = (stft *)node;
 
-    /* The extra frame's mirror looks furthest back. */
+    /* Reflected padding in the extra frame reads furthest back. */
     node->in->history = self->size + self->hop + 1;
     node->out->step_frames = ffl_ceil_div(node->in->step_frames, self->hop);
     ffl_arena_reserve(&node->runtime->arena, &self->analysis.window,
