@@ -138,7 +138,7 @@ static void pack_batch(run *own, place at, int64_t count)
 }
 
 #define FOR_EACH_SLOT(slot, at)                                                                    \
-    for (slot = 0, at = first; slot < count; slot++, at = place_after(own, at))
+    for ((slot) = 0, (at) = first; (slot) < count; (slot)++, (at) = place_after(own, at))
 
 /* Gives the place after the last. */
 static place do_batch(run *own, place first, int64_t count)
