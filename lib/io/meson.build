@@ -19,6 +19,7 @@ lib_sources += files(
   'formats/flac_blocks.c',
   'formats/flac_links.c',
   'formats/id3.c',
+  'formats/joins.c',
   'formats/json.c',
   'formats/libav/decoder.c',
   'formats/links.c',

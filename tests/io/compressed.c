@@ -168,6 +168,23 @@ START_TEST(bytes_after_the_samples_are_reported)
 }
 END_TEST
 
+static const char *const open_ended[] = {"mat", "voc", "paf", "pvf", "sf"};
+
+START_TEST(a_second_header_is_not_taken_for_samples)
+{
+    const char *path = write_tone(named("a", open_ended[_i]), 300, 0);
+    const contents one = read_file(path, NULL);
+
+    ck_assert_uint_eq(one.frames, FRAMES);
+    ck_assert_str_eq(warnings, "");
+
+    const contents both = read_file(join_files(named("b", open_ended[_i]), path, path), NULL);
+    ck_assert_uint_eq(both.frames, FRAMES);
+    ck_assert_mem_eq(both.data, one.data, FRAMES * sizeof(int16_t));
+    ck_assert_contains(warnings, "not read");
+}
+END_TEST
+
 START_TEST(a_tag_after_the_samples_is_no_loss)
 {
     const char tag[128] = "TAGa title";
@@ -183,7 +200,7 @@ START_TEST(a_tag_after_the_samples_is_no_loss)
 END_TEST
 
 static const char *const with_a_length[] = {"wav",  "aiff", "caf", "w64", "au",  "flac", "ogg",
-                                            "opus", "mp3",  "sph", "avr", "iff", "voc"};
+                                            "opus", "mp3",  "sph", "avr", "iff", "voc",  "mat"};
 
 START_TEST(a_file_that_is_cut_short_is_reported)
 {
@@ -209,6 +226,9 @@ START_TEST(voc_in_many_blocks_is_not_misread)
     const contents file = read_file(path, NULL);
     ck_assert_uint_eq(file.frames, FRAMES);
     ck_assert_mem_eq(file.data, read_file(wav, NULL).data, FRAMES * sizeof(int16_t));
+    ck_assert_str_eq(warnings, "");
+    ck_assert_uint_eq(read_file(join_files("b.voc", path, path), NULL).frames, FRAMES);
+    ck_assert_contains(warnings, "not read");
 }
 END_TEST
 
@@ -508,6 +528,7 @@ Suite *test_suite(void)
     add_test(suite, joined_streams_of_two_rates_are_refused, COUNT(chainable));
     add_test(suite, bytes_after_the_samples_are_reported, COUNT(every_type));
     add_test(suite, a_tag_after_the_samples_is_no_loss, 8);
+    add_test(suite, a_second_header_is_not_taken_for_samples, COUNT(open_ended));
     add_test(suite, a_file_that_is_cut_short_is_reported, COUNT(with_a_length));
     add_test(suite, voc_in_many_blocks_is_not_misread, 1);
     add_test(suite, damage_is_reported, COUNT(chainable));

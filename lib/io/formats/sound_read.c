@@ -9,6 +9,7 @@
 #include "io/formats/chunks.h"
 #include "io/formats/flac.h"
 #include "io/formats/id3.h"
+#include "io/formats/joins.h"
 #include "io/formats/links.h"
 #include "io/formats/ogg.h"
 #include "io/formats/sound.h"
@@ -19,6 +20,8 @@
 #define LOG_SIZE 4096
 #define NIST_HEADER_SIZE 1024
 #define AVR_LENGTH 26 /* in its header */
+#define MAT_BYTE_ORDER 126
+#define MAT_LENGTH 236 /* the columns of the second matrix, which follows the rate */
 #define VOC_FIRST_BLOCK 26
 #define VOC_SAMPLES 9  /* a type of block */
 #define MOST_PADDING 7 /* bytes, after the samples of a format with no chunks */
@@ -336,6 +339,7 @@ static fftflow_status add_whole_file(fftflow_reader *reader, ffl_buffer *links)
     char magic[5] = "";
     int64_t chunks_end = 0;
 
+    FFL_TRY(ffl_find_join(input, &whole.end));
     FFL_TRY(ffl_chunks_find_end(input, &chunks_end));
     if (chunks_end > 0 && chunks_end < input->size) {
         FFL_TRY(ffl_input_read_at(input, 0, magic, 4));
@@ -357,17 +361,29 @@ static fftflow_status find_links(fftflow_reader *reader, ffl_buffer *links)
  * libsndfile takes the headers of VOC's later blocks for samples, and the two halves of a stereo
  * IFF for interleaved. The start of the file is ahead.
  */
-static bool would_be_misread(const ffl_input *input, const SF_INFO *info)
+static bool would_be_misread(const ffl_input *input, const sound_state *state)
 {
+    const SF_INFO *info = &state->info;
+    const int64_t size = state->links.current.end;
     const uint8_t *block = input->ahead + VOC_FIRST_BLOCK;
     const int major = info->format & SF_FORMAT_TYPEMASK;
 
     if (major == SF_FORMAT_VOC && input->ahead_size >= VOC_FIRST_BLOCK + 4 && *block == VOC_SAMPLES)
-        return input->size - VOC_FIRST_BLOCK - 4 - (ffl_get_le32(block) >> 8) > 2 * MOST_PADDING;
+        return size - VOC_FIRST_BLOCK - 4 - (ffl_get_le32(block) >> 8) > 2 * MOST_PADDING;
     return major == SF_FORMAT_SVX && info->channels > 1;
 }
 
-/* For NIST and AVR, libsndfile goes by the size alone. The start of the file is ahead. */
+/* Or 0 where the header is not laid out as libsndfile's is. */
+static int64_t mat_length(const uint8_t *header, int channels)
+{
+    const uint8_t *columns = header + MAT_LENGTH, *rows = columns - 4;
+
+    if (header[MAT_BYTE_ORDER] == 'I')
+        return ffl_get_le32(rows) == (uint32_t)channels ? ffl_get_le32(columns) : 0;
+    return ffl_get_be(rows, 4) == (uint64_t)channels ? (int64_t)ffl_get_be(columns, 4) : 0;
+}
+
+/* For NIST, AVR and MAT, libsndfile goes by the size alone. The start of the file is ahead. */
 static void heed_stated_length(const ffl_input *input, SF_INFO *info)
 {
     static const char field[] = "\nsample_count -i ";
@@ -375,6 +391,12 @@ static void heed_stated_length(const ffl_input *input, SF_INFO *info)
     char header[NIST_HEADER_SIZE + 1] = "";
 
     memcpy(header, input->ahead, (size_t)ffl_min((int64_t)input->ahead_size, NIST_HEADER_SIZE));
+    if (major == SF_FORMAT_MAT5) {
+        const int64_t length = mat_length((const uint8_t *)header, info->channels);
+
+        info->frames = length > 0 ? length : info->frames;
+        return;
+    }
 
     const char *found = major == SF_FORMAT_NIST ? strstr(header, field) : NULL;
     const int64_t count = found ? strtoll(found + strlen(field), NULL, 10)
@@ -398,7 +420,7 @@ fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
 
     const bool is_open = ffl_links_open(reader, 0) == FFTFLOW_OK;
     FFL_TRY(ffl_input_peek_at(reader->input, 0, NIST_HEADER_SIZE));
-    if (!is_open || would_be_misread(reader->input, &state->info)) {
+    if (!is_open || would_be_misread(reader->input, state)) {
         free_sound(state);
         reader->state = NULL;
         return FFTFLOW_END;

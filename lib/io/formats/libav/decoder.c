@@ -10,6 +10,7 @@
 #include "io/formats/chunks.h"
 #include "io/formats/comments.h"
 #include "io/formats/id3.h"
+#include "io/formats/joins.h"
 #include "io/formats/libav/module.h"
 
 #define MAX_TAGS 1000
@@ -159,14 +160,19 @@ static fftflow_status find_sound_end(fftflow_reader *reader, ffl_libav_file *fil
 
     FFL_TRY(ffl_chunks_find_end(reader->input, &chunks_end));
     FFL_TRY(ffl_trim_tags(reader->input, chunks_end, &end));
-    if (chunks_end == 0)
-        file->sound_end = end;
-    else if (chunks_end > reader->input->size + 1)
+    if (chunks_end == 0) {
+        FFL_TRY(ffl_find_join(reader->input, &file->sound_end));
+        if (file->sound_end < end)
+            ffl_reader_warn_unread(reader, end - file->sound_end);
+        else
+            file->sound_end = end;
+    } else if (chunks_end > reader->input->size + 1) {
         FFL_WARN_INCOMPLETE(reader,
                             "the file is cut short: its header gives %lld bytes, but it holds %lld",
                             (long long)chunks_end, (long long)reader->input->size);
-    else if (end - chunks_end > MOST_PADDING && strcmp(file->demuxer, "avi") != 0)
+    } else if (end - chunks_end > MOST_PADDING && strcmp(file->demuxer, "avi") != 0) {
         ffl_reader_warn_unread(reader, end - chunks_end);
+    }
     return FFTFLOW_OK;
 }
 
