@@ -54,6 +54,11 @@ static const struct {
     {"-3, 12,\n40, 5\n", {4}, "read as one list"},
     {"-3, 12,\n40, 5,\n", {2, 2}, "read as columns"},
     {"-3, 12\n40, 5\n", {2, 2}},
+    {"-3; 12;\n40; 5\n", {4}, "semicolons, and are read as one list"},
+    {"-3;12;40;\n5\n", {4}, "line 2 has another count"},
+    {"-3\t12\t\n40\t5\n", {4}, "tabs, and are read as one list"},
+    {"-3,\t12,\n40,\t5\n", {4}, "read as one list"},
+    {"-3\t12\t\n40\t5\t\n", {2, 2}},
     {"tap [1],gain\n1,-3\n2,12\n3,40\n4,5\n", {4}},
 };
 

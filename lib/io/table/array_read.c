@@ -16,8 +16,8 @@ typedef struct loader {
     ffl_table table;
     ffl_design design;
     bool may_be_list;    /* numbers between spaces, which SoX takes in any arrangement */
-    bool may_be_wrapped; /* every line but the last ends in a comma */
-    bool follows_comma;
+    bool may_be_wrapped; /* every line but the last ends in the separator */
+    bool follows_separator;
     bool is_list;
     double *values;
     int64_t count, capacity;
@@ -54,11 +54,11 @@ static fftflow_status read_list_row(loader *load, const char *row)
     return FFTFLOW_OK;
 }
 
-static bool ends_in_comma(const char *row)
+static bool ends_in_separator(const ffl_table *table, const char *row)
 {
-    const char *comma = strrchr(row, ',');
+    const char *last = strchr(",;\t", table->separator) ? strrchr(row, table->separator) : NULL;
 
-    return comma && !comma[1 + strspn(comma + 1, " \t")];
+    return last && *last && !last[1 + strspn(last + 1, " \t")];
 }
 
 /* Rows of columns have one length, and a comment after a row marks a list in SoX's files. */
@@ -91,8 +91,8 @@ static fftflow_status read_row(loader *load, const char *row)
     FFL_TRY(reserve(load, size));
 
     const fftflow_status status = ffl_table_parse_row(table, row, load->values + load->count);
-    load->may_be_wrapped &= load->follows_comma;
-    load->follows_comma = load->may_be_wrapped && ends_in_comma(row);
+    load->may_be_wrapped &= load->follows_separator;
+    load->follows_separator = load->may_be_wrapped && ends_in_separator(table, row);
     if (load->may_be_list || (load->may_be_wrapped && status != FFTFLOW_OK))
         notice_list(load, row, status != FFTFLOW_OK);
     if (load->is_list)
@@ -134,9 +134,9 @@ static fftflow_status find_layout(loader *load, ffl_sample *sample)
         table->values == ffl_count_cells(row, table->separator, true) && !table->channels;
     load->may_be_list = is_bare && table->separator == ' ' && !ffl_is_word(extension, "csv") &&
                         !ffl_is_word(extension, "tsv");
-    load->may_be_wrapped = load->follows_comma = is_bare && table->separator == ',' &&
-                                                 ends_in_comma(row) && reader->is_for_filter &&
-                                                 !reader->metadata.column_names;
+    load->may_be_wrapped = load->follows_separator = is_bare && ends_in_separator(table, row) &&
+                                                     reader->is_for_filter &&
+                                                     !reader->metadata.column_names;
     return FFTFLOW_OK;
 }
 
@@ -147,12 +147,17 @@ static void settle_wrapping(loader *load, int64_t rows)
 
     if (!load->may_be_wrapped || load->is_list || rows < 2 || table->values < 2)
         return;
-    load->is_list = table->values > rows || !load->follows_comma;
-    FFL_READER_NOTIFY(
-        table->reader, FFTFLOW_WARNING,
-        "the lines end in commas, and are read as %s: put a list in brackets, or name "
-        "the columns in a first row, to settle it",
-        load->is_list ? "one list, not as columns" : "columns, not as one list");
+    /* MATLAB's `save -tabs` ends each row so, and nobody wraps a long list in pairs. */
+    if (table->separator == '\t' && table->values == 2 && load->follows_separator)
+        return;
+    load->is_list = table->values > rows || !load->follows_separator;
+    FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
+                      "the lines end in %s, and are read as %s: put a list in brackets, or name "
+                      "the columns in a first row, to settle it",
+                      table->separator == ','   ? "commas"
+                      : table->separator == ';' ? "semicolons"
+                                                : "tabs",
+                      load->is_list ? "one list, not as columns" : "columns, not as one list");
 }
 
 static fftflow_status read_table(loader *load, fftflow_array_info *info)
