@@ -54,6 +54,7 @@ lib_sources += files(
   'table/dialect.c',
   'table/equaliser.c',
   'table/header.c',
+  'table/headings.c',
   'table/layout.c',
   'table/lines.c',
   'table/lists.c',

@@ -94,6 +94,37 @@ START_TEST(a_table_has_a_line_for_each_bin)
 }
 END_TEST
 
+static const struct {
+    fftflow_values values;
+    fftflow_scaling scaling;
+    uint64_t reference;
+    const char *headings;
+} units[] = {
+    {FFTFLOW_VALUES_POWER, FFTFLOW_SCALING_DENSITY, 0, ",x (g^2/Hz),y ((m/s)^2/Hz)\n"},
+    {FFTFLOW_VALUES_POWER, FFTFLOW_SCALING_SPECTRUM, 0, ",x (g^2),y ((m/s)^2)\n"},
+    {FFTFLOW_VALUES_DB, FFTFLOW_SCALING_DENSITY, 0, ",x (dB re 1 g^2/Hz),y (dB re 1 (m/s)^2/Hz)\n"},
+    {FFTFLOW_VALUES_CROSS, FFTFLOW_SCALING_DENSITY, 1, ",x (g^2/Hz),y (g (m/s)/Hz)\n"},
+    {FFTFLOW_VALUES_COHERENCE, FFTFLOW_SCALING_DENSITY, 0, ",x to x,x to y,y to x,y to y\n"},
+    {FFTFLOW_VALUES_TRANSFER, FFTFLOW_SCALING_DENSITY, 1, ",x,y\n"},
+};
+
+START_TEST(a_heading_has_the_unit_of_its_values)
+{
+    const char *const input = "t,x (g),y [m/s]\n0,1,2\n0.01,3,4\n";
+    fftflow_stream stream = psd_stream(FFTFLOW_UNKNOWN);
+
+    stream.values = units[_i].values;
+    stream.scaling = units[_i].scaling;
+    stream.reference = units[_i].reference;
+    ck_assert_contains(file_bytes(write_after(input, "a.csv", stream, 1), NULL),
+                       units[_i].headings);
+    stream.reference = stream.values == FFTFLOW_VALUES_COHERENCE ? 1 : stream.reference;
+    ck_assert_contains(
+        file_bytes(write_after("t,m (a),m (b)\n0,1,2\n0.01,3,4\n", "a.csv", stream, 1), NULL),
+        ",m (a),m (b)\n");
+}
+END_TEST
+
 START_TEST(a_centre_frequency_is_kept)
 {
     fftflow_stream stream = psd_stream(FFTFLOW_UNKNOWN);
@@ -166,6 +197,7 @@ Suite *test_suite(void)
     add_test(suite, an_array_reads_back, 2);
     add_test(suite, the_description_names_the_axes, 1);
     add_test(suite, a_table_has_a_line_for_each_bin, 1);
+    add_test(suite, a_heading_has_the_unit_of_its_values, COUNT(units));
     add_test(suite, a_centre_frequency_is_kept, 1);
     add_test(suite, pairs_of_channels_are_written_by_their_axes, COUNT(pairs));
     add_test(suite, an_unpadded_spectrum_is_of_version_2, 1);

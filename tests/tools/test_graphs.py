@@ -75,12 +75,12 @@ def test_psd_writes_a_table_with_hz_and_names():
     table = np.column_stack([np.arange(1000) / 100, x])
     np.savetxt("log.csv", table, delimiter=",", header="Time (s),X (g),Y (g)", comments="")
     fftflow("psd --fft-size 128 log.csv psd.csv")
-    assert Path("psd.csv").read_text().startswith("Frequency (Hz),X (g")
+    assert Path("psd.csv").read_text().startswith("Frequency (Hz),X (g^2/Hz),Y (g^2/Hz)\n")
     expected = np.column_stack([np.fft.rfftfreq(128, 0.01), welch(x, 100, 128).T])
     assert_close(np.loadtxt("psd.csv", delimiter=",", skiprows=1), expected, 1e-12)
     assert fftflow("psd --fft-size 128 log.csv -").stdout == Path("psd.csv").read_bytes()
     run_graph("remix select=2 ! psd fft-size=128", "log.csv y.csv")
-    assert Path("y.csv").read_text().startswith("Frequency (Hz),Y (g")
+    assert Path("y.csv").read_text().startswith("Frequency (Hz),Y (g^2/Hz)\n")
 
 
 def test_only_the_reduced_result_comes_down():

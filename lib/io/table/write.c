@@ -8,12 +8,12 @@
 #include "base/stream.h"
 #include "io/ascii.h"
 #include "io/encoder.h"
+#include "io/table/headings.h"
 #include "io/table/text.h"
 #include "io/table/times.h"
 
 #define BUFFER_SIZE (256 * FFL_KIB)
-#define MAX_NAME_SIZE (4 * FFL_KIB)
-#define MAX_CELL_SIZE (2 * MAX_NAME_SIZE + 8) /* a name with every quote doubled */
+#define MAX_CELL_SIZE (2 * FFL_HEADING_SIZE + 8) /* a name with every quote doubled */
 
 typedef struct table_writer {
     ffl_output *output;
@@ -151,38 +151,17 @@ static void put_axis_name(table_writer *table, const fftflow_axis *axis)
     *table->at++ = (char)(axis->name[0] - 'a' + 'A');
     table->at = stpcpy(table->at, axis->name + 1);
     if (*axis->unit)
-        table->at += snprintf(table->at, MAX_NAME_SIZE, " (%s)", axis->unit);
+        table->at += snprintf(table->at, FFL_HEADING_SIZE, " (%s)", axis->unit);
 }
 
-/* Writes at most half of MAX_NAME_SIZE, and returns its end. */
-static char *print_channel(char *at, char *const names[], int64_t channel)
+static fftflow_status put_names(table_writer *table, const ffl_metadata *metadata,
+                                const fftflow_stream *stream)
 {
-    const int room = MAX_NAME_SIZE / 2 - 4;
-
-    return at + (names ? snprintf(at, room + 1, "%.*s", room, names[channel])
-                       : snprintf(at, room, "ch%d", (int)channel + 1));
-}
-
-/* More columns than channels are pairs, each reference with every channel: "x to y". */
-static void put_column_name(table_writer *table, char *const names[], int64_t channels,
-                            int64_t column)
-{
-    char name[MAX_NAME_SIZE];
-    char *at = name;
-
-    if (table->columns > channels)
-        at = stpcpy(print_channel(at, names, column / channels), " to ");
-    print_channel(at, names, column % channels);
-    put_name(table, name);
-}
-
-static fftflow_status put_names(table_writer *table, const ffl_metadata *metadata, int64_t channels)
-{
-    char *const *names = ffl_metadata_channel_names(metadata, (uint64_t)channels);
+    char *const *names = ffl_metadata_channel_names(metadata, stream->channels);
     const char *time_name = metadata->time_name ? metadata->time_name : "Time (s)";
     bool needs_mark = table->has_time && has_utf8(time_name);
 
-    for (int64_t i = 0; names && i < channels; i++)
+    for (uint64_t i = 0; names && i < stream->channels; i++)
         needs_mark |= has_utf8(names[i]);
     if (!metadata->column_names && !table->has_time && table->lines.length == 0)
         return FFTFLOW_OK;
@@ -198,7 +177,10 @@ static fftflow_status put_names(table_writer *table, const ffl_metadata *metadat
         FFL_TRY(end_cell(table, false));
     }
     for (int64_t i = 0; i < table->columns; i++) {
-        put_column_name(table, names, channels, i);
+        char heading[FFL_HEADING_SIZE];
+
+        ffl_print_heading(stream, names, i, heading);
+        put_name(table, heading);
         FFL_TRY(end_cell(table, i + 1 == table->columns));
     }
     return flush(table);
@@ -250,7 +232,7 @@ fftflow_status ffl_text_open_encoder(fftflow_writer *writer, char separator,
         table->has_time = shape.period.num > 0;
     }
     FFL_TRY(ffl_time_printer_init(&table->times, metadata, &writer->stream));
-    return put_names(table, metadata, (int64_t)writer->stream.channels);
+    return put_names(table, metadata, &writer->stream);
 }
 
 fftflow_status ffl_text_save_array(ffl_output *output, char separator,
