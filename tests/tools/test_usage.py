@@ -90,6 +90,7 @@ def test_wrong_calls_exit_with_2():
         ("stft --mel 40 --values complex in.wav s.npy", "not complex"),
         ("stft --values db --fmax 100 in.wav s.npy", "--fmax needs --mel"),
         ("stft --mel 40 --fmin 200 --fmax 100 in.wav s.npy", "fmin", "fmax"),
+        ("resample in.wav out.wav", "--to or --down"),
         ("denoise --reduction -3 in.wav out.wav", "reduction"),
         ("fft in.wav out.wav", "out.wav", ".npy"),
         ("fft --length 5 in.wav s.npy", "--inverse and --half"),

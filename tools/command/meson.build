@@ -46,6 +46,7 @@ command_dep = declare_dependency(
       'verbs/info.c',
       'verbs/istft.c',
       'verbs/registry.c',
+      'verbs/resample.c',
       'verbs/response.c',
       'verbs/run.c',
       'verbs/spectrogram.c',

@@ -10,15 +10,15 @@
 #define EXAMPLE_SIZE 256
 
 extern const struct verb run_verb, convolve_verb, stft_verb, istft_verb, denoise_verb,
-    spectrogram_verb, fft_verb, sweep_verb, deconvolve_verb, design_verb, response_verb, info_verb,
-    devices_verb;
+    resample_verb, spectrogram_verb, fft_verb, sweep_verb, deconvolve_verb, design_verb,
+    response_verb, info_verb, devices_verb;
 
 /*
  * The verbs of the other stages stand between these two lists. One of the first list that has no
  * summary gets its stage's, and its description.
  */
-static const struct verb *const streaming_verbs[] = {&run_verb, &convolve_verb, &stft_verb,
-                                                     &istft_verb, &denoise_verb};
+static const struct verb *const streaming_verbs[] = {&run_verb,   &convolve_verb, &stft_verb,
+                                                     &istft_verb, &denoise_verb,  &resample_verb};
 static const struct verb *const other_verbs[] = {&spectrogram_verb, &fft_verb,    &sweep_verb,
                                                  &deconvolve_verb,  &design_verb, &response_verb,
                                                  &info_verb,        &devices_verb};
