@@ -11,6 +11,16 @@ typedef struct {
 /* Notices are rare, so one lock serves every queue. */
 G_LOCK_DEFINE_STATIC(notices);
 
+/* The library names the command's flags. Of these, --out-raw is the sink's `raw`. */
+static gchar *name_properties(const char *message)
+{
+    g_autoptr(GRegex) flag = g_regex_new("(?<= )--(?:out-)?(raw|rate|columns|time-column|skip-rows|"
+                                         "transpose|iq|bitrate)(?=[ ,:)]|$)",
+                                         G_REGEX_RAW, 0, NULL);
+
+    return g_regex_replace(flag, message, -1, 0, "the \\1 property", 0, NULL);
+}
+
 gboolean gst_fftflow_check(fftflow_status status, GError **error)
 {
     const int cause = errno;
@@ -31,7 +41,9 @@ gboolean gst_fftflow_check(fftflow_status status, GError **error)
     } else if (status == FFTFLOW_ERROR_MEMORY || (status == FFTFLOW_ERROR_IO && cause == ENOSPC)) {
         code = GST_RESOURCE_ERROR_NO_SPACE_LEFT;
     }
-    g_set_error_literal(error, domain, code, fftflow_last_error());
+
+    g_autofree gchar *text = name_properties(fftflow_last_error());
+    g_set_error_literal(error, domain, code, text);
     return FALSE;
 }
 
@@ -45,7 +57,7 @@ static void keep_notice(void *user, fftflow_level level, const char *message)
 {
     Notice *notice = g_new(Notice, 1);
 
-    *notice = (Notice){level, g_strdup(message)};
+    *notice = (Notice){level, name_properties(message)};
     G_LOCK(notices);
     g_queue_push_tail(user, notice);
     G_UNLOCK(notices);

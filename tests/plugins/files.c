@@ -167,6 +167,17 @@ START_TEST(a_failure_leaves_the_old_file)
 }
 END_TEST
 
+START_TEST(a_message_names_properties_and_not_flags)
+{
+    g_autoptr(Rig) rig =
+        rig_new_pipeline("fftflowsrc location=%s %s ! fakesink name=out",
+                         write_signal(_i ? "a.wav" : "a.f32", (const double[]){0.5}, 1, 1, RATE),
+                         _i ? "iq=true" : "");
+
+    ck_assert_contains(rig_play(rig), _i ? ": the iq property takes" : "with the rate property");
+}
+END_TEST
+
 START_TEST(a_bad_location_is_named)
 {
     static const char *const cases[][2] = {
@@ -383,6 +394,7 @@ Suite *test_suite(void)
     rig_add(suite, speakers_keep_their_channels, 1);
     rig_add(suite, the_sink_takes_buffers_that_end_within_a_frame, 2);
     rig_add(suite, a_failure_leaves_the_old_file, 1);
+    rig_add(suite, a_message_names_properties_and_not_flags, 2);
     rig_add(suite, a_bad_location_is_named, 4);
     rig_add(suite, real_files_play_to_their_length, 5);
     rig_add(suite, a_tables_names_and_times_reach_the_sink, 2);
