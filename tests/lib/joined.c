@@ -65,9 +65,9 @@ static void draw_convolution(job *self, bool is_matrix, size_t most_samples)
     fftflow_stream *input = &self->settings.input;
     fftflow_array_info taps = {.is_complex = input->iq && chance(self) < 0.5};
 
-    input->channels = draw(self, 1, is_thorough ? 70 : 12);
+    input->channels = draw(self, is_matrix && chance(self) < 0.5 ? 10 : 1, is_thorough ? 200 : 12);
     taps.shape[1] = is_matrix || chance(self) < 0.7 ? input->channels : 1;
-    taps.shape[2] = is_matrix ? draw(self, 2, is_thorough ? 70 : 12) : 0;
+    taps.shape[2] = is_matrix ? draw(self, input->channels / 2 + 2, is_thorough ? 200 : 12) : 0;
     taps.shape[0] = self->length =
         draw(self, 1, most_samples / 4 / input->channels / (is_matrix ? taps.shape[2] : 1));
     self->frames = draw(self, 2, 12) * (self->length + 500);
@@ -351,7 +351,8 @@ START_TEST(drawn_shapes_equal_the_plain_path_however_cut)
 
     check_close(&self, seed, whole, expected, limit);
     fftflow_chain_explain(chain, method, sizeof method);
-    check_close(&self, seed, cut, whole, strstr(method, "partition") ? limit : 0);
+    check_close(&self, seed, cut, whole,
+                strstr(method, "partition") || strstr(method, "cuBLAS") ? limit : 0);
     for (int i = 0; i < 2; i++) {
         ck_assert_uint_eq(stats[i].non_finite, spoiled);
         ck_assert_uint_eq(stats[i].clipped, 0);

@@ -41,6 +41,35 @@ static __global__ void features(ffl_features_op op, int width)
                               : ffl_bin_feature(values, from, i, (real)op.floor_db);
 }
 
+/* Bands of many bins get a warp each. The grid is rows by bands. */
+template <typename real>
+static __global__ void wide_bands(ffl_features_op op)
+{
+    const int64_t row = own_row();
+    const bool gives_db = op.values == FFTFLOW_VALUES_DB;
+
+    if (row >= op.spectra.frames * op.spectra.channels)
+        return;
+
+    const ffl_band band = op.bands[gridDim.y - 1 - blockIdx.y];
+    const cplx<real> *bins =
+        (const cplx<real> *)op.spectra.from + row * op.spectra.bins + band.first_bin;
+    const real *weights = (const real *)op.weights + band.first_weight;
+    double sum = 0;
+
+#pragma unroll 4
+    for (int i = threadIdx.x; i < band.bins; i += WARP) {
+        const cplx<real> bin = bins[i];
+        sum += weights[i] *
+               ffl_bin_feature(gives_db ? FFTFLOW_VALUES_POWER : op.values, &bin.x, 0, (real)0);
+    }
+    for (int distance = WARP / 2; distance > 0; distance /= 2)
+        sum += __shfl_xor_sync(~0U, sum, distance);
+    if (threadIdx.x == 0)
+        ((real *)op.spectra.to)[(row + 1) * op.band_count - 1 - blockIdx.y] =
+            gives_db ? ffl_decibels((real)sum, true, (real)op.floor_db) : (real)sum;
+}
+
 cudaError_t ffl_launch_features(const ffl_op *op, cudaStream_t stream)
 {
     const ffl_features_op &own = op->features;
@@ -50,6 +79,12 @@ cudaError_t ffl_launch_features(const ffl_op *op, cudaStream_t stream)
         using real = decltype(zero);
         auto kernel = features<real, FFTFLOW_VALUES_DB>;
 
+        if (own.band_count > 0 && own.band_count <= UINT16_MAX &&
+            own.spectra.bins >= WARP * own.band_count) {
+            const dim3 grid(row_grid(own.spectra, width).x, own.band_count);
+            wide_bands<real><<<grid, dim3(WARP, ROWS_IN_BLOCK), 0, stream>>>(own);
+            return;
+        }
         if (own.values == FFTFLOW_VALUES_MAGNITUDE)
             kernel = features<real, FFTFLOW_VALUES_MAGNITUDE>;
         else if (own.values == FFTFLOW_VALUES_POWER)
@@ -122,6 +157,7 @@ template <typename real>
 static __global__ void denoise(ffl_denoise_op op)
 {
     static_assert(FFL_DENOISE_GROUP == WARP);
+    constexpr int AT_ONCE = 32 / sizeof(real);
     const int64_t bins = op.spectra.bins;
     const int64_t plane = op.spectra.channels * bins;
     const int64_t group_size = ffl_min(WARP, bins - (int64_t)blockIdx.x * WARP);
@@ -137,21 +173,40 @@ static __global__ void denoise(ffl_denoise_op op)
 
     for (int i = 0; i < FFL_DENOISE_PLANES; i++)
         state[i] = has_bin ? kept[i * plane] : 0;
-    for (int64_t frame = 0; frame < op.spectra.frames; frame++) {
-        const real *row = from + 2 * frame * plane;
-        const real power = has_bin ? ffl_smoothed_power(row, below, bin, above) : 0;
-        real sum = power;
+    /* Each frame waits for the one before, so what need not wait is done for several at once. */
+    for (int64_t first = 0; first < op.spectra.frames; first += AT_ONCE) {
+        FFL_COMPLEX values[AT_ONCE];
+        real powers[AT_ONCE];
+        real sums[AT_ONCE];
 
-        for (int distance = WARP / 2; distance > 0; distance /= 2)
-            sum += __shfl_xor_sync(~0U, sum, distance);
-        if (op.tracks_noise) {
-            ffl_watch_for_growth(&op, power, state, 1);
-            ffl_track_noise(&op, power, state, 1);
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            const real *row = from + 2 * ffl_min(first + i, op.spectra.frames - 1) * plane;
+            const real power = ffl_smoothed_power(row, below, bin, above);
+
+            values[i] = ffl_load_bin(row, bin);
+            sums[i] = powers[i] = has_bin ? power : 0;
         }
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+#pragma unroll
+            for (int distance = WARP / 2; distance > 0; distance /= 2)
+                sums[i] += __shfl_xor_sync(~0U, sums[i], distance);
+        }
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            if (first + i >= op.spectra.frames)
+                break;
+            if (op.tracks_noise) {
+                ffl_watch_for_growth(&op, powers[i], state, 1);
+                ffl_track_noise(&op, powers[i], state, 1);
+            }
 
-        const real gain = ffl_denoise_gain(&op, power, sum / (real)group_size, state, 1);
-        if (has_bin)
-            ffl_store_bin(to + 2 * frame * plane, bin, ffl_load_bin(row, bin) * gain);
+            const real gain =
+                ffl_denoise_gain(&op, powers[i], sums[i] / (real)group_size, state, 1);
+            if (has_bin)
+                ffl_store_bin(to + 2 * (first + i) * plane, bin, values[i] * gain);
+        }
     }
     for (int i = 0; has_bin && i < FFL_DENOISE_PLANES; i++)
         kept[i * plane] = state[i];

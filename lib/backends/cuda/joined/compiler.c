@@ -2,13 +2,13 @@
 #include "backends/cuda/joined/compiler.h"
 
 #include <cuda_runtime_api.h>
-#include <dlfcn.h>
 #include <nvrtc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "backends/cuda/joined/cache.h"
+#include "backends/cuda/joined/library.h"
 #include "base/util.h"
 
 #define MOST_SOURCES 32
@@ -22,8 +22,7 @@
 /* It takes 100 MB, so it is loaded only once there is something to compile. */
 static struct {
     bool is_loaded;
-#define MEMBER(name) __typeof__(name) *(name);
-    FUNCTIONS(MEMBER)
+    FUNCTIONS(FFL_DECLARE_FUNCTION)
 } nvrtc;
 
 static void load_nvrtc(void)
@@ -35,8 +34,7 @@ static void load_nvrtc(void)
 
     void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
     nvrtc.is_loaded = library;
-#define FIND(name)                                                                                 \
-    nvrtc.is_loaded = nvrtc.is_loaded && (*(void **)&nvrtc.name = dlsym(library, #name));
+#define FIND(name) FFL_FIND_FUNCTION(nvrtc, library, name)
     FUNCTIONS(FIND)
 }
 

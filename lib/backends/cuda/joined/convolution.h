@@ -4,11 +4,22 @@
 
 #include "backends/cuda/joined/join.h"
 
+/* A convolution's phases. */
+enum {
+    FFL_FIRST, /* on its own, it does everything */
+    FFL_ROWS,  /* without FFL_PRODUCTS, it goes both ways */
+    FFL_PRODUCTS,
+    FFL_ROWS_BACK,
+    FFL_LAST,
+};
+
+static inline bool ffl_is_matrix(const ffl_cuda_join *join)
+{
+    return join->base.spec.kind == FFL_JOIN_MATRIX;
+}
+
 /* Chooses the sizes and the phases, or says that there are none. */
 bool ffl_design_convolution(ffl_cuda_join *join);
 fftflow_status ffl_make_convolution_tables(ffl_cuda_join *join);
-
-fftflow_status ffl_run_load_filters(const ffl_load_filters_op *op, cudaStream_t stream);
-fftflow_status ffl_run_overlap_save(const ffl_overlap_save_op *op, cudaStream_t stream);
 
 #endif

@@ -43,11 +43,6 @@ static int packing_of(const ffl_join_spec *spec)
     return spec->size % 2 ? FFL_PACK_ALONE : FFL_PACK_NEIGHBOURS;
 }
 
-static int64_t point_bytes(const ffl_join_spec *spec)
-{
-    return (int64_t)2 * ffl_format_size(spec->precision);
-}
-
 /* `input` and `output` are the orders of the sides that the kernel has. */
 static ffl_layout_request request_for(const ffl_cuda_join *join, ffl_order input, ffl_order output,
                                       bool has_both_ways)
@@ -65,7 +60,7 @@ static ffl_layout_request request_for(const ffl_cuda_join *join, ffl_order input
         4 * (writes ? reads * FFL_READ_TIME + FFL_WRITE_TIME * new_share : FFL_READ_TIME) / work;
     request.conversion = (reads + writes) * FFL_CONVERT_TIME * new_share / work;
     if (join->columns > 1)
-        request.column_bytes = (int)(point_bytes(spec) >> (packing_of(spec) == FFL_PACK_ALONE));
+        request.column_bytes = (int)(ffl_point_bytes(spec) >> (packing_of(spec) == FFL_PACK_ALONE));
     return request;
 }
 
@@ -139,7 +134,7 @@ static bool design_long_synthesis(ffl_cuda_join *join)
 static void size_batches(ffl_cuda_join *join)
 {
     const ffl_join_spec *spec = &join->base.spec;
-    const int64_t bytes = join->points * point_bytes(spec) << gives_signal(spec);
+    const int64_t bytes = join->points * ffl_point_bytes(spec) << gives_signal(spec);
     const int64_t tile = ffl_max(1, join->phases[MAIN].layout.tile_channels);
     const int64_t room = ffl_max(tile, SCRATCH_BYTES / bytes);
     /* An inverse passes its sums from batch to batch, which a long batch does less often. */
@@ -162,7 +157,7 @@ static bool design_long_frames(ffl_cuda_join *join)
     for (int64_t each = 2; each <= most_columns; each++) {
         if (join->points % each == 0 &&
             (join->columns == 1 ||
-             join->points / join->columns * point_bytes(spec) > COLUMN_KIB * FFL_KIB))
+             join->points / join->columns * ffl_point_bytes(spec) > COLUMN_KIB * FFL_KIB))
             join->columns = each;
     }
     if (join->columns == 1 || spec->kind == FFL_JOIN_FEATURES ||
@@ -199,7 +194,7 @@ static bool design_synthesis(ffl_cuda_join *join, bool shares_sums)
     ffl_layout_request request = request_for(join, spec->input, spec->output, true);
     const int64_t most_pitch = (ffl_round_up(overhang, 2) << spec->iq) + 64;
 
-    request.extra_bytes = shares_sums ? (int)(most_pitch * point_bytes(spec) / 2) : 0;
+    request.extra_bytes = shares_sums ? (int)(most_pitch * ffl_point_bytes(spec) / 2) : 0;
     if (!ffl_lay_out(&request, &phase->layout))
         return false;
 
@@ -215,7 +210,7 @@ static bool design_synthesis(ffl_cuda_join *join, bool shares_sums)
     ffl_define(&phase->spec, "SUMS_PITCH", pitch);
     if (!shares_sums)
         join->base.scratch_bytes = ffl_round_up(spec->channels, layout->tile_channels) *
-                                   most_stretches(join) * pitch * point_bytes(spec) / 2;
+                                   most_stretches(join) * pitch * ffl_point_bytes(spec) / 2;
     return true;
 }
 
@@ -345,7 +340,7 @@ static int64_t row_bytes(const ffl_join_spec *spec)
 {
     const int64_t bins = spec->band_count ? spec->band_count : ffl_bin_count(spec->size, spec->iq);
 
-    return bins * point_bytes(spec) >> (spec->kind == FFL_JOIN_FEATURES);
+    return bins * ffl_point_bytes(spec) >> (spec->kind == FFL_JOIN_FEATURES);
 }
 
 static ffl_kernel_arguments arguments_of(const ffl_frames_op *op, int64_t frame, int64_t channel)

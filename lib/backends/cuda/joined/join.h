@@ -3,6 +3,7 @@
 #ifndef FFL_CUDA_JOINED_JOIN_H
 #define FFL_CUDA_JOINED_JOIN_H
 
+#include "backends/cuda/joined/blas.h"
 #include "backends/cuda/joined/layout.h"
 
 #define FFL_MOST_PHASES 5
@@ -32,7 +33,15 @@ typedef struct ffl_cuda_join {
     int64_t batch_steps;
     /* The outputs, steps and bins of a thread block that multiplies by a matrix. */
     ffl_grid product_tile;
+    /* Or else cuBLAS does, on spectra that are (bins, steps, channels). */
+    bool is_bin_major;
+    ffl_blas *blas;
 } ffl_cuda_join;
+
+static inline int64_t ffl_point_bytes(const ffl_join_spec *spec)
+{
+    return (int64_t)2 * ffl_format_size(spec->precision);
+}
 
 /* The turns of the phasor at a row and column of a table. */
 typedef double ffl_turns(const ffl_cuda_join *join, const ffl_phase *phase, int64_t row,

@@ -5,6 +5,7 @@
 
 #include "backends/cuda/joined/convolution.h"
 #include "backends/cuda/joined/frames.h"
+#include "backends/cuda/joined/overlap_save.h"
 
 static bool is_convolution(const ffl_join_spec *spec)
 {
@@ -28,6 +29,8 @@ static fftflow_status fill_join(ffl_cuda_join *join, bool *is_usable)
         if (!*is_usable)
             return FFTFLOW_OK;
     }
+    if (join->is_bin_major)
+        FFL_TRY(ffl_blas_new(&join->blas));
     return convolves ? ffl_make_convolution_tables(join) : ffl_make_frame_tables(join);
 }
 
@@ -61,6 +64,7 @@ void ffl_cuda_join_free(ffl_join *join)
         ffl_release(join->context, FFL_ON_DEVICE, phase->twists);
         ffl_kernel_free(phase->kernel);
     }
+    ffl_blas_free(own->blas);
     free(own);
 }
 

@@ -3,13 +3,13 @@
 #include "backends/cuda/joined/kernel.h"
 
 #include <cuda.h>
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "backends/cuda/joined/compiler.h"
+#include "backends/cuda/joined/library.h"
 
 #define SOURCE_SIZE 4096
 /* clang-format off */
@@ -32,17 +32,15 @@ struct ffl_compiled_kernel {
 
 static struct {
     bool is_loaded;
-#define MEMBER(name) __typeof__(name) *(name);
-    FUNCTIONS(MEMBER)
+    FUNCTIONS(FFL_DECLARE_FUNCTION)
 } driver;
 
 static void load_driver(void)
 {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    void *library = FFL_OPEN_LIBRARY("cuda", 1);
 
     driver.is_loaded = library;
-#define FIND(name)                                                                                 \
-    driver.is_loaded = driver.is_loaded && (*(void **)&driver.name = dlsym(library, #name));
+#define FIND(name) FFL_FIND_FUNCTION(driver, library, name)
     FUNCTIONS(FIND)
 }
 

@@ -13,6 +13,8 @@
 #define MOST_PRIME 13
 #define MOST_ROUNDS 4
 #define MOST_BLOCKS 16
+/* The even run of layout.h, for bins. */
+#define BIN_RUN 24.0
 #define MOST_TILE_CHANNELS 32
 
 /* Fitted to timings on an H200. What each register of points past 32 adds to a transform's cost: */
@@ -188,14 +190,15 @@ static double estimate_slowness(const ffl_layout_request *request, const ffl_fft
     const double filled =
         fmin(1, (double)layout->least_blocks * layout->threads *
                     least_registers(layout, request->extra_registers) / REGISTERS);
-    const bool waits_alone = WARP % layout->lanes == 0 && !layout->first_across;
+    const bool waits_alone =
+        WARP % layout->lanes == 0 && !layout->first_across && !layout->rest_across;
     const double crowding =
         1 + (waits_alone ? 0.2 : 0.8) * fmax(0, 1.0 / layout->least_blocks - 1.0 / 6);
     const double work = crowding / busy / sqrt(filled) * (1 + 4.0 / layout->threads);
     const double samples = request->even_run / fmin(BANK_BYTES, sample_run(request, layout));
-    const double bins = request->has_columns_after
-                            ? 24 / fmin(BANK_BYTES, layout->tile_steps * point_bytes(layout))
-                            : 0;
+    const int beside = request->is_bin_major ? layout->tile_channels : layout->tile_steps;
+    const double bins =
+        layout->rest_across ? BIN_RUN / fmin(BANK_BYTES, beside * point_bytes(layout)) : 0;
 
     return hypot(work, samples + bins) +
            (request->interleaved_bytes && !layout->suits_interleaved ? request->conversion : 0);
@@ -207,7 +210,7 @@ static void try_tile(const ffl_layout_request *request, ffl_fft_layout trial, ff
 
     trial.threads = (int)ffl_round_up((int64_t)tile * trial.lanes, WARP);
     trial.first_across = trial.suits_interleaved || request->column_bytes;
-    trial.rest_across = request->has_columns_after;
+    trial.rest_across = request->has_columns_after || request->is_bin_major;
     /* Padding takes up to this. */
     trial.least_blocks = count_blocks(request, &trial, trial.points + trial.radices[0] + 8);
     if (trial.least_blocks < 1)
@@ -217,22 +220,31 @@ static void try_tile(const ffl_layout_request *request, ffl_fft_layout trial, ff
         *best = trial;
 }
 
+static void try_steps(const ffl_layout_request *request, ffl_fft_layout trial, ffl_fft_layout *best)
+{
+    const bool has_even_tiles = request->column_bytes || (trial.lanes & (trial.lanes - 1)) == 0;
+    const int most = request->is_bin_major ? 1 : MOST_THREADS;
+
+    for (trial.tile_steps = 1; trial.tile_steps <= most &&
+                               trial.tile_channels * trial.tile_steps * trial.lanes <= MOST_THREADS;
+         trial.tile_steps += has_even_tiles ? trial.tile_steps : 1)
+        try_tile(request, trial, best);
+}
+
 static void choose_tile(const ffl_layout_request *request, ffl_fft_layout *layout)
 {
-    const bool has_even_tiles = request->column_bytes || (layout->lanes & (layout->lanes - 1)) == 0;
-    const int64_t most_channels =
-        request->interleaved_bytes ? ffl_min(request->channels, MOST_TILE_CHANNELS) : 0;
     ffl_fft_layout trial = *layout;
 
     layout->slowness = INFINITY;
-    /* No channels stands for one, from rows. */
-    for (int channels = 0; channels <= most_channels; channels++) {
-        trial.suits_interleaved = channels > 0;
-        trial.tile_channels = (int)ffl_max(1, channels);
-        for (trial.tile_steps = 1;
-             trial.tile_channels * trial.tile_steps * trial.lanes <= MOST_THREADS;
-             trial.tile_steps += has_even_tiles ? trial.tile_steps : 1)
-            try_tile(request, trial, layout);
+    for (trial.tile_channels = 1;
+         trial.tile_channels <= ffl_min(request->channels, MOST_TILE_CHANNELS);
+         trial.tile_channels++) {
+        trial.suits_interleaved = false;
+        if (trial.tile_channels == 1 || request->is_bin_major)
+            try_steps(request, trial, layout);
+        trial.suits_interleaved = true;
+        if (request->interleaved_bytes)
+            try_steps(request, trial, layout);
     }
 }
 

@@ -1,5 +1,6 @@
 joined_sources = [
   files(
+    'blas.c',
     'cache.c',
     'compiler.c',
     'convolution.c',
@@ -8,6 +9,8 @@ joined_sources = [
     'joins.c',
     'kernel.c',
     'layout.c',
+    'overlap_save.c',
+    'products.c',
   ),
   # NVRTC compiles these at run time, so the module holds their text.
   custom_target(

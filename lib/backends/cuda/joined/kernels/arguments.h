@@ -57,6 +57,7 @@ typedef struct ffl_kernel_arguments {
     const void *twiddles;
     const void *twists;
     void *spectra;
+    long long row_stride; /* spectra from one step to the next, where channels lie within steps */
     void *scratch;
 
     /* Of a convolution. */
@@ -68,9 +69,8 @@ typedef struct ffl_kernel_arguments {
     /* Of frames. */
     int packs;
     int reflects;
-    long long origin;     /* the position in the stream that the others count from */
-    long long row_stride; /* spectra from one frame to the next */
-    void *frames;         /* long ones, before they are added up */
+    long long origin; /* the position in the stream that the others count from */
+    void *frames;     /* long ones, before they are added up */
     const void *window;
     const void *inverse_window;
     const void *gains;

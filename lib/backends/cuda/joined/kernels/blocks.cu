@@ -2,7 +2,8 @@
 /*
  * Overlap-save on a signal: the transform if FORWARD, the inverse if BACKWARD, and with both the
  * product between them. Points are twisted by a quarter turn, as in ffl_block_forward_op. With
- * COLUMNS, this is the outer half of a four-step transform, and rows.cu the inner.
+ * COLUMNS, this is the outer half of a four-step transform, and rows.cu the inner. Spectra are
+ * (channels, steps, bins), or if BIN_MAJOR (bins, steps, row_stride).
  */
 #include "signals.cuh"
 
@@ -17,11 +18,15 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
         return own.channel < arguments.channels && own.number < arguments.steps * COLUMNS;
     };
     const unsigned number = outer.number;
+    const long long bin_step = BIN_MAJOR ? arguments.steps * arguments.row_stride : COLUMNS;
+    const long long first_bin =
+        BIN_MAJOR
+            ? inner.number * arguments.row_stride + inner.channel
+            : ((long long)inner.channel * arguments.steps + (unsigned)inner.number / COLUMNS) *
+                      (POINTS * COLUMNS) +
+                  (unsigned)inner.number % COLUMNS;
     complex *spectrum =
-        (complex *)arguments.spectra + (unsigned)inner.number % COLUMNS +
-        last_pass::own().index * COLUMNS +
-        ((long long)inner.channel * arguments.steps + (unsigned)inner.number / COLUMNS) *
-            (POINTS * COLUMNS);
+        (complex *)arguments.spectra + first_bin + last_pass::own().index * bin_step;
     complex held[HELD] = {};
 
     if (FORWARD) {
@@ -32,7 +37,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
     }
     if (!BACKWARD || (FORWARD && arguments.keeps_spectra)) {
         if (exists(inner))
-            each_point<last_pass>(held, [&](complex &bin, int k) { spectrum[k * COLUMNS] = bin; });
+            each_point<last_pass>(held, [&](complex &bin, int k) { spectrum[k * bin_step] = bin; });
         return;
     }
     if (FORWARD) {
@@ -44,7 +49,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
             held, [&](complex &bin, int k) { bin = swapped(bin * read_only(filter + k)); });
     } else if (exists(inner)) {
         each_point<last_pass>(
-            held, [&](complex &bin, int k) { bin = swapped(read_only(spectrum + k * COLUMNS)); });
+            held, [&](complex &bin, int k) { bin = swapped(read_only(spectrum + k * bin_step)); });
     }
 
     meter levels;

@@ -53,7 +53,7 @@ struct lane {
 /* Waits for the other threads of the transform. */
 INLINE void sync_lanes()
 {
-    if (32 % LANES == 0 && !FIRST_ACROSS)
+    if (32 % LANES == 0 && !FIRST_ACROSS && !REST_ACROSS)
         __syncwarp();
     else
         __syncthreads();
