@@ -70,6 +70,20 @@ test(
   suite: 'cpu',
 )
 test(
+  'cuda-joins',
+  executable(
+    'test-cuda-joins',
+    'cuda_joins.c',
+    joined_sources,
+    files('../../lib/backends/cuda/errors.c', '../../lib/backends/cuda/memory.c'),
+    dependencies: [test_support_dep, internal_dep, cuda_private_runtime_dep],
+    build_rpath: ':'.join(cuda_lib_dirs),
+  ),
+  protocol: 'tap',
+  suite: 'cpu',
+  timeout: 120,
+)
+test(
   'cuda-app',
   executable('test-cuda-app', 'cuda_app.c', dependencies: [chains_dep, cuda_runtime_dep]),
   env: {'FFTFLOW_BACKEND': 'cuda'},

@@ -40,6 +40,22 @@ foreach name : [
       timeout: 600,
     )
   endforeach
+  # The shared memory of Turing and of Ada.
+  foreach kibibytes : name == 'joined' ? ['64', '99'] : []
+    test(
+      '@0@ in @1@ KiB'.format(name, kibibytes),
+      program,
+      env: {
+        'FFTFLOW_BACKEND': 'cuda',
+        'FFTFLOW_CUDA_SHARED_KIB': kibibytes,
+        'FFTFLOW_TEST_SEEDS': '@0@00-@0@11'.format(kibibytes),
+      },
+      protocol: 'tap',
+      suite: 'cuda',
+      depends: backend_modules,
+      timeout: 600,
+    )
+  endforeach
   if name in ['convolve', 'stft']
     test(
       name + ' on cuFFT alone',

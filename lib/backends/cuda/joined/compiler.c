@@ -2,7 +2,7 @@
 #include "backends/cuda/joined/compiler.h"
 
 #include <cuda_runtime_api.h>
-#include <nvrtc.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,30 +12,45 @@
 #include "base/util.h"
 
 #define MOST_SOURCES 32
-/* clang-format off */
-#define FUNCTIONS(X) \
-    X(nvrtcCreateProgram) X(nvrtcCompileProgram) X(nvrtcGetProgramLogSize) \
-    X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN) \
-    X(nvrtcDestroyProgram) X(nvrtcGetErrorString)
-/* clang-format on */
+#define SOURCE_SIZE 4096
+
+typedef struct nvrtc_program *nvrtcProgram;
+typedef enum nvrtcResult {
+    NVRTC_SUCCESS = 0,
+    NVRTC_ERROR_OUT_OF_MEMORY = 1,
+    NVRTC_ERROR_INVALID_OPTION = 5,
+    NVRTC_ERROR_COMPILATION = 6,
+    NVRTC_ERROR_BUILTIN_OPERATION_FAILURE = 7,
+} nvrtcResult;
 
 /* It takes 100 MB, so it is loaded only once there is something to compile. */
 static struct {
     bool is_loaded;
-    FUNCTIONS(FFL_DECLARE_FUNCTION)
+    nvrtcResult (*nvrtcCreateProgram)(nvrtcProgram *program, const char *source, const char *name,
+                                      int header_count, const char *const *headers,
+                                      const char *const *header_names);
+    nvrtcResult (*nvrtcCompileProgram)(nvrtcProgram program, int count, const char *const *options);
+    nvrtcResult (*nvrtcGetProgramLogSize)(nvrtcProgram program, size_t *size);
+    nvrtcResult (*nvrtcGetProgramLog)(nvrtcProgram program, char *log);
+    nvrtcResult (*nvrtcGetCUBINSize)(nvrtcProgram program, size_t *size);
+    nvrtcResult (*nvrtcGetCUBIN)(nvrtcProgram program, char *code);
+    nvrtcResult (*nvrtcDestroyProgram)(nvrtcProgram *program);
+    const char *(*nvrtcGetErrorString)(nvrtcResult result);
 } nvrtc;
 
 static void load_nvrtc(void)
 {
-    char name[32];
+    void *library = CUDART_VERSION < 12000 ? ffl_open_library("nvrtc", "11.2")
+                                           : ffl_open_toolkit_library("nvrtc");
 
-    snprintf(name, sizeof name, CUDART_VERSION < 12000 ? "libnvrtc.so.%d.2" : "libnvrtc.so.%d",
-             CUDART_VERSION / 1000);
-
-    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    nvrtc.is_loaded = library;
-#define FIND(name) FFL_FIND_FUNCTION(nvrtc, library, name)
-    FUNCTIONS(FIND)
+    nvrtc.is_loaded = FFL_FIND(library, nvrtc, nvrtcCreateProgram) &&
+                      FFL_FIND(library, nvrtc, nvrtcCompileProgram) &&
+                      FFL_FIND(library, nvrtc, nvrtcGetProgramLogSize) &&
+                      FFL_FIND(library, nvrtc, nvrtcGetProgramLog) &&
+                      FFL_FIND(library, nvrtc, nvrtcGetCUBINSize) &&
+                      FFL_FIND(library, nvrtc, nvrtcGetCUBIN) &&
+                      FFL_FIND(library, nvrtc, nvrtcDestroyProgram) &&
+                      FFL_FIND(library, nvrtc, nvrtcGetErrorString);
 }
 
 static fftflow_status check(nvrtcResult result)
@@ -67,7 +82,8 @@ static fftflow_status report_log(nvrtcProgram program)
 /* On failure, still free `*code`. */
 static fftflow_status build(nvrtcProgram program, const char *target, char **code, size_t *size)
 {
-    const char *const options[] = {target, "--std=c++17", "--device-as-default-execution-space"};
+    const char *const options[] = {target, "--std=c++17", "--device-as-default-execution-space",
+                                   "--no-source-include"};
     const nvrtcResult result = nvrtc.nvrtcCompileProgram(program, FFL_COUNT(options), options);
 
     /* These say that it does not know the card, or lacks a part of itself. */
@@ -97,12 +113,27 @@ static fftflow_status compile(const char *source, const char *target, char **cod
     return built == FFTFLOW_OK ? check(destroyed) : built;
 }
 
-fftflow_status ffl_compile(const char *source, int capability, char **code)
+static void write_source(const ffl_kernel_spec *spec, char source[SOURCE_SIZE])
+{
+    int length = snprintf(
+        source, SOURCE_SIZE, "using real = %s;\nconstexpr int THREADS = %d, LEAST_BLOCKS = %d;\n",
+        spec->precision == FFTFLOW_F32 ? "float" : "double", spec->threads, spec->least_blocks);
+
+    for (int i = 0; i < spec->constant_count; i++)
+        length += snprintf(source + length, (size_t)(SOURCE_SIZE - length),
+                           "constexpr int %s = %" PRId64 ";\n", spec->constants[i].name,
+                           spec->constants[i].value);
+    snprintf(source + length, (size_t)(SOURCE_SIZE - length), "#include \"%s\"\n", spec->file);
+}
+
+fftflow_status ffl_compile(const ffl_kernel_spec *spec, int capability, char **code)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    char source[SOURCE_SIZE];
     char target[48];
     size_t size = 0;
 
+    write_source(spec, source);
     snprintf(target, sizeof target, "--gpu-architecture=sm_%d", capability);
 
     uint64_t key = ffl_cache_hash(ffl_cache_hash(CUDART_VERSION, target), source);

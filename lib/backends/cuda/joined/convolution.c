@@ -169,8 +169,11 @@ static bool design(ffl_cuda_join *join, int64_t points, way how)
     const bool is_long = how == IN_COLUMNS;
     ffl_join *base = &join->base;
     const ffl_join_spec *spec = &base->spec;
-    const int64_t longest_row = (int64_t)ROW_KIB * FFL_KIB / ffl_point_bytes(&join->base.spec)
-                                << (points > 1 << 20);
+    const int most_shared_bytes = ((const ffl_cuda_context *)base->context)->most_shared_bytes;
+    /* The longest transforms take longer rows where they fit, or their columns' tiles get narrow.
+     */
+    const bool has_long_rows = points > 1 << 20 && most_shared_bytes > 2 * ROW_KIB * FFL_KIB;
+    const int64_t longest_row = (ROW_KIB * FFL_KIB << has_long_rows) / ffl_point_bytes(spec);
     ffl_phase *phases = join->phases;
 
     *join =

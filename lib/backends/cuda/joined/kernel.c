@@ -3,20 +3,11 @@
 #include "backends/cuda/joined/kernel.h"
 
 #include <cuda.h>
-#include <inttypes.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "backends/cuda/joined/compiler.h"
 #include "backends/cuda/joined/library.h"
-
-#define SOURCE_SIZE 4096
-/* clang-format off */
-#define FUNCTIONS(X) \
-    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
-    X(cuFuncSetAttribute) X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel)
-/* clang-format on */
 
 /* The driver's errors have the numbers of the runtime's. */
 #define DRIVER_CALL(function, ...)                                                                 \
@@ -32,29 +23,25 @@ struct ffl_compiled_kernel {
 
 static struct {
     bool is_loaded;
-    FUNCTIONS(FFL_DECLARE_FUNCTION)
+    __typeof__(cuModuleLoadData) *cuModuleLoadData;
+    __typeof__(cuModuleUnload) *cuModuleUnload;
+    __typeof__(cuModuleGetFunction) *cuModuleGetFunction;
+    __typeof__(cuFuncSetAttribute) *cuFuncSetAttribute;
+    __typeof__(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+        *cuOccupancyMaxActiveBlocksPerMultiprocessor;
+    __typeof__(cuLaunchKernel) *cuLaunchKernel;
 } driver;
 
 static void load_driver(void)
 {
-    void *library = FFL_OPEN_LIBRARY("cuda", 1);
+    void *library = ffl_open_library("cuda", "1");
 
-    driver.is_loaded = library;
-#define FIND(name) FFL_FIND_FUNCTION(driver, library, name)
-    FUNCTIONS(FIND)
-}
-
-static void write_source(const ffl_kernel_spec *spec, char source[SOURCE_SIZE])
-{
-    int length = snprintf(
-        source, SOURCE_SIZE, "using real = %s;\nconstexpr int THREADS = %d, LEAST_BLOCKS = %d;\n",
-        spec->precision == FFTFLOW_F32 ? "float" : "double", spec->threads, spec->least_blocks);
-
-    for (int i = 0; i < spec->constant_count; i++)
-        length += snprintf(source + length, (size_t)(SOURCE_SIZE - length),
-                           "constexpr int %s = %" PRId64 ";\n", spec->constants[i].name,
-                           spec->constants[i].value);
-    snprintf(source + length, (size_t)(SOURCE_SIZE - length), "#include \"%s\"\n", spec->file);
+    driver.is_loaded = FFL_FIND(library, driver, cuModuleLoadData) &&
+                       FFL_FIND(library, driver, cuModuleUnload) &&
+                       FFL_FIND(library, driver, cuModuleGetFunction) &&
+                       FFL_FIND(library, driver, cuFuncSetAttribute) &&
+                       FFL_FIND(library, driver, cuOccupancyMaxActiveBlocksPerMultiprocessor) &&
+                       FFL_FIND(library, driver, cuLaunchKernel);
 }
 
 static fftflow_status load(ffl_compiled_kernel *kernel, const char *code, int processors)
@@ -75,14 +62,12 @@ fftflow_status ffl_kernel_new(const ffl_cuda_context *context, const ffl_kernel_
                               ffl_compiled_kernel **kernel)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    char source[SOURCE_SIZE];
     char *code = NULL;
 
     *kernel = NULL;
     if (pthread_once(&once, load_driver) != 0 || !driver.is_loaded)
         return FFTFLOW_OK;
-    write_source(spec, source);
-    FFL_TRY(ffl_compile(source, context->capability, &code));
+    FFL_TRY(ffl_compile(spec, context->capability, &code));
     if (!code)
         return FFTFLOW_OK;
 

@@ -1,32 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A kernel that is compiled for one shape, with the tables that it reads. */
+/* A kernel that is compiled for one shape, and loaded on the device. */
 #ifndef FFL_CUDA_JOINED_KERNEL_H
 #define FFL_CUDA_JOINED_KERNEL_H
 
 #include "backends/cuda/context.h"
+#include "backends/cuda/joined/compiler.h"
 #include "backends/cuda/joined/kernels/arguments.h"
-
-#define FFL_MOST_CONSTANTS 32
-
-/* A file in kernels/, and the constants that it takes. */
-typedef struct ffl_kernel_spec {
-    const char *file;
-    fftflow_format precision;
-    int threads;
-    int least_blocks; /* that a processor is to hold, which limits the registers */
-    int shared_bytes;
-    struct {
-        const char *name;
-        int64_t value;
-    } constants[FFL_MOST_CONSTANTS];
-    int constant_count;
-} ffl_kernel_spec;
-
-static inline void ffl_define(ffl_kernel_spec *spec, const char *name, int64_t value)
-{
-    spec->constants[spec->constant_count].name = name;
-    spec->constants[spec->constant_count++].value = value;
-}
 
 typedef struct ffl_grid {
     int64_t x;

@@ -1,19 +1,35 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Calling NVIDIA's libraries without linking them, through a struct of their functions. */
+/*
+ * Calling NVIDIA's libraries without linking them. Their packages are optional, headers included,
+ * so each user declares the little that it calls.
+ */
 #ifndef FFL_CUDA_JOINED_LIBRARY_H
 #define FFL_CUDA_JOINED_LIBRARY_H
 
+#include <cuda_runtime_api.h>
 #include <dlfcn.h>
+#include <stdio.h>
 
-#define FFL_DECLARE_FUNCTION(name) __typeof__(name) *(name);
-
-/* Clears `table.is_loaded` where the library lacks it. */
-#define FFL_FIND_FUNCTION(table, library, name)                                                    \
-    (table).is_loaded = (table).is_loaded && (*(void **)&(table).name = dlsym(library, #name));
-
-#define FFL_QUOTE(text) #text
 /* Opens libNAME.so.VERSION for good, or gives NULL. */
-#define FFL_OPEN_LIBRARY(name, version)                                                            \
-    dlopen("lib" name ".so." FFL_QUOTE(version), RTLD_NOW | RTLD_LOCAL)
+static inline void *ffl_open_library(const char *name, const char *version)
+{
+    char file[64];
+
+    snprintf(file, sizeof file, "lib%s.so.%s", name, version);
+    return dlopen(file, RTLD_NOW | RTLD_LOCAL);
+}
+
+/* The same for a part of the toolkit that built this module. */
+static inline void *ffl_open_toolkit_library(const char *name)
+{
+    char version[16];
+
+    snprintf(version, sizeof version, "%d", CUDART_VERSION / 1000);
+    return ffl_open_library(name, version);
+}
+
+/* Sets a member of `table` to the function of its name, and says whether there is one. */
+#define FFL_FIND(library, table, name)                                                             \
+    ((library) && (*(void **)&(table).name = dlsym(library, #name)))
 
 #endif
