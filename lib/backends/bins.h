@@ -234,9 +234,19 @@ FFL_GENERIC real ffl_smoothed_power(const real *row, int64_t below, int64_t bin,
     return ffl_at_most(FFL_C(cnorm)(ffl_load_bin(row, bin)) / 2 + sides / 4, FFL_REAL_MAX / 4);
 }
 
+/* To two ulps. A GPU's exact division is many times slower where a gain has decayed to nothing. */
+FFL_GENERIC real ffl_quick_divide(real above, real below)
+{
+#ifdef __CUDA_ARCH__
+    if (sizeof(real) == 4)
+        return __fdividef((float)above, (float)below);
+#endif
+    return above / below;
+}
+
 FFL_GENERIC real ffl_power_over_noise(real power, real noise)
 {
-    return ffl_at_most(power / ffl_at_least(noise, FFL_REAL_MIN), (real)1e12);
+    return ffl_at_most(ffl_quick_divide(power, ffl_at_least(noise, FFL_REAL_MIN)), (real)1e12);
 }
 
 /*
@@ -252,13 +262,14 @@ FFL_GENERIC void ffl_track_noise(const ffl_denoise_op *op, real power, real *sta
     const real evidence =
         ffl_power_over_noise(power, noise) + 2 * state[FFL_DENOISE_SIGNAL * stride];
     /* exp(-x) as (1 + x / 16)^-16, which vectorises. */
-    const real base = 1 / (1 + evidence * (usual_snr / (1 + usual_snr) / 16));
+    const real base = ffl_quick_divide((real)1, 1 + evidence * (usual_snr / (1 + usual_snr) / 16));
     const real fourth = (base * base) * (base * base);
     const real odds = (1 + usual_snr) * (fourth * fourth) * (fourth * fourth);
     const real counts = power > 0 ? (real)1 : (real)0;
-    const real mean_rate = 1 / (seen + 1);
+    const real mean_rate = ffl_quick_divide((real)1, seen + 1);
     /* A young estimate moves faster. */
-    const real rate = odds / (1 + odds) * ffl_at_least(2 * mean_rate, (real)op->noise_rate);
+    const real rate =
+        ffl_quick_divide(odds, 1 + odds) * ffl_at_least(2 * mean_rate, (real)op->noise_rate);
 
     state[FFL_DENOISE_NOISE * stride] =
         noise + counts * (seen < (real)op->opening_frames ? mean_rate : rate) * (power - noise);
@@ -302,10 +313,10 @@ FFL_GENERIC real ffl_denoise_gain(const ffl_denoise_op *op, real power, real gro
     const real shared = ffl_at_most(ffl_power_over_noise(group_power, level) - 1, ratio);
     const real news = ffl_at_least(ratio - 1, (real)0) + 3 * ffl_at_least(shared, (real)0);
     const real prior = *signal + (real)op->signal_rate * (news - *signal);
-    const real first_gain = prior / (1 + prior);
+    const real first_gain = ffl_quick_divide(prior, 1 + prior);
 
     *signal = first_gain * first_gain * ratio;
-    return ffl_at_least(*signal / (1 + *signal), (real)op->least_gain);
+    return ffl_at_least(ffl_quick_divide(*signal, 1 + *signal), (real)op->least_gain);
 }
 
 #endif

@@ -169,6 +169,7 @@ static __global__ void denoise(ffl_denoise_op op)
     const real *__restrict__ from = (const real *)op.spectra.from + 2 * bins * blockIdx.y;
     real *__restrict__ to = (real *)op.spectra.to + 2 * bins * blockIdx.y;
     real *kept = (real *)op.state + bins * blockIdx.y + bin;
+    const real share = 1 / (real)group_size;
     real state[FFL_DENOISE_PLANES];
 
     for (int i = 0; i < FFL_DENOISE_PLANES; i++)
@@ -202,8 +203,7 @@ static __global__ void denoise(ffl_denoise_op op)
                 ffl_track_noise(&op, powers[i], state, 1);
             }
 
-            const real gain =
-                ffl_denoise_gain(&op, powers[i], sums[i] / (real)group_size, state, 1);
+            const real gain = ffl_denoise_gain(&op, powers[i], sums[i] * share, state, 1);
             if (has_bin)
                 ffl_store_bin(to + 2 * (first + i) * plane, bin, values[i] * gain);
         }

@@ -22,6 +22,9 @@
 /* Picoseconds for four bytes of a frame on an H200, as in join.h. */
 #define ONE_WAY_TIME 2.0
 #define BOTH_WAYS_TIME 3.4
+#define FOUR_PASS_TIME 2.6
+/* Past this, two kernels are faster than one. */
+#define MOST_SINGLE_TIME 7.0
 
 enum {
     MAIN,
@@ -214,6 +217,16 @@ static bool design_synthesis(ffl_cuda_join *join, bool shares_sums)
     return true;
 }
 
+static bool is_too_slow(const ffl_cuda_join *join)
+{
+    const ffl_fft_layout *layout = &join->phases[MAIN].layout;
+
+    return join->base.spec.kind == FFL_JOIN_SPECTRA && !join->base.reads_in_place &&
+           layout->least_blocks == 1 &&
+           layout->slowness * (layout->passes == 4 ? FOUR_PASS_TIME : ONE_WAY_TIME) >
+               MOST_SINGLE_TIME;
+}
+
 bool ffl_design_frames(ffl_cuda_join *join)
 {
     const ffl_join_spec *spec = &join->base.spec;
@@ -228,7 +241,7 @@ bool ffl_design_frames(ffl_cuda_join *join)
     join->base.method = "one kernel";
     join->base.writes_in_place = !gives_signal(spec);
     if (gives_signal(spec) ? design_synthesis(join, true) || design_synthesis(join, false)
-                           : design_analysis(join))
+                           : design_analysis(join) && !is_too_slow(join))
         return true;
     join->phases[MAIN] = (ffl_phase){0};
     return design_long_frames(join);

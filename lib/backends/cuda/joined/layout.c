@@ -13,8 +13,9 @@
 #define MOST_PRIME 13
 #define MOST_ROUNDS 4
 #define MOST_BLOCKS 16
-/* The even run of layout.h, for bins. */
-#define BIN_RUN 24.0
+/* The even run of layout.h for bins: of columns, and where they are far apart. */
+#define COLUMN_RUN 24.0
+#define BIN_MAJOR_RUN 48.0
 #define MOST_TILE_CHANNELS 32
 
 /* Fitted to timings on an H200. What each register of points past 32 adds to a transform's cost: */
@@ -197,8 +198,9 @@ static double estimate_slowness(const ffl_layout_request *request, const ffl_fft
     const double work = crowding / busy / sqrt(filled) * (1 + 4.0 / layout->threads);
     const double samples = request->even_run / fmin(BANK_BYTES, sample_run(request, layout));
     const int beside = request->is_bin_major ? layout->tile_channels : layout->tile_steps;
-    const double bins =
-        layout->rest_across ? BIN_RUN / fmin(BANK_BYTES, beside * point_bytes(layout)) : 0;
+    const double bins = layout->rest_across ? (request->is_bin_major ? BIN_MAJOR_RUN : COLUMN_RUN) /
+                                                  fmin(BANK_BYTES, beside * point_bytes(layout))
+                                            : 0;
 
     return hypot(work, samples + bins) +
            (request->interleaved_bytes && !layout->suits_interleaved ? request->conversion : 0);

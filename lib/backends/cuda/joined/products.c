@@ -11,8 +11,9 @@
 #define STEP_LANES 4
 
 /* For a path. cuBLAS has f64 matrix units on the cards where f64 is fast. */
-#define KERNEL_TIME 0.125
-#define LIBRARY_TIME 0.08
+#define KERNEL_TIME 0.115
+#define LIBRARY_TIME 0.072
+#define LIBRARY_F64_TIME 0.04
 #define LIBRARY_TILE 32
 
 /* How the outputs, or the steps, of a product's tile fall to threads. */
@@ -81,10 +82,11 @@ double ffl_estimate_products(const ffl_cuda_join *join)
         join->is_bin_major ? (ffl_grid){LIBRARY_TILE, LIBRARY_TILE} : join->product_tile;
     const int64_t places =
         ffl_round_up(spec->outputs, tile.x) * ffl_round_up(join->batch_steps, tile.y);
+    const double library_time = spec->precision == FFTFLOW_F32 ? LIBRARY_TIME : LIBRARY_F64_TIME;
     /* Starting and ending a tile is as much work for cuBLAS as this many more inputs. */
     const int64_t inputs = spec->channels + (join->is_bin_major ? LIBRARY_TILE : 0);
 
-    return (join->is_bin_major ? LIBRARY_TIME : KERNEL_TIME) * (double)(inputs * places) /
+    return (join->is_bin_major ? library_time : KERNEL_TIME) * (double)(inputs * places) /
            (double)join->batch_steps;
 }
 
