@@ -78,12 +78,14 @@ class Shape:
 
 # The rows that the manual gives by name.
 NAMED = [
-    Shape("convolve", 1, 63),
-    Shape("convolve", 1, 1025),
-    Shape("convolve", 1024, 4096),
+    Shape("convolve", 64, 63, planar=True),
+    Shape("convolve", 64, 1025, planar=True),
+    Shape("convolve", 1024, 4096, planar=True),
+    Shape("convolve", 64, 65536, planar=True),
     Shape("convolve", 64, 65536),
-    Shape("mask", 64, 1024, 256),
-    Shape("mel", 64, 400, 160),
+    Shape("matrix", 256, 256, planar=True),
+    Shape("mask", 64, 1024, 256, planar=True),
+    Shape("mel", 64, 400, 160, planar=True),
     Shape("psd", 64, 4096, 2048),
 ]
 
