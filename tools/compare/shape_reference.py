@@ -20,7 +20,7 @@ RUN = 16  # samples at each place
 
 
 def hann(size: int) -> NDArray[np.float64]:
-    return np.sin(np.pi * np.arange(size) / size) ** 2
+    return np.asarray(np.sin(np.pi * np.arange(size) / size) ** 2)
 
 
 def make_weights(shape: Shape) -> Values:
@@ -96,7 +96,7 @@ class Reference:
             window = self.window[at % size] * ((at >= 0) & (at < size))
             total += invert(self.stft(channel, frame) * self.weights, size)[at % size] * window
             overlap += window**2
-        return total / overlap
+        return np.asarray(total / overlap)
 
     def psd(self, channel: int, _: int) -> Values:
         from scipy.signal import welch

@@ -5,7 +5,7 @@ import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -38,11 +38,11 @@ class Shape:
     frames: int = 0
 
     @property
-    def real_type(self) -> np.dtype[np.floating]:
+    def real_type(self) -> np.dtype[np.floating[Any]]:
         return np.dtype(np.float64 if self.f64 else np.float32)
 
     @property
-    def sample_type(self) -> np.dtype[np.inexact]:
+    def sample_type(self) -> np.dtype[np.inexact[Any]]:
         return np.result_type(self.real_type, np.complex64) if self.iq else self.real_type
 
     @property
