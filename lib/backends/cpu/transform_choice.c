@@ -70,8 +70,8 @@ ffl_block_choice ffl_choose_transform(const ffl_join_spec *spec)
         if (choice.block + spec->taps - 1 > length ||
             choice.block < ffl_max(LEAST_BLOCK, length / 4))
             continue;
-        /* Past this, the time saved is too little for the memory that longer steps take. */
-        if (points == MOST_POINTS && choice.block < length / 2)
+        /* The largest slows a short clip and takes memory, so it must be needed, and fit well. */
+        if (points == MOST_POINTS && (best.block >= length / 4 || choice.block < length / 2))
             break;
         if (best.points && choice.block * frame_bytes > 2 * FFL_CPU_STEP_BYTES)
             break;
