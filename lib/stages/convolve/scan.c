@@ -80,6 +80,7 @@ double ffl_scan_centre(const fftflow_array_info *taps, int64_t channel)
     double energy = 0;
     double moment = 0;
     double match = 0;
+    double mismatch = 0;
 
     for (int64_t tap = 0; tap < length; tap++) {
         const double value = tap_at(taps, channel, tap);
@@ -90,7 +91,15 @@ double ffl_scan_centre(const fftflow_array_info *taps, int64_t channel)
 
     /* A symmetric filter is symmetric about the centre of its energy, so try only that. */
     const int64_t doubled = llround(2 * moment / energy * (double)length);
-    for (int64_t tap = 0; tap < length; tap++)
-        match += tap_at(taps, channel, tap) * tap_at(taps, channel, doubled - tap);
+    for (int64_t tap = 0; tap < length; tap++) {
+        const double value = tap_at(taps, channel, tap);
+        const double mirrored = tap_at(taps, channel, doubled - tap);
+
+        match += value * mirrored;
+        /* Most filters show within a few taps that the match cannot be close enough. */
+        mismatch += (fabs(value) - fabs(mirrored)) * (fabs(value) - fabs(mirrored));
+        if (mismatch > 2 * ASYMMETRY * energy)
+            return -1;
+    }
     return fabs(match) >= (1 - ASYMMETRY) * energy ? (double)doubled / 2 : -1;
 }
