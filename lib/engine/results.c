@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "engine/results.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,6 +131,9 @@ fftflow_status ffl_results_reset(ffl_results *results)
 
 static bool is_rounded_away(double peak, fftflow_format format)
 {
+    /* The power of a faint signal, such as a strain of 1e-22, lies below all that f32 holds. */
+    if (format == FFTFLOW_F32)
+        return peak > 0 && peak < FLT_MIN / FLT_EPSILON;
     return !ffl_format_is_float(format) && peak > 0 &&
            ldexp(peak, 8 * ffl_format_size(format) - 1) < FEWEST_STEPS;
 }

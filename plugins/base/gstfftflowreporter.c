@@ -133,10 +133,12 @@ static void warn_once(GstFftflowReporter *self, const fftflow_chain_stats *stats
     if (is_settled && stats->is_rounded_away && stats->peak >= self->totals.peak &&
         !self->has_told_rounding) {
         self->has_told_rounding = TRUE;
-        GST_ELEMENT_WARNING(
-            self->element, STREAM, FAILED,
-            ("The output is too weak for its integer format: raise the gain, or " ASK_FOR_FLOATS),
-            ("the peak so far is %g of full scale", stats->peak));
+        GST_ELEMENT_WARNING(self->element, STREAM, FAILED,
+                            ("%s", stats->peak < FLT_MIN / FLT_EPSILON
+                                       ? "The output is too weak for f32: set precision=f64"
+                                       : "The output is too weak for its integer format: raise the "
+                                         "gain, or " ASK_FOR_FLOATS),
+                            ("the peak so far is %g of full scale", stats->peak));
     }
     if (is_settled && stats->is_on_floor && !self->has_told_floor) {
         self->has_told_floor = TRUE;

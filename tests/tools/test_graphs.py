@@ -83,6 +83,16 @@ def test_psd_writes_a_table_with_hz_and_names():
     assert Path("y.csv").read_text().startswith("Frequency (Hz),Y (g^2/Hz)\n")
 
 
+def test_a_power_that_f32_cannot_hold_is_reported():
+    x = noise(1000, 2)
+    for scale in (1e-18, 1e25):
+        np.save("x.npy", x * scale)
+        call = "psd --fft-size 128 --rate 100 x.npy psd.npy"
+        assert "--precision f64" in fftflow(call).messages
+        fftflow(call, "--precision f64 --strict")
+        assert_close(np.load("psd.npy")[0] / scale**2, welch(x, 100, 128), 1e-12)
+
+
 def test_only_the_reduced_result_comes_down():
     for name in ("a", "b"):
         write_wav(f"in/{name}.wav", noise(40_000, 8), kind="s16")

@@ -74,7 +74,7 @@ typedef struct fftflow_chain_stats {
     /* What the chain holds now. */
     uint64_t device_bytes;
     uint64_t pinned_bytes;
-    /* The output is integers, and its peak is so few steps that little but rounding is left. */
+    /* The peak is so low that integers hold little but rounding, or that f32 loses digits. */
     bool is_rounded_away;
     /* The output is features in dB, and nearly all of them are at their db-floor. */
     bool is_on_floor;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "jobs/job.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -195,6 +196,13 @@ bool job_has_seekable_input(const struct job *job)
     return job->info->is_seekable;
 }
 
+/* Only a signal has a full scale. Where overflow became zero, the peak does not show it. */
+static bool has_overflowed(const struct job *job, double peak)
+{
+    return job->wanted.output.format == FFTFLOW_F32 &&
+           (job->wanted.output.kind != FFTFLOW_SIGNAL || peak >= FLT_MAX);
+}
+
 /* Warns once while the stream runs, and with the full counts at its end. */
 static fftflow_chain_stats warn_of_samples(struct job *job, bool is_end)
 {
@@ -214,7 +222,9 @@ static fftflow_chain_stats warn_of_samples(struct job *job, bool is_end)
     if (stats.clipped > 0 && (is_end || !job->warned_of_clipping)) {
         report_warning("%s: %" PRIu64 " sample%s clipped%s; %s", output, stats.clipped,
                        stats.clipped == 1 ? " was" : "s were", when,
-                       level_advice(job->args, stats.peak).text);
+                       has_overflowed(job, stats.peak)
+                           ? "the values are too large for f32, which --precision f64 would cure"
+                           : level_advice(job->args, stats.peak).text);
         job->warned_of_clipping = true;
         job->warnings++;
     }

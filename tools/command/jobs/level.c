@@ -41,6 +41,13 @@ struct level_text level_rounding_advice(double peak, fftflow_format format)
 {
     struct level_text made;
 
+    if (format == FFTFLOW_F32) {
+        snprintf(made.text, sizeof made.text,
+                 "the peak is %.3g, and f32 holds nothing below 1e-38; --precision f64 would keep "
+                 "the result",
+                 peak);
+        return made;
+    }
     snprintf(made.text, sizeof made.text,
              "the peak is at %.1f dBFS, so %s samples hold little but rounding; float output, "
              "such as --format f32, would keep the result",

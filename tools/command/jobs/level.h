@@ -18,7 +18,7 @@ struct level_text level_describe(double peak, bool has_units);
 /* How far a peak is over full scale, and what would cure that. */
 struct level_text level_advice(const struct args *args, double peak);
 
-/* That integers of `format` leave little of a result with this peak, and what would cure that. */
+/* That `format` leaves little of a result with this peak, and what would cure that. */
 struct level_text level_rounding_advice(double peak, fftflow_format format);
 
 #endif
