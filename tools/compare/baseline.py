@@ -88,11 +88,11 @@ def command_of(build: Setting, backend: str) -> Contender:
 
 def on_files(setting: Setting) -> Iterator[Table]:
     for name, workload in WORKLOADS.items() if setting.baseline else ():
-        contenders = [command_of(b, each) for each in files.BACKENDS for b in builds(setting)]
         with prepared(setting.sized(workload), setting.scratch) as job:
-            found = Race(setting, job, budget=3).run(contenders)
-        for backend, now, before in zip(files.BACKENDS, found[::2], found[1::2], strict=True):
-            yield table_of(f"files-{name}-{backend}", "seconds", [now, before], is_cost=True)
+            # A race for each back end: CUDA starts sooner just after another process has used it.
+            for backend in files.BACKENDS:
+                pair = Race(setting, job, 3).run([command_of(b, backend) for b in builds(setting)])
+                yield table_of(f"files-{name}-{backend}", "seconds", pair, is_cost=True)
 
 
 def whole_process(words: Command, setting: Setting) -> Measurement:

@@ -59,6 +59,8 @@ static ffl_layout_request request_for(const ffl_cuda_join *join, ffl_order input
                                                     spec->channels, reads ? input : output);
 
     request.extra_registers = has_both_ways ? SYNTHESIS_REGISTERS : 0;
+    /* A tile that walks along interleaved channels waits as one at each exchange. */
+    request.shuns_passes = has_both_ways && (reads || writes) && request.points <= 512;
     request.even_run =
         4 * (writes ? reads * FFL_READ_TIME + FFL_WRITE_TIME * new_share : FFL_READ_TIME) / work;
     request.conversion = (reads + writes) * FFL_CONVERT_TIME * new_share / work;

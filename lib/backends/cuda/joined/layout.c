@@ -24,6 +24,7 @@
 #define TWO_PASSES 24
 #define THREE_PASSES 32
 #define FOUR_PASSES 52
+#define EXTRA_PASS_COST 20
 /* What a thread needs beside its points, where it only transforms one way. */
 #define OTHER_REGISTERS 24
 
@@ -233,6 +234,15 @@ static void try_steps(const ffl_layout_request *request, ffl_fft_layout trial, f
         try_tile(request, trial, best);
 }
 
+/* Where frames are whole sectors, a tile should not straddle them. */
+static bool keeps_alignment(const ffl_layout_request *request, int tile_channels)
+{
+    const int bytes = tile_channels * request->interleaved_bytes;
+
+    return request->channels * request->interleaved_bytes % SECTOR_BYTES != 0 ||
+           bytes % SECTOR_BYTES == 0 || SECTOR_BYTES % bytes == 0;
+}
+
 static void choose_tile(const ffl_layout_request *request, ffl_fft_layout *layout)
 {
     ffl_fft_layout trial = *layout;
@@ -245,7 +255,7 @@ static void choose_tile(const ffl_layout_request *request, ffl_fft_layout *layou
         if (trial.tile_channels == 1 || request->is_bin_major)
             try_steps(request, trial, layout);
         trial.suits_interleaved = true;
-        if (request->interleaved_bytes)
+        if (request->interleaved_bytes && keeps_alignment(request, trial.tile_channels))
             try_steps(request, trial, layout);
     }
 }
@@ -260,7 +270,8 @@ typedef struct search {
 /* The cost is in instructions for each point. Idle threads count, and so do many registers. */
 static void try_lanes(search *self, int lanes)
 {
-    const double overheads[] = {0, 12, TWO_PASSES, THREE_PASSES, FOUR_PASSES};
+    const double extra = self->request->shuns_passes ? EXTRA_PASS_COST : 0;
+    const double overheads[] = {0, 12, TWO_PASSES, THREE_PASSES + extra, FOUR_PASSES + extra};
     ffl_fft_layout trial = self->trial;
     double cost = 0;
 

@@ -17,6 +17,7 @@ typedef struct ffl_layout_request {
     int column_bytes;
     bool has_columns_after; /* and so do their bins */
     bool is_bin_major;      /* the same bin of neighbouring channels lies side by side */
+    bool shuns_passes;      /* more than two cost it more than they do others */
     int extra_registers;    /* beyond those of a kernel that transforms one way */
     /*
      * A warp's access costs a request for each run of bytes in it. With runs of this length, the
