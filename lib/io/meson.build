@@ -5,6 +5,7 @@ lib_sources += files(
   'bytes/input.c',
   'bytes/mapped_write.c',
   'bytes/output.c',
+  'bytes/prefill.c',
   'bytes/system.c',
   'curve_table.c',
   'decoder.c',

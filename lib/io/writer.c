@@ -55,6 +55,11 @@ fftflow_status fftflow_writer_open(const char *path, const fftflow_write_setting
         fftflow_writer_close(made);
         return status;
     }
+
+    const size_t frame_size = fftflow_stream_frame_size(&made->stream);
+    if (made->encoder->write == ffl_writer_put_little_endian &&
+        settings->expected_frames < INT64_MAX / 2 / frame_size)
+        ffl_output_expect(made->output, (int64_t)(settings->expected_frames * frame_size));
     *writer = made;
     return FFTFLOW_OK;
 }

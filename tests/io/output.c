@@ -74,9 +74,10 @@ static void assert_mapped_write(int fd, size_t size, bool fits)
     ffl_workers *workers = NULL;
 
     ck_assert_ok(ffl_workers_new(4, &workers));
-    ck_assert(ffl_mapped_write(workers, fd, data, 700001, 45));
+    ck_assert(ffl_mapped_write(workers, fd, data, 700001, 45, false));
 
-    const bool is_written = ffl_mapped_write(workers, fd, data + 700001, size - 700001, 700046);
+    const bool is_written =
+        ffl_mapped_write(workers, fd, data + 700001, size - 700001, 700046, false);
     const int cause = errno;
     ffl_workers_free(workers);
     ck_assert(fits ? is_written : !is_written && cause == ENOSPC);
@@ -91,6 +92,30 @@ static void assert_mapped_write(int fd, size_t size, bool fits)
 START_TEST(threads_write_through_a_mapping)
 {
     assert_mapped_write(memfd_create("output", 0), 5000004, true);
+}
+END_TEST
+
+START_TEST(a_prefill_never_overwrites_the_data)
+{
+    const size_t piece = 1000004;
+    const size_t size = 12 * piece;
+    const char *data = noise(FFTFLOW_S32, size / 4);
+    char *back = lasting(size);
+    ffl_output *output = NULL;
+
+    ck_assert_ok(ffl_output_open(test_temp_path("a.f32"), &output));
+    /* It expects too little, or too much; a real one begins only in memory and on many cores. */
+    output->prefill = ffl_prefill_begin(output->fd, 0, (int64_t)(_i ? 3 * size : size / 2));
+    for (size_t done = 0; done < size; done += piece)
+        ck_assert_ok(ffl_output_write(output, data + done, piece));
+    ck_assert_ok(ffl_output_commit(output));
+    ffl_output_close(output);
+
+    const int fd = open(test_temp_path("a.f32"), O_RDONLY);
+    ck_assert_int_eq(lseek(fd, 0, SEEK_END), size);
+    ck_assert_int_eq(pread(fd, back, size, 0), size);
+    ck_assert(memcmp(back, data, size) == 0);
+    close(fd);
 }
 END_TEST
 
@@ -262,6 +287,7 @@ Suite *test_suite(void)
     add_test(suite, a_full_disk_leaves_the_old_file, COUNT(names));
     add_test(suite, a_failed_write_cannot_be_committed, 1);
     add_test(suite, threads_write_through_a_mapping, 1);
+    add_test(suite, a_prefill_never_overwrites_the_data, 2);
     add_test(suite, a_full_disk_is_no_signal_to_a_mapping, 1);
     add_test(suite, what_may_not_be_written_is_refused, 1);
     add_test(suite, a_kill_leaves_nothing_behind, COUNT(names));

@@ -13,8 +13,9 @@ int ffl_mapped_write_threads(int fd);
 
 /*
  * As ffl_write_all(), to such a file, which is open for reading too and which nobody else can
- * shorten.
+ * shorten. `has_pages` says that the range was written before.
  */
-bool ffl_mapped_write(ffl_workers *workers, int fd, const void *data, size_t size, int64_t offset);
+bool ffl_mapped_write(ffl_workers *workers, int fd, const void *data, size_t size, int64_t offset,
+                      bool has_pages);
 
 #endif

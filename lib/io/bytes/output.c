@@ -14,6 +14,7 @@
 #include "io/bytes/mapped_write.h"
 #include "io/bytes/system.h"
 
+#define LEAST_PREFILL (64 * FFL_MIB)
 #define SHARED_WRITE ((size_t)(2 * FFL_MIB)) /* from here on, threads pay */
 #define MAX_LINKS 40
 #define NAME_ATTEMPTS 1000
@@ -190,6 +191,7 @@ void ffl_output_close(ffl_output *output)
 
     if (!output)
         return;
+    ffl_prefill_stop(output->prefill);
     if (output->temporary)
         unlink(output->temporary);
     ffl_close_quietly(output->fd);
@@ -217,8 +219,16 @@ fftflow_status ffl_output_spool(ffl_output *output)
     return FFTFLOW_OK;
 }
 
+void ffl_output_expect(ffl_output *output, int64_t size)
+{
+    if (output->target && size >= LEAST_PREFILL && ffl_mapped_write_threads(output->fd) > 1)
+        output->prefill = ffl_prefill_begin(output->fd, output->size, output->size + size);
+}
+
 fftflow_status ffl_output_truncate(ffl_output *output, int64_t size)
 {
+    ffl_prefill_stop(output->prefill);
+    output->prefill = NULL;
     output->size = size;
     return ftruncate(output->fd, output->origin + size) == 0
                ? FFTFLOW_OK
@@ -239,11 +249,12 @@ fftflow_status ffl_output_write_at(ffl_output *output, int64_t position, const v
 {
     const int64_t offset = output->is_seekable ? output->origin + position : -1;
     const bool is_shared = deserves_threads(output, size);
+    const bool has_pages = ffl_prefill_claim(output->prefill, offset + (int64_t)size);
 
     if (is_shared && !output->workers)
         FFL_TRY(ffl_workers_new(ffl_mapped_write_threads(output->fd), &output->workers));
     if (!(is_shared && ffl_workers_size(output->workers) > 1
-              ? ffl_mapped_write(output->workers, output->fd, data, size, offset)
+              ? ffl_mapped_write(output->workers, output->fd, data, size, offset, has_pages)
               : ffl_write_all(output->fd, data, size, offset)))
         return FFL_FAIL_SYSTEM(output->name, "write");
     output->size = ffl_max(output->size, position + (int64_t)size);
@@ -271,6 +282,8 @@ static fftflow_status pass_spool_on(const ffl_output *output)
 /* Does all that can fail for want of space, so that only a rename is left. */
 static fftflow_status finish(ffl_output *output)
 {
+    if (output->prefill)
+        FFL_TRY(ffl_output_truncate(output, output->size));
     if (output->spooled_for >= 0)
         FFL_TRY(pass_spool_on(output));
     else if (output->is_seekable && !output->target)

@@ -8,6 +8,7 @@
 #define FFL_IO_BYTES_OUTPUT_H
 
 #include "base/workers.h"
+#include "io/bytes/prefill.h"
 
 typedef struct ffl_output {
     char *name; /* for messages */
@@ -21,6 +22,7 @@ typedef struct ffl_output {
     int spooled_for; /* the descriptor that gets a copy at the commit, or -1 */
     bool is_busy;    /* has made a large write */
     ffl_workers *workers;
+    ffl_prefill *prefill;
 } ffl_output;
 
 fftflow_status ffl_output_open(const char *path, ffl_output **output);
@@ -30,6 +32,9 @@ void ffl_output_close(ffl_output *output);
 
 /* Makes an empty output seekable: a pipe then gets everything at the commit. */
 fftflow_status ffl_output_spool(ffl_output *output);
+
+/* A hint that about this many more bytes will come. */
+void ffl_output_expect(ffl_output *output, int64_t size);
 
 fftflow_status ffl_output_write(ffl_output *output, const void *data, size_t size);
 
