@@ -48,6 +48,8 @@ static fftflow_status load_file(collector *self, const ffl_route_line *route)
 {
     char *path = NULL;
 
+    if (route->file_size == 1 && *route->file == '-')
+        return FFL_FAIL(FFTFLOW_ERROR_DATA, "a path's filter must be a file, not standard input");
     if (asprintf(&path, "%.*s%.*s", *route->file == '/' ? 0 : (int)self->folder_size, self->folder,
                  (int)route->file_size, route->file) < 0)
         return FFL_OUT_OF_MEMORY();

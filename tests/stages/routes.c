@@ -130,6 +130,7 @@ static const struct {
     {"1 one.txt", "the output must be a whole number"},
     {"1 2 # one.txt", "a route needs an input, an output and a file"},
     {"1 2 absent.wav", "absent.wav: cannot open"},
+    {"1 2 -", "not standard input"},
     {"1 2 \"one.txt", "no closing quote"},
     {"1 2 two.txt", "two.txt has 2 channels, and a path takes one"},
     {"1 2 two.txt channel=3", "two.txt has 2 channels, so no channel 3"},
