@@ -53,6 +53,15 @@ START_TEST(equals_the_direct_product_through_a_change)
     free(out.data);
 }
 
+START_TEST(gives_real_untuned_input_no_centre_frequency)
+{
+    const fftflow_chain_settings settings = settings_for(1, FFTFLOW_F32);
+    fftflow_chain *chain = chain_of_text(&settings, "shift by=100 ! psd");
+
+    ck_assert_double_eq(fftflow_chain_get_info(chain)->output.centre_frequency, 0);
+    fftflow_chain_free(chain);
+}
+
 START_TEST(moves_the_centre_frequency)
 {
     const fftflow_stream capture = {
@@ -150,6 +159,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("shift");
 
     add_test(suite, equals_the_direct_product_through_a_change, 4);
+    add_test(suite, gives_real_untuned_input_no_centre_frequency, 1);
     add_test(suite, moves_the_centre_frequency, 1);
     add_test(suite, gives_the_same_joined_as_apart, 4 * COUNT(joins));
     add_test(suite, retunes_a_joined_shift_with_no_jump_in_phase, 1);

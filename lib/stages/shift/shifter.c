@@ -14,7 +14,9 @@ fftflow_status ffl_shift_describe(double by, const fftflow_stream *in, fftflow_s
                         "of its centre; give the distance to move, not the frequency to reach",
                         by, in->rate, in->rate / 2);
     out->iq = true;
-    out->centre_frequency = in->centre_frequency - by;
+    /* A real signal that no receiver was tuned for has no centre to move. */
+    if (in->iq || in->centre_frequency != 0)
+        out->centre_frequency = in->centre_frequency - by;
     return FFTFLOW_OK;
 }
 
