@@ -61,7 +61,8 @@ void ffl_view_copy(ffl_workers *workers, ffl_view to, ffl_view from, int64_t fra
     ffl_rows_copy copy = rows_copy(to, from, frames);
     const int64_t bytes = copy.rows * copy.bytes;
 
-    if (is_contiguous(&copy))
+    /* A callback has no workers, and its block must stay in the cache, which their copy avoids. */
+    if (workers && is_contiguous(&copy))
         ffl_workers_copy(workers, copy.to, copy.from, (size_t)bytes);
     else
         ffl_workers_run(bytes < SHARED_COPY_BYTES ? NULL : workers, copy.rows, copy_row, &copy);
