@@ -42,12 +42,19 @@ internal_dep = declare_dependency(
   dependencies: lib_deps,
 )
 
+# Only <charconv> is used of the C++ library, and loading all of it takes most of a millisecond.
+lib_link_args = meson.get_compiler('cpp').get_supported_link_arguments(
+  '-static-libstdc++',
+  '-static-libgcc',
+  '-Wl,--exclude-libs,libstdc++.a:libgcc_eh.a',
+)
+
 libfftflow = shared_library(
   'fftflow',
   link_whole: lib_internal,
   dependencies: lib_deps,
   # FFTW keeps the hooks that make its planner thread-safe, and the application may plan later.
-  link_args: '-Wl,-z,nodelete',
+  link_args: ['-Wl,-z,nodelete', lib_link_args],
   version: meson.project_version(),
   install: true,
 )
