@@ -421,7 +421,8 @@ static void check_signal(const ffl_join_spec *spec, const ffl_frames_op *op, con
 
     for (int i = 0; i < CHECKED / 2; i++) {
         const int64_t channel = draw(spec->channels);
-        const int64_t at = i ? draw(out->ring.capacity) : out->ring.capacity - 1;
+        /* Mostly within the signal: beside silence, any rounding would count as large. */
+        const int64_t at = i ? draw(op->from.source.end) - op->position : out->ring.capacity - 1;
         double complex expected = 0;
 
         for (int64_t frame = ffl_min(op->frames - 1, at / spec->hop);
