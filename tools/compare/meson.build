@@ -15,7 +15,8 @@ if zita_dep.found() and add_languages('cpp', required: false, native: false)
   )
 endif
 
-if is_variable('python_runner')
+# Python cannot load a library that has the sanitizers.
+if is_variable('python_runner') and get_option('b_sanitize') == 'none'
   test(
     'compare',
     python_runner,

@@ -66,7 +66,10 @@ typedef real_bits vector_indices __attribute__((vector_size(sizeof(vector))));
 #define EACH_RUN(step) step(1)
 #endif
 
-#ifdef __clang__
+/* With a check at every access, unrolled loops take minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLLED
+#elif defined(__clang__)
 #define UNROLLED _Pragma("unroll")
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
