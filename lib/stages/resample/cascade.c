@@ -18,9 +18,7 @@
 #define HIGHEST_SEARCHED 64
 
 /* Costs, in multiply-adds: a frame's trip through memory, and one tap of a Farrow filter. */
-#ifndef FRAME_COST
 #define FRAME_COST 60
-#endif
 #define FARROW_TAP_COST 10
 
 /*
