@@ -23,9 +23,7 @@ USERS = ["lib/picture", "plugins", "samples", "tools"]
 INCLUDE = re.compile(r'^#include ["<](?:\.\./)*(?:lib/)?(\S+)[">]', re.M)
 DEFINITION = re.compile(r"^(?!static)\w[\w *]*\b((?:ffl|fftflow)_\w+)\([^;{]*\)\n\{", re.M)
 # A function, or a table of them, that other files can use.
-SYMBOL = re.compile(
-    r"^(?!static|typedef)\w[\w *]*?\b(\w+)(?:\([^;{]*\)\n\{|(?:\[\w*\])? =)", re.M
-)
+SYMBOL = re.compile(r"^(?!static|typedef)\w[\w *]*?\b(\w+)(?:\([^;{]*\)\n\{|(?:\[\w*\])? =)", re.M)
 # Each is linked on its own, so a name means one thing within it.
 PROGRAMS = ["lib", "plugins", "tools/command", "tools/bench", "tools/manual"]
 

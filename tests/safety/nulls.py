@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Calls every public function with NULL for each of its pointers in turn, and good values beside it.
+"""Calls every public function with NULL for each pointer in turn, and good values beside it.
 
 Usage: nulls.py LIBRARY
 """
