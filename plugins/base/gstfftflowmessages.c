@@ -49,6 +49,7 @@ gboolean gst_fftflow_check(fftflow_status status, GError **error)
 
 void gst_fftflow_post_error(gpointer element, const GError *error)
 {
+    GST_WARNING_OBJECT(element, "error: %s", error->message);
     gst_element_message_full(element, GST_MESSAGE_ERROR, error->domain, error->code,
                              g_strdup(error->message), NULL, __FILE__, GST_FUNCTION, __LINE__);
 }

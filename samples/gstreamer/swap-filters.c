@@ -36,6 +36,17 @@ static gboolean pull_peak(GstAppSink *sink, float *peak)
     return TRUE;
 }
 
+static void print_error(GstElement *pipeline)
+{
+    g_autoptr(GstBus) bus = gst_element_get_bus(pipeline);
+    g_autoptr(GstMessage) message = gst_bus_pop_filtered(bus, GST_MESSAGE_ERROR);
+    g_autoptr(GError) error = NULL;
+
+    if (message)
+        gst_message_parse_error(message, &error, NULL);
+    g_printerr("%s\n", error ? error->message : "no sound came out");
+}
+
 int main(int argc, char **argv)
 {
     static const char *const filters[] = {"1", "0,0,0.5", "-0.25"};
@@ -58,15 +69,22 @@ int main(int argc, char **argv)
     g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(pipeline), "source");
     g_autoptr(GstElement) filter = gst_bin_get_by_name(GST_BIN(pipeline), "filter");
     g_autoptr(GstElement) sink = gst_bin_get_by_name(GST_BIN(pipeline), "sink");
-    gboolean ok = gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
 
+    /* The element needs a filter when the caps arrive, which may be before the first buffer. */
+    g_object_set(filter, "taps", filters[0], NULL);
+
+    gboolean ok = gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
     for (gsize i = 0; ok && i < G_N_ELEMENTS(filters); i++) {
         /* The filter is prepared on this thread. Set "ir" in the same way to load a file. */
-        g_object_set(filter, "taps", filters[i], NULL);
+        if (i > 0)
+            g_object_set(filter, "taps", filters[i], NULL);
         push_tone(GST_APP_SRC(source));
         ok = pull_peak(GST_APP_SINK(sink), &peak);
-        g_print("taps=%s gives a peak of %.2f\n", filters[i], peak);
+        if (ok)
+            g_print("taps=%s gives a peak of %.2f\n", filters[i], peak);
     }
+    if (!ok)
+        print_error(pipeline);
     gst_element_set_state(pipeline, GST_STATE_NULL);
     return ok ? 0 : 1;
 }
