@@ -62,11 +62,14 @@ typedef struct workload {
     uint64_t bands;
 } workload;
 
+_Noreturn void give_up(const char *message);
+
 /* Ends the program with the library's message unless `status` is FFTFLOW_OK. */
 void require(fftflow_status status);
 void *allocate(size_t size);
 
 double seconds_now(void);
+void sleep_until(double time);
 void add_figure(result *out, const char *name, double value);
 
 double bessel_i0(double x);
@@ -100,6 +103,7 @@ void add_error(const workload *work, error_sum sum, result *out);
 
 void measure_throughput(const workload *work, const options *with, result *out);
 void measure_latency(const workload *work, const options *with, result *out);
+void measure_poses(const workload *work, const options *with, result *out);
 void measure_design(const workload *work, const options *with, result *out);
 void measure_copies(const workload *work, const options *with, result *out);
 

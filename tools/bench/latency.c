@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Blocks that arrive by the clock, as an audio callback's do. */
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
@@ -8,14 +7,6 @@
 #include "bench.h"
 
 #define CHECKED_VALUES 40
-
-static void sleep_until(double time)
-{
-    const struct timespec until = {(time_t)time, (long)(fmod(time, 1) * 1e9)};
-
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR) {
-    }
-}
 
 static double cpu_seconds(void)
 {

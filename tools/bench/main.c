@@ -52,6 +52,9 @@ static const workload workloads[] = {
     {"live-matrix", measure_latency, JOB_CONVOLVE, 128, 0, 96000, .is_matrix = true, .block = 128},
     {"live-true-stereo", measure_latency, JOB_CONVOLVE, 2, 0, 144000, .is_matrix = true,
      .block = 128},
+    {"poses-head", measure_poses, .taps = 512, .block = 128},
+    {"poses-room", measure_poses, .taps = 48000, .block = 128},
+    {"poses-room-44k", measure_poses, .taps = 44100, .block = 128, .rate = 44100},
 };
 
 typedef struct call {

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -6,22 +7,24 @@
 
 #include "bench.h"
 
+void give_up(const char *message)
+{
+    fprintf(stderr, "fftflow-bench: %s\n", message);
+    exit(EXIT_FAILURE);
+}
+
 void require(fftflow_status status)
 {
-    if (status == FFTFLOW_OK)
-        return;
-    fprintf(stderr, "fftflow-bench: %s\n", fftflow_last_error());
-    exit(EXIT_FAILURE);
+    if (status != FFTFLOW_OK)
+        give_up(fftflow_last_error());
 }
 
 void *allocate(size_t size)
 {
     void *memory = malloc(size + 1);
 
-    if (!memory) {
-        fprintf(stderr, "fftflow-bench: out of memory\n");
-        exit(EXIT_FAILURE);
-    }
+    if (!memory)
+        give_up("out of memory");
     return memory;
 }
 
@@ -31,6 +34,14 @@ double seconds_now(void)
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+void sleep_until(double time)
+{
+    const struct timespec until = {(time_t)time, (long)(fmod(time, 1) * 1e9)};
+
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR) {
+    }
 }
 
 void add_figure(result *out, const char *name, double value)
