@@ -62,13 +62,9 @@ fftflow_status ffl_scan_filter(const fftflow_array_info *taps, ffl_workers *work
     return FFTFLOW_OK;
 }
 
-/* 0 outside the filter. */
-static double tap_at(const fftflow_array_info *taps, int64_t channel, int64_t tap)
+/* `index` counts elements. */
+static inline double tap_at(const fftflow_array_info *taps, int64_t index)
 {
-    const int64_t index = tap * ffl_array_columns(taps) + channel;
-
-    if (tap < 0 || tap >= (int64_t)taps->shape[0])
-        return 0;
     if (!taps->is_complex)
         return ffl_array_value(taps, index);
     return hypot(ffl_array_value(taps, 2 * index), ffl_array_value(taps, 2 * index + 1));
@@ -77,23 +73,27 @@ static double tap_at(const fftflow_array_info *taps, int64_t channel, int64_t ta
 double ffl_scan_centre(const fftflow_array_info *taps, int64_t channel)
 {
     const int64_t length = (int64_t)taps->shape[0];
+    const int64_t channels = ffl_array_columns(taps);
+    const double step = 1 / (double)length;
     double energy = 0;
     double moment = 0;
     double match = 0;
     double mismatch = 0;
 
     for (int64_t tap = 0; tap < length; tap++) {
-        const double value = tap_at(taps, channel, tap);
+        const double value = tap_at(taps, tap * channels + channel);
 
         energy += value * value;
-        moment += value * value * (double)tap / (double)length;
+        moment += value * value * ((double)tap * step);
     }
 
     /* A symmetric filter is symmetric about the centre of its energy, so try only that. */
     const int64_t doubled = llround(2 * moment / energy * (double)length);
     for (int64_t tap = 0; tap < length; tap++) {
-        const double value = tap_at(taps, channel, tap);
-        const double mirrored = tap_at(taps, channel, doubled - tap);
+        const int64_t mirror = doubled - tap;
+        const double value = tap_at(taps, tap * channels + channel);
+        const double mirrored =
+            mirror >= 0 && mirror < length ? tap_at(taps, mirror * channels + channel) : 0;
 
         match += value * mirrored;
         /* Most filters show within a few taps that the match cannot be close enough. */

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "stages/convolve/staging.h"
 
+#include <string.h>
+
 /* Taps copied from one kernel before the next, so that both sides use whole cache lines. */
-#define RUN_TAPS 16
+#define RUN_TAPS 64
 #define TASK_VALUES 65536
 
 typedef struct gather {
@@ -11,24 +13,39 @@ typedef struct gather {
     int64_t task_taps;
 } gather;
 
-static void gather_run(const gather *job, int64_t row, int64_t first, int64_t end)
+/* Gives the taps of a row from `first` on, which are zero outside its kernel. */
+static void read_run(const ffl_staging *staging, int64_t row, int64_t first, int64_t count,
+                     double values[RUN_TAPS])
 {
-    const ffl_staging *staging = &job->staging;
     const ffl_kernel kernel = staging->kernels[row] ? *staging->kernels[row] : (ffl_kernel){0};
     const double scale = staging->scale * kernel.sign;
+    const int64_t offset = staging->first_tap + first - kernel.begin;
+    const int64_t begin = ffl_clamp(-offset, 0, count);
+    const int64_t end = ffl_clamp(kernel.end - kernel.begin - offset, begin, count);
 
-    for (int64_t i = first; i < end; i++) {
-        const int64_t tap = staging->first_tap + i;
-        const int64_t index = (tap - kernel.begin) * kernel.stride;
-        double value = 0;
+    if (end - begin < count)
+        memset(values, 0, RUN_TAPS * sizeof *values);
+    if (kernel.format == FFTFLOW_F32) {
+        for (int64_t i = begin; i < end; i++)
+            values[i] = scale * ((const float *)kernel.taps)[(offset + i) * kernel.stride];
+    } else {
+        for (int64_t i = begin; i < end; i++)
+            values[i] = scale * ((const double *)kernel.taps)[(offset + i) * kernel.stride];
+    }
+}
 
-        if (tap >= kernel.begin && tap < kernel.end)
-            value = scale * (kernel.format == FFTFLOW_F32 ? ((const float *)kernel.taps)[index]
-                                                          : ((const double *)kernel.taps)[index]);
-        if (job->precision == FFTFLOW_F32)
-            ((float *)staging->ring.data)[row * staging->ring.capacity + i] = (float)value;
-        else
-            ((double *)staging->ring.data)[row * staging->ring.capacity + i] = value;
+static void gather_run(const gather *job, int64_t row, int64_t first, int64_t end)
+{
+    const ffl_ring *ring = &job->staging.ring;
+    const int64_t at = row * ring->capacity + first;
+    double values[RUN_TAPS];
+
+    read_run(&job->staging, row, first, end - first, values);
+    if (job->precision == FFTFLOW_F32) {
+        for (int64_t i = 0; i < end - first; i++)
+            ((float *)ring->data)[at + i] = (float)values[i];
+    } else {
+        memcpy((double *)ring->data + at, values, (size_t)(end - first) * sizeof *values);
     }
 }
 
