@@ -93,6 +93,23 @@ START_TEST(keeps_level_and_timing_at_another_rate)
     free(out.data), free(expected.data), free(responses.data), free(in.data);
 }
 
+/* A live chain resamples all long responses beforehand, and others only those that they use. */
+START_TEST(gives_the_same_live_with_long_responses_at_another_rate)
+{
+    const values in = noise(2000, 2, 1);
+    const values responses = noise(5000, HESUVI, 2);
+    fftflow_chain_settings settings = settings_for(2, FFTFLOW_F64);
+    const values bulk =
+        run_once(chain_of(&settings, binaural(responses, 44100, "yaw 100"), NULL), in);
+
+    settings.pace = FFTFLOW_PACE_LIVE;
+
+    const values live =
+        run_once(chain_of(&settings, binaural(responses, 44100, "yaw 100"), NULL), in);
+    ck_assert_close(live, bulk, tolerance(FFTFLOW_F64));
+    free(live.data), free(bulk.data), free(responses.data), free(in.data);
+}
+
 #define POSE_FRAMES ((size_t)960)
 #define POSES 30
 
@@ -167,6 +184,7 @@ Suite *test_suite(void)
 
     add_test(suite, is_the_sum_over_the_speakers, 4 * COUNT(layouts));
     add_test(suite, keeps_level_and_timing_at_another_rate, 2);
+    add_test(suite, gives_the_same_live_with_long_responses_at_another_rate, 1);
     add_test(suite, follows_fifty_poses_a_second_with_no_step, 2);
     add_test(suite, refuses_what_it_cannot_place, COUNT(misfits));
     return suite;

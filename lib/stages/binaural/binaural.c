@@ -107,8 +107,12 @@ static fftflow_status pass_on(ffl_node *node, const fftflow_stage *stage,
 
 static fftflow_status binaural_create(ffl_node *node, const fftflow_stage *stage)
 {
+    binaural *self = (binaural *)node;
+
     FFL_TRY(ffl_hrtf_new(stage->arrays[BINAURAL_HRTF], &node->in->stream, &node->runtime->listener,
-                         &((binaural *)node)->hrtf));
+                         &self->hrtf));
+    if (ffl_runtime_is_live(node->runtime))
+        FFL_TRY(ffl_hrtf_prepare_all_poses(self->hrtf));
     return pass_on(node, stage, ffl_convolve_type.create);
 }
 

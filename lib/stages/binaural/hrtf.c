@@ -12,6 +12,10 @@
 #define HESUVI_CHANNELS 14
 /* Of the measurements from one direction, this makes the farthest win. Per metre. */
 #define DISTANCE_WEIGHT 1e-5
+/* Responses up to this long are resampled within a few milliseconds of a new pose. */
+#define QUICK_TAPS 4096
+/* Taps mixed for one speaker before the next, so that their rows stay in the cache. */
+#define RUN_TAPS 128
 
 /* HeSuVi's speakers, once around from the right. A file of 7 channels is one side, for both. */
 static const struct {
@@ -228,13 +232,30 @@ static fftflow_status keep_pairs(ffl_hrtf *self, const int64_t *measurements, in
     return FFTFLOW_OK;
 }
 
-/* Fills in the pairs that are missing, together, since a resampler is slow to set up. */
-static fftflow_status fetch_pairs(ffl_hrtf *self, const blend *blends)
+/* Several at once, since a resampler is slow to set up. */
+static fftflow_status fetch_pairs(ffl_hrtf *self, const int64_t *measurements, int64_t count)
+{
+    fftflow_array *gathered = NULL;
+    fftflow_array *resampled = NULL;
+
+    FFL_TRY(gather(self, measurements, count, &gathered));
+
+    const fftflow_array_info *info = fftflow_array_get_info(gathered);
+    fftflow_status status = ffl_is_at_another_rate(info, self->rate)
+                                ? ffl_resample_filter(info, self->rate, &resampled, &self->pre_ring)
+                                : FFTFLOW_OK;
+    if (status == FFTFLOW_OK)
+        status = keep_pairs(self, measurements, count,
+                            resampled ? fftflow_array_get_info(resampled) : info);
+    fftflow_array_unref(resampled);
+    fftflow_array_unref(gathered);
+    return status;
+}
+
+static fftflow_status fetch_missing_pairs(ffl_hrtf *self, const blend *blends)
 {
     int64_t missing[2 * FFL_MOST_SPEAKERS];
     int64_t count = 0;
-    fftflow_array *gathered = NULL;
-    fftflow_array *resampled = NULL;
 
     for (int64_t i = 0; i < 2 * self->speaker_count; i++) {
         int64_t place = 0;
@@ -244,20 +265,39 @@ static fftflow_status fetch_pairs(ffl_hrtf *self, const blend *blends)
             place++;
         count += place == count && !self->pairs[missing[count]];
     }
-    if (count == 0)
-        return FFTFLOW_OK;
-    FFL_TRY(gather(self, missing, count, &gathered));
+    return count > 0 ? fetch_pairs(self, missing, count) : FFTFLOW_OK;
+}
 
-    const fftflow_array_info *info = fftflow_array_get_info(gathered);
-    fftflow_status status = ffl_is_at_another_rate(info, self->rate)
-                                ? ffl_resample_filter(info, self->rate, &resampled, &self->pre_ring)
-                                : FFTFLOW_OK;
-    if (status == FFTFLOW_OK)
-        status =
-            keep_pairs(self, missing, count, resampled ? fftflow_array_get_info(resampled) : info);
-    fftflow_array_unref(resampled);
-    fftflow_array_unref(gathered);
-    return status;
+fftflow_status ffl_hrtf_prepare_all_poses(ffl_hrtf *hrtf)
+{
+    const fftflow_array_info response = response_info(hrtf->array);
+    int64_t group[FFL_MOST_SPEAKERS];
+
+    if (response.shape[0] <= QUICK_TAPS || !ffl_is_at_another_rate(&response, hrtf->rate))
+        return FFTFLOW_OK;
+    for (int64_t first = 0; first < hrtf->measurement_count; first += FFL_MOST_SPEAKERS) {
+        const int64_t count = ffl_min(FFL_MOST_SPEAKERS, hrtf->measurement_count - first);
+
+        for (int64_t i = 0; i < count; i++)
+            group[i] = first + i;
+        FFL_TRY(fetch_pairs(hrtf, group, count));
+    }
+    return FFTFLOW_OK;
+}
+
+/* `to` is the speaker's first pair of values in the matrix. */
+static void mix_pairs(const ffl_hrtf *self, blend mix, int64_t first, int64_t end,
+                      double *restrict to)
+{
+    const double *one = self->pairs[mix.measurements[0]];
+    const double *other = self->pairs[mix.measurements[1]];
+    const int64_t columns = self->speaker_count * FFL_EARS;
+
+    for (int64_t tap = first; tap < end; tap++) {
+        for (int ear = 0; ear < FFL_EARS; ear++)
+            to[tap * columns + ear] = mix.shares[0] * one[tap * FFL_EARS + ear] +
+                                      mix.shares[1] * other[tap * FFL_EARS + ear];
+    }
 }
 
 static fftflow_status make_matrix(const ffl_hrtf *self, const blend *blends, fftflow_array **matrix)
@@ -267,21 +307,17 @@ static fftflow_status make_matrix(const ffl_hrtf *self, const blend *blends, fft
         .format = FFTFLOW_F64,
         .shape = {(uint64_t)self->taps, (uint64_t)self->speaker_count, FFL_EARS},
         .name = fftflow_array_get_info(self->array)->name};
-    double *values = calloc((size_t)(self->taps * columns), sizeof *values);
+    double *values = malloc((size_t)(self->taps * columns) * sizeof *values);
 
     if (!values)
         return FFL_OUT_OF_MEMORY();
-    for (int64_t tap = 0; tap < self->taps; tap++) {
-        for (int64_t column = 0; column < columns; column++) {
-            const blend *each = &blends[column / FFL_EARS];
-            const int64_t at = tap * FFL_EARS + column % FFL_EARS;
-
-            values[tap * columns + column] =
-                each->shares[0] * self->pairs[each->measurements[0]][at] +
-                each->shares[1] * self->pairs[each->measurements[1]][at] +
-                (tap == self->pre_ring ? each->direct : 0);
-        }
+    for (int64_t first = 0; first < self->taps; first += RUN_TAPS) {
+        for (int64_t i = 0; i < self->speaker_count; i++)
+            mix_pairs(self, blends[i], first, ffl_min(first + RUN_TAPS, self->taps),
+                      values + i * FFL_EARS);
     }
+    for (int64_t column = 0; column < columns; column++)
+        values[self->pre_ring * columns + column] += blends[column / FFL_EARS].direct;
     return ffl_array_adopt(&info, values, matrix);
 }
 
@@ -303,7 +339,7 @@ fftflow_status ffl_hrtf_get_matrix(ffl_hrtf *hrtf, ffl_pose pose, fftflow_array 
     if (!is_same) {
         fftflow_array *made = NULL;
 
-        FFL_TRY(fetch_pairs(hrtf, blends));
+        FFL_TRY(fetch_missing_pairs(hrtf, blends));
         FFL_TRY(make_matrix(hrtf, blends, &made));
         fftflow_array_unref(hrtf->matrix);
         hrtf->matrix = made;

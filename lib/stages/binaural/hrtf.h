@@ -19,6 +19,9 @@ fftflow_status ffl_hrtf_new(fftflow_array *array, const fftflow_stream *stream,
                             const fftflow_listener *listener, ffl_hrtf **hrtf);
 void ffl_hrtf_free(ffl_hrtf *hrtf);
 
+/* Does at once what would otherwise delay a pose. Call it before the first. */
+fftflow_status ffl_hrtf_prepare_all_poses(ffl_hrtf *hrtf);
+
 /*
  * Gives (taps, speakers, ears), which lasts until the next call, and is the same array while the
  * pose calls for the same responses. Time zero is at tap `delay`, for any pose.
