@@ -189,4 +189,18 @@ def test_denoise_warns_where_it_takes_the_signal_for_noise():
         fftflow("denoise --strict", call, "out.wav")
 
 
+def test_denoise_warns_of_music_and_not_of_coloured_noise():
+    for name in ("music_trumpet", "music_vibe_ace"):
+        result = fftflow("denoise", data_path(f"audio/{name}.ogg"), "out.wav")
+        assert_says(result, "warning", "noise sample")
+    fftflow("convolve --backend cpu --taps 1", data_path("audio/speech_libri_198.ogg"), "dry.wav")
+    speech = Wav("dry.wav").samples
+    hz = np.maximum(np.fft.rfftfreq(len(speech), 1 / 22050), 50)[:, None]
+    for slope in (0, 0.5, 1):
+        spectrum = np.fft.rfft(noise(len(speech), 1), axis=0) / hz**slope
+        rumble = np.fft.irfft(spectrum, len(speech), axis=0)
+        write_wav("in.wav", (speech + rumble * speech.std() / rumble.std()) / 2, rate=22050)
+        fftflow("denoise --strict in.wav out.wav")
+
+
 main(globals())

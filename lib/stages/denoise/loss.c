@@ -4,11 +4,11 @@
 #include <math.h>
 
 #define MEASURED_SECONDS 20
-/* Of the input's energy. Speech with noise 5 dB below it stays under this. */
-#define NOTABLE_SHARE 0.3
-/* Of the mean over the bins. */
-#define EMPTY_SHARE 1e-3
-/* In a shorter stream, chance decides how flat the noise looks. */
+/* Of the input's energy. Speech in white, pink or brown noise stays far under this. */
+#define NOTABLE_SHARE 0.1
+/* How far to each side of a peak its valleys are sought. */
+#define PEAK_BINS 8
+/* In a shorter stream, chance decides how smooth the noise looks. */
 #define LEAST_FRAMES 16
 
 static int64_t row_values(const ffl_loss *loss)
@@ -91,42 +91,38 @@ static double taken_power(const ffl_loss *loss, int64_t index)
     return mean_power(loss, 0, index) - mean_power(loss, 1, index);
 }
 
-/* The geometric mean of what is taken from a channel's bins, but for those that a codec emptied. */
-static double find_hiss(const ffl_loss *loss, int64_t first, int64_t bins)
+/* The least that is taken from any bin, from `first` to `last`. */
+static double least_taken(const ffl_loss *loss, int64_t first, int64_t last)
 {
-    double mean = 0;
-    double logarithms = 0;
-    int64_t count = 0;
+    double least = taken_power(loss, first);
 
-    for (int64_t i = first; i < first + bins; i++)
-        mean += taken_power(loss, i) / (double)bins;
-    for (int64_t i = first; i < first + bins && mean > 0; i++) {
-        if (taken_power(loss, i) > EMPTY_SHARE * mean) {
-            logarithms += log(taken_power(loss, i));
-            count++;
-        }
-    }
-    return count > 0 ? exp(logarithms / (double)count) : 0;
+    for (int64_t i = first + 1; i <= last; i++)
+        least = taken_power(loss, i) < least ? taken_power(loss, i) : least;
+    return fmax(least, 0);
 }
 
-/* Hiss is taken out of all bins alike, and does not count however loud it is. */
+/*
+ * Noise of any colour is taken out smoothly over the bins, and does not count however loud it is.
+ * A note is a peak, which stands above the valleys on both sides.
+ */
 static void judge(const ffl_loss *loss)
 {
     const int64_t bins = (int64_t)loss->node->in->stream.bins;
     double whole = 0;
     double removed = 0;
-    double above_hiss = 0;
+    double in_peaks = 0;
 
     for (int64_t first = 0; first < row_values(loss); first += bins) {
-        const double hiss = find_hiss(loss, first, bins);
-
         for (int64_t i = first; i < first + bins; i++) {
+            const double below = least_taken(loss, ffl_max(first, i - PEAK_BINS), i);
+            const double above = least_taken(loss, i, ffl_min(first + bins - 1, i + PEAK_BINS));
+
             whole += mean_power(loss, 0, i);
             removed += taken_power(loss, i);
-            above_hiss += fmax(taken_power(loss, i) - 2 * hiss, 0);
+            in_peaks += fmax(taken_power(loss, i) - 2 * fmax(below, above), 0);
         }
     }
-    if (above_hiss > NOTABLE_SHARE * whole)
+    if (in_peaks > NOTABLE_SHARE * whole)
         ffl_notify(&loss->node->runtime->listener, FFTFLOW_WARNING,
                    "denoise takes %.0f%% of the signal's energy for noise: whatever is steady "
                    "counts as that, held notes too, so give music a noise sample",
