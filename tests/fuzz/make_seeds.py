@@ -147,8 +147,18 @@ def number_seeds() -> Iterator[bytes]:
     yield from [b"-0.5", b"1.2345678901234567890e-7", b"9007199254740993", b"4.9e-324", b"1, 2,3"]
 
 
+def routes_seeds() -> Iterator[bytes]:
+    for text in [
+        "# in out file\n1 1 a.txt\n2 3 b.txt channel=2 gain=-6 delay=600\n",
+        '1\t2\t"a.txt" gain=-1,5dB # a comment\r\n2 1 a.txt delay=3\r\n',
+    ]:
+        yield text.encode()
+        yield text.encode("utf-16")
+
+
 def main() -> None:
-    for make in [wav_seeds, sound_seeds, npy_seeds, sigmf_seeds, text_seeds, number_seeds]:
+    binary = [wav_seeds, sound_seeds, npy_seeds]
+    for make in [*binary, sigmf_seeds, text_seeds, number_seeds, routes_seeds]:
         folder = Path(sys.argv[1]) / make.__name__.removesuffix("_seeds")
         folder.mkdir(parents=True, exist_ok=True)
         for number, seed in enumerate(make()):

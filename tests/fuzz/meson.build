@@ -2,7 +2,7 @@
 has_fuzzer = '-fsanitize=fuzzer-no-link' in get_option('c_args')
 fuzz_harness = static_library('fuzz-harness', 'harness.c', dependencies: internal_dep)
 
-foreach name : ['npy', 'number', 'sigmf', 'sound', 'text', 'wav']
+foreach name : ['npy', 'number', 'routes', 'sigmf', 'sound', 'text', 'wav']
   build_target(
     'fuzz-' + name,
     name + '.c',
