@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._engine import Stats
 from ._frames import FORMATS, Frame, as_samples, is_complex, move_axis, to_frames
-from ._messages import report, warn
+from ._messages import reporting_on_files, warn
 from ._places import HOST, dtype_name, locate
 
 Path = str | bytes | os.PathLike[str]
@@ -59,7 +59,7 @@ def read(
     frames). They are float32 or complex64, unless the file holds more than that can. The keywords
     are the command's flags of those names.
     """
-    try:
+    with reporting_on_files():
         data, stream = _core.read_file(
             os.fsencode(path),
             raw,
@@ -76,8 +76,6 @@ def read(
         frames = np.frombuffer(data, np.uint8).reshape(-1, _frame_size(held, held.format))
         values = _convert(frames, stream, frame.format).view(frame.dtype)
         return move_axis(HOST, values.reshape(-1, *frame.shape_after(())), 0, -1), frame.rate
-    finally:
-        report()
 
 
 def write(
@@ -95,7 +93,7 @@ def write(
     Without `format`, the samples keep the array's if the container has it. `raw` is a format such
     as "s16le", to write with no header, and `bitrate` is in bits a second.
     """
-    try:
+    with reporting_on_files():
         place, x = locate(x, "x")
         x = as_samples(HOST, move_axis(HOST, place.to_host(x), axis, -1))
         if x.ndim > 2:
@@ -111,5 +109,3 @@ def write(
             bitrate or 0,
             lambda granted: _convert(to_frames(HOST, x), stream, Frame.of(granted).format),
         )
-    finally:
-        report()

@@ -76,6 +76,16 @@ def test_a_failure_leaves_the_old_file(tmp_path):
         fftflow.read(tmp_path / "absent.wav")
 
 
+def test_messages_name_keywords_and_not_flags(tmp_path):
+    (tmp_path / "in.csv").write_text("1\n5\n2\n")
+    with pytest.raises(ValueError, match=r"in\.csv: .* `rate`"):
+        fftflow.read(tmp_path / "in.csv")
+    fftflow.write(tmp_path / "in.wav", noise(9), 8000)
+    with pytest.warns(fftflow.FftflowWarning, match="`time_column` and `skip_rows`") as caught:
+        fftflow.read(tmp_path / "in.wav", skip_rows=1)
+    assert caught[0].filename == __file__
+
+
 def test_routes_of_any_shape_follow_each_other(tmp_path):
     x, taps = noise(2, 300), noise(2, 20)
     files = [tmp_path / "left.wav", tmp_path / "right.wav"]
