@@ -53,6 +53,12 @@ typedef enum ffl_join_kind {
     FFL_JOIN_FEATURES,   /* an STFT, and features of it */
     FFL_JOIN_ROUND_TRIP, /* an STFT, any gains, and the inverse */
     FFL_JOIN_SIGNAL,     /* the inverse alone */
+    /*
+     * Resampling, which only a host is asked for: a matrix from the `channels` interleaved phases
+     * of each row of a ring to the `outputs` phases of its result. Its sizes count samples of a
+     * phase, but positions count those of the rows, and `delay` is the input's lead.
+     */
+    FFL_JOIN_PHASES,
 } ffl_join_kind;
 
 typedef struct ffl_join_spec {

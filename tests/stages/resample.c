@@ -203,6 +203,96 @@ START_TEST(gives_the_same_bits_however_the_input_is_cut)
     free(in.data), free(whole.data);
 }
 
+/* On the CPU a join does their sharp step: alone, first or last, and with up to 6 phases. */
+static const struct {
+    struct rates change;
+    const char *graph;
+} joined[] = {
+    {{96000, 48000}, "resample to=48000"},
+    {{48000, 32000}, "resample to=32000"},
+    {{48000, 40000}, "resample to=40000"},
+    {{48000, 16000}, "resample to=16000 quality=best"},
+    {{12000, 2000}, "resample down=6"},
+    {{16000, 48000}, "resample to=48000"},
+    {{24000, 48000}, "resample to=48000 quality=best"},
+    {{24000, 32000}, "resample to=32000"},
+    {{44100, 48001}, "resample to=48001"},
+    {{48000, 6000}, "shift by=-900 ! resample to=6000"},
+    {{48000, 12000}, "filter lowpass=4000 width=1500 ! resample to=12000"},
+};
+
+static fftflow_chain_settings joined_settings(int round)
+{
+    fftflow_chain_settings settings = settings_of_round(1 + (size_t)round / 4 % 2, round);
+
+    settings.input.rate = joined[round / 4].change.from;
+    return settings;
+}
+
+static values joined_input(int round)
+{
+    const fftflow_stream input = joined_settings(round).input;
+
+    return noise(frames_of(joined[round / 4].change, 9000) + 5, input.channels << input.iq, 1);
+}
+
+/* A live chain makes direct sums, and gives at once all that its input settles. */
+START_TEST(blocks_and_pauses_give_what_direct_sums_do)
+{
+    const values in = joined_input(_i);
+    fftflow_chain_settings settings = joined_settings(_i);
+    fftflow_chain *bulk = chain_of_text(&settings, joined[_i / 4].graph);
+    unsigned seed = (unsigned)_i;
+    values direct = {0};
+    values out = {0};
+
+    settings.pace = FFTFLOW_PACE_LIVE;
+
+    fftflow_chain *live = chain_of_text(&settings, joined[_i / 4].graph);
+    for (size_t sent = 0, end = 0; sent < in.frames; sent = end) {
+        end = sent + 1 + (size_t)rand_r(&seed) % (rand_r(&seed) % 2 ? 20 : 5000);
+        end = end < in.frames ? end : in.frames;
+        send_frames(live, in, sent, end, end - sent, true, &direct);
+        send_frames(bulk, in, sent, end, end - sent, true, &out);
+        if (rand_r(&seed) % 2)
+            continue;
+        ck_assert_ok(fftflow_chain_drain(bulk));
+        ck_assert_ok(fftflow_chain_drain(live));
+        receive_all(bulk, &out);
+        receive_all(live, &direct);
+        ck_assert_uint_eq(out.frames, direct.frames);
+    }
+    finish_stream(live, &direct);
+    finish_stream(bulk, &out);
+    ck_assert_close(out, direct, tolerance(settings.precision));
+    fftflow_chain_free(live);
+    fftflow_chain_free(bulk);
+    free(in.data), free(direct.data), free(out.data);
+}
+
+START_TEST(blocks_have_the_same_bits_however_the_input_is_cut)
+{
+    const values in = joined_input(_i);
+    fftflow_chain_settings settings = joined_settings(_i);
+    const values whole = run_once(chain_of_text(&settings, joined[_i / 4].graph), in);
+    char plan[1024];
+
+    settings.slot_frames = _i % 3 ? 2503 : 61;
+
+    fftflow_chain *chain = chain_of_text(&settings, joined[_i / 4].graph);
+    fftflow_chain_explain(chain, plan, sizeof plan);
+    ck_assert_msg(strcmp(test_backend(), "cpu") != 0 || strstr(plan, "Hz by overlap-save"), "%s",
+                  plan);
+    for (size_t piece = settings.slot_frames; piece > settings.slot_frames / 4; piece /= 2) {
+        const values out = run_in_pieces(chain, in, piece, true);
+
+        ck_assert_close(out, whole, 0);
+        free(out.data);
+    }
+    fftflow_chain_free(chain);
+    free(in.data), free(whole.data);
+}
+
 /* So both ends are what they would be with silence around them. */
 START_TEST(silence_around_the_input_only_moves_the_output)
 {
@@ -353,6 +443,8 @@ Suite *test_suite(void)
     add_test(suite, tones_meet_the_stated_bands, COUNT(changes) * COUNT(qualities));
     add_test(suite, a_sweep_passes_or_vanishes, COUNT(changes));
     add_test(suite, gives_the_same_bits_however_the_input_is_cut, 2 * COUNT(changes));
+    add_test(suite, blocks_and_pauses_give_what_direct_sums_do, 4 * COUNT(joined));
+    add_test(suite, blocks_have_the_same_bits_however_the_input_is_cut, 4 * COUNT(joined));
     add_test(suite, silence_around_the_input_only_moves_the_output, 5);
     add_test(suite, f32_keeps_its_accuracy, COUNT(changes));
     add_test(suite, counts_exactly, 1);

@@ -23,6 +23,7 @@ typedef fftflow_status ffl_cpu_join_maker(ffl_context *context, const ffl_join_s
 typedef struct ffl_cpu_kernels {
     ffl_cpu_kernel *const *ops; /* by kind; for AVX-512, NULL where there is no gain */
     ffl_cpu_join_maker *convolution_new;
+    ffl_cpu_join_maker *phase_matrix_new;
     ffl_cpu_join_maker *short_time_new;
 } ffl_cpu_kernels;
 

@@ -25,6 +25,7 @@ wide_kernels = files(
   'kernels/multiply.c',
   'kernels/overlap_save.c',
   'kernels/pairs.c',
+  'kernels/phase_matrix.c',
   'kernels/polyphase.c',
   'kernels/rings.c',
   'kernels/shift.c',

@@ -24,14 +24,26 @@ static const ffl_cpu_kernels *kernels_for(fftflow_format precision, bool may_be_
     return is_f32 ? &ffl_cpu_kernels_plain_32 : &ffl_cpu_kernels_plain_64;
 }
 
+static ffl_cpu_join_maker *maker_of(const ffl_join_spec *spec)
+{
+    const ffl_cpu_kernels *kernels = kernels_for(spec->precision, true);
+
+    switch (spec->kind) {
+    case FFL_JOIN_PAIRS:
+    case FFL_JOIN_MATRIX:
+        return kernels->convolution_new;
+    case FFL_JOIN_PHASES:
+        return kernels->phase_matrix_new;
+    default:
+        return kernels->short_time_new;
+    }
+}
+
 fftflow_status ffl_cpu_join_new(ffl_context *context, const ffl_join_spec *spec, int threads,
                                 ffl_join **join)
 {
-    const ffl_cpu_kernels *kernels = kernels_for(spec->precision, true);
-    const bool convolves = spec->kind == FFL_JOIN_PAIRS || spec->kind == FFL_JOIN_MATRIX;
     ffl_cpu_join *made = NULL;
-    const fftflow_status status = (convolves ? kernels->convolution_new : kernels->short_time_new)(
-        context, spec, threads, &made);
+    const fftflow_status status = maker_of(spec)(context, spec, threads, &made);
 
     *join = NULL;
     if (made && status == FFTFLOW_OK)

@@ -37,7 +37,7 @@ static double cost_of(const ffl_join_spec *spec, ffl_block_choice choice)
                                 (spec->iq ? point_bytes : point_bytes / 2);
     const double blocks_a_step =
         fmax(1, fmin((double)FFL_CPU_STEP_BYTES / (double)block_bytes, 32));
-    const double paths = (double)(spec->kind == FFL_JOIN_MATRIX ? spec->filters : spec->outputs);
+    const double paths = (double)(spec->kind == FFL_JOIN_PAIRS ? spec->outputs : spec->filters);
     const bool is_cached = spec->filters * choice.points * point_bytes <= CACHE_BYTES;
     const double point =
         (double)(spec->channels + spec->outputs) * transform_cost(choice.points, point_bytes) +

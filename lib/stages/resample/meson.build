@@ -1,1 +1,1 @@
-lib_sources += files('cascade.c', 'resample.c', 'taps.c', 'tuner.c')
+lib_sources += files('cascade.c', 'joined.c', 'resample.c', 'taps.c', 'tuner.c')

@@ -8,6 +8,7 @@
 
 #include "backends/resampling.h"
 #include "base/ratio.h"
+#include "stages/resample/joined.h"
 #include "stages/resample/taps.h"
 #include "stages/shift/shifter.h"
 
@@ -44,6 +45,7 @@ typedef struct resampler {
     fftflow_array *filter;
     fftflow_ratio ratio;
     ffl_cascade cascade;
+    ffl_joined_step joined; /* the sharp step, or none */
     void *taps[FFL_MAX_RESAMPLE_STEPS];
     inner_link links[FFL_MAX_RESAMPLE_STEPS];
 } resampler;
@@ -81,6 +83,27 @@ static int64_t scale_frames(int64_t frames, fftflow_ratio ratio)
 static int64_t step_output(const ffl_resample_step *step, int64_t frames, bool has_ended)
 {
     return scale_frames(has_ended ? frames + step->reach : frames - step->reach, step->ratio);
+}
+
+static bool is_joined(const resampler *self, const ffl_resample_step *step)
+{
+    return step == self->joined.step;
+}
+
+/* How far before the end of its input so far a step may still read. */
+static int64_t step_history(const resampler *self, const ffl_resample_step *step)
+{
+    return is_joined(self, step) ? self->joined.window_frames : 2 * step->reach;
+}
+
+/* As step_output(). A join's rounding goes by its blocks, so it gives whole ones while it can. */
+static int64_t step_ready(const resampler *self, const ffl_resample_step *step, ffl_extent in)
+{
+    const int64_t end = step_output(step, in.frames, in.has_ended);
+
+    if (!is_joined(self, step) || in.has_ended || in.is_draining)
+        return end;
+    return end - ffl_modulo(end, self->joined.block_frames);
 }
 
 static fftflow_status resample_describe(const fftflow_stage *stage, const fftflow_stream *in,
@@ -138,18 +161,27 @@ static fftflow_status resample_create(ffl_node *node, const fftflow_stage *stage
     resampler *self = (resampler *)node;
     double frame = 1; /* of a step's input, in frames of the stage's */
     double reach = 0;
+    double wait = 0;
 
     self->ratio = ffl_resample_plan(stage, &node->in->stream, &self->cascade);
     self->shifts = stage->numbers[RESAMPLE_SHIFTS] != 0;
     self->shifter.wanted = stage->numbers[RESAMPLE_BY];
     self->filter = fftflow_array_ref(stage->arrays[RESAMPLE_FILTER]);
     for (int i = 0; i < self->cascade.count; i++) {
-        reach += (double)self->cascade.steps[i].reach * frame;
-        frame /= ffl_ratio_value(self->cascade.steps[i].ratio);
-        ffl_node_explain(node, "%" PRId64 " taps to %.6g Hz", 2 * self->cascade.steps[i].reach,
-                         node->in->stream.rate / frame);
+        const ffl_resample_step *step = &self->cascade.steps[i];
+
+        if (step->is_sharp && !(self->shifts && i == 0))
+            FFL_TRY(ffl_joined_step_create(&self->joined, step, node));
+        reach += (double)step->reach * frame;
+        frame /= ffl_ratio_value(step->ratio);
+        if (is_joined(self, step))
+            wait = (double)self->joined.block_frames * frame;
+        ffl_node_explain(node, "%" PRId64 " taps to %.6g Hz%s", 2 * step->reach,
+                         node->in->stream.rate / frame,
+                         is_joined(self, step) ? " by overlap-save" : "");
     }
-    node->latency = node->ringing = (int64_t)ceil(reach);
+    node->ringing = (int64_t)ceil(reach);
+    node->latency = (int64_t)ceil(reach + wait);
     return resample_reset(node);
 }
 
@@ -162,16 +194,21 @@ static fftflow_status resample_reserve(ffl_node *node)
     int64_t at_end = node->in->step_frames;
     int64_t usual = node->in->step_frames;
 
-    node->in->history = self->cascade.count > 0 ? 2 * steps[0].reach : 0;
+    node->in->history = self->cascade.count > 0 ? step_history(self, steps) : 0;
     for (int i = 0; i < self->cascade.count; i++) {
-        at_end = scale_frames(at_end + 2 * steps[i].reach, steps[i].ratio);
+        at_end = scale_frames(at_end + step_history(self, &steps[i]), steps[i].ratio);
         usual = scale_frames(usual, steps[i].ratio);
-        ffl_arena_reserve(&runtime->arena, &self->taps[i],
-                          steps[i].tap_count * ffl_format_size(runtime->precision));
+        if (is_joined(self, &steps[i])) {
+            usual += self->joined.block_frames;
+            ffl_joined_step_reserve(&self->joined, runtime);
+        } else {
+            ffl_arena_reserve(&runtime->arena, &self->taps[i],
+                              steps[i].tap_count * ffl_format_size(runtime->precision));
+        }
         if (i + 1 < self->cascade.count)
             ffl_arena_reserve_ring(&runtime->arena, &self->links[i].ring,
                                    ffl_stream_frame_values(&node->out->stream),
-                                   at_end + 2 * steps[i + 1].reach, runtime->precision);
+                                   at_end + step_history(self, &steps[i + 1]), runtime->precision);
     }
     node->out->step_frames = usual;
     return FFTFLOW_OK;
@@ -191,8 +228,10 @@ static fftflow_status resample_start(ffl_node *node)
         if (step->is_sharp && self->filter)
             ffl_resample_fold_in(step, fftflow_array_get_info(self->filter), taps);
 
-        const fftflow_status status = ffl_upload_reals(node->runtime->queue, self->taps[i], taps,
-                                                       step->tap_count, node->runtime->precision);
+        const fftflow_status status =
+            is_joined(self, step) ? ffl_joined_step_load(&self->joined, taps, node->runtime)
+                                  : ffl_upload_reals(node->runtime->queue, self->taps[i], taps,
+                                                     step->tap_count, node->runtime->precision);
         free(taps);
         FFL_TRY(status);
     }
@@ -202,6 +241,7 @@ static fftflow_status resample_start(ffl_node *node)
 static void resample_destroy(ffl_node *node)
 {
     fftflow_array_unref(((resampler *)node)->filter);
+    ffl_join_free(((resampler *)node)->joined.join);
 }
 
 /* The first step shifts all that it reads anew, so a change takes hold at its next output's time.
@@ -219,13 +259,12 @@ static fftflow_status resample_poll(ffl_node *node)
 static int64_t resample_count(const ffl_node *node, ffl_extent in)
 {
     const resampler *self = (const resampler *)node;
-    int64_t frames = in.frames;
 
     if (in.has_ended)
-        return scale_frames(frames, self->ratio);
+        return scale_frames(in.frames, self->ratio);
     for (int i = 0; i < self->cascade.count; i++)
-        frames = step_output(&self->cascade.steps[i], frames, false);
-    return ffl_max(0, frames);
+        in.frames = step_ready(self, &self->cascade.steps[i], in);
+    return ffl_max(0, in.frames);
 }
 
 static fftflow_status run_step(const resampler *self, int index, ffl_ring_source from, ffl_ring to,
@@ -235,6 +274,9 @@ static fftflow_status run_step(const resampler *self, int index, ffl_ring_source
 
     if (frames == 0)
         return FFTFLOW_OK;
+    if (is_joined(self, step))
+        return ffl_joined_step_run(&self->joined, from, to, position, frames,
+                                   self->shifter.node.runtime);
     return FFL_RUN(self->shifter.node.runtime,
                    self->shifts && index == 0 ? FFL_OP_TUNE : step->kind,
                    .resample = {from, to, position, frames, self->taps[index], step->polyphase,
@@ -246,6 +288,9 @@ static fftflow_status resample_run(ffl_node *node, int64_t *frames)
     resampler *self = (resampler *)node;
     const int last = self->cascade.count - 1;
     ffl_ring_source from = ffl_link_source(node->in);
+    /* Only a drain asks for more than whole blocks give. */
+    const bool drains =
+        *frames > 0 && node->out->written + *frames > resample_count(node, (ffl_extent){from.end});
 
     if (last < 0 && *frames == 0)
         return FFTFLOW_OK;
@@ -255,7 +300,10 @@ static fftflow_status resample_run(ffl_node *node, int64_t *frames)
                                .from_position = node->out->written, .add = {1, 0}});
     for (int i = 0; i < last; i++) {
         inner_link *link = &self->links[i];
-        const int64_t end = step_output(&self->cascade.steps[i], from.end, node->in->has_ended);
+        const int64_t end =
+            ffl_max(link->written,
+                    step_ready(self, &self->cascade.steps[i],
+                               (ffl_extent){from.end, node->in->has_ended, .is_draining = drains}));
 
         FFL_TRY(run_step(self, i, from, link->ring, link->written, end - link->written));
         link->written = end;

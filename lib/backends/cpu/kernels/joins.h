@@ -5,6 +5,6 @@
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/transform_choice.h"
 
-ffl_cpu_join_maker VARIANT(convolution_new), VARIANT(short_time_new);
+ffl_cpu_join_maker VARIANT(convolution_new), VARIANT(phase_matrix_new), VARIANT(short_time_new);
 
 #endif

@@ -14,4 +14,5 @@ static ffl_cpu_kernel *const ops[FFL_OP_COUNT] = {
     [FFL_OP_TUNE] = VARIANT(tune),
 };
 
-const ffl_cpu_kernels VARIANT(kernels) = {ops, VARIANT(convolution_new), VARIANT(short_time_new)};
+const ffl_cpu_kernels VARIANT(kernels) = {ops, VARIANT(convolution_new), VARIANT(phase_matrix_new),
+                                          VARIANT(short_time_new)};

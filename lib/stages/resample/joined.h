@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* A polyphase step of a small ratio, done a block at a time by FFL_JOIN_PHASES. */
+#ifndef FFL_RESAMPLE_JOINED_H
+#define FFL_RESAMPLE_JOINED_H
+
+#include "stages/node.h"
+#include "stages/resample/cascade.h"
+
+typedef struct ffl_joined_step {
+    const ffl_resample_step *step; /* this and `join` are NULL where direct sums do it */
+    ffl_join *join;
+    int64_t window_frames; /* of input, behind a block */
+    int64_t block_frames;  /* of output */
+    void *taps;
+    void *filters;
+    void *scratch;
+} ffl_joined_step;
+
+/* Leaves `self` as zeros unless a join would be the faster. Free its join whatever the result. */
+fftflow_status ffl_joined_step_create(ffl_joined_step *self, const ffl_resample_step *step,
+                                      ffl_node *node);
+void ffl_joined_step_reserve(ffl_joined_step *self, ffl_runtime *runtime);
+
+/* `bank` is the step's taps, as ffl_resample_taps() lays them out. */
+fftflow_status ffl_joined_step_load(const ffl_joined_step *self, const double *bank,
+                                    const ffl_runtime *runtime);
+
+fftflow_status ffl_joined_step_run(const ffl_joined_step *self, ffl_ring_source from, ffl_ring to,
+                                   int64_t position, int64_t frames, const ffl_runtime *runtime);
+
+#endif
