@@ -148,6 +148,55 @@ START_TEST(a_long_table_streams_and_seeks)
 }
 END_TEST
 
+#define PLAIN_ROWS 30000
+
+static const struct {
+    const char *row;
+    double value;
+    const char *warning;
+} late_rows[] = {
+    {"-0", -0.0, ""},         {"+7", 7, ""},
+    {"1e2", 100, ""},         {" 12 # twelve", 12, ""},
+    {"2.5", 2.5, ""},         {"\"8\"", 8, ""},
+    {"# a remark\n4", 4, ""}, {"100000000000000000000", 1e20, ""},
+    {"5\r\r", 5, ""},         {"\n6", 6, "line 30001 is empty"},
+};
+
+static const char *long_column(const char *late_row, bool has_returns)
+{
+    const char *path = test_temp_path("long.csv");
+    FILE *file = fopen(path, "w");
+
+    for (int i = 0; i < 2 * PLAIN_ROWS; i++) {
+        if (i == PLAIN_ROWS)
+            fprintf(file, "%s\n", late_row);
+        else
+            fprintf(file, "%d%s", i - 100, has_returns ? "\r\n" : "\n");
+    }
+    fclose(file);
+    return path;
+}
+
+START_TEST(an_odd_row_is_read_among_plain_ones)
+{
+    const fftflow_read_settings settings = {.rate = 1};
+    const char *path = long_column(late_rows[_i].row, _i % 2);
+    const contents all = read_file(_i % 3 ? path : through_pipe(path, 1001), &settings);
+
+    ck_assert_uint_eq(all.frames, (uint64_t)2 * PLAIN_ROWS);
+    for (size_t i = 0; i < all.frames; i++) {
+        const double expected = i == PLAIN_ROWS ? late_rows[_i].value : (double)i - 100;
+
+        if (sample(&all, i) != expected || !signbit(sample(&all, i)) != !signbit(expected))
+            ck_abort_msg("row %zu is %g", i, sample(&all, i));
+    }
+    ck_assert_contains(warnings, late_rows[_i].warning);
+    ck_assert_int_eq(!*warnings, !*late_rows[_i].warning);
+    ck_assert_fails(try_reading(long_column("12x", _i % 2), &settings), FFTFLOW_ERROR_DATA,
+                    "line 30001");
+}
+END_TEST
+
 #define HEX_HEADER "% Coefficient Format: Hexadecimal\nNumerator:\n"
 
 static const char *const filters[] = {
@@ -295,6 +344,7 @@ Suite *test_suite(void)
     add_test(suite, a_bad_table_is_refused_by_line, COUNT(refusals));
     add_test(suite, a_doubt_is_told, COUNT(doubts));
     add_test(suite, a_long_table_streams_and_seeks, 1);
+    add_test(suite, an_odd_row_is_read_among_plain_ones, COUNT(late_rows));
     add_test(suite, every_filter_file_gives_its_taps, COUNT(filters));
     add_test(suite, a_bad_array_is_refused_by_line, COUNT(bad_arrays));
     add_test(suite, columns_are_channels_unless_they_are_ragged, 1);

@@ -212,6 +212,18 @@ fftflow_status ffl_lines_next(ffl_lines *lines, const char **line)
     return FFTFLOW_OK;
 }
 
+const char *ffl_lines_peek(const ffl_lines *lines, const char **end)
+{
+    *end = lines->buffer + lines->end;
+    return lines->buffer + lines->start;
+}
+
+void ffl_lines_pass(ffl_lines *lines, const char *next, int64_t count)
+{
+    lines->start = (size_t)(next - lines->buffer);
+    lines->number += count;
+}
+
 bool ffl_lines_are_ready(const ffl_lines *lines)
 {
     return lines->input->is_seekable || strpbrk(lines->buffer + lines->start, "\r\n") ||

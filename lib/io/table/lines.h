@@ -37,6 +37,13 @@ void ffl_lines_clear(ffl_lines *lines);
 /* Gives a line that lasts until the next call, or FFTFLOW_END. */
 fftflow_status ffl_lines_next(ffl_lines *lines, const char **line);
 
+/*
+ * For a caller that finds line ends itself: the text that has arrived, from the next line's start
+ * up to a zero at `*end`. It then passes over `count` whole lines, up to `next`.
+ */
+const char *ffl_lines_peek(const ffl_lines *lines, const char **end);
+void ffl_lines_pass(ffl_lines *lines, const char *next, int64_t count);
+
 /* Whether the next line has begun to arrive, or the end has. */
 bool ffl_lines_are_ready(const ffl_lines *lines);
 

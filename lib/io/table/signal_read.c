@@ -20,12 +20,15 @@ static fftflow_status read_text(fftflow_reader *reader, void *data, int64_t room
     fftflow_status status = FFTFLOW_OK;
     const char *row = NULL;
 
-    for (*frames = 0; *frames < room; ++*frames) {
+    for (*frames = 0; *frames < room;) {
         status = ffl_table_next_row(table, *frames == 0 || reader->info.is_seekable, &row);
         if (status != FFTFLOW_OK)
             break;
         FFL_TRY(ffl_table_parse_row(table, row, state->row));
         memcpy((char *)data + (size_t)*frames * frame_size, state->row, frame_size);
+        ++*frames;
+        *frames += ffl_table_take_plain_rows(table, (char *)data + (size_t)*frames * frame_size,
+                                             room - *frames);
     }
     if (status == FFTFLOW_END && !state->is_finished) {
         state->is_finished = true;

@@ -282,6 +282,41 @@ fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *va
     return FFTFLOW_OK;
 }
 
+/* While the decimal mark is open only an integer is plain, and -0 is not one. */
+static const char *scan_plain_row(const ffl_table *table, const char *at, const char *end,
+                                  double *value)
+{
+    int64_t whole = 0;
+
+    if (table->is_point_known)
+        return ffl_scan_number(at, end, table->point, value);
+
+    const char *after = ffl_scan_integer(at, end, &whole);
+    *value = (double)whole;
+    return whole != 0 || *at != '-' ? after : NULL;
+}
+
+int64_t ffl_table_take_plain_rows(ffl_table *table, void *values, int64_t room)
+{
+    const char *end = NULL;
+    const char *at = ffl_lines_peek(&table->lines, &end);
+    int64_t count = 0;
+
+    if (table->columns != 1 || table->is_complex || table->is_hexadecimal ||
+        table->point == table->separator)
+        return 0;
+    for (double value = 0; count < room; count++) {
+        const char *after = scan_plain_row(table, at, end, &value);
+
+        if (!after || after[*after == '\r'] != '\n')
+            break;
+        memcpy((char *)values + (size_t)count * sizeof value, &value, sizeof value);
+        at = after + (*after == '\r') + 1;
+    }
+    ffl_lines_pass(&table->lines, at, count);
+    return count;
+}
+
 fftflow_status ffl_table_finish(ffl_table *table, int64_t rows, double *rate)
 {
     const ffl_timeline *timeline = &table->timeline;

@@ -82,6 +82,12 @@ fftflow_status ffl_table_next_row(ffl_table *table, bool may_wait, const char **
 /* Adds the row's time to the timeline. With `values` NULL, it reads nothing else. */
 fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *values);
 
+/*
+ * After a row, reads up to `room` more, for as long as each is one plain number and has arrived.
+ * Returns how many. It is a quicker way for a single column; `values` need not be aligned.
+ */
+int64_t ffl_table_take_plain_rows(ffl_table *table, void *values, int64_t room);
+
 /* Gives one number, or two where the table is complex. `column` counts from 0. */
 fftflow_status ffl_table_parse_value(ffl_table *table, ffl_cell cell, int64_t column,
                                      double *value);
