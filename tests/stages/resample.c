@@ -183,6 +183,20 @@ START_TEST(a_sweep_passes_or_vanishes)
     fftflow_chain_free(chain);
 }
 
+/* Frees the chain. */
+static void assert_cuts_change_no_bit(fftflow_chain *chain, values in, values whole)
+{
+    const size_t slot_frames = fftflow_chain_get_info(chain)->slot_frames;
+
+    for (size_t piece = slot_frames; piece > slot_frames / 4; piece /= 2) {
+        const values out = run_in_pieces(chain, in, piece, true);
+
+        ck_assert_close(out, whole, 0);
+        free(out.data);
+    }
+    fftflow_chain_free(chain);
+}
+
 START_TEST(gives_the_same_bits_however_the_input_is_cut)
 {
     const struct rates change = changes[_i / 2];
@@ -191,15 +205,7 @@ START_TEST(gives_the_same_bits_however_the_input_is_cut)
     const values whole = run_once(resampler(settings, change, "high"), in);
 
     settings.slot_frames = frames_of(change, 3) + 2;
-
-    fftflow_chain *chain = resampler(settings, change, "high");
-    for (size_t piece = settings.slot_frames; piece > settings.slot_frames / 4; piece /= 2) {
-        const values out = run_in_pieces(chain, in, piece, true);
-
-        ck_assert_close(out, whole, 0);
-        free(out.data);
-    }
-    fftflow_chain_free(chain);
+    assert_cuts_change_no_bit(resampler(settings, change, "high"), in, whole);
     free(in.data), free(whole.data);
 }
 
@@ -283,13 +289,7 @@ START_TEST(blocks_have_the_same_bits_however_the_input_is_cut)
     fftflow_chain_explain(chain, plan, sizeof plan);
     ck_assert_msg(strcmp(test_backend(), "cpu") != 0 || strstr(plan, "Hz by overlap-save"), "%s",
                   plan);
-    for (size_t piece = settings.slot_frames; piece > settings.slot_frames / 4; piece /= 2) {
-        const values out = run_in_pieces(chain, in, piece, true);
-
-        ck_assert_close(out, whole, 0);
-        free(out.data);
-    }
-    fftflow_chain_free(chain);
+    assert_cuts_change_no_bit(chain, in, whole);
     free(in.data), free(whole.data);
 }
 
