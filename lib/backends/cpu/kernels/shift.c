@@ -24,6 +24,16 @@ typedef struct mixer {
     real sines[PIECE];
 } mixer;
 
+/*
+ * a * b + c * d. Left to itself, a compiler may fuse one product in a loop's vectors and the other
+ * in its remainder, and the bits would then depend on where the input is cut.
+ */
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+#define SUM_OF_PRODUCTS(a, b, c, d) _Generic(a, float : fmaf, double : fma)(a, b, (c) * (d))
+#else
+#define SUM_OF_PRODUCTS(a, b, c, d) ((a) * (b) + (c) * (d))
+#endif
+
 static double angle_of(uint64_t phase)
 {
     return (double)(int64_t)phase * (2 * M_PI * 0x1p-64);
@@ -70,11 +80,11 @@ static void mix_piece(const mixer *self, int64_t channel, int64_t position, int6
 
 #pragma omp simd
     for (int64_t n = 0; n < count; n++) {
-        const real x = cosine * cosines[n] - sine * sines[n];
-        const real y = sine * cosines[n] + cosine * sines[n];
+        const real x = SUM_OF_PRODUCTS(cosine, cosines[n], -sine, sines[n]);
+        const real y = SUM_OF_PRODUCTS(sine, cosines[n], cosine, sines[n]);
 
-        to_i[n] = i[n] * x - q[n] * y;
-        to_q[n] = i[n] * y + q[n] * x;
+        to_i[n] = SUM_OF_PRODUCTS(i[n], x, -q[n], y);
+        to_q[n] = SUM_OF_PRODUCTS(i[n], y, q[n], x);
     }
 }
 
@@ -199,7 +209,7 @@ static void magnitude_range(const void *job, int64_t first, int64_t end, int wor
 
         /* Squares of floats neither overflow nor vanish in a double. */
         for (int64_t n = 0; n < count; n++)
-            sizes[n] = (real)sqrt((double)i[n] * i[n] + (double)q[n] * q[n]);
+            sizes[n] = (real)sqrt(SUM_OF_PRODUCTS((double)i[n], i[n], (double)q[n], q[n]));
         ring_store(&op->to, item / pieces, position, sizes, count);
     }
 }
