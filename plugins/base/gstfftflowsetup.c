@@ -7,9 +7,12 @@
 
 /* All that is computed ahead of a sink that plays by the clock delays a change of a property. */
 #define CLOCKED_PIECE (12 * GST_MSECOND)
+/* A pose must be heard before the next one comes, and takes hold only between pieces. */
+#define TRACKED_PIECE (3 * GST_MSECOND)
 
 static void choose_pace(GstFftflowSetup *self, const GstFftflowEnds *ends,
-                        const GstFftflowOptions *options, fftflow_chain_settings *settings)
+                        const GstFftflowOptions *options, const GstFftflowSnapshot *graph,
+                        fftflow_chain_settings *settings)
 {
     const gboolean is_live = gst_fftflow_upstream_is_live(ends->sinkpad);
     /* A controlled value holds for a whole block. */
@@ -22,9 +25,12 @@ static void choose_pace(GstFftflowSetup *self, const GstFftflowEnds *ends,
     settings->pace = self->is_prompt ? FFTFLOW_PACE_LIVE : FFTFLOW_PACE_BULK;
 
     if (self->is_clocked && !is_live) {
+        const GstClockTime piece =
+            gst_fftflow_snapshot_follows_a_head(graph) ? TRACKED_PIECE : CLOCKED_PIECE;
+
         self->queue_depth = 1;
         settings->slot_frames = gst_fftflow_info_piece_of(
-            &self->input, gst_fftflow_info_to_samples(&self->input, CLOCKED_PIECE));
+            &self->input, gst_fftflow_info_to_samples(&self->input, piece));
     } else if (!self->is_prompt && gst_fftflow_info_short_piece(&self->output)) {
         /* At audio rates, full-size slots would pin minutes of sound and be no faster. */
         settings->slot_frames = gst_fftflow_info_short_piece(&self->input);
@@ -87,7 +93,7 @@ gboolean gst_fftflow_setup_make(GstFftflowSetup *self, const GstFftflowEnds *end
 
     self->origins = gst_fftflow_snapshot_trace_channels(fitted, &self->input, &self->output);
     settings.output_format = self->output.stream.format;
-    choose_pace(self, ends, options, &settings);
+    choose_pace(self, ends, options, fitted, &settings);
     self->chain = gst_fftflow_settings_make_chain(ends->settings, snapshot, fitted, &self->input,
                                                   &settings, error);
     return self->chain != NULL;

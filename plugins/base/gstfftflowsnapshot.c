@@ -9,6 +9,8 @@
 
 /* The parameter by which a stage is told the rate to give. */
 #define RATE_PARAM "to"
+/* One that a head tracker sets. */
+#define POSE_PARAM "yaw"
 
 struct _GstFftflowSnapshot {
     gint references; /* atomic */
@@ -175,6 +177,17 @@ static fftflow_stage *last_rate_changer(const GstFftflowSnapshot *self)
 gboolean gst_fftflow_snapshot_changes_rate(const GstFftflowSnapshot *self)
 {
     return last_rate_changer(self) != NULL;
+}
+
+gboolean gst_fftflow_snapshot_follows_a_head(const GstFftflowSnapshot *self)
+{
+    for (guint64 i = 0; i < fftflow_graph_get_stage_count(self->graph); i++) {
+        const fftflow_stage *stage = fftflow_graph_get_stage(self->graph, i);
+
+        if (gst_fftflow_param_find(fftflow_stage_get_info(stage)->name, POSE_PARAM))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 gdouble gst_fftflow_snapshot_get_decimation(GstFftflowSnapshot *self, gint rate, gboolean iq)

@@ -54,6 +54,9 @@ gboolean gst_fftflow_snapshot_leaves_rate_open(const GstFftflowSnapshot *self);
 GstFftflowSnapshot *gst_fftflow_snapshot_with_rate(const GstFftflowSnapshot *self, gdouble rate,
                                                    GError **error);
 
+/* Whether any stage takes the pose of a listener's head. */
+gboolean gst_fftflow_snapshot_follows_a_head(const GstFftflowSnapshot *self);
+
 /* The input's rate over the output's, where that ratio is the same at any rate; otherwise 1. */
 gdouble gst_fftflow_snapshot_get_decimation(GstFftflowSnapshot *self, gint rate, gboolean iq);
 

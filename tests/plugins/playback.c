@@ -182,6 +182,41 @@ START_TEST(a_change_is_soon_heard_at_a_sink_that_plays_by_the_clock)
 }
 END_TEST
 
+/* Of HeSuVi's 14 channels, the left ear has only the centre's, so turning away silences it. */
+START_TEST(a_pose_is_whole_within_30_ms_of_what_is_playing)
+{
+    require_elements("wavparse");
+
+    const size_t frames = RATE / 4;
+    const double responses[2 * 14] = {[6] = 1};
+    g_autofree double *x = reference_noise(frames, 1);
+    g_autofree gchar *head = g_strdup(write_signal("head.wav", responses, 2, 14, RATE));
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        _i ? "filesrc location=%s ! wavparse ! fftflowchain name=it graph=\"binaural hrtf=%s\" ! "
+             "fakesink name=out sync=true"
+           : "filesrc location=%s ! wavparse ! fftflowbinaural name=it hrtf=%s ! "
+             "fakesink name=out sync=true",
+        write_signal("in.wav", x, frames, 1, RATE), head);
+    size_t count = 0;
+
+    rig_preroll(rig);
+    g_usleep(100 * G_TIME_SPAN_MILLISECOND);
+    if (_i)
+        gst_child_proxy_set(GST_CHILD_PROXY(rig_element(rig, "it")), "binaural::yaw", 30.0, NULL);
+    else
+        g_object_set(rig_element(rig, "it"), "yaw", 30.0, NULL);
+    g_object_set(rig_element(rig, "out"), "sync", FALSE, NULL);
+    rig_assert_plays(rig);
+
+    g_autofree double *y = rig_values(rig, &count);
+    ck_assert_uint_ge(count, 2 * frames);
+    ck_assert_double_eq_tol(y[0], x[0], 1e-5);
+    for (size_t i = RATE * 30 / 1000; i < frames; i++)
+        if (fabs(y[2 * i]) > 1e-5)
+            ck_abort_msg("frame %zu has the old pose", i);
+}
+END_TEST
+
 #define PIECE 4000
 
 typedef GstClockTime Stamper(guint64 piece);
@@ -368,6 +403,7 @@ Suite *test_suite(void)
     rig_add(suite, a_pause_gives_all_that_the_input_determines, 2 * SUBJECT_COUNT);
     rig_add(suite, a_segment_plays_whole_and_loops, 2 * SUBJECT_COUNT);
     rig_add(suite, a_change_is_soon_heard_at_a_sink_that_plays_by_the_clock, 2 * SUBJECT_COUNT);
+    rig_add(suite, a_pose_is_whole_within_30_ms_of_what_is_playing, 2);
     rig_add(suite, the_output_keeps_to_the_inputs_times, 3 * SUBJECT_COUNT);
     rig_add(suite, a_tail_does_not_delay_what_plays_next, 1);
     rig_add(suite, reverse_play_keeps_each_sample_at_its_time, 2 * SUBJECT_COUNT);
