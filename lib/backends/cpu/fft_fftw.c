@@ -58,10 +58,16 @@ void ffl_fft_prepare(void)
  * The count of threads in a plan is a setting of the whole process. Ours run in callbacks and in
  * our own pool, so they are made with one. Setting it before FFTW's threads are set up would
  * discard the application's wisdom. FFTW cannot tell the count before 3.3.9.
+ *
+ * Asking for the count makes FFTW's planner if there is none, and takes no lock, so it could race
+ * with the application's first plan. A trivial plan makes it under the lock first.
  */
 #ifdef FFL_HAS_PLANNER_NTHREADS
 #define WITH_ONE_THREAD(prefix, statement)                                                         \
     do {                                                                                           \
+        prefix##_complex point;                                                                    \
+        prefix##_destroy_plan(                                                                     \
+            prefix##_plan_dft_1d(1, &point, &point, FFTW_FORWARD, FFTW_ESTIMATE));                 \
         const int threads = prefix##_planner_nthreads();                                           \
         const bool lowers = threads > 1 && prefix##_init_threads();                                \
         if (lowers)                                                                                \
