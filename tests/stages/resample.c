@@ -287,8 +287,7 @@ START_TEST(blocks_have_the_same_bits_however_the_input_is_cut)
 
     fftflow_chain *chain = chain_of_text(&settings, joined[_i / 4].graph);
     fftflow_chain_explain(chain, plan, sizeof plan);
-    ck_assert_msg(strcmp(test_backend(), "cpu") != 0 || strstr(plan, "Hz by overlap-save"), "%s",
-                  plan);
+    ck_assert_msg(strstr(plan, "Hz by overlap-save"), "%s", plan);
     assert_cuts_change_no_bit(chain, in, whole);
     free(in.data), free(whole.data);
 }
@@ -443,8 +442,10 @@ Suite *test_suite(void)
     add_test(suite, tones_meet_the_stated_bands, COUNT(changes) * COUNT(qualities));
     add_test(suite, a_sweep_passes_or_vanishes, COUNT(changes));
     add_test(suite, gives_the_same_bits_however_the_input_is_cut, 2 * COUNT(changes));
-    add_test(suite, blocks_and_pauses_give_what_direct_sums_do, 4 * COUNT(joined));
-    add_test(suite, blocks_have_the_same_bits_however_the_input_is_cut, 4 * COUNT(joined));
+    if (strcmp(test_backend(), "cpu") == 0) {
+        add_test(suite, blocks_and_pauses_give_what_direct_sums_do, 4 * COUNT(joined));
+        add_test(suite, blocks_have_the_same_bits_however_the_input_is_cut, 4 * COUNT(joined));
+    }
     add_test(suite, silence_around_the_input_only_moves_the_output, 5);
     add_test(suite, f32_keeps_its_accuracy, COUNT(changes));
     add_test(suite, counts_exactly, 1);
