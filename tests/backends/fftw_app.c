@@ -1,13 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Chains in an application that uses FFTW itself. It is linked with each of FFTW's threadings. */
+#include <dlfcn.h>
 #include <fftw3.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "lib/chains.h"
 
 #define ROUNDS 60
+
+static atomic_int planners;
+
+/* FFTW calls this in place of its own. The delay lets a second thread in, if no lock stops it. */
+void *fftwf_mkplanner(void);
+void *fftwf_mkplanner(void)
+{
+    void *(*make)(void) = NULL;
+
+    *(void **)&make = dlsym(RTLD_NEXT, "fftwf_mkplanner");
+    planners++;
+    usleep(100000);
+    return make();
+}
 
 static fftflow_chain *stft_of(int size, fftflow_format precision)
 {
@@ -43,6 +59,7 @@ START_TEST(plans_beside_the_application_and_itself)
     }
     for (int i = 0; i < COUNT(threads); i++)
         ck_assert_int_eq(pthread_join(threads[i], NULL), 0);
+    ck_assert_int_le(planners, 1);
 }
 
 #ifdef FFL_HAS_PLANNER_NTHREADS
