@@ -3,25 +3,40 @@
 #ifndef FFL_CPU_COUNTING_H
 #define FFL_CPU_COUNTING_H
 
-#include "backends/cpu/kernels/kernels.h"
+#include "backends/cpu/kernels/vectors.h"
 
 #include "backends/samples.h"
 
 #define REAL_FORMAT (FFL_BITS == 32 ? FFTFLOW_F32 : FFTFLOW_F64)
 
-/* The largest size, or NaN or infinity where there is one. As integers the loop vectorises. */
+/* Of the values that are compared at once. With fewer, each comparison waits for the last. */
+#define RUNNING_MAXIMA (4 * LANES)
+
+FFL_INLINE real_bits larger_size(real_bits most, const real *value)
+{
+    real_bits bits;
+
+    memcpy(&bits, value, sizeof bits);
+    bits &= (real_bits)(((uint64_t)1 << (FFL_BITS - 1)) - 1);
+    return bits > most ? bits : most;
+}
+
+/* The largest size, or NaN or infinity where there is one. As integers the loops vectorise. */
 static inline real largest(const real *values, int64_t count)
 {
-    const real_bits size_mask = (real_bits)(((uint64_t)1 << (FFL_BITS - 1)) - 1);
+    real_bits maxima[RUNNING_MAXIMA] = {0};
     real_bits most = 0;
     real result;
 
-    for (int64_t i = 0; i < count; i++) {
-        real_bits bits;
-        memcpy(&bits, &values[i], sizeof bits);
-        bits &= size_mask;
-        most = bits > most ? bits : most;
+    for (; count >= RUNNING_MAXIMA; count -= RUNNING_MAXIMA, values += RUNNING_MAXIMA) {
+#pragma omp simd
+        for (int i = 0; i < RUNNING_MAXIMA; i++)
+            maxima[i] = larger_size(maxima[i], &values[i]);
     }
+    for (int i = 0; i < RUNNING_MAXIMA; i++)
+        most = maxima[i] > most ? maxima[i] : most;
+    for (int64_t i = 0; i < count; i++)
+        most = larger_size(most, &values[i]);
     memcpy(&result, &most, sizeof result);
     return result;
 }

@@ -9,6 +9,9 @@
 typedef real quad __attribute__((vector_size(4 * sizeof(real)), aligned(sizeof(real)), may_alias));
 typedef real_bits quad_indices __attribute__((vector_size(sizeof(quad))));
 
+/* The column that one instruction takes along with the first: they zip 128 bits at a time. */
+#define PARTNER (FFL_BITS / 32)
+
 /* Either side may lack its last row. */
 FFL_INLINE void transpose_4x4(real *to, int64_t to_pitch, int to_rows, const real *from,
                               int64_t from_pitch, int from_rows)
@@ -19,15 +22,17 @@ FFL_INLINE void transpose_4x4(real *to, int64_t to_pitch, int to_rows, const rea
     for (int i = 0; i < 4; i++)
         rows[i] = *(const quad *)(from + ffl_min(i, from_rows - 1) * from_pitch);
 
-    const quad low_01 = SHUFFLE(quad_indices, rows[0], rows[1], 0, 4, 1, 5);
-    const quad high_01 = SHUFFLE(quad_indices, rows[0], rows[1], 2, 6, 3, 7);
-    const quad low_23 = SHUFFLE(quad_indices, rows[2], rows[3], 0, 4, 1, 5);
-    const quad high_23 = SHUFFLE(quad_indices, rows[2], rows[3], 2, 6, 3, 7);
-    *(quad *)to = SHUFFLE(quad_indices, low_01, low_23, 0, 1, 4, 5);
-    *(quad *)(to + to_pitch) = SHUFFLE(quad_indices, low_01, low_23, 2, 3, 6, 7);
-    *(quad *)(to + 2 * to_pitch) = SHUFFLE(quad_indices, high_01, high_23, 0, 1, 4, 5);
-    if (to_rows == 4)
-        *(quad *)(to + 3 * to_pitch) = SHUFFLE(quad_indices, high_01, high_23, 2, 3, 6, 7);
+    const quad low_01 = SHUFFLE(quad_indices, rows[0], rows[1], 0, 4, PARTNER, PARTNER + 4);
+    const quad high_01 = SHUFFLE(quad_indices, rows[0], rows[1], 3 - PARTNER, 7 - PARTNER, 3, 7);
+    const quad low_23 = SHUFFLE(quad_indices, rows[2], rows[3], 0, 4, PARTNER, PARTNER + 4);
+    const quad high_23 = SHUFFLE(quad_indices, rows[2], rows[3], 3 - PARTNER, 7 - PARTNER, 3, 7);
+    rows[0] = SHUFFLE(quad_indices, low_01, low_23, 0, 1, 4, 5);
+    rows[PARTNER] = SHUFFLE(quad_indices, low_01, low_23, 2, 3, 6, 7);
+    rows[3 - PARTNER] = SHUFFLE(quad_indices, high_01, high_23, 0, 1, 4, 5);
+    rows[3] = SHUFFLE(quad_indices, high_01, high_23, 2, 3, 6, 7);
+    UNROLLED
+    for (int i = 0; i < to_rows; i++)
+        *(quad *)(to + i * to_pitch) = rows[i];
 }
 
 /* The processor does not see the next frames coming when it is given only a part of each. */

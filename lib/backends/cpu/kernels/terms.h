@@ -41,17 +41,21 @@ FFL_INLINE terms broadcast(parts from, int64_t index)
 
 FFL_INLINE terms load_pairs(const real *from, int64_t index)
 {
-    const vector *pairs = (const vector *)(from + 2 * index);
+    vector low = *(const vector *)(from + 2 * index);
+    vector high = *(const vector *)(from + 2 * index + LANES);
 
-    return (terms){PICK(pairs[0], pairs[1], UNZIPPED, 0), PICK(pairs[0], pairs[1], UNZIPPED, 1)};
+    CROSS_HALVES(low, high);
+    return (terms){PICK(low, high, UNZIPPED, 0), PICK(low, high, UNZIPPED, 1)};
 }
 
 FFL_INLINE void store_pairs(real *to, int64_t index, terms value)
 {
-    vector *pairs = (vector *)(to + 2 * index);
+    vector low = PICK(value.re, value.im, ZIPPED, 0);
+    vector high = PICK(value.re, value.im, ZIPPED, 1);
 
-    pairs[0] = PICK(value.re, value.im, ZIPPED, 0);
-    pairs[1] = PICK(value.re, value.im, ZIPPED, LANES / 2);
+    CROSS_HALVES(low, high);
+    *(vector *)(to + 2 * index) = low;
+    *(vector *)(to + 2 * index + LANES) = high;
 }
 
 FFL_INLINE terms plus(terms a, terms b)
@@ -62,6 +66,11 @@ FFL_INLINE terms plus(terms a, terms b)
 FFL_INLINE terms minus(terms a, terms b)
 {
     return (terms){a.re - b.re, a.im - b.im};
+}
+
+FFL_INLINE terms conjugate(terms a)
+{
+    return (terms){a.re, -a.im};
 }
 
 FFL_INLINE terms times(terms a, terms b)

@@ -44,8 +44,22 @@ typedef real_bits vector_indices __attribute__((vector_size(sizeof(vector))));
 #define ODD_RUNS(lane, k) ((lane) & (k) ? LANES + (lane) : (lane) + (k))
 #define SWAPPED_RUNS(lane, k) ((lane) ^ (k))
 #define REPEATED(lane, k) ((lane) / (k))
-#define ZIPPED(lane, k) ((lane) % 2 * LANES + (lane) / 2 + (k))
-#define UNZIPPED(lane, k) (2 * (lane) + (k))
+
+/* AVX2 zips only within each half, and left to cross between them, GCC takes a slow way. */
+#if defined(__AVX2__) && !defined(__AVX512F__)
+#define ZIP_LANES (LANES / 2)
+#define CROSS_HALVES(a, b) TRADE_RUNS(a, b, ZIP_LANES)
+#else
+#define ZIP_LANES LANES
+#define CROSS_HALVES(a, b)
+#endif
+
+/* In each run of ZIP_LANES: half k of the two, zipped; and every other lane from k, of each. */
+#define ZIP_RUN(lane) ((lane) / ZIP_LANES * ZIP_LANES)
+#define ZIPPED(lane, k)                                                                            \
+    ((lane) % 2 * LANES + ZIP_RUN(lane) + ((lane) % ZIP_LANES + (k)*ZIP_LANES) / 2)
+#define UNZIPPED(lane, k)                                                                          \
+    (2 * (lane) / ZIP_LANES % 2 * LANES + ZIP_RUN(lane) + 2 * (lane) % ZIP_LANES + (k))
 
 /* Each gives its odd runs of k lanes for the other's even ones. Doing it again undoes it. */
 #define TRADE_RUNS(a, b, k)                                                                        \
