@@ -3,7 +3,6 @@
 #include "backends/cpu/kernels/features.h"
 
 #include "backends/bins.h"
-#include "backends/cpu/kernels/terms.h"
 
 /* Bins whose levels are kept at a time. A band that goes past them is summed in stretches. */
 #define STRETCH 2048
@@ -104,6 +103,12 @@ FFL_INLINE vector totals(vector sums[LANES])
     return sums[0];
 }
 
+static void to_decibels(real *powers, int64_t count, real floor_db)
+{
+    for (int64_t i = 0; i < count; i++)
+        powers[i] = ffl_decibels(powers[i], true, floor_db);
+}
+
 static void bands_of(const ffl_features_op *op, const real *bins, real *to)
 {
     real levels[LANES + STRETCH];
@@ -123,10 +128,8 @@ static void bands_of(const ffl_features_op *op, const real *bins, real *to)
         else
             memcpy(to + first, &total, (size_t)count * sizeof(real));
     }
-    if (op->values == FFTFLOW_VALUES_DB) {
-        for (int64_t band = 0, count = op->band_count; band < count; band++)
-            to[band] = ffl_decibels(to[band], true, (real)op->floor_db);
-    }
+    if (op->values == FFTFLOW_VALUES_DB)
+        to_decibels(to, op->band_count, (real)op->floor_db);
 }
 
 void features_of(const ffl_features_op *op, int64_t row)
@@ -138,6 +141,35 @@ void features_of(const ffl_features_op *op, int64_t row)
         bands_of(op, from, (real *)op->spectra.to + row * op->band_count);
     else
         levels_of(op->values, from, bins, (real)op->floor_db, (real *)op->spectra.to + row * bins);
+}
+
+FFL_INLINE vector weigh_in_lanes(const vector *powers, ffl_band band, const real *weights)
+{
+    vector sum = {0};
+
+    for (int32_t i = 0; i < band.bins; i++)
+        sum += powers[band.first_bin + i] * weights[band.first_weight + i];
+    return sum;
+}
+
+void bands_in_lanes(const ffl_features_op *op, terms *bins, int64_t rows, real *const to[LANES])
+{
+    vector *powers = &bins->re;
+
+    for (int64_t bin = 0, count = op->spectra.bins; bin < count; bin++)
+        powers[bin] = bins[bin].re * bins[bin].re + bins[bin].im * bins[bin].im;
+    FOR_EACH_VECTOR (first, op->band_count) {
+        vector sums[LANES];
+
+        for (int i = 0; i < LANES; i++)
+            sums[i] = weigh_in_lanes(powers, op->bands[first + i], op->weights);
+        transpose_lanes(sums);
+        UNROLLED
+        for (int i = 0; i < LANES; i++)
+            *(vector *)(to[i] + first) = sums[i];
+    }
+    for (int64_t i = 0; op->values == FFTFLOW_VALUES_DB && i < rows; i++)
+        to_decibels(to[i], op->band_count, (real)op->floor_db);
 }
 
 static void features_range(const void *job, int64_t first, int64_t end, int worker)

@@ -1,179 +1,155 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Mixed-radix Cooley-Tukey, by decimation in frequency and in place. */
+/* Mixed-radix Cooley-Tukey by decimation in frequency: in place, until the last pass sorts. */
 #include "backends/cpu/kernels/lane_fft.h"
 
-#include <math.h>
+#include "backends/cpu/kernels/butterflies.h"
 
-#define MOST_RADIX 8
+#define FIRST_CACHE (32 * FFL_KIB)
+#define START_COST 32
 
+double lane_fft_cost(int64_t length, double moves)
+{
+    const double excess = (double)length * sizeof(terms) / (double)FIRST_CACHE;
+
+    return START_COST + (double)length * (log2((double)length) + moves + 2 * fmax(0, log2(excess)));
+}
+
+/* The last pass has no twiddles, which saves most where the radix is large. */
 static int next_radix(int64_t length)
 {
-    static const int radices[] = {8, 4, 2, 3, 5, 7};
-    size_t i = 0;
+    static const int odd_radices[] = {3, 5, 7};
+    const int twos = __builtin_ctzll((uint64_t)length);
 
     /* Two passes by four are quicker than one by eight and one by two. */
-    if (length % 32 == 16)
-        return 4;
-    while (length % radices[i] != 0)
-        i++;
-    return radices[i];
+    if (twos % 3 != 0)
+        return twos == 1 ? 2 : 4;
+    for (size_t i = 0; i < FFL_COUNT(odd_radices); i++) {
+        if (length % odd_radices[i] == 0)
+            return odd_radices[i];
+    }
+    return 8;
 }
 
-void lane_fft_init(lane_fft *fft, int64_t length, parts roots, int32_t *places)
+int64_t lane_fft_table_bytes(int64_t length)
 {
-    *fft = (lane_fft){length, .roots = roots, .places = places};
-    for (int64_t left = length; left > 1;) {
+    return ffl_round_up(length * (int64_t)(2 * sizeof(real) + sizeof(int32_t)), CACHE_LINE);
+}
+
+/* Gives the end of its twiddles. */
+static real *fill_pass(lane_pass *pass, real *twiddles)
+{
+    pass->twiddles = twiddles;
+    for (int leg = 0; leg < pass->radix; leg++) {
+        pass->cosines[leg] = (real)cos(2 * M_PI * leg / pass->radix);
+        pass->sines[leg] = (real)sin(2 * M_PI * leg / pass->radix);
+    }
+    for (int32_t n = 0; n < pass->part; n++) {
+        for (int leg = 1; leg < pass->radix; leg++) {
+            const double angle = -2 * M_PI * leg * n / (pass->radix * pass->part);
+
+            *twiddles++ = (real)cos(angle);
+            *twiddles++ = (real)sin(angle);
+        }
+    }
+    return twiddles;
+}
+
+void lane_fft_init(lane_fft *fft, int64_t length, void *tables)
+{
+    real *twiddles = tables;
+    int32_t *first_bins = (int32_t *)(twiddles + 2 * length);
+
+    *fft = (lane_fft){length, .first_bins = first_bins};
+    for (int64_t left = length; left > 1; left = fft->passes[fft->pass_count++].part) {
+        lane_pass *pass = &fft->passes[fft->pass_count];
         const int radix = next_radix(left);
 
-        fft->passes[fft->pass_count++] =
-            (lane_pass){radix, (int32_t)(left / radix), (int32_t)(length / left)};
-        left /= radix;
+        *pass = (lane_pass){radix, (int32_t)(left / radix), (int32_t)(length / left)};
+        twiddles = fill_pass(pass, twiddles);
     }
-    for (int32_t bin = 0; bin < length; bin++) {
-        const double angle = -2 * M_PI * bin / (double)length;
 
-        roots.re[bin] = (real)cos(angle);
-        roots.im[bin] = (real)sin(angle);
-        places[bin] = 0;
-        for (const lane_pass *pass = fft->passes; pass < fft->passes + fft->pass_count; pass++)
-            places[bin] += bin / pass->blocks % pass->radix * pass->part;
+    const lane_pass *last = &fft->passes[fft->pass_count - 1];
+    for (int32_t block = 0; block < last->blocks; block++) {
+        first_bins[block] = 0;
+        for (const lane_pass *pass = fft->passes; pass < last; pass++)
+            first_bins[block] += block * last->radix / pass->part % pass->radix * pass->blocks;
     }
 }
 
-/* Times -i. */
-FFL_INLINE terms turned(terms value)
+FFL_INLINE void early_pass(const lane_pass *pass, int radix, series from, terms *work,
+                           prefetcher *ahead)
 {
-    return (terms){value.im, -value.re};
-}
+    const int64_t part = pass->part;
+    const real *end = pass->twiddles + 2 * (radix - 1) * part;
+    legs at = {from.first, part * from.stride, series_of(work).first, part * 2 * LANES,
+               BY_TWIDDLES};
 
-FFL_INLINE void dft_2(terms *low, terms *high)
-{
-    const terms apart = minus(*low, *high);
-
-    *low = plus(*low, *high);
-    *high = apart;
-}
-
-FFL_INLINE void dft_4(terms x[4])
-{
-    dft_2(&x[0], &x[2]);
-    dft_2(&x[1], &x[3]);
-
-    const terms sum = x[1];
-    x[1] = plus(x[2], turned(x[3]));
-    x[3] = minus(x[2], turned(x[3]));
-    x[2] = minus(x[0], sum);
-    x[0] = plus(x[0], sum);
-}
-
-FFL_INLINE void dft_8(terms x[8])
-{
-    terms even[4] = {x[0], x[2], x[4], x[6]};
-    terms odd[4] = {x[1], x[3], x[5], x[7]};
-
-    dft_4(even);
-    dft_4(odd);
-    odd[1] = scaled(plus(odd[1], turned(odd[1])), (real)M_SQRT1_2);
-    odd[2] = turned(odd[2]);
-    odd[3] = scaled(minus(turned(odd[3]), odd[3]), (real)M_SQRT1_2);
-    UNROLLED
-    for (int i = 0; i < 4; i++) {
-        x[i] = plus(even[i], odd[i]);
-        x[i + 4] = minus(even[i], odd[i]);
-    }
-}
-
-/* Terms n and radix - n have conjugate roots, so their sum and difference take real factors. */
-FFL_INLINE void dft_odd(terms *x, int radix, const real *cosines, const real *sines)
-{
-    const terms first = x[0];
-    terms sums[MOST_RADIX / 2];
-    terms differences[MOST_RADIX / 2];
-
-    UNROLLED
-    for (int n = 1; 2 * n < radix; n++) {
-        sums[n] = plus(x[n], x[radix - n]);
-        differences[n] = minus(x[n], x[radix - n]);
-        x[0] = plus(x[0], sums[n]);
-    }
-    UNROLLED
-    for (int k = 1; 2 * k < radix; k++) {
-        terms even = plus(first, scaled(sums[1], cosines[k]));
-        terms odd = scaled(differences[1], sines[k]);
-
-        UNROLLED
-        for (int n = 2; 2 * n < radix; n++) {
-            even = plus(even, scaled(sums[n], cosines[n * k % radix]));
-            odd = plus(odd, scaled(differences[n], sines[n * k % radix]));
-        }
-        x[k] = minus(even, turned(odd));
-        x[radix - k] = plus(even, turned(odd));
-    }
-}
-
-FFL_INLINE void butterflies(parts roots, lane_pass pass, int radix, parts from, int64_t stride,
-                            terms *to, const terms *factors, prefetcher *ahead)
-{
-    const int64_t part = pass.part;
-    real cosines[MOST_RADIX];
-    real sines[MOST_RADIX];
-
-    UNROLLED
-    for (int i = 0; i < radix; i++) {
-        cosines[i] = roots.re[i * part * pass.blocks];
-        sines[i] = roots.im[i * part * pass.blocks];
-    }
-    for (int64_t block = 0; block < pass.blocks; block++) {
-        for (int64_t n = 0, at = block * radix * part; n < part; n++, at++) {
-            terms x[MOST_RADIX];
-
+    for (int64_t left = pass->blocks; left > 0; left--) {
+        for (at.twiddles = pass->twiddles; at.twiddles < end; at.twiddles += 2 * (radix - 1)) {
             prefetch_some(ahead);
-            UNROLLED
-            for (int i = 0; i < radix; i++)
-                x[i] = load(from, (at + i * part) * stride);
-            if (radix == 8)
-                dft_8(x);
-            else if (radix == 4)
-                dft_4(x);
-            else if (radix == 2)
-                dft_2(&x[0], &x[1]);
-            else
-                dft_odd(x, radix, cosines, sines);
-            if (n > 0) {
-                UNROLLED
-                for (int i = 1; i < radix; i++)
-                    x[i] = times(x[i], broadcast(roots, i * n * pass.blocks));
-            } else if (factors) {
-                UNROLLED
-                for (int i = 0; i < radix; i++)
-                    x[i] = times(x[i], factors[at + i]);
-            }
-            UNROLLED
-            for (int i = 0; i < radix; i++)
-                to[at + i * part] = x[i];
+            at.to.im = at.to.re + LANES;
+            butterfly(at, radix, pass);
+            at.from = parts_from(at.from, from.stride);
+            at.to.re += 2 * LANES;
         }
+        at.from = parts_from(at.from, (radix - 1) * at.from_step);
+        at.to.re += (radix - 1) * at.to_step;
     }
 }
 
-void lane_fft_run(const lane_fft *fft, parts from, int64_t stride, terms *to, const terms *factors,
-                  prefetcher *ahead)
+FFL_INLINE void last_pass(const lane_fft *fft, int radix, leg_scaling scaling, const terms *work,
+                          series to, const terms *factors, prefetcher *ahead)
 {
-    for (const lane_pass *pass = fft->passes; pass < fft->passes + fft->pass_count; pass++) {
-#define BUTTERFLIES(radix)                                                                         \
-    case radix:                                                                                    \
-        butterflies(fft->roots, *pass, radix, from, stride, to, pass->part > 1 ? NULL : factors,   \
-                    ahead);                                                                        \
-        break
-        switch (pass->radix) {
-            BUTTERFLIES(2);
-            BUTTERFLIES(3);
-            BUTTERFLIES(4);
-            BUTTERFLIES(5);
-            BUTTERFLIES(7);
-            BUTTERFLIES(8);
-        }
-#undef BUTTERFLIES
-        from = (parts){(real *)&to->re, (real *)&to->im};
-        stride = 2 * LANES;
+    const lane_pass *pass = &fft->passes[fft->pass_count - 1];
+    const int64_t blocks = pass->blocks;
+
+    for (const int32_t *bin = fft->first_bins, *end = bin + blocks; bin < end; bin++) {
+        prefetch_some(ahead);
+        butterfly((legs){series_of((terms *)work).first, 2 * LANES,
+                         parts_from(to.first, *bin * to.stride), blocks * to.stride, scaling,
+                         .factors = scaling == BY_FACTORS ? factors + *bin : NULL, blocks},
+                  radix, pass);
+        work += radix;
     }
+}
+
+/* Each is a function of its own, or else they spill each other's registers. */
+#define DEFINE_PASSES(radix)                                                                       \
+    static void early_##radix(const lane_pass *pass, const series *from, terms *work,              \
+                              prefetcher *ahead)                                                   \
+    {                                                                                              \
+        early_pass(pass, radix, *from, work, ahead);                                               \
+    }                                                                                              \
+    static void last_##radix(const lane_fft *fft, const terms *work, const series *to,             \
+                             const terms *factors, prefetcher *ahead)                              \
+    {                                                                                              \
+        if (factors)                                                                               \
+            last_pass(fft, radix, BY_FACTORS, work, *to, factors, ahead);                          \
+        else                                                                                       \
+            last_pass(fft, radix, UNSCALED, work, *to, NULL, ahead);                               \
+    }
+DEFINE_PASSES(2)
+DEFINE_PASSES(3)
+DEFINE_PASSES(4)
+DEFINE_PASSES(5)
+DEFINE_PASSES(7)
+DEFINE_PASSES(8)
+
+static const struct {
+    __typeof__(early_2) *early;
+    __typeof__(last_2) *last;
+} by_radix[] = {
+    [2] = {early_2, last_2}, [3] = {early_3, last_3}, [4] = {early_4, last_4},
+    [5] = {early_5, last_5}, [7] = {early_7, last_7}, [8] = {early_8, last_8},
+};
+
+void lane_fft_run(const lane_fft *fft, const series *from, terms *work, const series *to,
+                  const terms *factors, prefetcher *ahead)
+{
+    const lane_pass *last = &fft->passes[fft->pass_count - 1];
+    const series in_place = series_of(work);
+
+    for (const lane_pass *pass = fft->passes; pass < last; pass++, from = &in_place)
+        by_radix[pass->radix].early(pass, from, work, ahead);
+    by_radix[last->radix].last(fft, work, to, factors, ahead);
 }

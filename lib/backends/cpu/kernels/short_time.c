@@ -16,9 +16,11 @@ typedef struct short_time {
     ffl_cpu_join join; /* its tables are a sorted_fft */
     tiling cut;
     int64_t bins;
+    int64_t bins_pitch;
     int64_t values; /* in a row of the spectra or the features */
     bool analyses;
     bool synthesises;
+    bool keeps_bins; /* in scratch, between a transform and their use */
     /* Where the parts of a worker's scratch begin. The first is the input's tile. */
     int64_t sums_offset;
     int64_t bins_offset;
@@ -36,8 +38,8 @@ typedef struct run {
     const short_time *self;
     const ffl_frames_op *op;
     const sorted_fft *fft;
-    void *fft_scratch;
     real *bins;
+    frame_batch batch;
     tile input;
     tile sums;
     int64_t first_frame;
@@ -78,7 +80,7 @@ static prefetch_rows prefetch_spectra(const run *own, place first, int64_t count
                             ffl_ceil_div(first.channel + count, channels));
 }
 
-static void apply_gains(const run *own, place at)
+static void apply_gains(const run *own, place at, real *bins)
 {
     const ffl_operand *gains = &own->op->gains;
     const int64_t frame = ffl_min(gains->first_row + own->first_frame + at.frame, gains->rows - 1);
@@ -87,40 +89,36 @@ static void apply_gains(const run *own, place at)
     const real *row = (const real *)gains->values + 2 * (frame * gains->channels + channel) * count;
     const int64_t last = count - LANES;
     /* First, since it may overlap the vector before it. */
-    const terms end = times(load_pairs(own->bins, last), load_pairs(row, last));
+    const terms end = times(load_pairs(bins, last), load_pairs(row, last));
 
     for (int64_t bin = 0; bin < last; bin += LANES)
-        store_pairs(own->bins, bin, times(load_pairs(own->bins, bin), load_pairs(row, bin)));
-    store_pairs(own->bins, last, end);
+        store_pairs(bins, bin, times(load_pairs(bins, bin), load_pairs(row, bin)));
+    store_pairs(bins, last, end);
 }
 
-/* Takes a slot's bins to where they are due, which for a round trip is back into the slot. */
-static void use_bins(run *own, int64_t slot, place at)
+static ffl_features_op features_op(const run *own, const real *bins, real *to)
 {
     const ffl_frames_op *op = own->op;
-    const ffl_join_spec *spec = &op->join->spec;
-    const int64_t bins = own->self->bins;
 
-    if (spec->kind == FFL_JOIN_ROUND_TRIP) {
-        sorted_fft_get_bins(own->fft, own->fft_scratch, slot, own->bins);
-        if (spec->has_gains)
-            apply_gains(own, at);
-        sorted_fft_put_bins(own->fft, own->fft_scratch, slot, own->bins);
-        return;
+    return (ffl_features_op){{bins, to, 1, 1, own->self->bins},
+                             op->join->spec.values,
+                             op->join->spec.band_count,
+                             op->bands,
+                             op->weights,
+                             op->floor_db};
+}
+
+static void use_bins(const run *own, place at, real *bins)
+{
+    const ffl_join_spec *spec = &own->op->join->spec;
+
+    if (spec->kind == FFL_JOIN_ROUND_TRIP && spec->has_gains) {
+        apply_gains(own, at, bins);
+    } else if (own->self->keeps_bins && spec->kind == FFL_JOIN_FEATURES) {
+        const ffl_features_op features = features_op(own, bins, spectrum_at(own, at));
+
+        features_of(&features, 0);
     }
-
-    const bool gives_bins = spec->kind == FFL_JOIN_SPECTRA;
-    real *to = spectrum_at(own, at);
-
-    sorted_fft_get_bins(own->fft, own->fft_scratch, slot, gives_bins ? to : own->bins);
-    if (!gives_bins)
-        features_of(&(ffl_features_op){{own->bins, to, 1, 1, bins},
-                                       spec->values,
-                                       spec->band_count,
-                                       op->bands,
-                                       op->weights,
-                                       op->floor_db},
-                    0);
 }
 
 /* Checks what a batch has written to the caller's memory, in as few stretches as it can. */
@@ -137,40 +135,57 @@ static void pack_batch(run *own, place at, int64_t count)
     }
 }
 
-#define FOR_EACH_SLOT(slot, at)                                                                    \
-    for ((slot) = 0, (at) = first; (slot) < count; (slot)++, (at) = place_after(own, at))
+/* Points the batch at its frames in `signal`, and at their bins. */
+static void aim_batch(const run *own, const tile *signal, place at, frame_batch *batch)
+{
+    const short_time *self = own->self;
+
+    for (int64_t slot = 0; slot < own->fft->slots; slot++) {
+        batch->samples[slot] = tile_channel(signal, at.channel, at.frame * self->cut.advance);
+        batch->bins[slot] =
+            self->keeps_bins ? own->bins + slot * self->bins_pitch : spectrum_at(own, at);
+        if (slot + 1 < batch->count)
+            at = place_after(own, at);
+    }
+}
+
+static void analyse_batch(run *own, place first)
+{
+    const ffl_join_kind kind = own->op->join->spec.kind;
+    frame_batch *batch = &own->batch;
+
+    aim_batch(own, &own->input, first, batch);
+    batch->window = own->op->window;
+    if (kind == FFL_JOIN_SPECTRA)
+        own->ahead.output = prefetch_spectra(own, first, batch->count);
+    if (kind == FFL_JOIN_FEATURES && !own->self->keeps_bins) {
+        const ffl_features_op features = features_op(own, NULL, NULL);
+
+        bands_in_lanes(&features, own->fft->forward_in_lanes(own->fft, batch), batch->count,
+                       batch->bins);
+    } else {
+        own->fft->forward(own->fft, batch);
+    }
+}
 
 /* Gives the place after the last. */
 static place do_batch(run *own, place first, int64_t count)
 {
     const short_time *self = own->self;
-    const int64_t hop = self->cut.advance;
-    void *scratch = own->fft_scratch;
-    int64_t slot = 0;
+    frame_batch *batch = &own->batch;
     place at = first;
 
-    if (self->analyses) {
-        FOR_EACH_SLOT (slot, at)
-            sorted_fft_put_samples(own->fft, scratch, slot,
-                                   tile_channel(&own->input, at.channel, at.frame * hop),
-                                   own->op->window);
-        if (own->op->join->spec.kind == FFL_JOIN_SPECTRA)
-            own->ahead.output = prefetch_spectra(own, first, count);
-        sorted_fft_forward(own->fft, scratch, &own->ahead);
-        FOR_EACH_SLOT (slot, at)
-            use_bins(own, slot, at);
-        if (own->op->packs)
-            pack_batch(own, first, count);
-    } else {
-        FOR_EACH_SLOT (slot, at)
-            sorted_fft_put_bins(own->fft, scratch, slot, spectrum_at(own, at));
-    }
+    batch->count = count;
+    if (self->analyses)
+        analyse_batch(own, first);
+    for (int64_t slot = 0; slot < count; slot++, at = place_after(own, at))
+        use_bins(own, at, batch->bins[slot]);
+    if (self->analyses && own->op->packs)
+        pack_batch(own, first, count);
     if (self->synthesises) {
-        sorted_fft_inverse(own->fft, scratch, &own->ahead);
-        FOR_EACH_SLOT (slot, at)
-            sorted_fft_add_samples(own->fft, scratch, slot,
-                                   tile_channel(&own->sums, at.channel, at.frame * hop),
-                                   own->op->inverse_window);
+        aim_batch(own, &own->sums, first, batch);
+        batch->window = own->op->inverse_window;
+        own->fft->inverse(own->fft, batch);
     }
     return at;
 }
@@ -211,7 +226,7 @@ static void do_frames(run *own, int64_t first, int64_t end)
     const ffl_frames_op *op = own->op;
     const tiling *cut = &self->cut;
     const int64_t overhang = cut->length - cut->advance;
-    const int64_t slots = sorted_fft_slots(own->fft);
+    const int64_t slots = own->fft->slots;
     const int64_t own_start = op->position + first * cut->advance;
     int64_t frames = 0;
 
@@ -252,8 +267,8 @@ static void frames_range(const void *data, int64_t first, int64_t end, int worke
     const int64_t channels = op->join->spec.channels;
     const int64_t tasks = ffl_ceil_div(op->frames, shared->task_frames); /* to a tile */
     char *scratch = (char *)op->scratch + worker * self->worker_bytes;
-    run own = {self, op, self->join.tables, scratch + self->fft_offset,
-               (real *)(scratch + self->bins_offset)};
+    run own = {self, op, self->join.tables, (real *)(scratch + self->bins_offset),
+               .batch = {.scratch = scratch + self->fft_offset, &own.ahead}};
 
     for (int64_t item = first; item < end; item++) {
         const int64_t frame = item % tasks * shared->task_frames;
@@ -328,12 +343,15 @@ fftflow_status VARIANT(short_time_new)(ffl_context *context, const ffl_join_spec
         sorted_fft_new(spec->size, spec->iq, &base->device_bytes);
     if (!fft)
         return FFTFLOW_ERROR_MEMORY;
-    self->cut =
-        tiling_of(spec, spec->size, spec->hop, sorted_fft_slots(fft) > 1 ? WANTED_CHANNELS : 1);
+    self->cut = tiling_of(spec, spec->size, spec->hop, fft->slots > 1 ? WANTED_CHANNELS : 1);
     self->sums_offset = self->analyses ? self->cut.bytes : 0;
     self->bins_offset = self->sums_offset + (self->synthesises ? self->cut.bytes : 0);
-    self->fft_offset = self->bins_offset + row_pitch(2 * self->bins) * (int64_t)sizeof(real);
-    self->worker_bytes = ffl_round_up(self->fft_offset + sorted_fft_scratch_bytes(fft), CACHE_LINE);
+    self->keeps_bins = spec->kind == FFL_JOIN_FEATURES
+                           ? !fft->forward_in_lanes || !can_sum_in_lanes(spec)
+                           : spec->kind == FFL_JOIN_ROUND_TRIP;
+    self->bins_pitch = self->keeps_bins ? row_pitch(2 * self->bins) : 0;
+    self->fft_offset = self->bins_offset + fft->slots * self->bins_pitch * (int64_t)sizeof(real);
+    self->worker_bytes = ffl_round_up(self->fft_offset + fft->scratch_bytes, CACHE_LINE);
     base->scratch_bytes = threads * self->worker_bytes;
     base->reads_in_place = self->cut.is_in_place;
     base->writes_in_place = self->cut.is_in_place || !self->synthesises;
