@@ -283,6 +283,26 @@ START_TEST(makes_no_step_under_a_steady_signal)
     free(signal.data);
 }
 
+START_TEST(makes_no_step_when_a_delay_outgrows_the_history)
+{
+    static const fftflow_pace paces[] = {FFTFLOW_PACE_BULK, FFTFLOW_PACE_LIVE};
+    const values in = steady(40000);
+    const values delayed = silence(_i / 2 % 2 ? 9000 : 1500, 1);
+    fftflow_chain *chain = playing(
+        paces[_i % 2], 1, stage_of("convolve", _i / 4 ? "taps 1,0" : "taps 1 block-size 64"), NULL);
+    values out = {0};
+
+    delayed.data[delayed.frames - 1] = -1;
+    send_frames(chain, in, 0, 12000, 999, true, &out);
+    update(chain, convolve_stage(delayed, ""));
+    send_frames(chain, in, 12000, in.frames, 999, true, &out);
+    finish_stream(chain, &out);
+    ck_assert_double_le(largest_step_in(part_of(out, 0, in.frames)), 1.01 * 2 / 2400);
+    ck_assert_double_eq_tol(out.data[in.frames - 1], -1, 1e-6);
+    fftflow_chain_free(chain);
+    free(out.data), free(delayed.data), free(in.data);
+}
+
 START_TEST(applies_a_change_before_the_first_sample_unfaded)
 {
     const values in = noise(500, 1, 1);
@@ -394,6 +414,7 @@ Suite *test_suite(void)
     add_test(suite, changes_whole_where_a_peak_lies_late, 1);
     add_test(suite, keeps_more_history_once_the_filter_is_longer, 1);
     add_test(suite, makes_no_step_under_a_steady_signal, COUNT(glides));
+    add_test(suite, makes_no_step_when_a_delay_outgrows_the_history, 8);
     add_test(suite, applies_a_change_before_the_first_sample_unfaded, 1);
     add_test(suite, plays_on_after_a_change_that_fails, 2);
     add_test(suite, takes_changes_from_another_thread, 1);

@@ -104,6 +104,7 @@ fftflow_status ffl_convolver_new(const ffl_filter *filter, int64_t lead, ffl_joi
     self->arena = (ffl_arena){runtime->context, ffl_runtime_is_live(runtime)};
     self->lead = lead;
     self->taps = lead + filter->length;
+    self->arrival = filter->latest_arrival > 0 ? lead + filter->latest_arrival : 0;
     self->join = join;
     self->plain_gain = ffl_filter_plain_gain(filter);
     if (!join)

@@ -27,6 +27,7 @@ typedef struct ffl_convolver {
     int64_t taps;  /* those included */
     int64_t delay; /* the result at time t is output frame t - delay */
 
+    int64_t arrival;   /* the latest tap that stands out, or 0 */
     bool peaks_late;   /* its head is no likeness of the whole */
     double plain_gain; /* see ffl_filter_plain_gain() */
 

@@ -124,6 +124,18 @@ static fftflow_status lengthen_history(ffl_convolve *self)
     return FFTFLOW_OK;
 }
 
+/*
+ * The first frame at which it may be heard. The input that has been kept starts abruptly, and that
+ * would click if it had yet to reach a clear peak of the filter.
+ */
+static int64_t earliest_start(const ffl_node *node, const ffl_convolver *convolver)
+{
+    const int64_t oldest = node->in->oldest;
+
+    return ffl_max(node->out->written,
+                   oldest > 0 ? oldest + convolver->arrival - convolver->delay : 0);
+}
+
 static fftflow_status begin_change(ffl_convolve *self)
 {
     const ffl_node *node = &self->node;
@@ -137,7 +149,7 @@ static fftflow_status begin_change(ffl_convolve *self)
         FFL_TRY(lengthen_history(self));
     if (node->in->written == 0)
         return start_afresh(self);
-    ffl_convolver_seek_head(next, changes_whole ? NOT_YET : node->out->written);
+    ffl_convolver_seek_head(next, changes_whole ? NOT_YET : earliest_start(node, next));
     ffl_convolve_measure(self);
     return FFTFLOW_OK;
 }
@@ -146,7 +158,7 @@ static fftflow_status begin_change(ffl_convolve *self)
 static void follow_head(ffl_convolve *self)
 {
     ffl_convolver *newest = self->next ? self->next : self->current;
-    int64_t frame = self->node.out->written;
+    int64_t frame = earliest_start(&self->node, newest);
 
     if (self->next_tail || self->tail == newest)
         return;
