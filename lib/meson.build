@@ -52,6 +52,7 @@ lib_link_args = meson.get_compiler('cpp').get_supported_link_arguments(
 libfftflow = shared_library(
   'fftflow',
   link_whole: lib_internal,
+  include_directories: public_include,
   dependencies: lib_deps,
   # FFTW keeps the hooks that make its planner thread-safe, and the application may plan later.
   link_args: ['-Wl,-z,nodelete', lib_link_args],
