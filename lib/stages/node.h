@@ -13,7 +13,7 @@
 #include "base/text.h"
 
 #define FFL_MAX_PARAMS 16
-#define FFL_METHOD_SIZE 240
+#define FFL_METHOD_SIZE 640
 
 /* For `takes` and `gives` in fftflow_stage_info. */
 #define FFL_SIGNALS (1U << FFTFLOW_SIGNAL)
