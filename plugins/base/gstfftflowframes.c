@@ -10,13 +10,16 @@
 /* Takes `data`. */
 static GstBuffer *buffer_like(GstBuffer *model, gpointer data, gsize size)
 {
-    GstBuffer *buffer = size > 0 ? gst_buffer_new_wrapped(data, size) : gst_buffer_new();
-
-    gst_buffer_copy_into(buffer, model, GST_BUFFER_COPY_METADATA, 0, -1);
-
+    /* An audio meta cannot be copied onto fewer bytes, so the samples are replaced last. */
+    GstBuffer *buffer = gst_buffer_copy(model);
     GstMeta *layout = gst_buffer_get_meta(buffer, GST_AUDIO_META_API_TYPE);
+
     if (layout)
         gst_buffer_remove_meta(buffer, layout);
+    gst_buffer_remove_all_memory(buffer);
+    if (size > 0)
+        gst_buffer_append_memory(buffer,
+                                 gst_memory_new_wrapped(0, data, size, 0, size, data, g_free));
     return buffer;
 }
 

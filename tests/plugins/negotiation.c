@@ -96,7 +96,7 @@ static const char *const packings[] = {
     "format=S16BE,layout=interleaved",     "format=S24BE,layout=interleaved",
     "format=S32BE,layout=interleaved",     "format=F32BE,layout=interleaved",
     "format=F64BE,layout=interleaved",     "format=F32LE,layout=non-interleaved",
-    "format=S16BE,layout=non-interleaved",
+    "format=S16BE,layout=non-interleaved", "format=S24_32LE,layout=non-interleaved",
 };
 
 START_TEST(any_byte_order_padding_and_layout_passes)
