@@ -252,6 +252,14 @@ GstFlowReturn gst_fftflow_output_queue_wait_for_room(GstFftflowOutputQueue *self
     return reason_to_stop(self);
 }
 
+void gst_fftflow_output_queue_wait_for_event_room(GstFftflowOutputQueue *self)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+
+    while (reason_to_stop(self) == GST_FLOW_OK && self->items.length >= 2 * MOST_ITEMS)
+        g_cond_wait(&self->has_room, &self->lock);
+}
+
 GstFlowReturn gst_fftflow_output_queue_wait_until_empty(GstFftflowOutputQueue *self)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);

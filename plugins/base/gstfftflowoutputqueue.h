@@ -38,6 +38,12 @@ void gst_fftflow_output_queue_add(GstFftflowOutputQueue *self, gpointer item);
 GstFlowReturn gst_fftflow_output_queue_wait_for_room(GstFftflowOutputQueue *self);
 GstFlowReturn gst_fftflow_output_queue_wait_until_empty(GstFftflowOutputQueue *self);
 
+/*
+ * Waits only in a flood of events. A seek may be waiting for the thread that sent one, and holding
+ * up the change of state that would make room.
+ */
+void gst_fftflow_output_queue_wait_for_event_room(GstFftflowOutputQueue *self);
+
 /* Downstream's latest answer, for the chain function. If it is never taken, EOS posts an error. */
 GstFlowReturn gst_fftflow_output_queue_report_flow(GstFftflowOutputQueue *self);
 

@@ -16,6 +16,29 @@ gboolean gst_fftflow_upstream_is_live(GstPad *sinkpad)
     return is_live;
 }
 
+static gboolean leads_to_branch(GstPad *sinkpad, gpointer seen)
+{
+    g_autoptr(GstPad) peer = gst_pad_get_peer(sinkpad);
+    g_autoptr(GstElement) element = peer ? gst_pad_get_parent_element(peer) : NULL;
+    gboolean splits = FALSE;
+
+    if (!peer || !g_hash_table_add(seen, peer))
+        return FALSE;
+    if (element) {
+        GST_OBJECT_LOCK(element);
+        splits = element->numsrcpads > 1;
+        GST_OBJECT_UNLOCK(element);
+    }
+    return splits || gst_pad_forward(peer, leads_to_branch, seen);
+}
+
+gboolean gst_fftflow_upstream_has_branch(GstPad *sinkpad)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+
+    return leads_to_branch(sinkpad, seen);
+}
+
 /* A sound card takes samples at its own pace, whatever `sync` says. */
 static gboolean waits_for_clock(GstElement *element)
 {

@@ -7,6 +7,9 @@
 
 gboolean gst_fftflow_upstream_is_live(GstPad *sinkpad);
 
+/* Whether any element upstream has several source pads, as a demuxer or a tee does. */
+gboolean gst_fftflow_upstream_has_branch(GstPad *sinkpad);
+
 /* Whether any element downstream, in any branch, waits for the clock. */
 gboolean gst_fftflow_downstream_is_clocked(GstPad *srcpad);
 

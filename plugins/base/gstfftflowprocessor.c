@@ -202,17 +202,14 @@ GstFlowReturn gst_fftflow_processor_drain(GstFftflowProcessor *self)
 }
 
 /* This goes straight to the queue, past the timestamper, since it must precede the last frames. */
-static void announce_length(GstFftflowProcessor *self, guint64 input_samples)
+static void announce_length(GstFftflowProcessor *self, guint64 input_frames)
 {
-    const GstFftflowInfo *input = self->links.input;
     const GstFftflowInfo *output = self->links.output;
 
     if (output->stream.kind != FFTFLOW_SPECTRUM)
         return;
 
-    const guint64 samples =
-        gst_util_uint64_scale_ceil(input_samples, (guint64)output->rate_n * input->rate_d,
-                                   (guint64)output->rate_d * input->rate_n);
+    const guint64 samples = fftflow_chain_count_signal(self->links.chain, input_frames);
     const guint64 reached =
         gst_fftflow_timestamper_get_output_frames(self->links.timestamper) * output->step;
     gst_fftflow_output_queue_add(
@@ -221,8 +218,13 @@ static void announce_length(GstFftflowProcessor *self, guint64 input_samples)
 
 GstFlowReturn gst_fftflow_processor_set_signal_length(GstFftflowProcessor *self, guint64 samples)
 {
-    announce_length(self, samples);
-    return check(self, fftflow_chain_set_signal_frames(self->links.chain, samples));
+    const GstFlowReturn flow =
+        check(self, fftflow_chain_set_signal_frames(self->links.chain, samples));
+
+    /* Once it has that length, any number of frames that cover it will do. */
+    if (flow == GST_FLOW_OK)
+        announce_length(self, samples / MAX(self->links.input->step, 1) + 2);
+    return flow;
 }
 
 GstFlowReturn gst_fftflow_processor_finish(GstFftflowProcessor *self, const GstFftflowFinish *how)
@@ -249,7 +251,7 @@ GstFlowReturn gst_fftflow_processor_finish(GstFftflowProcessor *self, const GstF
         flow = check(self, fftflow_buffer_wait(self->last_result));
     if (flow == GST_FLOW_OK && output->stream.kind == FFTFLOW_SPECTRUM)
         gst_fftflow_output_queue_add(self->links.queue,
-                                     gst_fftflow_event_new(GST_FFTFLOW_EVENT_SIGNAL_END));
+                                     gst_fftflow_event_new_signal_end(!how->is_part));
     return flow;
 }
 

@@ -16,6 +16,7 @@ struct _GstFftflowReporter {
     gboolean has_told_non_finite;
     gboolean has_told_rounding;
     gboolean has_told_floor;
+    gboolean has_told_stall;
 
     /* Written under the lock. */
     GMutex lock;
@@ -47,7 +48,7 @@ void gst_fftflow_reporter_start(GstFftflowReporter *self, fftflow_device *device
 
     self->has_failed = FALSE;
     self->has_told_clipping = self->has_told_non_finite = self->has_told_rounding = FALSE;
-    self->has_told_floor = FALSE;
+    self->has_told_floor = self->has_told_stall = FALSE;
     self->totals = (fftflow_chain_stats){0};
     self->backend = g_intern_string(fftflow_device_get_info(device)->backend);
     self->latency = self->tail = 0;
@@ -79,6 +80,21 @@ void gst_fftflow_reporter_warn_left_out(GstFftflowReporter *self)
 {
     GST_ELEMENT_WARNING(self->element, STREAM, FORMAT,
                         ("A part of the stream is left out: %s", fftflow_last_error()), (NULL));
+}
+
+void gst_fftflow_reporter_warn_stalled(GstFftflowReporter *self, GstClockTime held)
+{
+    if (self->has_told_stall)
+        return;
+    self->has_told_stall = TRUE;
+    GST_ELEMENT_WARNING(
+        self->element, STREAM, FAILED,
+        ("The input has stopped, and %.1f s of it cannot be given until more comes. "
+         "If another branch waits for that, give its queue a larger max-size-time, "
+         "max-size-buffers and max-size-bytes. Or look less far ahead: with "
+         "phase=minimum, or a smaller fft-size",
+         (gdouble)held / GST_SECOND),
+        (NULL));
 }
 
 /* Needs the lock. A reset clears a chain's counts of samples, but not those of bytes. */

@@ -27,6 +27,9 @@ gboolean gst_fftflow_reporter_has_failed(const GstFftflowReporter *self);
 /* Warns that a stage has refused a part of the stream, as the thread's last library error says. */
 void gst_fftflow_reporter_warn_left_out(GstFftflowReporter *self);
 
+/* Warns once that the pipeline may be waiting for the sound that is `held`. */
+void gst_fftflow_reporter_warn_stalled(GstFftflowReporter *self, GstClockTime held);
+
 /*
  * Borrows a chain, or NULL for none. The counts of the one before it are kept. `extra_latency` is
  * what the element reports beyond the chain's own.

@@ -15,6 +15,10 @@
 /* No input for this long is a pause. Draining sooner would make rounding vary with load. */
 #define PAUSE_TIME (100 * G_TIME_SPAN_MILLISECOND)
 
+/* A pause this long, with this much held, is worth a warning. A queue holds a second by default. */
+#define STALL_TIME (2 * G_TIME_SPAN_SECOND)
+#define RISKY_HOLD (500 * GST_MSECOND)
+
 /* In real time, how far tails in mid-stream may delay what follows them. */
 #define MOST_DELAY (20 * GST_MSECOND)
 
@@ -48,7 +52,8 @@ struct _GstFftflowStreamer {
     gboolean has_restarted; /* a stream has been finished or flushed since the start */
     GstBuffer *partial_frame;
     GQueue run; /* in reverse: buffers that follow on from each other, and wait for their end */
-    gint64 last_input; /* monotonic time */
+    gint64 last_input;      /* monotonic time */
+    gboolean has_given_all; /* since then */
 };
 
 static gboolean can_work(const GstFftflowStreamer *self)
@@ -365,6 +370,7 @@ static gboolean is_outdated(GstFftflowStreamer *self)
 static void watch_for_pause(GstFftflowStreamer *self)
 {
     self->last_input = g_get_monotonic_time();
+    self->has_given_all = FALSE;
     gst_fftflow_output_queue_watch_idle(self->queue);
 }
 
@@ -384,14 +390,50 @@ static GstFlowReturn end_input(GstFftflowStreamer *self)
     return flow;
 }
 
+/* An element of ours that makes our spectra says itself where their signal ends. */
+static gboolean will_be_told_end(const GstFftflowStreamer *self)
+{
+    return self->setup.input.stream.kind == FFTFLOW_SPECTRUM &&
+           gst_fftflow_upstream_buffer_time(self->ends.sinkpad) > 0;
+}
+
+/* Whether another branch may have filled its queue while it waits for what the chain holds. */
+static gboolean may_have_stalled(const GstFftflowStreamer *self)
+{
+    return self->setup.output.stream.kind == FFTFLOW_SIGNAL && has_input(self) &&
+           gst_fftflow_timestamper_get_held_time(self->timestamper) > RISKY_HOLD &&
+           gst_fftflow_upstream_has_branch(self->ends.sinkpad);
+}
+
 static void give_out_all(GstFftflowStreamer *self)
 {
     gst_fftflow_processor_drain(self->processor);
     /* No new segment has followed, so the input that the chain waits for will not come. */
-    if (gst_fftflow_timestamper_ends_with(self->timestamper, GST_EVENT_SEGMENT_DONE))
+    if (gst_fftflow_timestamper_ends_with(self->timestamper, GST_EVENT_SEGMENT_DONE) &&
+        !will_be_told_end(self))
         finish(self, END_IDLE);
     /* Upstream may be waiting for the pipeline to preroll, as behind a tee. */
     gst_fftflow_timestamper_preroll(self->timestamper);
+}
+
+static void use_pause(GstFftflowStreamer *self)
+{
+    const GTimeSpan pause = g_get_monotonic_time() - self->last_input;
+
+    if (pause < PAUSE_TIME) {
+        gst_fftflow_processor_collect(self->processor);
+    } else {
+        if (!self->has_given_all)
+            give_out_all(self);
+        self->has_given_all = TRUE;
+        if (!can_work(self) || !may_have_stalled(self))
+            return;
+    }
+    if (pause < STALL_TIME)
+        gst_fftflow_output_queue_watch_idle(self->queue);
+    else
+        gst_fftflow_reporter_warn_stalled(self->reporter,
+                                          gst_fftflow_timestamper_get_held_time(self->timestamper));
 }
 
 static void on_idle(gpointer user)
@@ -402,12 +444,8 @@ static void on_idle(gpointer user)
         gst_fftflow_output_queue_watch_idle(self->queue);
         return;
     }
-    if (can_work(self) && g_get_monotonic_time() - self->last_input >= PAUSE_TIME) {
-        give_out_all(self);
-    } else if (can_work(self)) {
-        gst_fftflow_processor_collect(self->processor);
-        gst_fftflow_output_queue_watch_idle(self->queue);
-    }
+    if (can_work(self))
+        use_pause(self);
     g_mutex_unlock(&self->lock);
 }
 
@@ -527,15 +565,16 @@ static gboolean take_signal_event(GstFftflowStreamer *self, GstEvent *event)
     const guint64 reached =
         gst_fftflow_timestamper_get_input_frames(self->timestamper) * input->step;
     guint64 length = 0;
+    gboolean is_whole = FALSE;
 
     if (gst_fftflow_event_parse_signal_ending(event, reached, &length)) {
         if (can_work(self) && input->stream.kind == FFTFLOW_SPECTRUM)
             gst_fftflow_processor_set_signal_length(self->processor, length);
         return TRUE;
     }
-    if (!gst_event_has_name(event, GST_FFTFLOW_EVENT_SIGNAL_END))
+    if (!gst_fftflow_event_parse_signal_end(event, &is_whole))
         return FALSE;
-    finish(self, END_FOR_NEXT);
+    finish(self, is_whole ? END_OF_STREAM : END_FOR_NEXT);
     return TRUE;
 }
 
@@ -611,7 +650,7 @@ gboolean gst_fftflow_streamer_take_event(GstFftflowStreamer *self, GstEvent *eve
         watch_for_pause(self);
     g_mutex_unlock(&self->lock);
     gst_event_unref(event);
-    gst_fftflow_output_queue_wait_for_room(self->queue);
+    gst_fftflow_output_queue_wait_for_event_room(self->queue);
     return TRUE;
 }
 

@@ -554,6 +554,11 @@ guint64 gst_fftflow_timestamper_get_output_frames(const GstFftflowTimestamper *s
     return self->out.frames;
 }
 
+GstClockTime gst_fftflow_timestamper_get_held_time(const GstFftflowTimestamper *self)
+{
+    return less(elapsed(&self->in), elapsed(&self->out));
+}
+
 GstClockTime gst_fftflow_timestamper_get_delay(const GstFftflowTimestamper *self)
 {
     return self->lag + self->base_lag;

@@ -71,6 +71,9 @@ guint64 gst_fftflow_timestamper_get_input_frames(const GstFftflowTimestamper *se
 /* Those that have been made into buffers. */
 guint64 gst_fftflow_timestamper_get_output_frames(const GstFftflowTimestamper *self);
 
+/* By how much the input so far is longer than the output. */
+GstClockTime gst_fftflow_timestamper_get_held_time(const GstFftflowTimestamper *self);
+
 /* How much later than its input the output plays, because of earlier tails. */
 GstClockTime gst_fftflow_timestamper_get_delay(const GstFftflowTimestamper *self);
 

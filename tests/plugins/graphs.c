@@ -98,6 +98,28 @@ START_TEST(a_chain_gives_what_its_elements_give)
 }
 END_TEST
 
+START_TEST(a_chains_spectrum_tells_the_length_that_its_signal_came_to)
+{
+    static const struct {
+        const char *line;
+        guint64 frames;
+    } cases[] = {
+        {"fftflowchain graph=\"convolve taps=1,2,3 ! stft\"", 5002},
+        {"fftflowchain graph=\"resample down=7 ! resample to=48000 ! stft\"", 5005},
+        {"fftflowstft fft-size=256 hop=200 window=hamming ! "
+         "fftflowchain graph=\"istft ! convolve taps=1,2,3 ! stft\"",
+         5002},
+    };
+    g_autofree double *x = reference_noise(5000, 1);
+    g_autoptr(Rig) rig = rig_new(FALSE, "%s ! fftflowistft", cases[_i].line);
+
+    rig_start(rig, RATE, 1);
+    rig_push(rig, x, 5000, 777);
+    rig_finish(rig);
+    ck_assert_uint_eq(rig->bytes, cases[_i].frames * sizeof(float));
+}
+END_TEST
+
 START_TEST(a_bad_graph_is_an_error_that_points_at_the_word)
 {
     static const char *const cases[][2] = {
@@ -433,18 +455,22 @@ END_TEST
 START_TEST(too_short_a_stream_is_an_error_and_too_short_a_part_a_warning)
 {
     g_autofree double *x = reference_noise(1000, 1);
-    g_autoptr(Rig) rig = rig_new(FALSE, "fftflowpsd fft-size=256");
+    const gboolean is_part = _i % 2;
+    g_autoptr(Rig) rig = rig_new(
+        FALSE, _i / 2 ? "fftflowstft fft-size=64 ! fftflowchain graph=\"istft ! psd fft-size=256\""
+                      : "fftflowpsd fft-size=256");
 
     rig_start(rig, RATE, 1);
-    if (_i) {
+    if (is_part) {
         rig_push(rig, x, 1000, 1000);
         rig_set_caps(rig, RATE, 2);
     }
     rig_push(rig, x, 100, 100);
     rig_send(rig, gst_event_new_eos());
     rig_wait_for_bytes(rig, G_MAXUINT64);
-    ck_assert_contains(rig_message(rig, _i ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR, 0), "256");
-    ck_assert_pstr_eq(rig_message(rig, _i ? GST_MESSAGE_ERROR : GST_MESSAGE_WARNING, 0), NULL);
+    ck_assert_contains(rig_message(rig, is_part ? GST_MESSAGE_WARNING : GST_MESSAGE_ERROR, 0),
+                       "256");
+    ck_assert_pstr_eq(rig_message(rig, is_part ? GST_MESSAGE_ERROR : GST_MESSAGE_WARNING, 0), NULL);
 }
 END_TEST
 
@@ -486,6 +512,7 @@ Suite *test_suite(void)
 
     rig_add(suite, every_stage_is_an_element_with_its_parameters, 1);
     rig_add(suite, a_chain_gives_what_its_elements_give, 5);
+    rig_add(suite, a_chains_spectrum_tells_the_length_that_its_signal_came_to, 3);
     rig_add(suite, a_bad_graph_is_an_error_that_points_at_the_word, 6);
     rig_add(suite, a_live_parameter_changes_inside_a_chain_with_no_break, 3);
     rig_add(suite, a_chains_stages_can_be_read_and_controlled, 1);
@@ -499,7 +526,7 @@ Suite *test_suite(void)
     rig_add(suite, a_psd_reaches_a_file_and_comes_back, 2);
     rig_add(suite, a_sink_that_plays_by_the_clock_gets_a_mean_once_it_is_ready, 1);
     rig_add(suite, a_mean_passes_over_lost_packets, 2);
-    rig_add(suite, too_short_a_stream_is_an_error_and_too_short_a_part_a_warning, 2);
+    rig_add(suite, too_short_a_stream_is_an_error_and_too_short_a_part_a_warning, 4);
     rig_add(suite, a_stage_that_is_slow_to_start_does_not_stall_a_tee, 2);
     rig_add(suite, column_names_follow_their_channels, 1);
     return suite;

@@ -151,6 +151,69 @@ START_TEST(a_segment_plays_whole_and_loops)
 }
 END_TEST
 
+/* The spectrum's maker still holds the last frames when the inverse sees a segment end. */
+START_TEST(short_loops_through_a_round_trip_lose_nothing)
+{
+    const int loops = 4;
+    g_autofree double *x = reference_noise(960, 1);
+    g_autoptr(Rig) rig = rig_new(FALSE, "fftflowstft ! fftflowistft");
+    GstSegment segment;
+
+    rig_start(rig, RATE, 1);
+    gst_segment_init(&segment, GST_FORMAT_TIME);
+    for (int i = 0; i < loops; i++) {
+        segment.base = i * rig_time(rig, 960);
+        rig->position = 0;
+        rig_send(rig, gst_event_new_segment(&segment));
+        rig_push(rig, x, 960, 960);
+        rig_send(rig, gst_event_new_segment_done(GST_FORMAT_TIME, (gint64)rig_time(rig, 960)));
+    }
+    ck_assert_uint_eq(rig_wait_for_event(rig, GST_EVENT_SEGMENT_DONE, loops - 1),
+                      BYTES(loops * 960));
+}
+END_TEST
+
+/* A seek that does not flush waits for the parser's thread, and the change to PLAYING for it. */
+START_TEST(a_short_segment_can_be_followed_before_the_sink_plays)
+{
+    require_elements("wavparse");
+
+    const GstClockTime stop = 15 * GST_MSECOND;
+    g_autofree double *x = reference_noise(RATE, 1);
+    g_autoptr(Rig) rig = rig_new_pipeline("filesrc location=%s ! wavparse ! fftflowconvolve taps=1 "
+                                          "block-size=512 ! fakesink name=out sync=true",
+                                          write_signal("in.wav", x, RATE, 1, RATE));
+
+    rig_preroll(rig);
+    rig_seek(rig, 1, GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_SEGMENT, 0, stop);
+    rig_preroll(rig);
+    gst_message_unref(
+        gst_bus_timed_pop_filtered(rig->bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_SEGMENT_DONE));
+    rig_seek(rig, 1, GST_SEEK_FLAG_SEGMENT, 0, stop);
+    gst_element_set_state(rig->top, GST_STATE_PLAYING);
+    ck_assert_uint_eq(rig_wait_for_event(rig, GST_EVENT_SEGMENT_DONE, 1), BYTES(2 * 720));
+}
+END_TEST
+
+START_TEST(a_stall_behind_a_long_look_ahead_is_told)
+{
+    g_autofree double *x = reference_noise(RATE, 1);
+    g_autoptr(Rig) rig =
+        rig_new(FALSE, "tee name=t ! fakesink async=false t. ! fftflowfilter highpass=20");
+
+    rig_start(rig, RATE, 1);
+    rig_push(rig, x, RATE, 1024);
+
+    g_autoptr(GstMessage) warning =
+        gst_bus_timed_pop_filtered(rig->bus, 30 * GST_SECOND, GST_MESSAGE_WARNING);
+    g_autoptr(GError) error = NULL;
+
+    ck_assert_ptr_nonnull(warning);
+    gst_message_parse_warning(warning, &error, NULL);
+    ck_assert_contains(error->message, "phase=minimum");
+}
+END_TEST
+
 /* Counted in the stream's own time: whatever was computed before the change is in the way. */
 START_TEST(a_change_is_soon_heard_at_a_sink_that_plays_by_the_clock)
 {
@@ -402,6 +465,9 @@ Suite *test_suite(void)
     rig_add(suite, the_stream_ends_when_downstream_has_had_enough, SUBJECT_COUNT);
     rig_add(suite, a_pause_gives_all_that_the_input_determines, 2 * SUBJECT_COUNT);
     rig_add(suite, a_segment_plays_whole_and_loops, 2 * SUBJECT_COUNT);
+    rig_add(suite, short_loops_through_a_round_trip_lose_nothing, 1);
+    rig_add(suite, a_short_segment_can_be_followed_before_the_sink_plays, 1);
+    rig_add(suite, a_stall_behind_a_long_look_ahead_is_told, 1);
     rig_add(suite, a_change_is_soon_heard_at_a_sink_that_plays_by_the_clock, 2 * SUBJECT_COUNT);
     rig_add(suite, a_pose_is_whole_within_30_ms_of_what_is_playing, 2);
     rig_add(suite, the_output_keeps_to_the_inputs_times, 3 * SUBJECT_COUNT);
