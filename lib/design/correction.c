@@ -8,14 +8,13 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "design/octaves.h"
+#include "design/level.h"
 #include "design/sampling.h"
 
-/* In dB. What lies further below the top has fallen away, and does not set the level. */
-#define PASS_BAND_DEPTH 20
 #define KNEE 0.5
-#define SILENCE (-290)
 #define FADE_OCTAVES 0.5
+/* A curve with fewer points was written by hand, and is meant to stay level beyond its ends. */
+#define LEAST_MEASURED_POINTS 20
 
 int64_t ffl_correction_channels(const fftflow_array_info *measured)
 {
@@ -38,7 +37,7 @@ static fftflow_status smooth_curve(const ffl_correction *self, const ffl_octaves
     if (status == FFTFLOW_OK)
         status = ffl_octaves_smooth(octaves, bins, self->smoothing, rows);
     for (int64_t row = 0; status == FFTFLOW_OK && row < octaves->count; row++)
-        levels[row] = fmax(10 * log10(creal(rows[row])), SILENCE);
+        levels[row] = fmax(10 * log10(creal(rows[row])), FFL_SILENCE);
     ffl_curve_free(&curve);
     free(bins);
     free(rows);
@@ -53,26 +52,27 @@ static double share_at(const ffl_correction *self, double hz)
     return (1 + cos(M_PI * fmin(fmax(outside, 0), 1))) / 2;
 }
 
-/* The mean over the octaves of the pass band, or NaN where the band holds nothing. */
+/*
+ * The level comes from the whole response, since the band may hold nothing but the fault. It is
+ * NaN where the band is empty.
+ */
 static double find_level(const ffl_correction *self, const ffl_octaves *octaves,
                          const double *levels)
 {
-    double top = SILENCE;
-    double sum = 0;
-    double weights = 0;
+    const ffl_levels band = {octaves, levels, self->low, self->high};
+    const double lowest = ffl_lowest_frequency(octaves->rate);
+    const uint64_t count = self->measured->shape[0];
+    const ffl_curve_row *rows = self->measured->data;
+    ffl_levels whole = {octaves, levels, fmin(self->low, lowest), fmax(self->high, 1000 * lowest)};
 
-    for (int64_t row = 0; row < octaves->count; row++) {
-        if (share_at(self, ffl_octaves_hz(octaves, row)) == 1)
-            top = fmax(top, levels[row]);
+    if (ffl_has_curve_rows(self->measured) && count >= LEAST_MEASURED_POINTS &&
+        rows[count - 1].kind == FFL_CURVE_POINT) {
+        whole.low = fmax(whole.low, rows[0].hz);
+        whole.high = fmin(whole.high, rows[count - 1].hz);
     }
-    for (int64_t row = 0; row < octaves->count && top > SILENCE; row++) {
-        if (share_at(self, ffl_octaves_hz(octaves, row)) == 1 &&
-            levels[row] > top - PASS_BAND_DEPTH) {
-            sum += levels[row] * ffl_octaves_width(octaves, row);
-            weights += ffl_octaves_width(octaves, row);
-        }
-    }
-    return weights > 0 && isfinite(sum) ? sum / weights : NAN;
+    if (fmin(ffl_levels_highest(&band), ffl_levels_highest(&whole)) <= FFL_SILENCE)
+        return NAN;
+    return ffl_levels_playing(&whole);
 }
 
 /* A corner would take a far longer filter than this bend does. */
@@ -93,13 +93,13 @@ static fftflow_status fill_curve(const ffl_correction *self, const ffl_octaves *
                 : ffl_octaves_levels(octaves, channel, self->smoothing, levels));
 
     const double level = find_level(self, octaves, levels);
-    if (isnan(level))
+    if (!isfinite(level))
         return FFL_FAIL(FFTFLOW_ERROR_DATA,
                         "%s: channel %" PRId64 " holds nothing from %.10g to %.10g Hz to correct",
                         self->measured->name, channel + 1, self->low, self->high);
     for (int64_t row = 0; row < curve->count; row++) {
         const double hz = ffl_octaves_hz(octaves, row);
-        const double target = fmax(ffl_curve_at(self->target, hz, self->rate), SILENCE);
+        const double target = fmax(ffl_curve_at(self->target, hz, self->rate), FFL_SILENCE);
         const double gain = limit(target + level - levels[row], self->boost - FFL_CURVE_TOLERANCE);
 
         curve->rows[row] = (ffl_curve_row){FFL_CURVE_POINT, hz, share_at(self, hz) * gain};

@@ -4,6 +4,7 @@ lib_sources += files(
   'curve.c',
   'fourier.c',
   'kaiser.c',
+  'level.c',
   'octaves.c',
   'sampling.c',
   'taps.c',
