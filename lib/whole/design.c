@@ -13,8 +13,14 @@ fftflow_status fftflow_design(const fftflow_stage *filter, double rate,
     if (filter->type->params != ffl_filter_params)
         return FFL_FAIL(FFTFLOW_ERROR_INVALID, "only a filter stage can be designed, not %s",
                         filter->type->info.name);
-    if (rate == 0 && filter->arrays[FILTER_INVERT])
-        rate = fftflow_array_get_info(filter->arrays[FILTER_INVERT])->rate;
+
+    const fftflow_array_info *measured = fftflow_array_get_info(filter->arrays[FILTER_INVERT]);
+    if (rate == 0 && measured && measured->rate == 0)
+        return FFL_FAIL(FFTFLOW_ERROR_INVALID,
+                        "%s has no sample rate: give that of the signal to filter with --rate",
+                        measured->name);
+    if (rate == 0 && measured)
+        rate = measured->rate;
     if (!(rate > 0 && isfinite(rate)))
         return FFL_FAIL(FFTFLOW_ERROR_INVALID,
                         "a design needs the rate of the signal that it is for, above 0 Hz");

@@ -149,6 +149,7 @@ START_TEST(says_what_it_leaves_out_or_cannot_take)
     assert_graph_refused(&settings.input, "correlate reference=3",
                          "channel 3, but the input has 2");
     assert_graph_refused(&fibre, "correlate", "all pairs of 1024 channels");
+    assert_graph_refused(&fibre, "correlate", "a max-lag of 256, the limit is 255 channels");
     free(in.data);
 }
 

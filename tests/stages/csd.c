@@ -208,8 +208,8 @@ START_TEST(refuses_with_the_numbers)
     assert_graph_refused(&settings.input, "csd reference=4",
                          "the reference is channel 4, but the input has 3 channels");
     assert_graph_refused(&settings.input, "csd ! istft", "cross");
-    assert_graph_refused(&fibre, "csd", "all pairs of 4096 channels at 1025 bins");
-    assert_graph_refused(&fibre, "csd", "which 361 channels keep to");
+    assert_graph_refused(&fibre, "csd", "all pairs of 4096 channels are too many");
+    assert_graph_refused(&fibre, "csd", "an fft-size of 2048, the limit is 361 channels");
     ck_assert_fails(fftflow_chain_process(chain, &span, &frames), FFTFLOW_ERROR_DATA,
                     "csd needs 2048 frames for one segment, but the signal has 100");
     fftflow_chain_free(chain);

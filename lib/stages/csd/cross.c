@@ -15,17 +15,16 @@
 
 fftflow_status ffl_cross_describe(double reference, int64_t bins, fftflow_stream *out)
 {
-    const double values = (double)(out->channels * out->channels) * (double)bins;
+    const uint64_t most = (uint64_t)sqrt(MOST_ROW_VALUES / (double)bins);
+    const bool has_lags = out->values == FFTFLOW_VALUES_CORRELATION;
 
     out->reference = (uint64_t)reference;
-    if (reference == 0 && values > MOST_ROW_VALUES)
-        return FFL_FAIL(
-            FFTFLOW_ERROR_DATA,
-            "all pairs of %" PRIu64 " channels at %" PRId64
-            " bins are %.0f values a row, and the limit is %d, which %.0f channels keep "
-            "to; set a reference, or select fewer channels",
-            out->channels, bins, values, MOST_ROW_VALUES,
-            floor(sqrt(MOST_ROW_VALUES / (double)bins)));
+    if (reference == 0 && out->channels > most)
+        return FFL_FAIL(FFTFLOW_ERROR_DATA,
+                        "all pairs of %" PRIu64 " channels are too many: with %s of %" PRIu64
+                        ", the limit is %" PRIu64 " channels; set a reference, or select fewer",
+                        out->channels, has_lags ? "a max-lag" : "an fft-size",
+                        has_lags ? out->bins / 2 : out->fft_size, most);
     return FFTFLOW_OK;
 }
 

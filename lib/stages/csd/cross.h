@@ -39,7 +39,7 @@ typedef struct ffl_cross {
     void *sums; /* complex (rows, slots, bins) */
 } ffl_cross;
 
-/* For `describe`: sets the reference, and refuses pairs that are too many at so many bins. */
+/* Ends `describe`: sets the reference, and refuses pairs that are too many at so many bins. */
 fftflow_status ffl_cross_describe(double reference, int64_t bins, fftflow_stream *out);
 
 /* The Hermitian pairs of that stream. */

@@ -1,5 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
+#include "failure.h"
 #include "jobs/streaming.h"
+
+/* To the stage, 0 is unset. */
+static bool check_resample(const struct args *args, struct failure *failure)
+{
+    if (args_number(args, "to", 0) == 0 && args_number(args, "down", 0) == 0)
+        return failure_set(failure, FFTFLOW_ERROR_INVALID, "resample needs --to or --down above 0");
+    return true;
+}
 
 const struct verb resample_verb = {
     .name = "resample",
@@ -13,4 +22,5 @@ const struct verb resample_verb = {
             {"Keep a tenth of the band", "fftflow resample --down 10 in.wav out.wav"},
         },
     .run = run_streaming,
+    .check = check_resample,
 };
