@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "whole/coverage.h"
 #include "whole/toeplitz.h"
 #include "whole/trim.h"
 
@@ -28,6 +29,8 @@
 #define NOTABLE_MISFIT 1e-3
 /* The solver stops this far below what regularising costs anyway. */
 #define TOLERANCE 1e-3
+/* This whitens a sweep's band and raises nothing outside it, so the peak is the arrival. */
+#define ARRIVAL_EPSILON 1e-3
 #define USUAL_TRANSFORMS 16
 
 typedef struct deconvolution {
@@ -51,6 +54,7 @@ typedef struct deconvolution {
     fftflow_array *estimate;
     double *powers;
     double *solution;
+    bool is_incomplete; /* the recording lacks an end of the reference, and the user knows */
 } deconvolution;
 
 static fftflow_status check_signal(const fftflow_array_info *signal)
@@ -95,13 +99,8 @@ static fftflow_status check(const deconvolution *self)
 static int64_t default_length(const deconvolution *self)
 {
     const int64_t recorded = (int64_t)self->recording->shape[0];
-    int64_t values = ffl_array_values(self->reference);
-    const int64_t width = values / (int64_t)self->reference->shape[0];
+    const int64_t sounding = ffl_sounding_frames(self->reference);
 
-    while (values > 1 && ffl_array_value(self->reference, values - 1) == 0)
-        values--;
-
-    const int64_t sounding = ffl_ceil_div(values, width);
     return recorded > sounding ? recorded - sounding + 1 : recorded;
 }
 
@@ -267,12 +266,12 @@ static fftflow_status solve_unaided(deconvolution *self, int64_t channel)
     FFL_TRY(choose_epsilon(self, &epsilon));
     FFL_TRY(solve(self, epsilon));
     FFL_TRY(measure_misfit(self, &misfit));
-    if (misfit > NOTABLE_MISFIT * self->heard_energy)
-        ffl_notify(
-            &self->settings->listener, FFTFLOW_WARNING,
-            "%s: %.2g%% of the energy of channel %" PRId64
-            " is no response to the reference: the recording is noisy, distorted or cut short",
-            self->recording->name, 100 * misfit / self->heard_energy, channel + 1);
+    if (misfit > NOTABLE_MISFIT * self->heard_energy && !self->is_incomplete)
+        ffl_notify(&self->settings->listener, FFTFLOW_WARNING,
+                   "%s: %.3g%% of the energy of channel %" PRId64
+                   " is no response to the reference: the recording is noisy, distorted, started "
+                   "late or cut short",
+                   self->recording->name, 100 * fmin(misfit / self->heard_energy, 1), channel + 1);
     if (epsilon_for(self, misfit) <= 2 * epsilon)
         return FFTFLOW_OK;
     return solve(self, epsilon_for(self, MISFIT_MARGIN * misfit));
@@ -296,6 +295,19 @@ static void keep_solution(const deconvolution *self, int64_t channel)
     }
 }
 
+static fftflow_status check_coverage(deconvolution *self, int64_t channel)
+{
+    if (self->is_incomplete)
+        return FFTFLOW_OK;
+    regularise(self, ARRIVAL_EPSILON);
+    FFL_TRY(correlate(self, true));
+    self->is_incomplete = ffl_warn_of_coverage(
+        self->recording, self->reference, channel,
+        ffl_find_arrival(&self->circle, ffl_samples_of(self->estimate), self->recording),
+        &self->settings->listener);
+    return FFTFLOW_OK;
+}
+
 static fftflow_status solve_channel(deconvolution *self, int64_t channel)
 {
     const double epsilon = self->settings->epsilon;
@@ -311,6 +323,7 @@ static fftflow_status solve_channel(deconvolution *self, int64_t channel)
         return FFTFLOW_OK;
     }
     self->heard_energy = mean_power(&self->circle, self->heard, &highest);
+    FFL_TRY(check_coverage(self, channel));
     FFL_TRY(epsilon > 0 ? solve(self, fmax(epsilon, LEAST_EPSILON)) : solve_unaided(self, channel));
     keep_solution(self, channel);
     return FFTFLOW_OK;
@@ -359,7 +372,7 @@ static fftflow_status run(deconvolution *self)
         FFL_TRY(solve_channel(self, channel));
     if (settings->trim)
         ffl_trim_response(&self->response, self->taps, (int64_t)settings->length,
-                          &settings->listener);
+                          ffl_sounding_frames(self->reference), &settings->listener);
     return FFTFLOW_OK;
 }
 

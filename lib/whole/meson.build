@@ -1,4 +1,5 @@
 lib_sources += files(
+  'coverage.c',
   'deconvolve.c',
   'design.c',
   'response.c',

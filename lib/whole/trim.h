@@ -10,6 +10,6 @@
  * A `length` other than 0 sets the end; where the response ends before it, the rest is zeros.
  */
 void ffl_trim_response(fftflow_array_info *response, void *taps, int64_t length,
-                       const fftflow_listener *listener);
+                       int64_t sweep_frames, const fftflow_listener *listener);
 
 #endif

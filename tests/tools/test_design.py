@@ -190,6 +190,8 @@ def test_a_wrong_curve_is_refused_with_its_cause():
     calls = [
         ("design --lowpass 100 o.wav", "--rate"),
         ("design --rate 8000 o.wav", "curve"),
+        ("design --invert bad.txt o.wav", "--rate"),
+        ("resample --to 0 ir.wav o.wav", "above 0"),
         ("design --rate 8000 --lowpass 100 --boost 3 o.wav", "boost needs invert"),
         ("design --rate 8000 --lowpass 100 --taps 99 o.wav", "taps cannot"),
         ("design --invert ir.wav --band 500,20 o.wav", "band"),
@@ -266,6 +268,47 @@ def test_a_correction_has_a_target_and_takes_a_measured_curve():
     assert_flat(ir, designed("--invert room.csv --rate 48000")[:, None])
 
 
+def gains_at(taps, hz):
+    return 20 * np.log10(abs(signal.freqz(taps, worN=np.array(hz, float), fs=48000)[1]))
+
+
+def impulse_response(*sections):
+    return signal.sosfilt(sections, signal.unit_impulse(16384))
+
+
+def test_a_corrected_band_meets_the_level_of_the_midrange():
+    np.savetxt("boomy.txt", [[250, 8], [500, 0]])
+    np.savetxt("house.txt", [[30, 5], [150, 0]])
+    fix = designed("--rate 48000 --invert boomy.txt --band 25,400 --boost 6 --curve house.txt")
+    hz = [30, 200, 400, 1000]
+    heard = gains_at(fix, hz) + np.interp(np.log(hz), np.log([250, 500]), [8, 0])
+    assert abs(heard - [5, 0, 0, 0]).max() < 0.3, heard
+    dull = signal.butter(4, 4000, fs=48000, output="sos")
+    for fault, band, hz in (
+        (cookbook("PK", 55, 12, 2), "40,70", [45, 55, 65]),
+        (cookbook("PK", 55, 24, 2), "40,70", [45, 55, 65]),
+        (cookbook("LS", 250, 8), "25,400", [30, 200, 380]),
+    ):
+        ir = impulse_response(fault, *dull)
+        write_wav("room.wav", ir[:, None] / 10)
+        fix = designed("--invert room.wav --smoothing 24 --band", band)
+        heard = gains_at(fix, [*hz, 1000]) + gains_at(ir, [*hz, 1000])
+        assert abs(heard).max() < 0.5, heard
+
+
+def test_a_subwoofer_keeps_its_own_level():
+    low = signal.butter(4, 120, fs=48000, output="sos")
+    ir = impulse_response(cookbook("PK", 55, 9, 5), *low)
+    write_wav("sub.wav", ir[:, None])
+    measured = np.geomspace(15, 190, 100)
+    np.savetxt("sub.txt", np.c_[measured, gains_at(ir, measured)])
+    for name in ("sub.wav", "sub.txt"):
+        for band in ("--band 40,70", ""):
+            fix = designed("--rate 48000 --smoothing 24 --invert", name, band)
+            heard = gains_at(fix, [45, 55, 65]) + gains_at(ir, [45, 55, 65])
+            assert abs(heard).max() < 0.5, heard
+
+
 def test_a_real_basement_is_corrected():
     path = data_path("ir/basement_stereo.wav")
     fix = designed("--invert", path)
@@ -307,6 +350,36 @@ def test_deconvolve_trims_to_the_response():
     fftflow("deconvolve --reference sweep.wav --trim --length 4096 heard.wav short.wav")
     assert len(Wav("short.wav").samples) == 4096
     assert_close(Wav("short.wav").samples[:2000], found[:2000])
+
+
+def test_deconvolve_tells_of_a_recording_that_lacks_an_end():
+    fftflow("sweep --seconds 0.5 sweep.wav")
+    heard = np.pad(convolved(Wav("sweep.wav").samples, room()), ((4800, 0), (0, 0)))
+    call = "deconvolve --strict --reference sweep.wav heard.wav room.wav"
+    for part, flags, cause, seconds in (
+        (heard[:19200], "--trim", "cut short", 0.2),
+        (heard[:24000], "--epsilon 1e-6", "cut short", 0.1),
+        (heard[:26400], "", "cut short", 0.05),
+        (heard[9600:], "", "started late", 0.1),
+    ):
+        write_wav("heard.wav", part)
+        told = re.search(cause + r", (\S+) s ", fftflow(call, flags, status=1).messages)
+        assert abs(float(told[1]) - seconds) < 1e-3
+    write_wav("heard.wav", noise(24_010, 1))
+    assert_says(fftflow(call, status=1), ": 100% of the energy", "started late")
+
+
+def test_trimming_starts_at_the_response_and_not_at_a_harmonic():
+    fftflow("sweep --seconds 1 sweep.wav")
+    clipped = np.clip(8 * Wav("sweep.wav").samples, -1, 1)
+    # The direct sound is weaker than its echo, 20 ms later.
+    heard = 0.3 * np.pad(clipped, ((24000, 5760), (0, 0))) + np.pad(
+        clipped, ((24960, 4800), (0, 0))
+    )
+    write_wav("heard.wav", heard)
+    result = fftflow("deconvolve --reference sweep.wav --trim heard.wav room.wav")
+    assert_says(result, "harmonic", "distorted")
+    assert 240 + 960 <= abs(Wav("room.wav").samples).argmax() <= 250 + 960
 
 
 def test_a_response_as_tables():
