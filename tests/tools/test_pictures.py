@@ -48,6 +48,12 @@ def test_levels_hold_for_any_window_and_precision():
         assert_peak(panel[:, 500], 24.5, -20)
 
 
+def test_a_constant_is_at_its_own_level():
+    write_wav("in.wav", np.full((4000, 1), 0.1), rate=8000)
+    _, [panel] = drawn("--fft-size 256 --height 100 in.wav")
+    assert abs(panel[:, 500].max() + 20) < 0.6
+
+
 def test_iq_has_its_negative_frequencies_below():
     (0.1 * np.exp(-2j * np.pi * np.arange(20000) / 4)).astype("c8").tofile("in.cf32")
     _, [panel] = drawn("--rate 2e6 --height 401 in.cf32")

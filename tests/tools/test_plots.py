@@ -81,6 +81,19 @@ def test_frequencies_count_from_the_centre_frequency():
     assert np.all(np.abs(Plot("out.svg").ticks("end")[:, 2] - 433.92) <= 1)
 
 
+def test_a_peak_at_zero_is_in_hz():
+    x = 1 + 1e-8 * noise(4096, 2) @ [1, 1j]
+    x.astype("<c16").tofile("in.cf64")
+    fftflow("psd --rate 1e5 --fft-size 256 --detrend none --precision f64 in.cf64 out.svg")
+    assert Plot("out.svg").peaks == ["0 Hz"]
+
+
+def test_levels_on_the_floor_are_dark():
+    write_log("Strain (m/m)", noise(2000, 1) * 1e-8)
+    fftflow("stft --fft-size 64 --values db log.csv out.png")
+    assert Picture("out.png").panels[0].max() < 0.2
+
+
 def test_fft_gives_a_table_a_column_of_hz():
     x = noise(9, 2)
     write_log("a,b", x)

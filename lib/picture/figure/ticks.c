@@ -96,13 +96,14 @@ void ticks_find(struct ticks *ticks, const struct scale *scale, int pixels, bool
 
 void ticks_describe(double value, const char *unit, double resolution, char text[TICKS_LABEL_SIZE])
 {
-    const struct unit chosen = choose_unit(unit, value);
+    struct unit chosen = choose_unit(unit, value);
     const double step = pow(10, floor(log10(resolution / chosen.size)));
+    const double shown =
+        resolution > 0 ? round(value / chosen.size / step) * step + 0.0 : value / chosen.size;
 
-    if (resolution > 0)
-        snprintf(text, TICKS_LABEL_SIZE, "%.12g", round(value / chosen.size / step) * step + 0.0);
-    else
-        snprintf(text, TICKS_LABEL_SIZE, "%.6g", value / chosen.size);
+    if (shown == 0)
+        chosen = choose_unit(unit, 0);
+    snprintf(text, TICKS_LABEL_SIZE, "%.*g", resolution > 0 ? 12 : 6, shown);
     if (chosen.name[0])
         snprintf(text + strlen(text), TICKS_LABEL_SIZE - strlen(text), " %s", chosen.name);
 }

@@ -18,6 +18,7 @@
 #define MOST_RANGE 100
 /* The share of the pixels that may lie below the scale. */
 #define DARK_SHARE 0.1
+#define FLOOR_ROUNDING 0.01
 #define SAMPLE_STRIDE 7
 #define LANES 32
 
@@ -138,6 +139,17 @@ double view_find_peak(const float *values, size_t count)
     return find_extreme(values, count, 1);
 }
 
+/* The level that most of the pixels share and none is below, or else minus infinity. */
+static double find_shared_floor(const float *levels, size_t count)
+{
+    const double least = find_extreme(levels, count, -1);
+    size_t on_it = 0;
+
+    for (size_t i = 0; i < count; i += SAMPLE_STRIDE)
+        on_it += levels[i] <= least + FLOOR_ROUNDING;
+    return 2 * on_it * SAMPLE_STRIDE > count ? least : -INFINITY;
+}
+
 struct axis view_choose_colours(const struct view_request *request, bool is_db, const float *values,
                                 size_t count)
 {
@@ -150,8 +162,9 @@ struct axis view_choose_colours(const struct view_request *request, bool is_db, 
                                                       : view_fit_values(least, most, false);
     }
 
-    /* A full-scale tone is not over 0 dB by its rounding. */
-    const double fitting = isfinite(most) ? SCALE_STEP * ceil((most - 0.1) / SCALE_STEP) : 0;
+    /* A floor must look dark. A full-scale tone is not over 0 dB by its rounding. */
+    const double reach = fmax(most, find_shared_floor(values, count) + LEAST_RANGE);
+    const double fitting = isfinite(reach) ? SCALE_STEP * ceil((reach - 0.1) / SCALE_STEP) : 0;
     const double top = given_or(request->top, fitting);
 
     return (struct axis){AXIS_LINEAR,

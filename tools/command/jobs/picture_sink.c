@@ -54,13 +54,10 @@ static bool open_picture(void *state, const struct sink_request *request, fftflo
         .rate = stream->rate,
     };
 
-    /*
-     * A real tone's power is half its amplitude squared. The stage doubles all bins but those at
-     * the ends, which would look darker.
-     */
+    /* A real tone's power is half its amplitude squared, but at the ends it is all of that. */
     if (picture->is_spectrogram)
         wanted.plot.tones = stream->iq ? (struct tone_scaling){1, 1}
-                                       : (struct tone_scaling){2, 4, stream->fft_size % 2 == 0};
+                                       : (struct tone_scaling){2, 1, stream->fft_size % 2 == 0};
     picture->request = request;
     *format = stream->format;
     describe(request, wanted.details, sizeof wanted.details);
