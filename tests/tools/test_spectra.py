@@ -114,6 +114,16 @@ def test_a_strain_needs_a_lower_db_floor_and_is_told_so():
     assert_close(np.load("t.npy"), 20 * np.log10(np.abs(spectra(x, hann(2048), 512)[2:-2])))
 
 
+def test_a_faint_channel_is_told_of_beside_ordinary_ones():
+    x = noise(5000, 4) * [1, 1e-8, 1, 1e-8]
+    x[:4000, 2] = 0
+    write_wav("in.wav", x)
+    for flags in ("", "--mel 20 --precision f64 --db-floor -99.9"):
+        result = fftflow("stft --strict --values db in.wav s.npy", flags, status=1)
+        assert_says(result, "dB floor in 2 of its 4 channels, first in channel 2")
+    fftflow("stft --strict --values db --db-floor -250 in.wav s.npy")
+
+
 def test_mel_bands():
     x = write_wav("in.wav", noise(16_000, 2), rate=16000)
     power = np.abs(spectra(x, hann(400), 160, "reflect")) ** 2

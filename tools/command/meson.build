@@ -25,6 +25,7 @@ command_dep = declare_dependency(
       'jobs/figure_loader.c',
       'jobs/file_list.c',
       'jobs/file_sink.c',
+      'jobs/floor_watch.c',
       'jobs/folder.c',
       'jobs/job.c',
       'jobs/level.c',

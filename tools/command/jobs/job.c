@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "jobs/destination.h"
+#include "jobs/floor_watch.h"
 #include "jobs/level.h"
 #include "jobs/stream_loop.h"
 #include "report.h"
@@ -29,6 +30,7 @@ struct job {
     void *sink_state;
     fftflow_chain *chain;       /* the cache's */
     fftflow_chain_stats before; /* of earlier jobs on that chain */
+    struct floor_watch floor;
 
     atomic_uint warnings;
     unsigned stage_warnings_seen;
@@ -238,6 +240,8 @@ static fftflow_chain_stats warn_of_samples(struct job *job, bool is_end)
                        "physical units, set a lower db-floor, such as -300",
                        output);
         job->warnings++;
+    } else if (is_end) {
+        job->warnings += floor_watch_warn(&job->floor, output);
     }
     return stats;
 }
@@ -258,8 +262,9 @@ static bool on_progress(void *user, uint64_t input_frames, struct failure *failu
 
 static fftflow_status write_results(void *user, const void *data, uint64_t frames)
 {
-    const struct job *job = user;
+    struct job *job = user;
 
+    floor_watch_add(&job->floor, data, frames);
     return job->sink->write(job->sink_state, data, frames);
 }
 
@@ -322,6 +327,7 @@ void job_run(struct job *job, bool may_use_threads)
     };
     struct stream_loop_result streamed = {0};
 
+    floor_watch_init(&job->floor, job->wanted.graph, &fftflow_chain_get_info(job->chain)->output);
     /* The reading thread may revise the info, so progress goes by a copy. */
     job->result->input_frames = job->info->frames;
     const bool ok = stream_loop_run(&settings, &streamed, job->failure);
