@@ -20,7 +20,7 @@ from ._engine import (
     split_stft,
     takes_spectrum,
 )
-from ._frames import Frame, as_samples, is_interleaved, move_axis
+from ._frames import Frame, as_samples, is_interleaved, move_axis, warn_if_transposed
 from ._graph import ArraySetting, Graph
 from ._messages import report, warn
 from ._places import HOST, Array, Place, dtype_name, locate
@@ -114,6 +114,10 @@ class Chain:
         if len(lead) > 1 or self._channels not in (None, math.prod(lead)):
             wanted = "one axis of" if self._channels is None else self._channels
             raise ValueError(f"a block must have {wanted} channels, not {lead or (1,)}")
+        if self._channels is None and not source.stft:
+            warn_if_transposed("block", x.shape, self._axis)
+        if x.shape[-1] > 0 or self._channels:
+            graph.warn_of_shapes(math.prod(lead))
         lent = graph.bind(place, graph.arrays)
         planar = source.stft is not None or not is_interleaved(place, x)
         rate = graph.settle_rate(self._rate)
@@ -220,6 +224,7 @@ class Chain:
 
     def _apply(self, engine: Engine, graph: Graph) -> None:
         place = self._place
+        graph.warn_of_shapes(engine.layout.channels)
         with place.current():
             lent = graph.bind(place, graph.arrays)
         graph.settle_rate(self._rate)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._frames import is_complex
+from ._frames import is_complex, warn_if_transposed
 from ._graph import Graph
-from ._messages import report
+from ._messages import reporting_on_files
 from ._places import HOST, dtype_name, locate
 
 # As fftflow_response_kind.
@@ -23,6 +23,7 @@ def _signal(x: object, name: str) -> NDArray[Any]:
         raise TypeError(f"{name} is {values.dtype}, which may or may not be PCM: give floats")
     if values.ndim not in (1, 2):
         raise ValueError(f"{name} must be (frames) or (channels, frames), not {values.shape}")
+    warn_if_transposed(name, values.shape)
     on_host = place.to_host(values)
     return np.asarray(on_host, np.result_type(on_host, np.float64))
 
@@ -33,11 +34,9 @@ def _array(x: NDArray[Any], name: str) -> "_core._Array":
 
 def _columns(call: Callable[[], tuple[bytearray, int]], dtype: DTypeLike = float) -> NDArray[Any]:
     """The library's (rows, columns), as (columns, rows)."""
-    try:
+    with reporting_on_files():
         data, rows = call()
         return np.ascontiguousarray(np.frombuffer(data, dtype).reshape(rows, -1).T)
-    finally:
-        report()
 
 
 def design(*, rate: float | None = None, **params: object) -> NDArray[Any]:
@@ -50,6 +49,7 @@ def design(*, rate: float | None = None, **params: object) -> NDArray[Any]:
     def call() -> tuple[bytearray, int]:
         graph = Graph("filter")
         graph.set_all(params)
+        graph.warn_of_shapes(1)
         graph.bind(HOST, graph.arrays)
         return _core.design(graph.handle, rate or 0)
 

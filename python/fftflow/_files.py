@@ -2,7 +2,9 @@
 """Whole files, in every format that the library has."""
 
 import math
+import numbers
 import os
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +12,15 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._engine import Stats
-from ._frames import FORMATS, Frame, as_samples, is_complex, move_axis, to_frames
+from ._frames import (
+    FORMATS,
+    Frame,
+    as_samples,
+    is_complex,
+    move_axis,
+    to_frames,
+    warn_if_transposed,
+)
 from ._messages import reporting_on_files, warn
 from ._places import HOST, dtype_name, locate
 
@@ -41,14 +51,23 @@ def _convert(frames: NDArray[Any], stream: "_core._Stream", to: str) -> NDArray[
     return converted
 
 
+def _name_columns(keyword: str, columns: object) -> str | None:
+    if columns is None or isinstance(columns, str):
+        return columns
+    listed = list(columns) if isinstance(columns, Iterable) else [columns]
+    if not listed or not all(isinstance(each, str | numbers.Integral) for each in listed):
+        raise TypeError(f"{keyword} takes names, or numbers that count from 1, not {columns!r}")
+    return ",".join(map(str, listed))
+
+
 def read(
     path: Path,
     *,
     raw: str | None = None,
     rate: float | None = None,
     channels: int | None = None,
-    columns: str | None = None,
-    time_column: str | None = None,
+    columns: str | int | Iterable[str | int] | None = None,
+    time_column: str | int | None = None,
     skip_rows: int = 0,
     transpose: bool = False,
     iq: bool = False,
@@ -57,7 +76,7 @@ def read(
 
     They are (channels, frames), or (frames,) for one channel, and a spectrum is (..., bins,
     frames). They are float32 or complex64, unless the file holds more than that can. The keywords
-    are the command's flags of those names.
+    are the command's flags of those names, so columns count from 1. `columns` may be a list.
     """
     with reporting_on_files():
         data, stream = _core.read_file(
@@ -65,8 +84,8 @@ def read(
             raw,
             rate or 0,
             channels or 0,
-            columns,
-            time_column,
+            _name_columns("columns", columns),
+            _name_columns("time_column", time_column),
             skip_rows,
             transpose,
             iq,
@@ -95,6 +114,7 @@ def write(
     """
     with reporting_on_files():
         place, x = locate(x, "x")
+        warn_if_transposed("x", x.shape, axis)
         x = as_samples(HOST, move_axis(HOST, place.to_host(x), axis, -1))
         if x.ndim > 2:
             raise ValueError(f"a file has one axis of channels, not {x.shape[:-1]}")

@@ -5,6 +5,7 @@ import math
 from typing import NamedTuple
 
 from . import _core
+from ._messages import warn
 from ._places import Array, Place, dtype_name
 
 # The library's sample formats, by dtype.
@@ -39,6 +40,22 @@ def move_axis(place: Place, x: Array, source: int, target: int) -> Array:
         axis = target if source == -1 else source
         raise ValueError(f"there is no axis {axis} in an array of shape {tuple(x.shape)}")
     return x if (source - target) % x.ndim == 0 else place.xp.moveaxis(x, source, target)
+
+
+def warn_if_transposed(name: str, shape: tuple[int, ...], axis: int | None = None) -> None:
+    """Very many channels of very few frames are likely soundfile's (frames, channels).
+
+    `axis` is given where the caller has that keyword. Any but its default says what is meant.
+    """
+    if axis not in (None, -1) or len(shape) < 2 or shape[-1] == 0:
+        return
+    channels, frames = shape[-2:]
+    if channels >= 16 * max(frames, 2) ** 2:
+        cure = f"{name}.T" if len(shape) == 2 else f"{name}.swapaxes(-1, -2)"
+        if axis is not None:
+            cure += f" or axis={len(shape) - 2}; axis={len(shape) - 1} says that it is meant"
+        read = f"{name} of shape {tuple(shape)} is taken as {channels} channels of {frames} frames"
+        warn([f"{read}. If it is (frames, channels), give {cure}"])
 
 
 def is_interleaved(place: Place, x: Array) -> bool:

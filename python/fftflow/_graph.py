@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeGuard
 import numpy as np
 
 from . import _core
-from ._frames import FORMATS, as_samples, is_complex, move_axis
+from ._frames import FORMATS, as_samples, is_complex, move_axis, warn_if_transposed
 from ._places import HOST, Array, Place, dtype_name, locate
 from ._tables import ARRAY_KINDS, AUTO, STAGES, Kind, Param, Stage
 
@@ -60,6 +60,11 @@ class ArraySetting(NamedTuple):
     values: Array
 
 
+def _is_table(rows: int, columns: int) -> bool:
+    """Whether it has the shape of a curve: Hz, dB and perhaps the phase."""
+    return columns == 2 or (columns == 3 and rows > 3)
+
+
 def _to_floats(keyword: str, param: Param, value: object) -> tuple[Place, Array]:
     place, values = locate(value, keyword)
     dtype = dtype_name(values.dtype)
@@ -69,6 +74,11 @@ def _to_floats(keyword: str, param: Param, value: object) -> tuple[Place, Array]
                 raise TypeError(f"{keyword} is {dtype}, which may or may not be PCM: give floats")
             values = place.convert(values, "float64")
         values = as_samples(place, values)
+    if keyword == "invert" and values.ndim == 2 and _is_table(*values.shape):
+        raise ValueError(
+            f"invert takes impulse responses as (channels, taps), not {tuple(values.shape)}: give "
+            "a curve of Hz and dB as a file, as from np.savetxt(), and (taps, channels) as .T"
+        )
     if values.ndim == 2 and keyword in _IN_ROWS:
         return place, values.T
     if values.ndim > 1 and param.kind != Kind.FILE:
@@ -124,7 +134,11 @@ class Graph:
             _core.set_param(self.handle, stage, param.name, None)
         elif isinstance(value, str | os.PathLike):
             _core.set_param(self.handle, stage, param.name, os.fsencode(value))
-        elif param.placeholder == "FILES" and _is_list_of_paths(value):
+        elif param.placeholder == "FILES":
+            if not _is_list_of_paths(value):
+                raise ValueError(
+                    f"{keyword} takes a list of paths; give arrays as ir, padded to one length"
+                )
             _core.set_param(self.handle, stage, param.name, b",".join(map(os.fsencode, value)))
         elif param.kind in ARRAY_KINDS:
             place, values = _to_floats(keyword, param, value)
@@ -154,8 +168,17 @@ class Graph:
             _core.set_param(self.handle, stage, param.name, array)
         return lent
 
+    def _in_time(self) -> list[ArraySetting]:
+        return [each for each in self.arrays if each.keyword not in _IN_ROWS]
+
+    def warn_of_shapes(self, channels: int) -> None:
+        """A filter with as many channels as the input is meant so, however short it is."""
+        for each in self._in_time():
+            if each.keyword != "mask" and each.values.shape[-2:-1] != (channels,):
+                warn_if_transposed(each.keyword, each.values.shape)
+
     def explain_shapes(self, error: ValueError) -> None:
-        for each in self.arrays:
+        for each in self._in_time():
             if each.values.ndim > 1 and str(error).startswith(f"{each.keyword}: "):
                 error.add_note(
                     f"{each.keyword} has the shape {tuple(each.values.shape)}, and its last axis "

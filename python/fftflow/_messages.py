@@ -44,7 +44,7 @@ def _name_keywords(message: str) -> str:
 
 @contextmanager
 def reporting_on_files() -> Iterator[None]:
-    """Ends as report() does, and names the keywords of read() and write() in all messages."""
+    """Ends as report() does, and names keywords in place of the command's flags."""
     try:
         yield
     except ValueError as error:

@@ -288,7 +288,12 @@ def locate(x: object, name: str) -> tuple[Place, Array]:
                 return locate_in(module, x, name)
         if np.ma.is_masked(x):
             raise ValueError(f"{name} has masked values: fill them first")
-    array = np.asarray(x)
+    try:
+        array = np.asarray(x)
+    except ValueError as error:
+        if not isinstance(x, list | tuple):
+            raise
+        raise ValueError(f"the rows of {name} differ in length: pad them to one") from error
     if array.dtype.kind not in "biufc":
         raise TypeError(f"{name} must be an array of numbers, not {type(x).__name__} {array.dtype}")
     size = array.itemsize

@@ -14,7 +14,7 @@ from ._engine import (
     split_stft,
     takes_spectrum,
 )
-from ._frames import Frame, as_samples, is_complex, is_interleaved, move_axis
+from ._frames import Frame, as_samples, is_complex, is_interleaved, move_axis, warn_if_transposed
 from ._graph import NOMINAL_RATE, ArraySetting, Graph
 from ._messages import report, warn
 from ._places import Array, Place, dtype_name, locate
@@ -30,6 +30,24 @@ def _is_batched(setting: ArraySetting, lead: tuple[int, ...]) -> bool:
     shape = setting.values.shape
     axes = len(lead) if lead[-1] > 1 else len(lead) - 1
     return len(shape) > len(lead) and all(shape[i] in (1, lead[i]) for i in range(axes))
+
+
+def _refuse_ambiguity(arrays: list[ArraySetting], lead: tuple[int, ...]) -> None:
+    """Else a filter would change its meaning with the size of the batch."""
+    for each in arrays:
+        shape = tuple(each.values.shape)
+        if (
+            each.keyword == "ir"
+            and len(shape) == 3
+            and len(lead) > 1
+            and shape[0] == lead[-2] == lead[-1] > 1
+            and shape[1] in (1, lead[-1])
+        ):
+            raise ValueError(
+                f"ir of shape {shape} may be one matrix, or a filter for each of {shape[0]} items. "
+                f"For a matrix give ir[{', '.join(['None'] * (len(lead) - 1))}]. For the other "
+                "give x[..., None, :] and ir[..., None, :], and take [..., 0, :] of the result"
+            )
 
 
 def _pick(arrays: list[ArraySetting], lead: tuple[int, ...], item: int) -> list[ArraySetting]:
@@ -169,11 +187,15 @@ class Call(NamedTuple):
         place, length = self.place, self.options.get("length")
         with place.current():
             if not self.source.stft:
+                warn_if_transposed("x", x.shape, axis)
                 x = move_axis(place, x, axis, -1)
             if 0 in x.shape[:-1]:
                 raise ValueError(f"the input has no channels: its shape is {tuple(x.shape)}")
             if self.options.get("iq") and not is_complex(x):
                 raise TypeError("IQ input must be complex: make it with i + 1j * q")
+            lead = self.source.lead(x)
+            _refuse_ambiguity(self.graph.arrays, lead)
+            self.graph.warn_of_shapes(lead[-1] if lead else 1)
             try:
                 y, frame = self.run_batch(as_samples(place, x), self.graph.arrays)
             except ValueError as error:

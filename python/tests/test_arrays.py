@@ -43,6 +43,40 @@ def test_a_matrix_is_inputs_outputs_taps(kind):
     assert_close(call(kind, fftflow.convolve, x, ir=h), expected)
 
 
+def test_a_filter_means_the_same_for_any_size_of_batch(kind):
+    matrix = noise(2, 2, 9)
+    for items in (1, 2, 3):
+        x, own = noise(items, 2, 100), noise(items, 2, 9, seed=1)
+        expected = convolved(x[:, :, None], matrix).sum(1)
+        assert_close(call(kind, fftflow.convolve, x, ir=matrix[None]), expected)
+        y = call(kind, fftflow.convolve, x[..., None, :], ir=own[..., None, :])
+        assert_close(y[..., 0, :], convolved(x, own))
+    for h in (matrix, matrix[:, :1]):
+        with pytest.raises(ValueError, match=r"one matrix.* ir\[None\]"):
+            call(kind, fftflow.convolve, noise(2, 2, 100), ir=h)
+    x = noise(3, 2, 2, 100)
+    with pytest.raises(ValueError, match=r"ir\[None, None\]"):
+        call(kind, fftflow.convolve, x, ir=matrix)
+    y = call(kind, fftflow.convolve, x, ir=matrix[None, None])
+    assert_close(y, convolved(x[..., None, :], matrix).sum(2))
+
+
+def test_frames_by_channels_get_a_warning(tmp_path):
+    x = noise(300, 2)
+    for mistake, cure in [
+        (lambda: fftflow.convolve(x, taps=[2]), r"x\.T or axis=0"),
+        (lambda: fftflow.Chain("convolve taps=2").send(x), r"block\.T or axis=0"),
+        (lambda: fftflow.write(tmp_path / "x.npy", x, 8000), r"x\.T or axis=0"),
+        (lambda: fftflow.convolve(x[:, 0], ir=x), r"ir\.T$"),
+        (lambda: fftflow.Chain("convolve", ir=x).send(x[:, 0]), r"ir\.T$"),
+        (lambda: fftflow.response(x, rate=8000, values="impulse"), r"ir\.T$"),
+    ]:
+        with pytest.warns(fftflow.FftflowWarning, match=f"300 channels of 2 frames.*{cure}"):
+            mistake()
+    assert_close(fftflow.convolve(x, ir=x, axis=1), convolved(x, x))
+    fftflow.Chain("convolve taps=2", channels=300).send(x)
+
+
 def test_dtypes_are_kept(kind):
     for dtype, limit in [("f4", 2e-6), ("f8", 1e-13), ("c8", 2e-6), ("c16", 1e-13)]:
         x, h = noise(2, 700, dtype=dtype), noise(2, 33, dtype=dtype)

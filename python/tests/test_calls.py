@@ -72,6 +72,8 @@ def test_pairs_of_channels_get_an_axis():
         (ValueError, "ir is empty", "convolve", {"ir": np.zeros((0, 5))}),
         (ValueError, "flat list", "convolve", {"taps": np.ones((2, 5))}),
         (ValueError, "last axis is taken for time", "convolve", {"ir": np.ones((9, 2))}),
+        (ValueError, "give arrays as ir", "convolve", {"ir_each": [np.ones(3), np.ones(4)]}),
+        (ValueError, "rows of ir differ", "convolve", {"ir": [np.ones(3), np.ones(4)]}),
         (TypeError, "must be complex", "stft", {"iq": True}),
         (TypeError, "int16", "convolve", {"ir": np.ones(5, "i2")}),
         (FileNotFoundError, "absent.wav", "convolve", {"ir": "absent.wav"}),

@@ -39,7 +39,18 @@ def test_a_response_has_the_shape_of_its_taps():
     assert np.allclose(delays, np.broadcast_to([[0], [1], [2]], (3, len(hz))) / 8000)
 
 
+def test_a_curve_is_not_taken_for_impulse_responses():
+    for curve in ([[100, 6], [1600, -6]], np.ones((50, 2)), np.ones((50, 3))):
+        with pytest.raises(ValueError, match="curve of Hz and dB as a file"):
+            fftflow.design(rate=8000, invert=curve)
+    with pytest.raises(ValueError, match="below the 200 Hz") as caught:
+        fftflow.filter(np.ones(99), rate=8000, curve=[[200, 0], [100, 1]])
+    assert not hasattr(caught.value, "__notes__")
+
+
 def test_wrong_calls_are_named():
+    with pytest.raises(ValueError, match=r"invert has no sample rate.* `rate`"):
+        fftflow.design(invert=[1.0, 0.5, 0])
     with pytest.raises(ValueError, match="rate"):
         fftflow.design(lowpass=100)
     with pytest.raises(ValueError, match="pairs"):

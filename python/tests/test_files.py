@@ -68,12 +68,21 @@ def test_a_failure_leaves_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="rate"):
         fftflow.write(path, noise(9), -1)
     with pytest.raises(ValueError, match="channels"):
-        fftflow.write(path, noise(9000, 2), 8000)
+        fftflow.write(path, noise(9000, 2), 8000, axis=1)
     assert path.read_bytes() == b"old"
     with pytest.raises(ValueError, match=r"out\.wav"):
         fftflow.read(path)
     with pytest.raises(FileNotFoundError, match="absent"):
         fftflow.read(tmp_path / "absent.wav")
+
+
+def test_columns_may_be_a_list(tmp_path):
+    (tmp_path / "in.csv").write_text("at,a,b\n0,1,2\n0.5,3,4\n")
+    for columns in ([3, 2], ("b", "a"), np.array([3, 2])):
+        x, rate = fftflow.read(tmp_path / "in.csv", columns=columns, time_column=1)
+        assert (x.tolist(), rate) == ([[2, 4], [1, 3]], 2)
+    with pytest.raises(TypeError, match="columns takes names"):
+        fftflow.read(tmp_path / "in.csv", columns=[1.5])
 
 
 def test_messages_name_keywords_and_not_flags(tmp_path):
