@@ -130,6 +130,24 @@ def test_selected_channels_keep_their_speakers():
         assert_close(Wav("out.wav").samples, x[:, columns])
 
 
+def test_names_go_only_with_their_channels():
+    Path("in.csv").write_text("time,force (N),swing (g)\n0,1,2\n1,3,5\n2,4,1\n")
+    Path("one.txt").write_text("1\n")
+    Path("swap.txt").write_text("1 2 one.txt\n2 1 one.txt\n")
+    Path("sum.txt").write_text("1 1 one.txt\n2 1 one.txt\n2 2 one.txt\n")
+    np.save("swap.npy", np.array([[[0.0, 1], [1, 0]]]))
+    for graph, names in (
+        ("convolve routes=swap.txt", "time,swing (g),force (N)"),
+        ("convolve ir=swap.npy", "time,swing (g),force (N)"),
+        ("convolve routes=sum.txt", "time,force (N),swing (g)"),
+        ("remix select=2 ! channelize bands=2", None),
+        ("remix mono=true ! remix select=1,1", None),
+    ):
+        run_graph(graph, "in.csv out.csv")
+        header = Path("out.csv").read_text().splitlines()[0]
+        assert header == names if names else "force" not in header, (graph, header)
+
+
 def test_explain_gives_the_links_and_needs_no_output():
     write_wav("in.wav", noise(30_000, 2))
     text = run_graph("resample to=16000 ! denoise ! psd", "--explain in.wav").stdout.decode()

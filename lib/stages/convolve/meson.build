@@ -4,6 +4,7 @@ lib_sources += files(
   'filter.c',
   'joined.c',
   'levels.c',
+  'origin.c',
   'params.c',
   'resample.c',
   'scan.c',

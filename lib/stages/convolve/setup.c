@@ -7,6 +7,7 @@
 
 #include "stages/convolve/convolve.h"
 #include "stages/convolve/joined.h"
+#include "stages/convolve/origin.h"
 
 /* Blocks in a step that make reading the filter once for all of them worth it. */
 #define PREFERRED_BLOCKS 8
@@ -315,6 +316,7 @@ const ffl_stage_type ffl_convolve_type = {
     .node_size = sizeof(ffl_convolve),
     .describe = convolve_describe,
     .demand = convolve_demand,
+    .origin = ffl_convolve_origin,
     .create = convolve_create,
     .reserve = convolve_reserve,
     .start = convolve_start,

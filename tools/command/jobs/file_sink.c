@@ -34,17 +34,6 @@ static const char *choose_raw(const struct sink_request *request, char name[RAW_
     return name;
 }
 
-/* A mix counts as the channel whose place it takes: true stereo still gives left and right. */
-static bool keeps_channels(const struct sink_request *request)
-{
-    bool keeps =
-        request->stream.channels == fftflow_reader_get_info(request->reader)->stream.channels;
-
-    for (uint64_t i = 0; keeps && i < request->stream.channels; i++)
-        keeps = request->channel_origins[i] == 0 || request->channel_origins[i] == i + 1;
-    return keeps;
-}
-
 static uint64_t estimate_frames(const fftflow_file_info *input, const fftflow_stream *output)
 {
     const double frames = ceil((double)input->frames * (output->rate / input->stream.rate));
@@ -59,7 +48,6 @@ static bool open_file(void *opaque, const struct sink_request *request, fftflow_
 {
     struct file_state *state = opaque;
     const fftflow_file_info *input = fftflow_reader_get_info(request->reader);
-    const bool is_same = keeps_channels(request);
     char raw_name[RAW_NAME_SIZE];
     const fftflow_write_settings settings = {
         .stream = request->stream,
@@ -71,7 +59,7 @@ static bool open_file(void *opaque, const struct sink_request *request, fftflow_
         .listener = request->listener,
         .bitrate = args_bitrate(request->args),
         .type = destination_type(request->args, request->output, &request->stream),
-        .channel_origins = is_same ? NULL : request->channel_origins,
+        .channel_origins = request->channel_origins,
     };
 
     state->request = request;
