@@ -50,7 +50,8 @@ fftflow_stream ffl_signal_of(const fftflow_stream *stream)
                             .rate = stream->rate,
                             .iq = stream->iq,
                             .centre_frequency = stream->centre_frequency,
-                            .channel_mask = stream->channel_mask};
+                            .channel_mask = stream->channel_mask,
+                            .is_detuned = stream->is_detuned};
 }
 
 int64_t ffl_stream_frame_step(const fftflow_stream *stream)

@@ -75,8 +75,9 @@ uint64_t ffl_metadata_move(const ffl_metadata *metadata, double rate, uint64_t p
 
 double ffl_metadata_retuning(const ffl_metadata *metadata, const fftflow_stream *stream)
 {
-    return stream->centre_frequency == 0 ? 0
-                                         : stream->centre_frequency - metadata->centre_frequency;
+    return stream->centre_frequency == 0 || stream->is_detuned
+               ? 0
+               : stream->centre_frequency - metadata->centre_frequency;
 }
 
 /* Each of these makes a borrowed field its own copy, or else empty, and says whether it could. */

@@ -25,7 +25,7 @@ typedef struct ffl_metadata {
     double rate;             /* of the signal that it was read with, which its positions count in */
     uint64_t channels;       /* likewise */
     double centre_frequency; /* likewise */
-    bool is_iq;              /* likewise */
+    bool centre_varies;      /* likewise */
     bool is_remixed;         /* the channels that are written are not those, one for one */
     bool is_b_format;        /* the channels are Ambisonics, in Furse-Malham order */
     char *tags[FFL_TAG_COUNT];

@@ -102,7 +102,7 @@ static fftflow_status open_file(fftflow_reader *reader, const char *path)
     reader->info.stream.channel_mask = reader->info.channel_mask;
     reader->metadata.rate = reader->info.stream.rate;
     reader->metadata.centre_frequency = reader->info.stream.centre_frequency;
-    reader->metadata.is_iq = reader->info.stream.iq;
+    reader->metadata.centre_varies = reader->info.centre_varies;
     reader->metadata.channels = reader->info.stream.channels;
     return FFTFLOW_OK;
 }

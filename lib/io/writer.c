@@ -7,6 +7,15 @@
 #include "io/decoder.h"
 #include "io/encoder.h"
 #include "io/formats.h"
+#include "io/formats/sigmf.h"
+
+/* A spectrum and the description of an array have one centre frequency; SigMF has them all. */
+static bool states_one_centre(const fftflow_writer *writer, const char *path)
+{
+    return writer->stream.centre_frequency != 0 && !writer->stream.is_detuned &&
+           (writer->stream.kind == FFTFLOW_SPECTRUM ||
+            (writer->description && !ffl_is_sigmf(path)));
+}
 
 /* Encoders see only `metadata`, which is fitted to their channels. */
 static fftflow_status open_encoder(fftflow_writer *writer, const char *path,
@@ -25,6 +34,10 @@ static fftflow_status open_encoder(fftflow_writer *writer, const char *path,
     if (status == FFTFLOW_OK && settings.bitrate && !writer->is_lossy)
         FFL_WRITER_NOTIFY(writer, FFTFLOW_WARNING,
                           "--bitrate has no effect: it is for .mp3, .ogg and .opus");
+    if (status == FFTFLOW_OK && given->centre_varies && states_one_centre(writer, path))
+        FFL_WRITER_NOTIFY(writer, FFTFLOW_WARNING,
+                          "the input's captures have different frequencies, and all are labelled "
+                          "with that of the first");
     return status;
 }
 

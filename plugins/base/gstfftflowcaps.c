@@ -155,6 +155,7 @@ gboolean gst_fftflow_info_from_caps(GstFftflowInfo *info, const GstCaps *caps, g
     *info = (GstFftflowInfo){
         .stream.iq = read_flag(fields, "iq"),
         .stream.centre_frequency = read_centre_frequency(fields),
+        .stream.is_detuned = read_flag(fields, "detuned"),
         .source_format = read_format(fields, "source-format"),
         .is_planar = !g_strcmp0(gst_structure_get_string(fields, "layout"), "non-interleaved"),
     };
@@ -248,6 +249,8 @@ GstCaps *gst_fftflow_info_to_caps(const GstFftflowInfo *info)
     if (stream->centre_frequency != 0)
         gst_structure_set(fields, "centre-frequency", G_TYPE_DOUBLE, stream->centre_frequency,
                           NULL);
+    if (stream->is_detuned)
+        gst_structure_set(fields, "detuned", G_TYPE_BOOLEAN, TRUE, NULL);
     if (info->has_channel_mask)
         gst_structure_set(fields, "channel-mask", GST_TYPE_BITMASK, info->channel_mask, NULL);
     return gst_caps_new_full(fields, NULL);

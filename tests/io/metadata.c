@@ -43,6 +43,7 @@ static const char *convert(const char *from, const char *name, fftflow_write_set
     if (change.stream.channels)
         settings.stream.channels = change.stream.channels;
     settings.stream.centre_frequency += change.stream.centre_frequency;
+    settings.stream.is_detuned = change.stream.is_detuned;
     settings.metadata = metadata;
     settings.listener.notify = hear_all;
     ck_assert_ok(fftflow_writer_open(path, &settings, &writer));
@@ -365,7 +366,7 @@ END_TEST
 START_TEST(a_centre_frequency_follows_a_shift)
 {
     const fftflow_write_settings shifted = {.stream.centre_frequency = 300e3};
-    const fftflow_write_settings bands = {.stream = {.channels = 4, .centre_frequency = -100e6}};
+    const fftflow_write_settings bands = {.stream.is_detuned = true};
     const char *in = make_text(
         "in.sigmf-meta",
         "{\"global\": {\"core:datatype\": \"cf32_le\", \"core:sample_rate\": 2e6}, \"captures\": "
@@ -379,9 +380,13 @@ START_TEST(a_centre_frequency_follows_a_shift)
     ck_assert_double_eq(read_file(out, NULL).info.stream.centre_frequency, 100.3e6);
     ck_assert(after(out, "200300000") && after(out, "100200000"));
     ck_assert(!after(convert(in, "bands.sigmf-meta", bands), "core:freq"));
+    ck_assert_str_eq(notices, "");
+    convert(in, "out.npy", same);
+    ck_assert_contains(notices, "out.npy: the input's captures have different frequencies");
     ffl_put_le(auxi + 32, 7000000, 4);
     out = convert(make_wav("auxi", auxi, sizeof auxi), "a.wav", shifted);
     ck_assert_uint_eq(ffl_get_le32(after(out, "auxi") + 4 + 32), 7300000);
+    ck_assert_uint_eq(ffl_get_le32(after(convert(out, "b.wav", bands), "auxi") + 4 + 32), 0);
     out = convert(make_wav("JUNK", "", 0), "b.sigmf-meta", shifted);
     ck_assert_double_eq(read_file(out, NULL).info.stream.centre_frequency, 300e3);
 }

@@ -122,6 +122,41 @@ def test_sigmf_follows_the_rate():
     assert fftflow_json("info o.sigmf-data")[0]["centre_frequency"] == 433.92e6
 
 
+def write_captures(*frequencies):
+    noise(4000, 2).astype("<f4").tofile("in.sigmf-data")
+    meta = {
+        "global": {"core:datatype": "cf32_le", "core:sample_rate": 1e4},
+        "captures": [
+            {"core:sample_start": 1000 * i, "core:frequency": hz}
+            for i, hz in enumerate(frequencies)
+        ],
+    }
+    Path("in.sigmf-meta").write_text(json.dumps(meta))
+
+
+def test_sigmf_states_no_frequency_that_is_untrue():
+    write_captures(4000)
+    for graph, frequency in (
+        ("shift by=1000 ! remix select=1,1", 3000),
+        ("shift by=4000", None),
+        ("channelize bands=8 ! remix select=2", None),
+        ("channelize bands=2 ! remix select=2 ! shift by=100", None),
+        ("envelope ! shift by=1000 ! stft ! istft", None),
+    ):
+        run_graph(graph, "in.sigmf-data o.sigmf-data")
+        [capture] = json.loads(Path("o.sigmf-meta").read_text())["captures"]
+        assert capture.get("core:frequency") == frequency, graph
+
+
+def test_a_spectrum_of_several_tunings_gets_a_warning():
+    write_captures(1e8, 2e8)
+    for call in ("psd in.sigmf-data o.csv", "psd in.sigmf-data o.svg", "fft in.sigmf-data o.svg"):
+        assert_says(fftflow(call), "different frequencies")
+    fftflow("shift --by 10 --strict in.sigmf-data o.sigmf-data")
+    write_captures(1e8, 1e8)
+    fftflow("psd --strict in.sigmf-data o.csv")
+
+
 def test_selected_channels_keep_their_speakers():
     x = write_wav("in.wav", noise(100, 6), mask=0x60F)
     for select, columns, mask in (("3,5-6", [2, 4, 5], 0x604), ("3-1", [2, 1, 0], 0)):

@@ -35,6 +35,7 @@ typedef struct fftflow_file_info {
     const char *const *channel_names; /* one for each channel; or NULL */
     const char *time_column;          /* the name of a table's column of times, or NULL */
     const char *left_out;             /* a phrase for what is not read as samples, or NULL */
+    bool centre_varies; /* the stream's centre frequency is only the first of several */
 } fftflow_file_info;
 
 /* One thread at a time may use a reader or a writer. */

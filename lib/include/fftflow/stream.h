@@ -87,8 +87,10 @@ typedef struct fftflow_stream {
     double centre_frequency;
     /* The channels' speakers, as in WAVE_FORMAT_EXTENSIBLE; 0 where they are not known. */
     uint64_t channel_mask;
+    /* A stage such as `envelope` has cut the tie to the frequencies of the recording. */
+    bool is_detuned;
 
-    uint64_t reserved[3];
+    uint64_t reserved[2];
 } fftflow_stream;
 
 /* A fraction in lowest terms, with a denominator above 0. */

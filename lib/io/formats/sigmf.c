@@ -117,6 +117,18 @@ static void warn_of_extensions(const fftflow_reader *reader, const json_t *globa
     }
 }
 
+static void read_tuning(fftflow_file_info *info, const json_t *captures)
+{
+    for (size_t i = 0; i < json_array_size(captures); i++) {
+        const json_t *frequency = json_object_get(json_array_get(captures, i), "core:frequency");
+
+        if (i == 0)
+            info->stream.centre_frequency = json_number_value(frequency);
+        else if (frequency && info->stream.centre_frequency != 0)
+            info->centre_varies |= json_number_value(frequency) != info->stream.centre_frequency;
+    }
+}
+
 /* Those bytes are declared. */
 static fftflow_status ignore_rest(fftflow_reader *reader, const ffl_plain_layout *layout)
 {
@@ -155,8 +167,7 @@ static fftflow_status open_described(fftflow_reader *reader, const char *path)
     reader->info.stream.channels = (uint64_t)channels;
     reader->info.stream.iq = layout.encoding.is_complex;
     reader->info.stream.rate = json_number_value(rate);
-    reader->info.stream.centre_frequency =
-        json_number_value(json_object_get(json_array_get(captures, 0), "core:frequency"));
+    read_tuning(&reader->info, captures);
     if (trailer_size > 0 && reader->input->is_seekable)
         layout.frames = ffl_max(0, reader->input->size - header_size - trailer_size) /
                         ffl_stream_frame_values(&reader->info.stream) /
@@ -229,13 +240,6 @@ static bool move_to_rate(json_t *root, const ffl_metadata *metadata, double rate
     for (size_t i = 0; i < json_array_size(annotations); i++)
         is_whole &= move_span(metadata, rate, json_array_get(annotations, i));
     return is_whole;
-}
-
-/* An envelope, or a bank of bands, no longer lies around the recording's frequency. */
-static bool has_lost_tuning(const ffl_metadata *metadata, const fftflow_stream *stream)
-{
-    return metadata->centre_frequency != 0 && stream->centre_frequency == 0 &&
-           (stream->channels > metadata->channels || (metadata->is_iq && !stream->iq));
 }
 
 static void forget_tuning(json_t *root)
@@ -323,7 +327,7 @@ fftflow_status ffl_sigmf_open_encoder(fftflow_writer *writer, const char *path,
     ffl_report_losses(writer, settings, FFL_KEEPS_SIGMF | FFL_KEEPS_IQ, 0);
 
     json_t *root = metadata->sigmf ? json_deep_copy(metadata->sigmf) : json_object();
-    if (has_lost_tuning(metadata, &writer->stream))
+    if (writer->stream.is_detuned)
         forget_tuning(root);
 
     const fftflow_status status =

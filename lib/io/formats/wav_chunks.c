@@ -152,8 +152,10 @@ static void update_auxi(const chunk_edit *edit)
     if (edit->body.size < AUXI_FREQUENCY + 4 || body[0] == '<' || body[0] == 0xff)
         return;
 
-    const double frequency = ffl_get_le32(body + AUXI_FREQUENCY) +
-                             ffl_metadata_retuning(edit->metadata, &edit->writer->stream);
+    const double frequency = edit->writer->stream.is_detuned
+                                 ? 0
+                                 : ffl_get_le32(body + AUXI_FREQUENCY) +
+                                       ffl_metadata_retuning(edit->metadata, &edit->writer->stream);
     ffl_put_le(body + AUXI_FREQUENCY, (uint64_t)fmin(fmax(round(frequency), 0), UINT32_MAX), 4);
 }
 

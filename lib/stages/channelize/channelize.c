@@ -82,6 +82,7 @@ static fftflow_status channelize_describe(const fftflow_stage *stage, const fftf
     out->rate = ffl_ratio_value(ffl_ratio_scale(ffl_rate_ratio(in->rate), oversample, bands));
     /* Each band has a centre of its own. */
     out->centre_frequency = 0;
+    out->is_detuned = true;
     return stage->arrays[IR] ? check_prototype(fftflow_array_get_info(stage->arrays[IR]))
                              : FFTFLOW_OK;
 }

@@ -47,6 +47,7 @@ static fftflow_status envelope_describe(const fftflow_stage *stage, const fftflo
             stage->numbers[LOWEST], in->rate, length, FFL_MAX_TAPS);
     out->iq = false;
     out->centre_frequency = 0;
+    out->is_detuned = true;
     return FFTFLOW_OK;
 }
 

@@ -17,6 +17,8 @@ fftflow_status ffl_shift_describe(double by, const fftflow_stream *in, fftflow_s
     /* A real signal that no receiver was tuned for has no centre to move. */
     if (in->iq || in->centre_frequency != 0)
         out->centre_frequency = in->centre_frequency - by;
+    /* A centre of 0 reads as none, and a writer would keep the recording's. */
+    out->is_detuned |= in->centre_frequency != 0 && out->centre_frequency == 0;
     return FFTFLOW_OK;
 }
 

@@ -58,8 +58,13 @@ static bool draw(const struct labelled *self, struct plot_request plot, const vo
                  uint64_t frames)
 {
     struct array_job *job = self->job;
-    struct drawing_request request = {job->args,  job->input,   job->output,
-                                      self->info, .plot = plot, .rate = self->rate};
+    struct drawing_request request = {job->args,
+                                      job->input,
+                                      job->output,
+                                      self->info,
+                                      .plot = plot,
+                                      .rate = self->rate,
+                                      .listener = job->listener};
     struct drawing *drawing = NULL;
 
     request.plot.format = self->array->format;

@@ -80,6 +80,22 @@ static bool name_channels(struct drawing *drawing, struct plot_request *plot)
     return true;
 }
 
+static void warn_of_tuning(const struct drawing_request *request)
+{
+    const fftflow_shape *shape = &request->plot.shape;
+    const fftflow_axis *axis = &shape->axes[shape->axis_count - 1];
+    char message[512] = "";
+
+    if (!request->info || !request->info->centre_varies || strcmp(axis->name, "frequency") != 0 ||
+        axis->first == 0)
+        return;
+    text_append(message, sizeof message,
+                "%s: its captures have different frequencies, and all are drawn at that of the "
+                "first",
+                path_input_name(request->input));
+    request->listener.notify(request->listener.user, FFTFLOW_WARNING, message);
+}
+
 bool drawing_open(const struct drawing_request *request, struct drawing **made,
                   struct failure *failure)
 {
@@ -100,6 +116,7 @@ bool drawing_open(const struct drawing_request *request, struct drawing **made,
     const fftflow_status status = plot_new(&plot, &drawing->plot, error);
     if (status != FFTFLOW_OK)
         return failure_set(failure, status, "%s: %s", path_input_name(request->input), error);
+    warn_of_tuning(request);
     drawing->loader = figure_loader_start(failure);
     return drawing->loader && output_open_bytes(request->output, &drawing->output, failure);
 }

@@ -17,6 +17,7 @@ struct drawing_request {
     struct plot_request plot; /* but for the view and the channels, which follow from those */
     double rate;              /* of the signal, or 0 */
     char details[128];        /* follow the rate in the heading */
+    fftflow_listener listener;
 };
 
 struct drawing;

@@ -52,6 +52,7 @@ static bool open_picture(void *state, const struct sink_request *request, fftflo
                  .is_windowed = stream->window != FFTFLOW_WINDOW_RECTANGULAR,
                  .is_spectrogram = picture->is_spectrogram},
         .rate = stream->rate,
+        .listener = request->listener,
     };
 
     /* A real tone's power is half its amplitude squared, but at the ends it is all of that. */

@@ -160,7 +160,8 @@ static void print_text(const struct inspection *file)
     else
         puts("  rate         unknown; give it with --rate");
     if (stream->centre_frequency != 0)
-        printf("  centre       %.12g Hz\n", stream->centre_frequency);
+        printf("  centre       %.12g Hz%s\n", stream->centre_frequency,
+               info->centre_varies ? " at first; later captures differ" : "");
     print_channels(info);
     printf("  length       %" PRIu64 " frame%s", file->frames, file->frames == 1 ? "" : "s");
     if (duration_of(file) >= 0)
