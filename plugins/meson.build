@@ -48,6 +48,7 @@ gst_plugin = shared_module(
     'elements/gstfftflowscope.c',
     'elements/gstfftflowspectrum.c',
     'elements/gstfftflowstage.c',
+    'files/gstfftflowinplace.c',
     'files/gstfftflowsink.c',
     'files/gstfftflowsrc.c',
     'plugin.c',

@@ -190,7 +190,7 @@ gboolean gst_fftflow_base_filter_sink_query(GstPad *pad, GstObject *parent, GstQ
     default:
         if (GST_QUERY_IS_SERIALIZED(query) && !gst_fftflow_streamer_catch_up(self->priv->streamer))
             return FALSE;
-        return gst_fftflow_query_is_wants_floats(query) ||
+        return gst_fftflow_query_is_wants_floats(query, NULL) ||
                gst_pad_query_default(pad, parent, query);
     }
 }

@@ -11,14 +11,16 @@ typedef struct {
 /* Notices are rare, so one lock serves every queue. */
 G_LOCK_DEFINE_STATIC(notices);
 
-/* The library names the command's flags. Of these, --out-raw is the sink's `raw`. */
+/* The library names the command's flags and verbs. Of these, --out-raw is the sink's `raw`. */
 static gchar *name_properties(const char *message)
 {
     g_autoptr(GRegex) flag = g_regex_new("(?<= )--(?:out-)?(raw|rate|columns|time-column|skip-rows|"
                                          "transpose|iq|bitrate)(?=[ ,:)]|$)",
                                          G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) run = g_regex_new("`fftflow run \"([^\"]*)\" IN OUT`", G_REGEX_RAW, 0, NULL);
+    g_autofree gchar *text = g_regex_replace(run, message, -1, 0, "`fftflow\\1`", 0, NULL);
 
-    return g_regex_replace(flag, message, -1, 0, "the \\1 property", 0, NULL);
+    return g_regex_replace(flag, text, -1, 0, "the \\1 property", 0, NULL);
 }
 
 gboolean gst_fftflow_check(fftflow_status status, GError **error)

@@ -278,27 +278,13 @@ static GstCaps *try_all_formats(GstFftflowInfo *output, GstCaps *downstream)
     return caps;
 }
 
-/* The format that the input would have, had it not been made floats for our sake. */
-static GstAudioFormat original_format(const GstFftflowEnds *ends, const GstFftflowInfo *input)
-{
-    if (!input->source_format)
-        return input->format;
-
-    /* A capsfilter on the way may have asked for floats. */
-    g_autoptr(GstCaps) original =
-        gst_caps_new_simple("audio/x-raw", "format", G_TYPE_STRING,
-                            gst_audio_format_to_string(input->source_format), NULL);
-    g_autoptr(GstCaps) possible = gst_pad_peer_query_caps(ends->sinkpad, original);
-    return gst_caps_is_empty(possible) ? input->format : input->source_format;
-}
-
 static GstCaps *prefer_floats(const GstFftflowEnds *ends, GstFftflowInfo *output,
                               GstAudioFormat floats, GstCaps *downstream)
 {
     GstFftflowInfo better = *output;
 
     if (output->format == GST_AUDIO_FORMAT_F32 || output->format == GST_AUDIO_FORMAT_F64 ||
-        !gst_fftflow_downstream_wants_floats(ends->srcpad))
+        !gst_fftflow_downstream_wants_floats(ends->srcpad, output->stream.format))
         return NULL;
     better.source_format = output->format;
 
@@ -318,7 +304,7 @@ GstCaps *gst_fftflow_negotiation_choose_output(const GstFftflowEnds *ends,
     const gboolean is_narrowed_iq = output->stream.iq && output->stream.rate < input->stream.rate;
     const GstAudioFormat own = output->stream.kind == FFTFLOW_SPECTRUM || is_narrowed_iq
                                    ? floats
-                                   : original_format(ends, input);
+                                   : gst_fftflow_upstream_original_format(ends->sinkpad, input);
     const gboolean has_own_speakers =
         output->stream.channel_mask && output->stream.channel_mask != input->stream.channel_mask;
 

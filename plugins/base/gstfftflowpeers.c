@@ -82,16 +82,37 @@ static gboolean query_has_name(GstQuery *query, const gchar *name)
     return fields && gst_structure_has_name(fields, name);
 }
 
-gboolean gst_fftflow_downstream_wants_floats(GstPad *srcpad)
+gboolean gst_fftflow_downstream_wants_floats(GstPad *srcpad, fftflow_format format)
 {
     g_autoptr(GstQuery) query = query_new(WANTS_FLOATS);
 
+    gst_structure_set(gst_query_writable_structure(query), "format", G_TYPE_INT, format, NULL);
     return gst_pad_peer_query(srcpad, query);
 }
 
-gboolean gst_fftflow_query_is_wants_floats(GstQuery *query)
+gboolean gst_fftflow_query_is_wants_floats(GstQuery *query, fftflow_format *format)
 {
-    return query_has_name(query, WANTS_FLOATS);
+    gint number = 0;
+
+    if (!query_has_name(query, WANTS_FLOATS))
+        return FALSE;
+    gst_structure_get_int(gst_query_get_structure(query), "format", &number);
+    if (format)
+        *format = (fftflow_format)number;
+    return TRUE;
+}
+
+GstAudioFormat gst_fftflow_upstream_original_format(GstPad *sinkpad, const GstFftflowInfo *input)
+{
+    if (!input->source_format)
+        return input->format;
+
+    /* A capsfilter on the way may have asked for floats. */
+    g_autoptr(GstCaps) original =
+        gst_caps_new_simple("audio/x-raw", "format", G_TYPE_STRING,
+                            gst_audio_format_to_string(input->source_format), NULL);
+    g_autoptr(GstCaps) possible = gst_pad_peer_query_caps(sinkpad, original);
+    return gst_caps_is_empty(possible) ? input->format : input->source_format;
 }
 
 GstClockTime gst_fftflow_upstream_buffer_time(GstPad *sinkpad)

@@ -3,7 +3,7 @@
 #ifndef GST_FFTFLOW_PEERS_H
 #define GST_FFTFLOW_PEERS_H
 
-#include <gst/gst.h>
+#include "base/gstfftflowinfo.h"
 
 gboolean gst_fftflow_upstream_is_live(GstPad *sinkpad);
 
@@ -14,11 +14,15 @@ gboolean gst_fftflow_upstream_has_branch(GstPad *sinkpad);
 gboolean gst_fftflow_downstream_is_clocked(GstPad *srcpad);
 
 /*
- * Whether any branch downstream leads to an element of ours that computes, and so is best given
- * floats. Such an element answers TRUE to a query that the second function recognises.
+ * Whether any branch downstream is better given floats than integers of `format`: it leads to an
+ * element of ours that computes, or to a file that holds another format. Such an element answers
+ * TRUE to a query that the second function recognises. That one's `format` may be NULL.
  */
-gboolean gst_fftflow_downstream_wants_floats(GstPad *srcpad);
-gboolean gst_fftflow_query_is_wants_floats(GstQuery *query);
+gboolean gst_fftflow_downstream_wants_floats(GstPad *srcpad, fftflow_format format);
+gboolean gst_fftflow_query_is_wants_floats(GstQuery *query, fftflow_format *format);
+
+/* The format that the input would have, had it not been made floats for our sake. */
+GstAudioFormat gst_fftflow_upstream_original_format(GstPad *sinkpad, const GstFftflowInfo *input);
 
 /*
  * Our elements pass one another long buffers. This asks the nearest upstream how long the buffers

@@ -233,7 +233,7 @@ static gboolean stop(GstBaseTransform *base)
 
 static gboolean query(GstBaseTransform *base, GstPadDirection direction, GstQuery *question)
 {
-    if (direction == GST_PAD_SINK && gst_fftflow_query_is_wants_floats(question))
+    if (direction == GST_PAD_SINK && gst_fftflow_query_is_wants_floats(question, NULL))
         return TRUE;
     return (GST_QUERY_TYPE(question) == GST_QUERY_CONTEXT &&
             gst_fftflow_device_answer_query(GST_ELEMENT(base), question)) ||

@@ -9,8 +9,10 @@
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
 #include "base/gstfftflowmetadata.h"
+#include "base/gstfftflowpeers.h"
 #include "base/gstfftflowspeakers.h"
 #include "files/gstfftflowfiles.h"
+#include "files/gstfftflowinplace.h"
 
 #define FIELD(name) offsetof(GstFftflowSink, name)
 
@@ -100,6 +102,51 @@ static gboolean set_caps(GstBaseSink *base, GstCaps *caps)
     return TRUE;
 }
 
+/*
+ * The format in which this kind of file stores samples that come as `format`. Only a writer can
+ * tell, so one is tried on no file. It is given IQ, for which .npy has only floats, as tables do.
+ */
+static fftflow_format stored_format(GstFftflowSink *self, fftflow_format format)
+{
+    g_autofree gchar *location = NULL;
+    g_autofree gchar *raw = NULL;
+    g_autofree gchar *type = NULL;
+    fftflow_writer *trial = NULL;
+
+    g_object_get(self, "location", &location, "raw", &raw, "type", &type, NULL);
+
+    const gchar *dot = location ? strrchr(location, '.') : NULL;
+    const fftflow_write_settings settings = {
+        .stream = {.format = format, .channels = 1, .rate = 48000, .iq = true},
+        .raw = raw,
+        .type = type || !dot ? type : dot + 1,
+    };
+    if (fftflow_writer_open("/dev/null", &settings, &trial) == FFTFLOW_OK)
+        format = fftflow_writer_get_stream(trial)->format;
+    fftflow_writer_close(trial);
+    return format;
+}
+
+static gboolean query(GstBaseSink *base, GstQuery *question)
+{
+    fftflow_format format = FFTFLOW_FORMAT_DEFAULT;
+
+    if (gst_fftflow_query_is_wants_floats(question, &format))
+        return stored_format((GstFftflowSink *)base, format) != format;
+    return GST_BASE_SINK_CLASS(gst_fftflow_sink_parent_class)->query(base, question);
+}
+
+/* Floats that were made for another branch go back to the first format. */
+static fftflow_format choose_format(GstFftflowSink *self)
+{
+    GstFftflowInfo original = self->info;
+
+    gst_fftflow_info_set_format(
+        &original, gst_fftflow_upstream_original_format(GST_BASE_SINK_PAD(self), &self->info));
+    return original.format == self->info.format ? original.stream.format
+                                                : stored_format(self, original.stream.format);
+}
+
 /* The metadata follows the caps, so this waits for the first buffer, or for EOS with NULL. */
 static gboolean open_file(GstFftflowSink *self, GstBuffer *first)
 {
@@ -125,6 +172,7 @@ static gboolean open_file(GstFftflowSink *self, GstBuffer *first)
         .channel_mask = self->speakers.file_mask,
         .listener = gst_fftflow_notices_listener(&self->notices),
     };
+    settings.stream.format = choose_format(self);
     if (self->metadata && starts_late)
         GST_ELEMENT_INFO(self, STREAM, FORMAT, ("%s", LATE_START), ("%s", LATE_START));
     else if (self->metadata)
@@ -187,6 +235,23 @@ static GstFlowReturn render(GstBaseSink *base, GstBuffer *buffer)
     return flow;
 }
 
+static gboolean spares_input(GstFftflowSink *self)
+{
+    g_autofree gchar *location = NULL;
+
+    g_object_get(self, "location", &location, NULL);
+
+    g_autofree gchar *unused =
+        location ? gst_fftflow_upstream_would_lose(GST_BASE_SINK_PAD(self), location) : NULL;
+    if (!unused)
+        return TRUE;
+
+    g_autofree gchar *cause =
+        g_strdup_printf("%s: the result would replace its input, and lose %s; give it another name",
+                        location, unused);
+    return refuse(self, cause);
+}
+
 static gboolean commit(GstFftflowSink *self)
 {
     fftflow_chain_stats stats = {0};
@@ -195,7 +260,7 @@ static gboolean commit(GstFftflowSink *self)
         return TRUE;
     if (!self->caps)
         return refuse(self, "The stream ended before it had a format, so no file is written");
-    if (!open_file(self, NULL))
+    if (!open_file(self, NULL) || !spares_input(self))
         return FALSE;
     gst_fftflow_frames_end(&self->partial_frame, self);
     if (self->converter)
@@ -203,14 +268,13 @@ static gboolean commit(GstFftflowSink *self)
     if (stats.clipped > 0)
         GST_ELEMENT_WARNING(self, STREAM, FAILED,
                             ("%" G_GUINT64_FORMAT
-                             " samples were clipped, as this kind of file holds integers",
+                             " samples were clipped, as the file holds integers",
                              stats.clipped),
                             (NULL));
     if (stats.is_rounded_away)
-        GST_ELEMENT_WARNING(
-            self, STREAM, FAILED,
-            ("The signal is too weak for the integers that this kind of file holds"),
-            ("its peak is %g of full scale", stats.peak));
+        GST_ELEMENT_WARNING(self, STREAM, FAILED,
+                            ("The signal is too weak for the integers that the file holds"),
+                            ("its peak is %g of full scale", stats.peak));
 
     self->is_committed = TRUE;
     const gboolean ok = report(self, fftflow_writer_commit(self->writer, self->signal_length));
@@ -315,6 +379,7 @@ static void gst_fftflow_sink_class_init(GstFftflowSinkClass *klass)
     install_properties(G_OBJECT_CLASS(klass));
     GST_ELEMENT_CLASS(klass)->change_state = change_state;
     klass->set_caps = set_caps;
+    klass->query = query;
     klass->render = render;
     klass->event = handle_event;
 }

@@ -10,6 +10,7 @@
 #include "base/gstfftflowmetadata.h"
 #include "base/gstfftflowspeakers.h"
 #include "files/gstfftflowfiles.h"
+#include "files/gstfftflowinplace.h"
 
 #define FIELD(name) offsetof(GstFftflowSrc, name)
 
@@ -31,6 +32,7 @@ typedef struct {
     GstCaps *caps;
     GstFftflowInfo shown; /* for queries: `info`, without a reference to its window */
     GstClockTime duration;
+    gboolean has_given_all;
 
     fftflow_reader *reader;
     GQueue notices;
@@ -38,7 +40,8 @@ typedef struct {
     GstFftflowSpeakers speakers;
     gboolean is_seekable;
     gboolean has_sent_metadata;
-    guint64 position; /* in frames, as is `stop` */
+    guint64 position; /* in frames, as are the next two */
+    guint64 given;    /* from the start, with none skipped */
     guint64 stop;
 } GstFftflowSrc;
 
@@ -80,13 +83,14 @@ static gboolean describe_file(GstFftflowSrc *self, const gchar *location)
     self->info.has_channel_mask = self->speakers.caps_mask != 0;
     self->is_seekable = file->is_seekable;
     self->has_sent_metadata = FALSE;
-    self->position = 0;
+    self->position = self->given = 0;
 
     GstCaps *caps = gst_fftflow_info_to_caps(&self->info);
     gst_fftflow_caps_complete_mask(caps);
 
     GST_OBJECT_LOCK(self);
     self->caps = caps;
+    self->has_given_all = FALSE;
     self->shown = self->info;
     if (file->stream.kind == FFTFLOW_SPECTRUM && file->signal_frames != FFTFLOW_UNKNOWN)
         self->duration = gst_fftflow_info_to_time(&self->info, file->signal_frames);
@@ -213,6 +217,18 @@ static gboolean do_seek(GstBaseSrc *base, GstSegment *segment)
     return TRUE;
 }
 
+static gboolean answer_would_lose(GstFftflowSrc *self, GstQuery *question)
+{
+    GST_OBJECT_LOCK(self);
+    g_autofree gchar *location = g_strdup(self->location);
+    const gchar *unused = !self->has_given_all ? "the part that was not read"
+                          : self->columns || self->skip_rows
+                              ? "the columns or rows that are left out"
+                              : NULL;
+    GST_OBJECT_UNLOCK(self);
+    return gst_fftflow_query_answer_would_lose(question, location, unused);
+}
+
 static gboolean query(GstBaseSrc *base, GstQuery *question)
 {
     GstFftflowSrc *self = (GstFftflowSrc *)base;
@@ -223,6 +239,8 @@ static gboolean query(GstBaseSrc *base, GstQuery *question)
     gint64 duration = (gint64)self->duration;
     GST_OBJECT_UNLOCK(self);
 
+    if (GST_QUERY_TYPE(question) == GST_QUERY_CUSTOM)
+        return answer_would_lose(self, question);
     if (GST_QUERY_TYPE(question) == GST_QUERY_CONVERT)
         return gst_fftflow_info_answer_convert(&info, question);
     if (GST_QUERY_TYPE(question) != GST_QUERY_DURATION)
@@ -294,6 +312,17 @@ static gboolean send_metadata(GstFftflowSrc *self)
     return TRUE;
 }
 
+static void count_given(GstFftflowSrc *self, fftflow_status status, guint64 frames)
+{
+    if (self->position > self->given)
+        return;
+    self->given = MAX(self->given, self->position + frames);
+    GST_OBJECT_LOCK(self);
+    self->has_given_all |=
+        status == FFTFLOW_END && !fftflow_reader_get_info(self->reader)->is_incomplete;
+    GST_OBJECT_UNLOCK(self);
+}
+
 static GstFlowReturn read_into(GstFftflowSrc *self, GstBuffer *buffer, uint64_t *frames)
 {
     const gsize frame_size = fftflow_stream_frame_size(&self->info.stream);
@@ -311,6 +340,7 @@ static GstFlowReturn read_into(GstFftflowSrc *self, GstBuffer *buffer, uint64_t 
         gst_fftflow_speakers_reorder(&self->speakers, self->info.stream.format, map.data,
                                      *frames * frame_size, FALSE);
     gst_buffer_unmap(buffer, &map);
+    count_given(self, status, *frames);
     if (status != FFTFLOW_OK)
         return ok ? GST_FLOW_EOS : GST_FLOW_ERROR;
     gst_buffer_set_size(buffer, (gssize)(*frames * frame_size));

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* fftflowsrc and fftflowsink. */
+#include <stdio.h>
+
 #include "rig.h"
 
 START_TEST(each_kind_of_file_comes_back_as_written)
@@ -383,6 +385,96 @@ START_TEST(a_huge_blocksize_is_an_error)
 }
 END_TEST
 
+START_TEST(an_input_is_replaced_only_if_all_of_it_was_used)
+{
+    static const char *const cases[][4] = {
+        {"a.wav", "", "", NULL},
+        {"a.wav", "", "more than its header gives", "the part that was not read"},
+        {"a.wav", "blocksize=80 num-buffers=1", "", "the part that was not read"},
+        {"a.csv", "rate=48000 columns=1", "", "the columns or rows"},
+    };
+    g_autofree double *x = reference_noise(200, 1);
+    const char *path = write_signal(cases[_i][0], x, 100, 2, RATE);
+    FILE *file = fopen(path, "a");
+
+    ck_assert_ptr_nonnull(file);
+    fputs(cases[_i][2], file);
+    fclose(file);
+
+    g_autoptr(GMappedFile) old = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "fftflowsrc location=%s %s ! queue ! fftflowconvolve taps=0.5 ! fftflowsink location=%s",
+        path, cases[_i][1], path);
+    if (cases[_i][3])
+        ck_assert_contains(rig_play(rig), cases[_i][3]);
+    else
+        rig_assert_plays(rig);
+    gst_element_set_state(rig->top, GST_STATE_NULL);
+
+    g_autoptr(GMappedFile) now = g_mapped_file_new(path, FALSE, NULL);
+    g_autoptr(GBytes) before = g_mapped_file_get_bytes(old);
+    g_autoptr(GBytes) after = g_mapped_file_get_bytes(now);
+    ck_assert_int_eq(g_bytes_equal(before, after), cases[_i][3] != NULL);
+}
+END_TEST
+
+START_TEST(each_file_gets_the_precision_that_it_holds)
+{
+    static const char *const names[] = {"a.f32", "a.npy", "a.csv", "a.s32"};
+    const gint16 samples[] = {1, 401};
+    const char *in = test_temp_path("in.s16");
+    const char *fine = test_temp_path(names[_i]);
+    const char *wav = test_temp_path("a.wav");
+
+    ck_assert(g_file_set_contents(in, (const gchar *)samples, sizeof samples, NULL));
+
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "fftflowsrc location=%s rate=48000 ! fftflowconvolve taps=0.25 ! tee name=t "
+        "t. ! queue ! fftflowsink location=%s t. ! queue ! fftflowsink location=%s",
+        in, wav, fine);
+    rig_assert_plays(rig);
+
+    g_autofree double *exact = read_signal(fine, 2, 1);
+    g_autofree double *rounded = read_signal(wav, 2, 1);
+    ck_assert_double_eq_tol(exact[1] * 32768, 100.25, 1e-3);
+    ck_assert_double_eq(rounded[1] * 32768, 100);
+}
+END_TEST
+
+START_TEST(what_the_source_said_of_other_channels_is_not_kept)
+{
+    const char *in = test_temp_path(_i ? "in.csv" : "in.sigmf-meta");
+    const char *out = test_temp_path(_i ? "out.csv" : "out.sigmf-meta");
+    g_autofree gchar *samples = g_strnfill(200, 'a');
+
+    ck_assert(g_file_set_contents(test_temp_path("in.sigmf-data"), samples, -1, NULL));
+    ck_assert(g_file_set_contents(
+        in,
+        _i ? "time,north,east\n0,1,2\n1,3,4\n"
+           : "{\"global\": {\"core:datatype\": \"cu8\", \"core:sample_rate\": 1000}, "
+             "\"captures\": [{\"core:frequency\": 433920000}]}",
+        -1, NULL));
+
+    g_autoptr(Rig) rig = rig_new_pipeline("fftflowsrc location=%s ! fftflowchannelize bands=2 ! "
+                                          "fftflowremix select=%s ! fftflowsink location=%s",
+                                          in, _i ? "1,2" : "2", out);
+    rig_assert_plays(rig);
+
+    g_autofree gchar *text = read_json(out);
+    ck_assert_ptr_null(strstr(text, _i ? "east" : "core:frequency"));
+}
+END_TEST
+
+START_TEST(a_rate_that_the_file_lacks_is_cured_by_an_element)
+{
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "fftflowsrc location=%s ! fftflowsink location=%s",
+        write_signal("in.wav", (const double[]){0.5}, 1, 1, 44100), test_temp_path("out.opus"));
+
+    ck_assert_contains(rig_play(rig), "with `fftflowresample to=48000`");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = rig_suite("files");
@@ -405,5 +497,9 @@ Suite *test_suite(void)
     rig_add(suite, the_sink_writes_at_the_bitrate_asked_for, 2);
     rig_add(suite, the_sink_takes_its_type_from_a_property, 1);
     rig_add(suite, a_huge_blocksize_is_an_error, 2);
+    rig_add(suite, an_input_is_replaced_only_if_all_of_it_was_used, 4);
+    rig_add(suite, each_file_gets_the_precision_that_it_holds, 4);
+    rig_add(suite, what_the_source_said_of_other_channels_is_not_kept, 2);
+    rig_add(suite, a_rate_that_the_file_lacks_is_cured_by_an_element, 1);
     return suite;
 }
