@@ -23,6 +23,7 @@ lib_sources += files(
   'formats/joins.c',
   'formats/json.c',
   'formats/libav/decoder.c',
+  'formats/libav/extent.c',
   'formats/links.c',
   'formats/losses.c',
   'formats/mpeg.c',

@@ -520,6 +520,97 @@ START_TEST(files_from_other_programs)
 }
 END_TEST
 
+START_TEST(what_follows_mp3_in_wav_is_reported)
+{
+    uint8_t header[] = "RIFF....WAVEfmt \x10\0\0\0\x55\0\1\0\x80\xbb\0\0\0\0\0\0\1\0\0\0data....";
+    const char *mp3 = write_tone("a.mp3", 300, 0);
+    size_t size = 0;
+
+    file_bytes(mp3, &size);
+    ffl_put_le(header + 4, 36 + size, 4);
+    ffl_put_le(header + 40, size, 4);
+
+    const char *path = join_files("a.wav", make_file("header", header, 44), mp3);
+    ck_assert_uint_eq(read_file(path, NULL).frames, FRAMES);
+    ck_assert_str_eq(warnings, "");
+    path = join_files("b.wav", path, path);
+    ck_assert(read_file(_i ? through_pipe(path, 999) : path, NULL).info.is_incomplete);
+    ck_assert_contains(warnings, "were not read");
+}
+END_TEST
+
+START_TEST(flac_tells_a_cut_from_damage)
+{
+    const fftflow_write_settings settings = {{.format = FFTFLOW_S16, .channels = 1, .rate = RATE}};
+    size_t size = 0;
+    const char *clean =
+        file_bytes(write_frames("a.flac", &settings, noise(FFTFLOW_S16, RATE), RATE), &size);
+    char *bytes = memcpy(lasting(size), clean, size);
+
+    memset(bytes + 22, 0, 4); /* its length, which a pipe leaves out */
+    ck_assert_uint_eq(read_file(make_file("b.flac", bytes, size), NULL).frames, RATE);
+    ck_assert_str_eq(warnings, "");
+    ck_assert_uint_lt(read_file(make_file("b.flac", bytes, size - 99), NULL).frames, RATE);
+    ck_assert_contains(warnings, "cut short");
+    *warnings = '\0';
+    memset((char *)memcpy(bytes, clean, size) + size / 3, 0, 99);
+    read_file(make_file("b.flac", bytes, size), NULL);
+    ck_assert_contains(warnings, "is damaged after frame");
+}
+END_TEST
+
+/* 100 frames at 8 kHz, as a live stream: its segment and cluster have no size. */
+static const char *make_matroska(const char *name, char channels)
+{
+    char start[] = "\x1a\x45\xdf\xa3\x8b\x42\x82\x88matroska\x18\x53\x80\x67\xff"
+                   "\x15\x49\xa9\x66\x87\x2a\xd7\xb1\x83\x0f\x42\x40"
+                   "\x16\x54\xae\x6b\xa6\xae\xa4\xd7\x81\1\x83\x81\2\x86\x8d"
+                   "A_PCM/INT/LIT\xe1\x8d\xb5\x84\x45\xfa\0\0\x62\x64\x81\x10\x9f\x81#"
+                   "\x1f\x43\xb6\x75\xff\xe7\x81\0\xa3..\x81\0\0\x80";
+    const size_t size = 200 * (size_t)channels;
+
+    *(char *)memchr(start, '#', sizeof start) = channels;
+    start[sizeof start - 7] = (char)(0x40 | (size + 4) >> 8);
+    start[sizeof start - 6] = (char)(size + 4);
+    return join(name, make_file(name, start, sizeof start - 1), noise(FFTFLOW_S16, size / 2), size);
+}
+
+START_TEST(joined_matroska_files_are_read_each_by_its_header)
+{
+    const char *mono = make_matroska("a.mka", 1);
+    const char *both = join_files("b.mka", mono, mono);
+
+    need_module();
+
+    const contents file = read_file(both, NULL);
+    ck_assert_uint_eq(file.frames, 200);
+    ck_assert_mem_eq((const char *)file.data + 200, noise(FFTFLOW_S16, 100), 200);
+    assert_seeks(both, &file, 0);
+    ck_assert_str_eq(warnings, "");
+    ck_assert_fails(try_reading(join_files("d.mka", mono, make_matroska("c.mka", 2)), NULL),
+                    FFTFLOW_ERROR_DATA, "joins unlike streams");
+    ck_assert(read_file(join("e.mka", mono, "something else", 14), NULL).info.is_incomplete);
+}
+END_TEST
+
+static const char *const videos[][2] = {
+    {"a.webm", "webm"}, {"a.avi", "avi"}, {"a.ts", "mpegts"}, {"a.mpg", "mpeg"}};
+
+START_TEST(bytes_after_a_video_are_reported)
+{
+    const char *path = test_temp_path(videos[_i][0]);
+
+    need_module();
+    run_program("ffmpeg -v error -f lavfi -i sine=r=48000:d=0.3 -f %s %s", videos[_i][1], path);
+
+    const uint64_t frames = read_file(path, NULL).frames;
+    ck_assert_str_eq(warnings, "");
+    ck_assert_uint_eq(read_file(join_files("twice", path, path), NULL).frames, 2 * frames);
+    ck_assert_str_eq(warnings, "");
+    ck_assert(read_file(join(videos[_i][0], path, "something else", 14), NULL).info.is_incomplete);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("compressed");
@@ -546,5 +637,9 @@ Suite *test_suite(void)
     add_test(suite, a_header_that_is_read_as_raw_gets_a_warning, 2);
     add_test(suite, a_lossy_file_has_the_bit_rate_asked_for, 3);
     add_test(suite, files_from_other_programs, 1);
+    add_test(suite, what_follows_mp3_in_wav_is_reported, 2);
+    add_test(suite, flac_tells_a_cut_from_damage, 1);
+    add_test(suite, joined_matroska_files_are_read_each_by_its_header, 1);
+    add_test(suite, bytes_after_a_video_are_reported, COUNT(videos));
     return suite;
 }

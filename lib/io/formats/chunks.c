@@ -63,8 +63,7 @@ static fftflow_status pass_chunks(const chunk_layout *layout, ffl_input *input, 
 
         const size_t id = (size_t)layout->id_at;
         const bool is_samples = ffl_input_has(input, id, layout->samples);
-        const bool holds_samples =
-            is_samples || ffl_input_has(input, id, "mdat") || ffl_input_has(input, 8, "movi");
+        const bool holds_samples = is_samples || ffl_input_has(input, id, "mdat");
         const uint64_t size = whole_size(layout, input);
         if (size < (uint64_t)layout->header_size || (is_samples && has_samples) ||
             (*end > 0 && ffl_input_has(input, id, layout->magic)))

@@ -5,6 +5,7 @@
 
 #include "io/decoder.h"
 #include "io/encoder.h"
+#include "io/formats/links.h"
 
 #define FFL_FLAC_BLOCK_HEADER_SIZE 4
 #define FFL_FLAC_HEAD_SIZE 42 /* the signature and STREAMINFO */
@@ -22,6 +23,9 @@ enum {
  * appends none where the input is not FLAC.
  */
 fftflow_status ffl_flac_find_links(fftflow_reader *reader, ffl_buffer *links);
+
+/* Whether the link's last frame is whole, which takes a pass over it. */
+fftflow_status ffl_flac_check_frames(fftflow_reader *reader, const ffl_link *link, bool *are_whole);
 
 /* Makes all the blocks that follow STREAMINFO. `mask` is 0 for the speakers that FLAC implies. */
 fftflow_status ffl_flac_make_blocks(const fftflow_writer *writer, const ffl_metadata *metadata,

@@ -10,6 +10,7 @@
 #include "io/formats/links.h"
 
 #define SIGNATURE_SIZE 8 /* with the header of STREAMINFO */
+#define CRC_POLYNOMIAL 0x8005
 
 static bool is_signature(const uint8_t *bytes)
 {
@@ -108,5 +109,31 @@ fftflow_status ffl_flac_find_links(fftflow_reader *reader, ffl_buffer *links)
         FFL_TRY(ffl_buffer_append(links, &link, sizeof link));
     }
     heed_comments(reader);
+    return FFTFLOW_OK;
+}
+
+/* Each frame ends with its CRC-16, which brings that of all frames so far back to 0. */
+fftflow_status ffl_flac_check_frames(fftflow_reader *reader, const ffl_link *link, bool *are_whole)
+{
+    ffl_input *input = reader->input;
+    int64_t position = link->start;
+    uint16_t table[256];
+    uint16_t crc = 0;
+
+    for (unsigned byte = 0; byte < FFL_COUNT(table); byte++) {
+        unsigned value = byte << 8;
+
+        for (int bit = 0; bit < 8; bit++)
+            value = value << 1 ^ (value & 0x8000 ? CRC_POLYNOMIAL : 0);
+        table[byte] = (uint16_t)value;
+    }
+    FFL_TRY(pass_blocks(reader, &position, false));
+    for (int64_t size = 1; size > 0 && position < link->end; position += size) {
+        FFL_TRY(ffl_input_peek_at(input, position, 1));
+        size = ffl_min((int64_t)input->ahead_size, link->end - position);
+        for (int64_t i = 0; i < size; i++)
+            crc = (uint16_t)(crc << 8 ^ table[crc >> 8 ^ input->ahead[i]]);
+    }
+    *are_whole = crc == 0;
     return FFTFLOW_OK;
 }

@@ -154,7 +154,12 @@ static fftflow_status report_unread(fftflow_reader *reader, int64_t position)
     if (link->is_checked)
         return FFTFLOW_OK;
     if (is_flac(state)) {
-        if (reached < link->end)
+        bool is_whole = reached >= link->end;
+
+        /* With no length to go by, libFLAC drops a last frame that is cut short in silence. */
+        if (is_whole && link->frames < 0)
+            FFL_TRY(ffl_flac_check_frames(reader, link, &is_whole));
+        if (!is_whole)
             FFL_WARN_INCOMPLETE(reader,
                                 "the file is damaged or cut short, or its header is out of date: "
                                 "what follows frame %" PRId64 " is not read",
@@ -173,7 +178,16 @@ static fftflow_status check_end(fftflow_reader *reader, int64_t position)
     const sound_state *state = reader->state;
     const int64_t missing = state->links.current.frames - state->links.frame;
 
-    if (missing > 0) {
+    if (missing > 0 && is_flac(state)) {
+        /* libFLAC reads ahead, so damage near the end looks like a cut. */
+        const bool is_at_end =
+            state->links.current.start + state->links.offset >= state->links.current.end;
+
+        FFL_WARN_INCOMPLETE(
+            reader,
+            "the file is %s after frame %" PRId64 ", of the %" PRId64 " that its header gives",
+            is_at_end ? "cut short or damaged" : "damaged", position, position + missing);
+    } else if (missing > 0) {
         ffl_reader_warn_truncated(reader, position + missing, position);
     } else if (sf_error(state->file) != SF_ERR_NO_ERROR) {
         FFL_WARN_INCOMPLETE(reader, "the file is damaged after frame %" PRId64 ": %s", position,

@@ -313,11 +313,9 @@ static fftflow_status find_encoding(fftflow_reader *reader, const wav_header *he
     return has_spare_byte ? find_alignment(reader, header, encoding) : FFTFLOW_OK;
 }
 
-static fftflow_status report_rest(fftflow_reader *reader, const ffl_plain_layout *layout)
+/* The input has just passed the samples. */
+static fftflow_status report_what_follows(fftflow_reader *reader, bool is_odd)
 {
-    const int64_t frame_size =
-        ffl_stream_frame_values(&reader->info.stream) * ffl_encoding_size(&layout->encoding);
-    const bool is_odd = (layout->frames * frame_size + layout->spare_bytes) % 2;
     int64_t size = 0;
     const fftflow_status status = ffl_wav_find_more_samples(reader, is_odd, &size);
 
@@ -325,6 +323,14 @@ static fftflow_status report_rest(fftflow_reader *reader, const ffl_plain_layout
         FFL_WARN_INCOMPLETE(reader, "more chunks of samples follow the first, and were not read%s",
                             reader->input->is_seekable ? "" : ": give a file, not a pipe");
     return status == FFTFLOW_END ? FFTFLOW_OK : status;
+}
+
+static fftflow_status report_rest(fftflow_reader *reader, const ffl_plain_layout *layout)
+{
+    const int64_t frame_size =
+        ffl_stream_frame_values(&reader->info.stream) * ffl_encoding_size(&layout->encoding);
+
+    return report_what_follows(reader, (layout->frames * frame_size + layout->spare_bytes) % 2);
 }
 
 static fftflow_status open_other_codec(fftflow_reader *reader, const wav_header *header)
@@ -340,7 +346,10 @@ static fftflow_status open_other_codec(fftflow_reader *reader, const wav_header 
         return FFL_REFUSE(reader,
                           "this WAV file's codec cannot be read; convert it with ffmpeg: %s",
                           fftflow_last_error());
-    return status;
+    if (status != FFTFLOW_OK || !is_mpeg || end >= reader->input->size)
+        return status;
+    ffl_input_seek(reader->input, end);
+    return report_what_follows(reader, header->data_size % 2);
 }
 
 fftflow_status ffl_wav_open_decoder(fftflow_reader *reader)

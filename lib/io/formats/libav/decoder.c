@@ -2,6 +2,7 @@
 #include "io/formats/libav/decoder.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/module_path.h"
@@ -11,6 +12,7 @@
 #include "io/formats/comments.h"
 #include "io/formats/id3.h"
 #include "io/formats/joins.h"
+#include "io/formats/libav/extent.h"
 #include "io/formats/libav/module.h"
 
 #define MAX_TAGS 1000
@@ -21,6 +23,8 @@ typedef struct libav_state {
     ffl_libav_file file;
     ffl_libav_track *track; /* NULL after a seek has failed */
     ffl_libav_info info;
+    ffl_buffer ends; /* an int64_t for each of the files that were joined, and at least one */
+    size_t part;     /* the one that the track is in */
     int64_t frame;
 } libav_state;
 
@@ -57,14 +61,35 @@ static fftflow_status explain(const fftflow_reader *reader, fftflow_status statu
                     status == FFTFLOW_ERROR_MEMORY ? "out of memory" : state->file.error);
 }
 
-static fftflow_status open_track(const fftflow_reader *reader, ffl_libav_info *info)
+static bool is_same_format(const ffl_libav_info *a, const ffl_libav_info *b)
+{
+    return a->format == b->format && a->channels == b->channels && a->rate == b->rate;
+}
+
+static fftflow_status open_part(const fftflow_reader *reader, size_t part)
 {
     libav_state *state = reader->state;
+    const int64_t *ends = (const int64_t *)state->ends.data;
+    const int64_t start = part > 0 ? ends[part - 1] : 0;
+    const ffl_libav_info *first = &state->info;
+    ffl_libav_info info = {0};
 
     state->libav->close(state->track);
-    state->frame = 0;
+    state->part = part;
+    state->file.origin = reader->input->origin + start;
+    state->file.size = ends[part] - start;
 
-    const fftflow_status status = state->libav->open(&state->file, &state->track, info);
+    fftflow_status status = state->libav->open(&state->file, &state->track, &info);
+    if (status == FFTFLOW_OK && first->channels == 0)
+        state->info = info;
+    if (status == FFTFLOW_OK && !is_same_format(&info, first)) {
+        snprintf(state->file.error, sizeof state->file.error,
+                 "it joins unlike streams: %d channels of %s at %d Hz, and from byte %lld, %d of "
+                 "%s at %d Hz. Split it there",
+                 first->channels, fftflow_format_name(first->format), first->rate, (long long)start,
+                 info.channels, fftflow_format_name(info.format), info.rate);
+        status = FFTFLOW_ERROR_DATA;
+    }
     if (status != FFTFLOW_OK) {
         state->libav->close(state->track);
         state->track = NULL;
@@ -75,26 +100,33 @@ static fftflow_status open_track(const fftflow_reader *reader, ffl_libav_info *i
 static fftflow_status read_libav(fftflow_reader *reader, void *data, int64_t room, int64_t *frames)
 {
     libav_state *state = reader->state;
-    const fftflow_status status =
-        state->track ? state->libav->read(state->track, data, room, frames) : FFTFLOW_ERROR_DATA;
+    const int64_t frame_size = (int64_t)fftflow_stream_frame_size(&reader->info.stream);
 
-    state->frame += *frames;
-    return explain(reader, status);
+    for (*frames = 0;;) {
+        uint8_t *to = data ? (uint8_t *)data + *frames * frame_size : NULL;
+        int64_t got = 0;
+        const fftflow_status status =
+            state->track ? state->libav->read(state->track, to, room - *frames, &got)
+                         : FFTFLOW_ERROR_DATA;
+
+        *frames += got;
+        state->frame += got;
+        if (status != FFTFLOW_OK || *frames == room ||
+            state->part + 1 == state->ends.size / sizeof(int64_t))
+            return explain(reader, status);
+        FFL_TRY(open_part(reader, state->part + 1));
+    }
 }
 
 /* A demuxer seeks to a time near the one that is asked for. Only decoding counts frames. */
 static fftflow_status seek_libav(fftflow_reader *reader, int64_t frame)
 {
     libav_state *state = reader->state;
-    ffl_libav_info info = state->info;
     int64_t dropped = 0;
 
-    if (frame < state->frame || !state->track)
-        FFL_TRY(open_track(reader, &info));
-    if (info.format != state->info.format || info.channels != state->info.channels) {
-        state->libav->close(state->track);
-        state->track = NULL;
-        return FFL_REFUSE(reader, "the file changed while it was read");
+    if (frame < state->frame || !state->track) {
+        state->frame = 0;
+        FFL_TRY(open_part(reader, 0));
     }
     FFL_TRY(read_libav(reader, NULL, frame - state->frame, &dropped));
     if (state->frame < frame)
@@ -109,6 +141,7 @@ static void free_libav(void *opaque)
 
     if (state->libav)
         state->libav->close(state->track);
+    ffl_buffer_clear(&state->ends);
     free(state);
 }
 
@@ -149,10 +182,7 @@ static fftflow_status keep_tags(ffl_metadata *metadata, const libav_state *state
     return state->info.has_picture ? ffl_metadata_note_unkept(metadata, "the picture") : FFTFLOW_OK;
 }
 
-/*
- * A chunked format shows at once where it ends; for others, the module tells. A large AVI file is a
- * row of RIFF files, which are all read.
- */
+/* A chunked format shows at once where it ends; for others, the module tells. */
 static fftflow_status find_sound_end(fftflow_reader *reader, ffl_libav_file *file)
 {
     int64_t chunks_end = 0;
@@ -170,7 +200,7 @@ static fftflow_status find_sound_end(fftflow_reader *reader, ffl_libav_file *fil
         FFL_WARN_INCOMPLETE(reader,
                             "the file is cut short: its header gives %lld bytes, but it holds %lld",
                             (long long)chunks_end, (long long)reader->input->size);
-    } else if (end - chunks_end > MOST_PADDING && strcmp(file->demuxer, "avi") != 0) {
+    } else if (end - chunks_end > MOST_PADDING) {
         ffl_reader_warn_unread(reader, end - chunks_end);
     }
     return FFTFLOW_OK;
@@ -193,8 +223,13 @@ fftflow_status ffl_libav_open_decoder(fftflow_reader *reader, const ffl_signatur
     info->container = kind->name;
     state->file =
         (ffl_libav_file){input->fd, input->origin, input->size, 0, kind->demuxer, {hear, reader}};
-    FFL_TRY(find_sound_end(reader, &state->file));
-    FFL_TRY(open_track(reader, &state->info));
+    FFL_TRY(ffl_libav_find_parts(reader, kind->demuxer, &state->ends));
+    if (state->ends.size == 0) {
+        FFL_TRY(ffl_buffer_append(&state->ends, &input->size, sizeof input->size));
+        FFL_TRY(find_sound_end(reader, &state->file));
+        FFL_TRY(ffl_libav_check_last_packet(reader, kind->demuxer));
+    }
+    FFL_TRY(open_part(reader, 0));
     info->stream.format = state->info.format;
     info->stream.channels = (uint64_t)state->info.channels;
     info->stream.rate = state->info.rate;
