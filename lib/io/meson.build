@@ -36,6 +36,7 @@ lib_sources += files(
   'formats/sigmf.c',
   'formats/signature.c',
   'formats/sound.c',
+  'formats/sound_chunks.c',
   'formats/sound_read.c',
   'formats/sound_write.c',
   'formats/speakers.c',

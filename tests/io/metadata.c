@@ -405,6 +405,63 @@ START_TEST(sigmf_tells_what_it_lacks)
 }
 END_TEST
 
+/* One frame at 8 kHz. The chunk comes first, where FFmpeg puts a layout, or else last. */
+static const char *make_aiff(char channels, const char *id, const void *body, size_t size,
+                             bool is_first)
+{
+    char sound[26 + 16 + 16] = "COMM\0\0\0\x12\0#\0\0\0\1\0\x10\x40\x0b\xfa\0\0\0\0\0\0\0SSND";
+    const size_t sound_size = 26 + 16 + 2 * (size_t)channels;
+    const size_t chunk_size = 8 + size + size % 2;
+    char *bytes = lasting(12 + sound_size + chunk_size);
+    char *chunk = bytes + 12 + (is_first ? 0 : sound_size);
+
+    sound[9] = channels;
+    sound[33] = (char)(8 + 2 * channels);
+    memcpy(bytes, "FORM\0\0\0\0AIFF", 13);
+    bytes[7] = (char)(4 + sound_size + chunk_size);
+    memcpy(bytes + 12 + (is_first ? chunk_size : 0), sound, sound_size);
+    memcpy(chunk, id, 4);
+    chunk[7] = (char)size;
+    memcpy(chunk + 8, body, size);
+    return make_file("in.aiff", bytes, 12 + sound_size + chunk_size);
+}
+
+START_TEST(the_id3_tag_of_an_aiff_is_kept_or_named)
+{
+    const char *path = make_aiff(1, "ID3 ", ID3, sizeof ID3 - 1, false);
+
+    ck_assert(after(convert(path, "a.wav", same), "Anonymous"));
+    ck_assert_str_eq(notices, "");
+    convert(path, "a.flac", same);
+    ck_assert_contains(notices, "the ID3 tag");
+}
+END_TEST
+
+static const struct {
+    char channels;
+    char layout[72];
+    uint64_t mask;
+    bool warns;
+} layouts[] = {
+    {3, "\0\x85\0\3", 0x00b},
+    {4, "\0\x73\0\4", 0x107},
+    {7, "\0\1\0\0\0\0\6\x37", 0x637},
+    {3, {[11] = 3, [15] = 1, [35] = 2, [55] = 9}, 0x103},
+    {3, {[11] = 3, [15] = 2, [35] = 1, [55] = 9}, 0, true},
+    {8, "\0\x80\0\x08", 0, true},
+    {4, "\0\x93\0\4"},
+};
+
+START_TEST(a_layout_is_read_or_gets_a_warning)
+{
+    const char *path = make_aiff(layouts[_i].channels, "CHAN", layouts[_i].layout,
+                                 layouts[_i].layout[11] ? 72 : 12, true);
+
+    ck_assert_uint_eq(read_file(path, NULL).info.channel_mask, layouts[_i].mask);
+    ck_assert_int_eq(strstr(warnings, "not understood") != NULL, layouts[_i].warns);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("metadata");
@@ -425,5 +482,7 @@ Suite *test_suite(void)
     add_test(suite, sigmf_positions_follow_the_rate, 1);
     add_test(suite, a_centre_frequency_follows_a_shift, 1);
     add_test(suite, sigmf_tells_what_it_lacks, 1);
+    add_test(suite, the_id3_tag_of_an_aiff_is_kept_or_named, 1);
+    add_test(suite, a_layout_is_read_or_gets_a_warning, COUNT(layouts));
     return suite;
 }

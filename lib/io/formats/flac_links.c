@@ -99,6 +99,8 @@ fftflow_status ffl_flac_find_links(fftflow_reader *reader, ffl_buffer *links)
     FFL_TRY(ffl_id3_skip(input, &position));
     if (input->ahead_size < SIGNATURE_SIZE || !is_signature(input->ahead))
         return FFTFLOW_OK;
+    if (position > 0)
+        FFL_TRY(ffl_metadata_note_unkept(&reader->metadata, "the ID3 tag"));
     while (position < input->size) {
         ffl_link link = {.start = position};
 

@@ -78,6 +78,12 @@ static fftflow_status parse_version_1(ffl_metadata *metadata, const mpg123_id3v1
     return status;
 }
 
+fftflow_status ffl_mpeg_keep_id3(ffl_metadata *metadata, const uint8_t *bytes, size_t size)
+{
+    FFL_TRY(ffl_wav_chunk_append(&metadata->wav_chunks, "id3 ", bytes, size));
+    return parse_version_2(metadata, bytes, size);
+}
+
 fftflow_status ffl_mpeg_keep_tags(ffl_input *input, ffl_metadata *metadata)
 {
     FFL_TRY(ffl_input_peek_at(input, 0, FFL_ID3_HEADER_SIZE));
@@ -86,10 +92,8 @@ fftflow_status ffl_mpeg_keep_tags(ffl_input *input, ffl_metadata *metadata)
     if (size > FFL_MAX_METADATA_SIZE)
         return ffl_metadata_note_unkept(metadata, "an ID3 tag past the limit on metadata");
     FFL_TRY(ffl_input_peek(input, size));
-    if (size > 0 && size <= input->ahead_size) {
-        FFL_TRY(ffl_wav_chunk_append(&metadata->wav_chunks, "id3 ", input->ahead, size));
-        FFL_TRY(parse_version_2(metadata, input->ahead, size));
-    }
+    if (size > 0 && size <= input->ahead_size)
+        FFL_TRY(ffl_mpeg_keep_id3(metadata, input->ahead, size));
     FFL_TRY(ffl_input_peek_at(input, ffl_max(0, input->size - FFL_ID3V1_SIZE), FFL_ID3V1_SIZE));
     return input->ahead_size == FFL_ID3V1_SIZE && ffl_input_has(input, 0, "TAG")
                ? parse_version_1(metadata, (const mpg123_id3v1 *)input->ahead)

@@ -10,4 +10,7 @@
  * version. */
 fftflow_status ffl_mpeg_keep_tags(ffl_input *input, ffl_metadata *metadata);
 
+/* Keeps a whole ID3v2 tag that another format holds, and its title and the like. */
+fftflow_status ffl_mpeg_keep_id3(ffl_metadata *metadata, const uint8_t *bytes, size_t size);
+
 #endif

@@ -13,6 +13,7 @@
 #include "io/formats/links.h"
 #include "io/formats/ogg.h"
 #include "io/formats/sound.h"
+#include "io/formats/sound_chunks.h"
 #include "io/formats/speakers.h"
 
 #define PIECE_SAMPLES (16 * FFL_SOUND_MAX_CHANNELS)
@@ -210,9 +211,12 @@ static ffl_speakers find_speakers(const sound_state *state)
 {
     const int channels = state->info.channels;
     int map[FFL_MAX_SPEAKERS];
+    uint64_t mask = 0;
 
     if (state->links.current.has_no_speakers)
         return (ffl_speakers){0};
+    if (ffl_sound_find_layout(state->file, channels, &mask) && mask)
+        return (ffl_speakers){.mask = mask};
     if (channels <= FFL_MAX_SPEAKERS &&
         sf_command(state->file, SFC_GET_CHANNEL_MAP_INFO, map, channels * (int)sizeof *map))
         return ffl_speakers_from_map(map, channels);
@@ -321,7 +325,16 @@ static fftflow_status describe(fftflow_reader *reader, const sound_state *state)
     info->stream.rate = state->info.samplerate;
     if (!reader->has_own_mask || __builtin_popcountll(info->channel_mask) > state->info.channels)
         info->channel_mask = state->speakers.mask;
-    return keep_tags(&reader->metadata, state->file);
+    if (!info->channel_mask && state->info.channels > 2 &&
+        ffl_sound_find_layout(state->file, state->info.channels, &(uint64_t){0}))
+        FFL_READER_NOTIFY(
+            reader, FFTFLOW_WARNING,
+            "its layout of speakers is not understood: the channels keep their order, "
+            "and may be taken for other speakers");
+    FFL_TRY(keep_tags(&reader->metadata, state->file));
+    return (state->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_AIFF
+               ? ffl_sound_keep_id3(&reader->metadata, state->file)
+               : FFTFLOW_OK;
 }
 
 /* The first link is open. */
