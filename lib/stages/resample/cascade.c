@@ -20,6 +20,9 @@
 /* Costs, in multiply-adds: a frame's trip through memory, and one tap of a Farrow filter. */
 #define FRAME_COST 60
 #define FARROW_TAP_COST 10
+/* Of a sharp step that transforms can do. Only the CPU uses them, so this just decides near ties.
+ */
+#define JOINED_SHARE 0.9
 
 /*
  * A Kaiser filter's transition is its window's main lobe. The stop band starts where that ends, but
@@ -127,6 +130,8 @@ static void add_step(ffl_cascade *cascade, ffl_quality quality, fftflow_ratio fr
     double cost = try_polyphase(step, is_sharp ? cascade->filter_radius * rate : 0);
     if (isinf(cost) && !is_sharp)
         cost = try_farrow(step, qualities[quality].segment_bits);
+    if (is_sharp && ffl_max(step->ratio.num, step->ratio.den) <= FFL_MAX_JOINED_PHASES)
+        cost *= JOINED_SHARE;
     cascade->cost += ffl_ratio_value(to) * cost;
 }
 

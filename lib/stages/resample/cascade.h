@@ -15,6 +15,9 @@
 #define FFL_MAX_RESAMPLE_RATIO (1 << 24)
 #define FFL_MAX_RESAMPLE_STEPS 16
 
+/* A step whose ratio has no larger term than this can be done by transforms. */
+#define FFL_MAX_JOINED_PHASES 8
+
 typedef enum ffl_quality {
     FFL_QUALITY_FAST,
     FFL_QUALITY_HIGH,

@@ -7,7 +7,6 @@
 #include "backends/resampling.h"
 #include "stages/joining.h"
 
-#define MOST_PHASES 8
 /* Of transforming a sample, in the multiply-adds of a direct sum. */
 #define TRANSFORM_COST 64
 /* Every row waits for a whole block, and past this they no longer stay in the cache meanwhile. */
@@ -21,7 +20,7 @@ static bool is_worth_joining(const ffl_resample_step *step, const ffl_node *node
     const double change = node->out->stream.rate / node->in->stream.rate;
 
     return node->runtime->context->is_host && step->kind == FFL_OP_POLYPHASE &&
-           ratio.num <= MOST_PHASES && ratio.den <= MOST_PHASES &&
+           ffl_max(ratio.num, ratio.den) <= FFL_MAX_JOINED_PHASES &&
            step->polyphase.width * ratio.num > TRANSFORM_COST * (ratio.num + ratio.den) &&
            ffl_stream_frame_values(&node->out->stream) <= MOST_ROWS && change <= MOST_RATIO &&
            change * MOST_RATIO >= 1;
