@@ -32,8 +32,8 @@ def _is_batched(setting: ArraySetting, lead: tuple[int, ...]) -> bool:
     return len(shape) > len(lead) and all(shape[i] in (1, lead[i]) for i in range(axes))
 
 
-def _refuse_ambiguity(arrays: list[ArraySetting], lead: tuple[int, ...]) -> None:
-    """Else a filter would change its meaning with the size of the batch."""
+def _warn_of_ambiguity(arrays: list[ArraySetting], lead: tuple[int, ...]) -> None:
+    """A matrix would change its meaning with the size of the batch."""
     for each in arrays:
         shape = tuple(each.values.shape)
         if (
@@ -43,11 +43,12 @@ def _refuse_ambiguity(arrays: list[ArraySetting], lead: tuple[int, ...]) -> None
             and shape[0] == lead[-2] == lead[-1] > 1
             and shape[1] in (1, lead[-1])
         ):
-            raise ValueError(
-                f"ir of shape {shape} may be one matrix, or a filter for each of {shape[0]} items. "
-                f"For a matrix give ir[{', '.join(['None'] * (len(lead) - 1))}]. For the other "
-                "give x[..., None, :] and ir[..., None, :], and take [..., 0, :] of the result"
+            told = (
+                f"ir of shape {shape} is taken as a filter for each of {shape[0]} items. If it is "
+                f"one matrix, give ir[{', '.join(['None'] * (len(lead) - 1))}]. If not, give "
+                "x[..., None, :] and ir[..., None, :], and take [..., 0, :] of the result"
             )
+            warn([told])
 
 
 def _pick(arrays: list[ArraySetting], lead: tuple[int, ...], item: int) -> list[ArraySetting]:
@@ -194,7 +195,7 @@ class Call(NamedTuple):
             if self.options.get("iq") and not is_complex(x):
                 raise TypeError("IQ input must be complex: make it with i + 1j * q")
             lead = self.source.lead(x)
-            _refuse_ambiguity(self.graph.arrays, lead)
+            _warn_of_ambiguity(self.graph.arrays, lead)
             self.graph.warn_of_shapes(lead[-1] if lead else 1)
             try:
                 y, frame = self.run_batch(as_samples(place, x), self.graph.arrays)

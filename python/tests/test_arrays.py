@@ -51,12 +51,11 @@ def test_a_filter_means_the_same_for_any_size_of_batch(kind):
         assert_close(call(kind, fftflow.convolve, x, ir=matrix[None]), expected)
         y = call(kind, fftflow.convolve, x[..., None, :], ir=own[..., None, :])
         assert_close(y[..., 0, :], convolved(x, own))
+    x = noise(2, 2, 100)
     for h in (matrix, matrix[:, :1]):
-        with pytest.raises(ValueError, match=r"one matrix.* ir\[None\]"):
-            call(kind, fftflow.convolve, noise(2, 2, 100), ir=h)
+        with pytest.warns(UserWarning, match=r"one matrix.* ir\[None\]"):
+            assert_close(call(kind, fftflow.convolve, x, ir=h), convolved(x, h))
     x = noise(3, 2, 2, 100)
-    with pytest.raises(ValueError, match=r"ir\[None, None\]"):
-        call(kind, fftflow.convolve, x, ir=matrix)
     y = call(kind, fftflow.convolve, x, ir=matrix[None, None])
     assert_close(y, convolved(x[..., None, :], matrix).sum(2))
 
