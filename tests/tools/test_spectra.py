@@ -119,9 +119,9 @@ def test_a_faint_channel_is_told_of_beside_ordinary_ones():
     x[:4000, 2] = 0
     write_wav("in.wav", x)
     for flags in ("", "--mel 20 --precision f64 --db-floor -99.9"):
-        result = fftflow("stft --strict --values db in.wav s.npy", flags, status=1)
+        result = fftflow("stft --strict --values db in.wav s.npy", flags)
         assert_says(result, "dB floor in 2 of its 4 channels, first in channel 2")
-    fftflow("stft --strict --values db --db-floor -250 in.wav s.npy")
+    assert "floor" not in str(fftflow("stft --values db --db-floor -250 in.wav s.npy").stderr)
 
 
 def test_mel_bands():

@@ -48,17 +48,16 @@ void floor_watch_add(struct floor_watch *watch, const void *data, uint64_t frame
     }
 }
 
-bool floor_watch_warn(const struct floor_watch *watch, const char *output)
+void floor_watch_tell(const struct floor_watch *watch, const char *output)
 {
     uint64_t first = 0;
 
     if (watch->left == 0 || !watch->has_frames)
-        return false;
+        return;
     while (watch->has_risen[first])
         first++;
-    report_warning("%s: nearly all levels are on the dB floor in %" PRIu64 " of its %" PRIu64
-                   " channels, first in channel %" PRIu64 "; if that is faint, as in physical "
-                   "units, set a lower db-floor, such as -300",
-                   output, watch->left, watch->channels, first + 1);
-    return true;
+    report_note("%s: nearly all levels are on the dB floor in %" PRIu64 " of its %" PRIu64
+                " channels, first in channel %" PRIu64 "; if that is faint, as in physical "
+                "units, set a lower db-floor, such as -300",
+                output, watch->left, watch->channels, first + 1);
 }

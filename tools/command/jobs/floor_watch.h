@@ -21,7 +21,7 @@ void floor_watch_init(struct floor_watch *watch, const fftflow_graph *graph,
 /* A channel is looked at only until it rises, so an ordinary one costs a single frame. */
 void floor_watch_add(struct floor_watch *watch, const void *data, uint64_t frames);
 
-/* Warns, and is true, if a channel has stayed on the floor. */
-bool floor_watch_warn(const struct floor_watch *watch, const char *output);
+/* Tells of a channel that has stayed on the floor. It may be silent, so --strict lets it pass. */
+void floor_watch_tell(const struct floor_watch *watch, const char *output);
 
 #endif

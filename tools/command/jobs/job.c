@@ -241,7 +241,7 @@ static fftflow_chain_stats warn_of_samples(struct job *job, bool is_end)
                        output);
         job->warnings++;
     } else if (is_end) {
-        job->warnings += floor_watch_warn(&job->floor, output);
+        floor_watch_tell(&job->floor, output);
     }
     return stats;
 }
