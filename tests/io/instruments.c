@@ -106,6 +106,36 @@ static const struct {
     {2, "a", "# gain=2, fs = 0.5 kHz\na,b\n" VALUES},
     {2, NULL, "Sampling period (ms): 2\n" VALUES},
     {2, NULL, "Sample rate,500\n" VALUES},
+    {1, "a", "Time (samples),Time (s),a\n0,0,0.5\n1,0.002,-1\n2,0.004,2\n3,0.006,0.25\n"},
+    /* Units that stand apart, or are not known */
+    {2, NULL, "Sample Rate,0.5,kHz\n" VALUES},
+    {2, NULL, "Sample Rate\t0,5\t[kHz]\n" VALUES},
+    {2, "a", "\"Sample Interval\",\"2\",\"2\",\"ms\"\na,b\n" VALUES},
+    {2, "a", "Sample Interval,2000\nUnit,us\na,b\n" VALUES},
+    {2, "a", "Sample Rate,500,Channels,2\na,b\n" VALUES},
+    {2, NULL, "Sample Rate: 500000 mHz\n" VALUES},
+    {2, NULL, "Sample Rate: 0.0005 mhz\n" VALUES},
+    {2, "a (V)", "X,a,b,Start,Increment\nSequence,V,V,0,2ms\n" INDEXED},
+    {1, "a", "Horizontal Units,ms\nTIME,a\n0,0.5\n2,-1\n4,2\n6,0.25\n"},
+    {2, "Volt", "Horizontal Units,us\nSample Interval,0.002\nSecond,Volt,Volt\n" TIMED},
+    {2, "a", "Sample Rate: 500\nTime (samples),a,b\n" INDEXED},
+    {2, "a", "GPS time of week,a,b\n" TIMED},
+    {2, "a", "Time (UTC),a,b\n" TIMED},
+    /* ROS, Campbell, SoX, and a clock that passes midnight */
+    {1, "field.x",
+     "%time,field.header.seq,field.header.stamp,field.x\n"
+     "1700000000000000000,8,1699999999999000000,0.5\n1700000000002000000,9,1700000000001000000,-1\n"
+     "1700000000004000000,10,1700000000003000000,2\n"
+     "1700000000006000000,11,1700000000005000000,0.25\n"},
+    {1, "Ux (m/s)",
+     "TOA5,Mast,CR6\nTIMESTAMP,RECORD,Ux\nTS,RN,m/s\n\"\",\"\",Smp\n2024-05-06 07:00:00,31,0.5\n"
+     "2024-05-06 07:00:00.002,32,-1\n2024-05-06 07:00:00.004,33,2\n"
+     "2024-05-06 07:00:00.006,34,0.25\n"},
+    {2, NULL,
+     "; Sample Rate 500\r\n; Channels 2\r\n"
+     " 0 0.5 7 \r\n 0.002 -1 8.5 \r\n 0.004 2 6 \r\n 0.006 0.25 9 \r\n"},
+    {1, NULL, "; Sample Rate 500\n; Channels 1\n 0 0.5\n 0.002 -1\n 0.004 2\n 0.006 0.25\n"},
+    {1, "a", "Time,a\n23:59:59.996,0.5\n23:59:59.998,-1\n00:00:00,2\n00:00:00.002,0.25\n"},
     /* Audacity: plain, indexed and timed */
     {1, NULL,
      "a.txt   1 channel (mono)\nSample Rate: 500 Hz. Sample values on linear scale.\nLength "
@@ -202,6 +232,7 @@ static const struct {
     {{0}, "Sample Rate: 500 Hz.\nLeft and right channels on alternate lines.\n1\n2\n", "line 2"},
     {{0}, "Sample Rate: 500 Hz.\nOne row per channel.\n1,2,3\n", "--transpose"},
     {{0}, "Sample Rate: 44,100\n1\n2\n", "--rate"},
+    {{0}, "Time,a\n12:59:58,1\n12:59:59,2\n01:00:00,3\n", "line 4: time runs backwards"},
     {{0}, "rate,5,6\nlevel,7,8\nslope,1,2\n", "line 1"},
 };
 
@@ -226,6 +257,15 @@ static const struct {
     {0, "Record Length,Analog:1400\nt,a,b\n" TIMED, "gives 1400 frames, but it holds 4"},
     {0, "Sample rate: 1000\nt,a\n0,1\n0.001,1\n0.003,1\n0.004,1\n", "uneven"},
     {0, "X_Value,a,X_Value,b\n0,1,0,1\n1,5,2,3\n2,1,4,1\n", "other times than the first"},
+    {0, "Timestamp (ticks),a,b\n" INDEXED, "\"Timestamp (ticks)\", has no known unit"},
+    {0, "time_samples,a,b\n" INDEXED, "no known unit"},
+    {0, "Time/ks,a,b\n" INDEXED, "no known unit"},
+    {0, "Time (0.1 ms),a,b\n" INDEXED, "no known unit"},
+    {0, "Horizontal Units,div\nTIME,a,b\n" TIMED, "no known unit"},
+    {1, "T (K),a\n280,5\n282,3\n284,4\n286,1\n", "is read as a channel"},
+    {0, "Sample Rate,60,per minute\na,b\n" VALUES, "line 1: this unit is not applied"},
+    {0, "Sample Interval,2\nX Units,ms\na,b\n" VALUES, "line 2: this unit is not applied"},
+    {1, "5 6 ; first\n1 2\n3 1\n2 2\n", "line 1: this starts as a row does"},
 };
 
 START_TEST(a_doubt_is_told)
@@ -233,6 +273,27 @@ START_TEST(a_doubt_is_told)
     read_file(make_text("t.csv", doubts[_i].text),
               &(fftflow_read_settings){.rate = doubts[_i].rate});
     ck_assert_contains(warnings, doubts[_i].warning);
+}
+END_TEST
+
+START_TEST(rare_units_of_time_are_read)
+{
+    static const struct {
+        const char *text;
+        double seconds;
+    } units[] = {
+        {"Time (fs),a,b\n" INDEXED, 1e-15},
+        {"Time [weeks],a,b\n" INDEXED, 604800},
+        {"Time (years),a,b\n" INDEXED, 31557600},
+        {"Time,a\n00:00,1\n08:00,2\n16:00,3\n00:00,4\n08:00,5\n16:00,6\n00:00,7\n", 28800},
+    };
+
+    for (int i = 0; i < COUNT(units); i++) {
+        const double rate = read_file(make_text("t.csv", units[i].text), NULL).info.stream.rate;
+
+        ck_assert_double_eq_tol(rate * units[i].seconds, 1, 1e-12);
+    }
+    ck_assert_str_eq(warnings, "");
 }
 END_TEST
 
@@ -409,6 +470,7 @@ Suite *test_suite(void)
     add_test(suite, the_settings_have_the_last_word, COUNT(chosen));
     add_test(suite, what_cannot_be_done_is_refused, COUNT(refusals));
     add_test(suite, a_doubt_is_told, COUNT(doubts));
+    add_test(suite, rare_units_of_time_are_read, 1);
     add_test(suite, an_ambiguous_mark_is_told_on_any_row, COUNT(late_marks));
     add_test(suite, a_rate_within_the_rounding_is_the_round_one, COUNT(clocks));
     add_test(suite, times_keep_their_digits_at_any_rate, COUNT(rewritten));

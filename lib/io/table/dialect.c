@@ -270,6 +270,47 @@ static bool is_bare_time(const ffl_table *table, const ffl_sample *sample, int64
            row.times == take_census(table, sample->lines[first], table->separator).times;
 }
 
+/* The numbers that a line starts with, each of which may have Hz or dB after it. */
+static int count_leading_numbers(const char *at, char separator)
+{
+    const char gaps[] = {' ', '\t', ';', separator, '\0'};
+    int count = 0;
+
+    for (size_t size; *(at += strspn(at, gaps)); at += size) {
+        size_t digits = size = strcspn(at, gaps);
+
+        while (digits > 0 && !ffl_is_digit(at[digits - 1]))
+            digits--;
+
+        const bool is_level = size - digits == 2 && ffl_starts_with(at + digits, "db");
+        if ((digits > 0 ? !ffl_cell_is_number((ffl_cell){at, digits}) : count == 0) ||
+            (digits < size && !is_level && ffl_unit_hertz(at + digits, size - digits) == 0))
+            break;
+        count += digits > 0;
+    }
+    return count;
+}
+
+/* A remark or a unit makes a row pass for a title. */
+static void warn_of_rows_above(const ffl_table *table, const ffl_sample *sample, int64_t first)
+{
+    const int64_t least =
+        table->reader->is_for_curve
+            ? 2
+            : ffl_max(2, take_census(table, sample->lines[first], table->separator).numbers);
+
+    for (int64_t i = table->first_line - 1; i < first; i++) {
+        if (count_leading_numbers(sample->lines[i], table->separator) < least)
+            continue;
+        FFL_NOTIFY_LINE(
+            table, FFTFLOW_WARNING, i + 1,
+            "this starts as a row does, but has words too, and all above " FFL_LINE_FORMAT
+            " is taken as a header: leave units out, and start remarks with #",
+            FFL_LINE_ARGUMENTS(&table->lines, first + 1));
+        return;
+    }
+}
+
 fftflow_status ffl_table_find_dialect(ffl_table *table, const ffl_sample *sample)
 {
     int64_t first = find_separator_and_first_row(table, sample);
@@ -287,6 +328,7 @@ fftflow_status ffl_table_find_dialect(ffl_table *table, const ffl_sample *sample
         mistyped = i;
     if (mistyped >= 0)
         return refuse_text(table, sample, mistyped, table->separator);
+    warn_of_rows_above(table, sample, first);
     table->first_line = first + 1;
     return FFTFLOW_OK;
 }

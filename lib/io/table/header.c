@@ -15,6 +15,8 @@ typedef struct setting {
     ffl_setting kind;
     double value;   /* in hertz, seconds or rows */
     char delimiter; /* between its name and its value */
+    bool has_unit;
+    bool has_odd_unit; /* the line ends in a cell that is no unit we know */
 } setting;
 
 /* Audacity's sample data export says how its values are laid out. */
@@ -59,7 +61,44 @@ static bool apply_unit(setting *found, const char *unit)
     if (found->kind != FFL_SETTING_START)
         found->kind = seconds > 0 ? FFL_SETTING_INTERVAL : FFL_SETTING_RATE;
     found->value *= seconds + hertz;
+    found->has_unit = true;
     return true;
+}
+
+/* `at` follows a value. The unit may come after a value for each channel. */
+static void apply_unit_cell(setting *found, const char *at)
+{
+    at += strspn(at, " \"");
+    if (!*at || !strchr(SEPARATORS, *at))
+        return;
+
+    ffl_cells cells = {at + 1, *at};
+    ffl_cell cell;
+
+    while (ffl_cells_next(&cells, &cell) && ffl_cell_is_number(cell))
+        continue;
+    if (cell.size == 0 || ffl_cell_is_number(cell) || strcspn(cell.text, ":=") < cell.size)
+        return;
+    /* A word with more after it is the name of another setting. */
+    if (!apply_unit(found, cell.text + strspn(cell.text, "([")))
+        found->has_odd_unit = !cells.at || ffl_line_is_empty(cells.at);
+}
+
+/* Where the line is that setting, the word that is its value; else an empty cell. */
+static ffl_cell find_word_of(ffl_setting kind, const char *line)
+{
+    const size_t size = strcspn(line, SEPARATORS ":=");
+    const char *word = line + size + strspn(line + size, SEPARATORS ":=([ \"");
+
+    return (ffl_cell){word,
+                      ffl_find_setting(line, size) == kind ? strcspn(word, SEPARATORS ")] \"") : 0};
+}
+
+static ffl_setting find_numeric_setting(const char *name, size_t size)
+{
+    const ffl_setting kind = ffl_find_setting(name, size);
+
+    return kind < FFL_SETTING_TIME_UNIT ? kind : FFL_SETTING_NONE;
 }
 
 /* Reads NAME [(UNIT)] DELIMITER [LABEL:] NUMBER [UNIT], as in "Sample Interval,CH1:2e-9". */
@@ -72,7 +111,7 @@ static setting parse_setting(const char *text)
            !(*at == ' ' && ffl_is_digit(at[1])))
         at++;
 
-    setting found = {ffl_find_setting(text, (size_t)(at - text))};
+    setting found = {find_numeric_setting(text, (size_t)(at - text))};
     if (found.kind == FFL_SETTING_NONE)
         return found;
     if (*at == '(' || *at == '[') {
@@ -89,6 +128,8 @@ static setting parse_setting(const char *text)
     at = scan_value(at + strspn(at, " "), !is_after_comma, &found.value);
     if (!at || !apply_unit(&found, unit ? unit : at + strspn(at, " ")))
         found.kind = FFL_SETTING_NONE;
+    else if (!found.has_unit && found.kind != FFL_SETTING_LENGTH)
+        apply_unit_cell(&found, at);
     return found;
 }
 
@@ -122,6 +163,9 @@ static void take_setting(ffl_stated *stated, setting found, int64_t line)
         stated->rate == 0) {
         stated->rate = found.kind == FFL_SETTING_RATE ? found.value : rate_of_interval(found.value);
         stated->rate_line = line;
+        stated->rate_lacks_unit = !found.has_unit;
+        if (found.has_odd_unit)
+            stated->odd_unit_line = line;
     }
 }
 
@@ -170,10 +214,14 @@ static void take_stacked_settings(ffl_stated *stated, ffl_sample *sample, int64_
     const char *const rests[] = {names.at, values.at};
     bool has_any = false;
     while (ffl_cells_next(&names, &name) && ffl_cells_next(&values, &value)) {
-        setting found = {ffl_find_setting(name.text, name.size)};
+        setting found = {find_numeric_setting(name.text, name.size)};
+        const char *end =
+            found.kind == FFL_SETTING_NONE
+                ? NULL
+                : scan_value(value.text, separator != ',' || value.text[-1] == '"', &found.value);
 
-        if (found.kind != FFL_SETTING_NONE &&
-            scan_value(value.text, separator != ',' || value.text[-1] == '"', &found.value)) {
+        if (end) {
+            found.has_odd_unit = !apply_unit(&found, end + strspn(end, " "));
             take_setting(stated, found, index + 1);
             has_any = true;
         }
@@ -235,6 +283,31 @@ static bool starts_like_row(const char *line)
     return ffl_starts_like_number(line + strspn(line, SEPARATORS "| "));
 }
 
+/* Siglent's is that of the screen, above an interval in seconds, so it never scales a setting. */
+static void take_time_unit(ffl_stated *stated, const char *line, int64_t number)
+{
+    const ffl_cell word = find_word_of(FFL_SETTING_TIME_UNIT, line);
+    const double seconds = ffl_unit_seconds(word.text, word.size);
+
+    if (word.size == 0 || seconds == 1)
+        return;
+    stated->time_unit = seconds > 0 ? seconds : -1;
+    stated->odd_unit_line = number;
+}
+
+static void apply_unit_below(setting *found, const ffl_sample *sample, int64_t index)
+{
+    if (found->kind == FFL_SETTING_NONE || found->has_unit || index + 1 == sample->count)
+        return;
+
+    const char *line = sample->lines[index + 1];
+    const ffl_cell word = find_word_of(FFL_SETTING_UNIT, line);
+
+    /* With more cells, they are the units of the columns. */
+    if (word.size > 0 && ffl_line_is_empty(word.text + word.size))
+        apply_unit(found, word.text);
+}
+
 static fftflow_status read_line(ffl_table *table, ffl_sample *sample, int64_t index)
 {
     char *line = sample->lines[index];
@@ -248,8 +321,10 @@ static fftflow_status read_line(ffl_table *table, ffl_sample *sample, int64_t in
         table->has_segments = true;
     }
 
-    const setting found = parse_setting(line);
+    setting found = parse_setting(line);
+    apply_unit_below(&found, sample, index);
     take_setting(&table->stated, found, index + 1);
+    take_time_unit(&table->stated, line, index + 1);
     if (found.kind != FFL_SETTING_NONE && !comment && !table->has_margin &&
         strchr(SEPARATORS, found.delimiter))
         find_margin(table, sample, index, found.delimiter);
@@ -262,10 +337,33 @@ static fftflow_status read_line(ffl_table *table, ffl_sample *sample, int64_t in
     return comment ? FFTFLOW_OK : check_phrases(table, line, index + 1);
 }
 
+/* SoX's lines start with "; ", which in other tables is an empty cell. They become comments. */
+static void read_sox_header(ffl_table *table, ffl_sample *sample)
+{
+    if (sample->count == 0 || !ffl_starts_with(sample->lines[0], "; sample rate "))
+        return;
+    take_setting(&table->stated, parse_setting(sample->lines[0] + 1), 1);
+    for (int64_t i = 0; i < sample->count && *sample->lines[i] == ';'; i++)
+        *sample->lines[i] = '#';
+}
+
+/* MATLAB prints "1.0e-03 *" above small numbers. */
+static bool is_common_factor(const char *line)
+{
+    const char *end = scan_value(line + strspn(line, " \t"), false, &(double){0});
+
+    return end && *(end += strspn(end, " ")) == '*' && ffl_line_is_empty(end + 1);
+}
+
 fftflow_status ffl_table_read_header(ffl_table *table, ffl_sample *sample)
 {
+    read_sox_header(table, sample);
     /* A title may start with a number too, so it takes two rows to end the header. */
     for (int64_t i = table->first_line - 1, rows = 0; i < sample->count && rows < 2; i++) {
+        if (is_common_factor(sample->lines[i]))
+            return FFL_REFUSE_LINE(&table->lines, i + 1,
+                                   "this factor scales the numbers below it, and is not applied: "
+                                   "save the values themselves");
         if (starts_like_row(sample->lines[i]))
             rows++;
         else if (!ffl_is_end_of_header(sample->lines[i]) || rows == 0)

@@ -99,6 +99,15 @@ static bool has_names_and_units(const ffl_table *table, const char *upper, const
     return is_row_of_units(table, lower) || (names_time(table, upper) && !names_time(table, lower));
 }
 
+/* Campbell's loggers say below the units how each value was taken, and nothing for the time. */
+static bool is_below_units(const ffl_table *table, const ffl_sample *sample, int64_t index)
+{
+    return index >= 2 && first_cell(table, sample->lines[index]).size == 0 &&
+           names_time(table, sample->lines[index - 2]) &&
+           !names_time(table, sample->lines[index - 1]) &&
+           ffl_count_cells(sample->lines[index - 2], table->separator, true) == table->columns;
+}
+
 /* Undoes doubled quotes, and the apostrophe that keeps a name from being a formula. */
 static char *copy_name(ffl_cell name, ffl_cell unit)
 {
@@ -135,7 +144,8 @@ fftflow_status ffl_table_find_names(const ffl_table *table, const ffl_sample *sa
 {
     const int64_t used =
         ffl_count_cells(sample->lines[table->first_line - 1], table->separator, true);
-    const int64_t last = ffl_sample_previous(sample, table->first_line - 1, false);
+    const int64_t above = ffl_sample_previous(sample, table->first_line - 1, false);
+    const int64_t last = above - is_below_units(table, sample, above);
     const int64_t before = ffl_sample_previous(sample, last, false);
     ffl_cells names = {NULL, table->separator};
     ffl_cells units = {NULL, table->separator};

@@ -19,6 +19,8 @@ static void survey_cell(const ffl_table *table, ffl_cell cell, ffl_column *colum
     } else if ((time_parts = ffl_cell_time(cell, &(ffl_minute){0}, &time))) {
         column->times++;
         column->time_parts |= time_parts;
+        if (!(column->time_parts & FFL_HAS_DATE) && column->numbers == 0)
+            time = ffl_timeline_pass_midnight(&column->course, time);
     } else {
         if (cell.size > 0 && column->texts++ == 0)
             column->first_text = cell;

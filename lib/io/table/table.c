@@ -277,8 +277,12 @@ fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *va
         if (cell.size > 0)
             return refuse_ragged(table, row);
     }
-    if (table->time_columns > 0)
-        ffl_timeline_add(&table->timeline, time, table->lines.number);
+    if (table->time_columns == 0)
+        return FFTFLOW_OK;
+    if (table->roles[table->time_columns - 1] == FFL_ROLE_ISO_TIME &&
+        !table->reader->metadata.has_dates)
+        time = ffl_timeline_pass_midnight(&table->timeline, time);
+    ffl_timeline_add(&table->timeline, time, table->lines.number);
     return FFTFLOW_OK;
 }
 
@@ -350,6 +354,12 @@ fftflow_status ffl_table_finish(ffl_table *table, int64_t rows, double *rate)
         FFL_READER_NOTIFY(table->reader, FFTFLOW_WARNING,
                           "the header gives %.9g Hz, but the time column gives %.9g Hz and is used",
                           stated, found);
+    if (given == 0 && table->time_columns == 0 && table->stated.rate_lacks_unit &&
+        table->stated.odd_unit_line)
+        FFL_NOTIFY_LINE(table, FFTFLOW_WARNING, table->stated.odd_unit_line,
+                        "this unit is not applied, and the rate is taken as %.9g Hz: give --rate "
+                        "to settle it",
+                        stated);
     if (table->valueless_line)
         FFL_NOTIFY_LINE(table, FFTFLOW_WARNING, table->valueless_line,
                         "the rows from here on have no values, and are left out");

@@ -22,7 +22,10 @@ typedef enum ffl_role {
 typedef struct ffl_stated {
     double rate;
     int64_t rate_line;
-    double start; /* in seconds */
+    bool rate_lacks_unit;
+    int64_t odd_unit_line; /* of a unit that may be the rate's, but could not be applied */
+    double time_unit;      /* of a time column that names none: in seconds, or -1 if not known */
+    double start;          /* in seconds */
     int64_t rows;
 } ffl_stated;
 

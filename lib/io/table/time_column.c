@@ -114,6 +114,46 @@ static double guess_time_unit(const ffl_table *table, const ffl_column *column)
     return unit;
 }
 
+static bool has_unknown_unit(const ffl_table *table, const ffl_column *column)
+{
+    return (column->name && ffl_has_unknown_time_unit(column->name)) ||
+           (column->unit == 0 && table->stated.time_unit < 0);
+}
+
+/* Unlike "T (K)", which may be a temperature. */
+static bool spells_out_time(const ffl_column *column)
+{
+    return column->name && strcspn(column->name, " ([/") > 2;
+}
+
+/* Returns `index`, or FFL_NO_COLUMN where the unit is not known and no rate is needed from it. */
+static int64_t take_numeric_time(ffl_table *table, const ffl_column *columns, int64_t index)
+{
+    const ffl_column *column = &columns[index];
+    const bool has_rate = table->stated.rate > 0 || table->reader->settings.rate > 0;
+    const bool is_known = !has_unknown_unit(table, column);
+    char text[FFL_LABEL_SIZE];
+
+    table->roles[index] = FFL_ROLE_NUMERIC_TIME;
+    table->time_unit = column->unit > 0                          ? column->unit
+                       : is_known && table->stated.time_unit > 0 ? table->stated.time_unit
+                                                                 : guess_time_unit(table, column);
+    if (is_known || agrees_with_rate(table, column) || (column->unit == 0 && table->time_unit != 1))
+        return index;
+    if (has_rate || (table->reader->is_for_array && ffl_counts_by_one(column))) {
+        table->roles[index] = FFL_ROLE_VALUE;
+        if (spells_out_time(column) || table->reader->settings.time_column)
+            ffl_leave_out(table, columns, index, FFTFLOW_INFO, "has no known unit of time");
+        table->time_unit = 1;
+        return FFL_NO_COLUMN;
+    }
+    FFL_NOTIFY_LINE(table, FFTFLOW_WARNING, table->first_line,
+                    "%s has no known unit of time, and is taken to count units of %g s: give "
+                    "--rate to settle it",
+                    ffl_column_label(columns, index, text), table->time_unit);
+    return index;
+}
+
 /* Keeps `chosen` and those ISO columns that add a date or a time of day. Returns the last one. */
 static int64_t join_iso_times(ffl_table *table, const ffl_column *columns, int64_t chosen,
                               bool takes_any)
@@ -159,7 +199,10 @@ static void leave_out_other_times(ffl_table *table, const ffl_column *columns, i
         if (!ffl_is_undecided(table, i) ||
             (column->kind != FFL_NAME_TIME && column->kind != FFL_NAME_MAYBE_TIME && !is_twin))
             continue;
-        if (keeps_step_with(column, &columns[time]) || (column->kind == FFL_NAME_TIME && !is_twin))
+        if (keeps_step_with(column, &columns[time]) ||
+            (column->kind == FFL_NAME_TIME && !is_twin) ||
+            (spells_out_time(column) && ffl_counts_by_one(column) &&
+             ffl_has_unknown_time_unit(column->name)))
             ffl_leave_out(table, columns, i,
                           column->course.shortest.size < 0 ? FFTFLOW_WARNING : FFTFLOW_INFO,
                           "is a second time column");
@@ -176,11 +219,8 @@ int64_t ffl_table_find_time(ffl_table *table, const ffl_column *columns, int64_t
     const bool chose_iso = chosen >= 0 && table->roles[chosen] == FFL_ROLE_ISO_TIME;
     int64_t found = join_iso_times(table, columns, chosen, is_free || chose_iso);
 
-    if (found < 0 && (found = is_free ? find_numeric_time(table, columns) : chosen) >= 0) {
-        table->roles[found] = FFL_ROLE_NUMERIC_TIME;
-        table->time_unit =
-            columns[found].unit > 0 ? columns[found].unit : guess_time_unit(table, &columns[found]);
-    }
+    if (found < 0 && (found = is_free ? find_numeric_time(table, columns) : chosen) >= 0)
+        found = take_numeric_time(table, columns, found);
     table->time_columns = found + 1;
     if (found >= 0)
         leave_out_other_times(table, columns, found);

@@ -7,6 +7,7 @@
 
 #define EVEN_ENOUGH 0.01
 #define LONGEST_SWEEP 1000
+#define DAY 86400
 
 static double time_between(ffl_time from, ffl_time to)
 {
@@ -26,6 +27,13 @@ void ffl_timeline_add(ffl_timeline *timeline, ffl_time time, int64_t line)
     timeline->has_fractions |= time.rest != 0;
     timeline->last = time;
     timeline->count++;
+}
+
+ffl_time ffl_timeline_pass_midnight(const ffl_timeline *timeline, ffl_time time)
+{
+    if (timeline->count > 0 && timeline->last.whole > time.whole)
+        time.whole += (timeline->last.whole - time.whole + DAY / 2 - 1) / DAY * DAY;
+    return time;
 }
 
 double ffl_timeline_span(const ffl_timeline *timeline)

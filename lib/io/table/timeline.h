@@ -20,6 +20,9 @@ typedef struct ffl_timeline {
 
 void ffl_timeline_add(ffl_timeline *timeline, ffl_time time, int64_t line);
 
+/* Puts a time of day on a later day, where it would else lie over 12 hours before the last. */
+ffl_time ffl_timeline_pass_midnight(const ffl_timeline *timeline, ffl_time time);
+
 /* From the first time to the last. */
 double ffl_timeline_span(const ffl_timeline *timeline);
 

@@ -15,19 +15,21 @@ typedef enum word_class {
     WORD_LEVEL,
     WORD_AXIS,
     WORD_FILLER,
+    WORD_PATH,
     WORD_OTHER,
 } word_class;
 
 static const char *const column_words[] = {
-    [WORD_TIME] = "time timestamp datetime date elapsed zeit temps tiempo tempo ",
+    [WORD_TIME] = "time timestamp stamp datetime date elapsed zeit temps tiempo tempo ",
     [WORD_SHORT_TIME] = "t ts epoch ",
     [WORD_INDEX] = ("index idx n no nr num number id sample samples row frame tap point scan "
-                    "record sequence seq count counter packet unnamed "),
+                    "record rn sequence seq count counter packet unnamed "),
     [WORD_REMARK] = "comment comments ",
     [WORD_FREQUENCY] = "freq frequency frequenz hz hertz khz ",
     [WORD_LEVEL] = "db dbfs dbm dbv spl ",
     [WORD_AXIS] = "x axis ",
-    [WORD_FILLER] = "in stamp utc unix ",
+    [WORD_FILLER] = "in utc unix ",
+    [WORD_PATH] = "header ", /* only what follows it counts, as in ROS's "field.header.seq" */
 };
 
 typedef struct unit {
@@ -39,11 +41,14 @@ static const unit time_units[] = {
     {"s sec secs second seconds ", 1},
     {"ms msec millis millisecond milliseconds ", 1e-3},
     {"us usec micros microsecond microseconds \xc2\xb5s \xce\xbcs \xb5s ", 1e-6},
-    {"ns nsec nanos nanosecond nanoseconds ", 1e-9},
-    {"ps ", 1e-12},
+    {"ns nsec nsecs nanos nanosec nanosecond nanoseconds ", 1e-9},
+    {"ps picosecond picoseconds ", 1e-12},
+    {"femtosecond femtoseconds ", 1e-15},
     {"min mins minute minutes ", 60},
     {"h hr hrs hour hours ", 3600},
     {"d day days ", 86400},
+    {"wk weeks ", 7 * 86400}, /* a "time of week" is in seconds */
+    {"yr yrs years ", 365.25 * 86400},
     {NULL},
 };
 
@@ -56,6 +61,9 @@ static const unit rate_units[] = {
 };
 
 static const char other_units[] = "v mv volt volts amp ampere watt g sequence ";
+static const char counts[] = "tick ticks samples frames cycles counts steps months ";
+static const char linear_units[] = "linear lin ratio abs v mv volt volts pa ohm ohms ";
+static const char widths[] = "q bw bandwidth ";
 
 static const char *const setting_names[] = {
     [FFL_SETTING_RATE] =
@@ -64,6 +72,8 @@ static const char *const setting_names[] = {
                               "timeinterval increment xincrement xinc tinc deltax deltat dt "),
     [FFL_SETTING_START] = "start x0 t0 xorg xorigin ",
     [FFL_SETTING_LENGTH] = "recordlength lengthprocessed ",
+    [FFL_SETTING_TIME_UNIT] = "horizontalunit horizontalunits xunit xunits timeunit timeunits ",
+    [FFL_SETTING_UNIT] = "unit units ",
 };
 
 static bool is_listed(const char *word, size_t size, const char *list)
@@ -87,12 +97,16 @@ static double find_unit(const char *word, size_t size, const unit *units)
 
 double ffl_unit_seconds(const char *word, size_t size)
 {
-    return find_unit(word, size, time_units);
+    /* "Fs" is a rate, and "FS" is full scale. */
+    return size == 2 && memcmp(word, "fs", 2) == 0 ? 1e-15 : find_unit(word, size, time_units);
 }
 
 double ffl_unit_hertz(const char *word, size_t size)
 {
-    return find_unit(word, size, rate_units);
+    const double hertz = find_unit(word, size, rate_units);
+
+    /* Whoever writes "mHz" minds the case, which "mhz" does not show. */
+    return hertz == 1e6 && word[0] == 'm' && word[1] != ffl_to_lower(word[1]) ? 1e-3 : hertz;
 }
 
 bool ffl_is_unit(const char *word, size_t size)
@@ -130,10 +144,47 @@ static unsigned classify_words(const char *name, double *seconds)
             kind++;
         if (ffl_unit_seconds(name, size) > 0)
             *seconds = ffl_unit_seconds(name, size);
+        else if (kind == WORD_PATH && name[size])
+            classes = 0;
         else if (is_letter(*name) && kind != WORD_FILLER)
             classes |= 1U << kind;
     }
     return classes;
+}
+
+static bool has_word(const char *name, const char *list)
+{
+    for (size_t size; *name; name += size) {
+        size = is_letter(*name) ? word_size(name) : 1;
+        if (is_listed(name, size, list))
+            return true;
+    }
+    return false;
+}
+
+bool ffl_has_unknown_time_unit(const char *name)
+{
+    const char *bracket = strpbrk(name, "([");
+    const char *rest = bracket ? bracket : strrchr(name, '/');
+    double seconds;
+
+    classify_words(name, &seconds);
+    if (seconds > 0)
+        return bracket && strcspn(bracket, FFL_DIGITS) < strcspn(bracket, ")]") &&
+               !has_word(bracket, "since ");
+    rest = rest ? rest : strstr(name, " in ");
+    return has_word(name, counts) ||
+           (rest && classify_words(rest, &seconds) & ~(1U << WORD_TIME | 1U << WORD_SHORT_TIME));
+}
+
+bool ffl_has_linear_unit(const char *name)
+{
+    return has_word(name, linear_units);
+}
+
+bool ffl_names_filter_width(const char *name)
+{
+    return is_listed(name, strcspn(name, " (["), widths);
 }
 
 ffl_name_kind ffl_classify_name(const char *name, double *unit_size)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The words by which tables name their columns, units and settings. Case does not matter. */
+/* The words by which tables name their columns, units and settings, in nearly any case. */
 #ifndef FFL_IO_TABLE_VOCABULARY_H
 #define FFL_IO_TABLE_VOCABULARY_H
 
@@ -28,6 +28,15 @@ static inline bool ffl_may_name_time(const char *name)
     return kind == FFL_NAME_TIME || kind == FFL_NAME_MAYBE_TIME;
 }
 
+/* Whether a time's name has a unit that gives no seconds: "(ticks)", or "(0.1 ms)". */
+bool ffl_has_unknown_time_unit(const char *name);
+
+/* As "Magnitude (linear)" and "Level (V)" have. */
+bool ffl_has_linear_unit(const char *name);
+
+/* As "Q" and "BW (oct)" do. */
+bool ffl_names_filter_width(const char *name);
+
 /* The seconds in a unit of time, and the hertz in a unit of rate; 0 for any other word. */
 double ffl_unit_seconds(const char *word, size_t size);
 double ffl_unit_hertz(const char *word, size_t size);
@@ -41,6 +50,9 @@ typedef enum ffl_setting {
     FFL_SETTING_INTERVAL,
     FFL_SETTING_START,
     FFL_SETTING_LENGTH,
+    /* These have a word for their value. */
+    FFL_SETTING_TIME_UNIT,
+    FFL_SETTING_UNIT, /* of the setting above it */
 } ffl_setting;
 
 /* Only the name's letters and digits count: "Delta_X" is "delta x". */
