@@ -11,11 +11,12 @@
 
 #define MAX_RANK 3
 #define ITEM_ENDS FFL_SPACES ",;[]{}"
+#define OPERATORS "*/^+-"
 
 typedef struct parser {
     fftflow_reader *reader;
     ffl_lines *lines;
-    ffl_buffer text; /* without comments, but with every line end */
+    ffl_buffer text; /* without comments, but with every line end, and "#" for a directive */
     bool is_in_comment;
 
     int radix, width;  /* of a .coe file's numbers */
@@ -41,11 +42,21 @@ static const char *skip_spaces(const char *at)
     return at + strspn(at, FFL_SPACES);
 }
 
+/* Others of C's directives could be comments in Python, and every #if has its #endif. */
+static bool chooses_lines(const char *line)
+{
+    line = skip_spaces(line);
+    return *line == '#' &&
+           (ffl_starts_with(skip_spaces(line + 1), "endif") || ffl_starts_with(line, "#include"));
+}
+
 /* In a .coe file, a semicolon both ends a statement and starts a comment. */
 static fftflow_status append_line(parser *list, const char *at)
 {
     if (!list->is_in_comment && *skip_spaces(at) == ';')
         at = ";";
+    if (!list->is_in_comment && chooses_lines(at))
+        FFL_TRY(ffl_buffer_append(&list->text, "#", 1));
     while (*at) {
         const size_t size = strcspn(at + 1, "/*#%") + 1;
 
@@ -257,6 +268,75 @@ static fftflow_status parse_coe(parser *list, const char **at)
     return FFTFLOW_OK;
 }
 
+static bool is_in_name(char c)
+{
+    return (ffl_to_lower(c) >= 'a' && ffl_to_lower(c) <= 'z') || ffl_is_digit(c) || c == '_';
+}
+
+/* Passes back over calls, as in "0.25 * np.array(", to what stands before them on their line. */
+static const char *find_before_calls(const char *text, const char *bracket)
+{
+    const char *at = bracket - 1;
+
+    while (at > text && strchr(FFL_SPACES, *at))
+        at--;
+    if (*at != '(')
+        at = bracket - 1;
+    while (at > text && (is_in_name(*at) || strchr(" \t.(", *at)))
+        at--;
+    return at;
+}
+
+/* Passes over the ends of calls, as in ", dtype=float) / 4". */
+static const char *find_operator_after(const char *at)
+{
+    const char *next = at + strspn(at, FFL_SPACES ",");
+
+    for (at = *next == ')' ? next : at;; at++) {
+        at += strspn(at, " \t'.");
+        if (*at && strchr(OPERATORS, *at))
+            return at;
+        at += strcspn(at, ")\n;\"[{");
+        if (*at != ')')
+            return NULL;
+    }
+}
+
+/* A later "h = h / 4" or "h /= 4", where `equals` is the sign that gave the list its name. */
+static const char *find_later_scale(const char *text, const char *equals, const char *at)
+{
+    const char *end = equals;
+
+    while (end > text && end[-1] == ' ')
+        end--;
+
+    const char *name = end;
+    while (name > text && is_in_name(name[-1]))
+        name--;
+    for (const size_t size = (size_t)(end - name); size > 0 && *at; at += strcspn(at, ";\n")) {
+        at += strspn(at, FFL_SPACES ";");
+        if (strncmp(at, name, size) == 0 && at[size + strspn(at + size, " */")] == '=' &&
+            strcspn(at, "*/;\n") < strcspn(at, ";\n"))
+            return at;
+    }
+    return NULL;
+}
+
+/* The list is from `start` up to `end`. */
+static fftflow_status refuse_arithmetic(const parser *list, const char *start, const char *end)
+{
+    const char *text = (const char *)list->text.data;
+    const char *before = find_before_calls(text, start);
+    const char *at = strchr(OPERATORS, *before) ? before : find_operator_after(end);
+
+    if (!at && *before == '=')
+        at = find_later_scale(text, before, end);
+    return at ? REFUSE_AT(list, at,
+                          "the list is scaled or computed with here, and no arithmetic is done: "
+                          "save the values themselves")
+              : FFTFLOW_OK;
+}
+
 static void warn_of_rest(parser *list, const char *rest)
 {
     const char *more = find_bracket(rest);
@@ -302,8 +382,16 @@ static fftflow_status load(parser *list)
     FFL_TRY(read_text(list, false));
     text = (const char *)list->text.data;
 
-    const char *at = is_coe ? find_coefficients(text) : find_bracket(text);
-    FFL_TRY(is_coe ? parse_coe(list, &at) : parse_brackets(list, &at, 0));
+    const char *start = is_coe ? find_coefficients(text) : find_bracket(text);
+    const char *at = start;
+    const fftflow_status status = is_coe ? parse_coe(list, &at) : parse_brackets(list, &at, 0);
+    if (status != FFTFLOW_OK && *at == '#')
+        return REFUSE_AT(list, at,
+                         "#if and #include are not followed within a list: leave only the values "
+                         "that are meant");
+    FFL_TRY(status);
+    if (!is_coe)
+        FFL_TRY(refuse_arithmetic(list, start, at));
     warn_of_rest(list, at);
     if (list->reader->settings.transpose && list->rank > 1)
         return FFL_REFUSE(list->reader, "--transpose is for tables and .npy, and this is a list");
