@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "base/stream.h"
+#include "base/util.h"
 #include "io/ascii.h"
 #include "io/table/text.h"
 #include "io/table/vocabulary.h"
@@ -71,6 +72,56 @@ static bool is_shaped_as_response(const fftflow_array_info *array)
     /* A count of the taps is no frequency. */
     return (has_axis(array) || sweeps_down) && high >= (rows >= 4 ? 10 : 100) &&
            high - low != (double)(rows - 1);
+}
+
+/*
+ * Whether, with the values taken `width` at a time, those at `hz` sweep once or more, and dwarf
+ * their neighbours as frequencies do levels. Taps never keep so far apart, so steadily.
+ */
+static bool has_sweeps(const fftflow_array_info *array, int64_t width, int64_t hz)
+{
+    const int64_t points = ffl_array_values(array) / width;
+    const int64_t level = hz + 1 < width ? hz + 1 : hz - 1;
+
+    if (points < 3 || ffl_array_values(array) % width != 0)
+        return false;
+
+    const double first = ffl_array_value(array, hz);
+    const double sign = ffl_array_value(array, width + hz) < first ? -1 : 1;
+    double low = first, high = first;
+    double peak = fabs(ffl_array_value(array, level));
+    int64_t restarts = 0;
+    bool level_rises = false;
+
+    for (int64_t i = width; i < points * width; i += width) {
+        const double now = ffl_array_value(array, i + hz);
+        const double step = now - ffl_array_value(array, i - width + hz);
+        const double size = fabs(ffl_array_value(array, i + level));
+
+        restarts += !(sign * step > 0);
+        if (4 * restarts >= points || (sign * step < 0 && fabs(now - first) >= fabs(step)))
+            return false;
+        level_rises |= size > fabs(ffl_array_value(array, i - width + level));
+        low = fmin(low, now);
+        high = fmax(high, now);
+        peak = fmax(peak, size);
+    }
+    /* Taps may decay, but do so everywhere. A count of the taps is no frequency. */
+    return low >= 0 && (sign > 0 || (low > 0 && level_rises)) && peak <= MAX_PLAUSIBLE_DB &&
+           high >= fmax(100, (points > FEW_TAPS ? 2 : 10) * peak) &&
+           high - low != (double)(points - 1);
+}
+
+/* Hz beside dB in a layout that no curve has: swapped, repeated, or all in one list. */
+static int64_t count_stray_points(const fftflow_array_info *array)
+{
+    const int64_t columns = ffl_array_columns(array);
+
+    for (int64_t width = ffl_max(2, columns); width <= (columns > 1 ? columns : 3); width++) {
+        if (has_sweeps(array, width, 0) || has_sweeps(array, width, 1))
+            return ffl_array_values(array) / width;
+    }
+    return 0;
 }
 
 static bool has_name(char *const names[], const char *name)
@@ -153,7 +204,16 @@ fftflow_status ffl_check_filter(const fftflow_reader *reader, const fftflow_arra
     if (ffl_is_frequency_response(reader, array))
         return FFL_REFUSE(reader, "this is a frequency response, and not a filter's taps: give it "
                                   "to filter as its curve");
-    if (is_recursive(array) || (has_name(names, "b0") && has_name(names, "a1")))
+
+    const int64_t points = count_stray_points(array);
+    if (points > FEW_TAPS)
+        return FFL_REFUSE(reader,
+                          "these are frequencies and levels, and not a filter's taps: give "
+                          "one sweep to filter as its curve, in a column of Hz and one of dB");
+    if (points > 0)
+        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
+                          "these look like frequencies and levels, but are used as taps");
+    else if (is_recursive(array) || (has_name(names, "b0") && has_name(names, "a1")))
         FFL_READER_NOTIFY(
             reader, FFTFLOW_WARNING,
             "this looks like an IIR filter, but is used as FIR taps: give its impulse "
