@@ -26,6 +26,73 @@ static bool has_phrase(const columns *found, int64_t column, const char *phrase)
     return found->names && ffl_find_phrase(found->names[column], phrase);
 }
 
+static bool is_named_frequency(const char *name)
+{
+    return ffl_classify_name(name, NULL) == FFL_NAME_FREQUENCY || ffl_is_word(name, "f");
+}
+
+static bool is_in_decibels(const columns *found, int64_t column)
+{
+    return has_phrase(found, column, "db") || has_phrase(found, column, "spl");
+}
+
+/* "Sensitivity -12.34 dBFS" may have as many words as there are columns. */
+static bool states_a_level(const columns *found)
+{
+    for (int64_t i = 1; i < found->count; i++) {
+        const char *word = found->names[i];
+
+        if (ffl_starts_like_number(word + strspn(word, "=:")) &&
+            (is_in_decibels(found, i) || (i + 1 < found->count && is_in_decibels(found, i + 1))))
+            return true;
+    }
+    return false;
+}
+
+/* Returns whether a name shows the column of frequencies. */
+static bool take_names(char *const *names, columns *found)
+{
+    for (int64_t i = 0; i < found->count; i++) {
+        if (!names || !names[i])
+            return false;
+    }
+    found->names = names;
+    for (int64_t i = 0; i < found->count; i++) {
+        if (is_named_frequency(names[i])) {
+            found->frequency = i;
+            return true;
+        }
+    }
+    if (states_a_level(found))
+        found->names = NULL;
+    return false;
+}
+
+/* The names may show that the values are no levels in dB. */
+static fftflow_status check_names(const fftflow_reader *reader, const columns *found)
+{
+    const char *name = found->names[found->level];
+
+    for (int64_t i = 0; i < found->count; i++) {
+        if (ffl_names_filter_width(found->names[i]))
+            return FFL_REFUSE(reader,
+                              "the column \"%.60s\" makes the rows filters, and not points of a "
+                              "curve: write each as \"Filter: ON PK Fc 100 Hz Gain -3 dB Q 2\"",
+                              found->names[i]);
+    }
+    if (is_in_decibels(found, found->level))
+        return FFTFLOW_OK;
+    if (ffl_has_linear_unit(name))
+        return FFL_REFUSE(reader, "the column \"%.60s\" is not in dB, as a curve's levels must be",
+                          name);
+    if (strpbrk(name, "(["))
+        FFL_READER_NOTIFY(reader, FFTFLOW_WARNING,
+                          "the column \"%.60s\" is taken to be in dB: put (dB) after its name to "
+                          "settle it",
+                          name);
+    return FFTFLOW_OK;
+}
+
 /* "Frequency response (dB)" is a level, and "Phase (deg)" is none. */
 static int rank_as_level(const columns *found, int64_t column, bool is_measurement)
 {
@@ -51,15 +118,8 @@ static fftflow_status find_columns(const fftflow_reader *reader, const fftflow_a
                                   "an impulse response goes to convolve, or to invert");
     if (found->count < 2 || table->shape[0] == 0 || table->shape[2] > 0 || table->is_complex)
         return FFL_REFUSE(reader, "a curve needs a column of Hz and one of dB");
-    found->names = reader->metadata.column_names;
-    for (int64_t i = 0; found->names && i < found->count; i++) {
-        if (!found->names[i])
-            found->names = NULL;
-    }
-    for (int64_t i = found->count; found->names && i-- > 0;) {
-        if (ffl_classify_name(found->names[i], NULL) == FFL_NAME_FREQUENCY)
-            found->frequency = i;
-    }
+
+    const bool names_frequency = take_names(reader->metadata.column_names, found);
     for (int64_t i = 0; i < found->count; i++) {
         const int rank = rank_as_level(found, i, is_measurement);
 
@@ -69,8 +129,14 @@ static fftflow_status find_columns(const fftflow_reader *reader, const fftflow_a
     }
     if (best == 0)
         return FFL_REFUSE(reader, "a curve needs a column of Hz and one of dB");
-    if (found->names && (rivals > 0 || (best == 3 && found->count > 2)))
-        FFL_READER_NOTIFY(reader, rivals > 0 ? FFTFLOW_WARNING : FFTFLOW_INFO,
+    if (!found->names)
+        return FFTFLOW_OK;
+    FFL_TRY(check_names(reader, found));
+
+    /* Names with no frequency among them may be the words of a title. */
+    const bool is_in_doubt = rivals > 0 || (!names_frequency && found->level > 1);
+    if (is_in_doubt || (best == 3 && found->count > 2))
+        FFL_READER_NOTIFY(reader, is_in_doubt ? FFTFLOW_WARNING : FFTFLOW_INFO,
                           "the curve is the column \"%.60s\", and the others are left out",
                           found->names[found->level]);
     return FFTFLOW_OK;
@@ -91,10 +157,18 @@ static double mean_level(const ffl_curve_row *rows, int64_t count)
     return octaves > 0 ? sum / octaves : rows[0].decibels;
 }
 
+static double hertz_in_unit(const columns *found)
+{
+    const char *bracket = found->names ? strpbrk(found->names[found->frequency], "([") : NULL;
+    const double hertz = bracket ? ffl_unit_hertz(bracket + 1, strcspn(bracket + 1, ")]")) : 0;
+
+    return hertz > 0 ? hertz : has_phrase(found, found->frequency, "khz") ? 1000 : 1;
+}
+
 static fftflow_status fill_rows(const fftflow_reader *reader, const fftflow_array_info *table,
                                 const columns *found, ffl_curve_row *rows, int64_t count)
 {
-    const double unit = has_phrase(found, found->frequency, "khz") ? 1000 : 1;
+    const double unit = hertz_in_unit(found);
     const bool falls = ffl_array_value(table, found->frequency) >
                        ffl_array_value(table, (count - 1) * found->count + found->frequency);
 

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Filters in the syntax of programs, and files that only pass for filters. */
+/* Filters in the syntax of programs, files that only pass for filters, and curves. */
 #include <fftflow/stage.h>
+#include <math.h>
 #include <string.h>
 
+#include "base/curve.h"
 #include "files.h"
+#include "io/array_load.h"
 
 /* Gives the array's info, which lasts for the rest of the test, or NULL where it is refused. */
 static const fftflow_array_info *load_filter(const char *path)
@@ -59,6 +62,12 @@ static const struct {
     {"-3\t12\t\n40\t5\n", {4}, "tabs, and are read as one list"},
     {"-3,\t12,\n40,\t5\n", {4}, "read as one list"},
     {"-3\t12\t\n40\t5\t\n", {2, 2}},
+    {"#ifndef H\n#define H\nconst int *h = (int[]){-3, 12,\n40, 5};\n#endif\n", {4}},
+    {"low-pass ---\n[-3, 12, # if wanted\n40, 5]", {4}},
+    {"h = np.array([-3, 12, 40, 5], dtype=float)\ny = h * 2\n", {4}},
+    {"{\"by\": \"a/b\", \"taps\": [-3, 12, 40, 5], \"gain\": -1}", {4}},
+    {"h = [-3 12 40 5]';", {4}},
+    {"Time (samples),h\n0,-3\n1,12\n2,40\n3,5\n", {4}},
     {"tap [1],gain\n1,-3\n2,12\n3,40\n4,5\n", {4}},
 };
 
@@ -101,6 +110,19 @@ static const char *const refusals[][2] = {
     {"radix=16;\ncoefficient_width=4;\ncoefdata=fd;", "line 3: \"fd\""},
     {"radix=10;\ncoefdata=1,\n2,\n", "line 3: the coefficients must end"},
     {"Numerator:\n1\nNumerator:\n2\n", "line 3: this is a second filter"},
+    {"h = [1 2 1]/4;", "line 1: the list is scaled"},
+    {"h = [1 2 1]' ./ 4;", "scaled"},
+    {"h = np.array(\n    [1, 2, 1],\n) / 4", "line 3: the list is scaled"},
+    {"np.array([1, 2, 1], dtype=float) / 4", "scaled"},
+    {"h = 0.25 * np.array([1, 2, 1])", "scaled"},
+    {"h = [0.2] * 5", "scaled"},
+    {"h = np.array([1., 2, 1])\nh /= h.sum()\n", "line 2: the list is scaled"},
+    {"h =\n\n   1.0e-03 *\n\n    0.25    0.5    0.25\n", "line 3: this factor"},
+    {"int h[] = {\n#ifdef A\n1, 2,\n#else\n3, 4,\n#endif\n};", "line 6: #if"},
+    {"int h[][1] = {\n# if A\n{1},\n# endif\n{3}};", "line 4: #if"},
+    {"20 1\n50 2\n200 0\n900 -1\n5000 -3\n20 2\n50 1\n200 0\n900 1\n5000 -2\n", "and levels"},
+    {"1 20\n2 40\n0 80\n1 160\n3 315\n-2 630\n0 1250\n1 2500\n-4 5000\n", "and levels"},
+    {"20,1,40,2,80,0,160,1,315,3,630,-2,1250,0,2500,1,5000,-4\n", "and levels"},
     {"frequency,raw\n0.02,0\n1,1.5\n20,-3\n", "frequency response"},
     {"* Freq(Hz) SPL(dB) Phase(degrees)\n20 75 0\n200 77 10\n2000 72 -5\n", "frequency response"},
     {"\"Sens Factor =-1.2dB\"\n10\t0.0\n1000\t0.7\n", "frequency response"},
@@ -130,6 +152,12 @@ static const char *const doubts[][2] = {
     {"0.1 0.2 0.1\n1 -1.1 0.3\n", "IIR"},
     {"0 1\n.1 0\n.2 1\n.3 0\n.4 1\n.5 0\n.6 1\n.7 0\n", "first column rises"},
     {"9 8 7 6 5 4 3 2 1\n1 2 3 4 5 6 7 8 9\n", "if each row is a channel"},
+    {"-3 20\n0 1000\n2 20000\n", "frequencies and levels"},
+    {"20000 2 -25 1000 0 0 20 -3 40\n", "frequencies and levels"},
+    {"0 10 20 30 40 50 60 70 80 90 100 110 120 130 140 150 160 170 180 190\n", NULL},
+    {"3 0 -25 0 150 256 150 0 -25 0 3 0\n", NULL},
+    {"1024 0 512 0 256 0 128 0 64 0 32 0 16 0 8 0 4 0 2 0\n", NULL},
+    {"1 0\n9 1\n36 0\n84 2\n126 1\n126 0\n84 1\n36 0\n9 1\n1 0\n", NULL},
     {"0.1\n0.2\n0.5\n1\n0.5\n0.2\n", NULL},
     {"below 80 Hz,-3 dB\n0.5,1\n0.25,0\n", NULL},
     {"200 100\n100 50\n50 25\n25 12\n", NULL},
@@ -181,6 +209,55 @@ START_TEST(a_stage_takes_its_ir_as_a_filter)
 }
 END_TEST
 
+#define POINTS "20 -3 40\n1000 0 0\n20000 2 -25\n"
+
+static const struct {
+    const char *text, *message;
+    double first_level; /* or 0 where it is refused */
+} curves[] = {
+    {"Sensitivity -12.34 dBFS\n" POINTS, NULL, -3},
+    {"Sens Factor =-1.2dB\n" POINTS, NULL, -3},
+    {"2 ears at 90 degrees\n" POINTS, NULL, -3},
+    {"f phase gain_db\n" POINTS, NULL, 40},
+    {"Hz Level(V) Level(dBV)\n" POINTS, NULL, 40},
+    {"Microphone in dB\n" POINTS, "the curve is the column \"dB\"", 40},
+    {"Hz,Magnitude (a.u.)\n20,1\n100,2\n", "is taken to be in dB", 1},
+    {"20 6 ; bass\n100 3 ; mid\n1000 1\n", "line 1: this starts as a row does", 1},
+    {"20 6 # bass\n100 3 # mid\n1000 0\n", NULL, 6},
+    {"Frequency (MHz),dB\n2e-5,6\n1e-3,0\n", NULL, 6},
+    {"20 6 dB\n100 3\n1000 0\n", "line 1: this starts as a row does", 3},
+    {"Mine\n20Hz 6 dB\n100 3\n1000 0\n", "line 2: this starts as a row does", 3},
+    {"Premap: -6 dB\nGraphicEQ: 20 1; 100 2\n", "line 1: this is no Preamp", 1},
+    {"Preamp settings for 2 ears\nGraphicEQ: 20 1; 100 2\n", NULL, 1},
+    {"Preamp -6 dB\nFilter 1: ON LP Fc 900 Hz\n", "line 1: this needs a colon"},
+    {"Frequency (Hz),Magnitude (linear)\n20,1\n100,0.5\n", "is not in dB"},
+    {"Frequency,Q,Gain\n100,0.7,3\n900,2,-4\n", "makes the rows filters"},
+};
+
+START_TEST(a_curve_has_its_levels_or_a_message)
+{
+    fftflow_array *array = NULL;
+    const fftflow_status status =
+        ffl_curve_load(make_text("c.txt", curves[_i].text),
+                       &(fftflow_read_settings){.listener = listener}, &array);
+
+    if (curves[_i].first_level == 0) {
+        ck_assert_fails(status, FFTFLOW_ERROR_DATA, curves[_i].message);
+        return;
+    }
+    ck_assert_ok(status);
+
+    const ffl_curve_row *rows = fftflow_array_get_info(array)->data;
+    ck_assert_double_eq(rows[0].decibels, curves[_i].first_level);
+    ck_assert(curves[_i].message || fabs(rows[0].hz - 20) < 1e-9);
+    if (curves[_i].message)
+        ck_assert_contains(warnings, curves[_i].message);
+    else
+        ck_assert_str_eq(warnings, "");
+    fftflow_array_unref(array);
+}
+END_TEST
+
 static const struct {
     const char *name;
     uint64_t taps; /* or 0 where it is refused */
@@ -226,6 +303,7 @@ Suite *test_suite(void)
     add_test(suite, integers_do_not_pass_for_floats, 2);
     add_test(suite, only_a_filter_loses_its_unnamed_index_or_is_judged, 1);
     add_test(suite, a_stage_takes_its_ir_as_a_filter, 1);
+    add_test(suite, a_curve_has_its_levels_or_a_message, COUNT(curves));
     add_test(suite, the_shared_filters_are_told_apart, COUNT(shared_files));
     return suite;
 }

@@ -132,8 +132,9 @@ static fftflow_status find_layout(loader *load, ffl_sample *sample)
     const char *row = sample->lines[table->first_line - 1];
     const bool is_bare =
         table->values == ffl_count_cells(row, table->separator, true) && !table->channels;
-    load->may_be_list = is_bare && table->separator == ' ' && !ffl_is_word(extension, "csv") &&
-                        !ffl_is_word(extension, "tsv");
+    const bool needs_columns = reader->is_for_curve && !reader->is_for_filter;
+    load->may_be_list = is_bare && !needs_columns && table->separator == ' ' &&
+                        !ffl_is_word(extension, "csv") && !ffl_is_word(extension, "tsv");
     load->may_be_wrapped = load->follows_separator = is_bare && ends_in_separator(table, row) &&
                                                      reader->is_for_filter &&
                                                      !reader->metadata.column_names;

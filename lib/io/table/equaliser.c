@@ -298,6 +298,21 @@ static fftflow_status read_filter(parser *self)
                   ffl_cell_show(next_word(self), shown));
 }
 
+/* As "Preamp -6" or "Premap: -6 dB": one word and a number, which is a command's or in dB. */
+static bool is_mistyped_command(const char *line)
+{
+    line += strspn(line, " \t\"");
+
+    const char *value = line + strcspn(line, " \t:=");
+    value += strspn(value, " \t:=");
+
+    const char *unit = value + strspn(value, FFL_DIGITS "+-., ");
+    return ffl_starts_like_number(value) &&
+           (ffl_starts_with(line, "preamp") || ffl_starts_with(line, "graphiceq") ||
+            (ffl_starts_with(unit, "db") && ffl_line_is_empty(unit + 2) &&
+             !after_command(line, "notes")));
+}
+
 /* A title and notes may stand above the settings, as in REW's files. */
 static fftflow_status read_other(parser *self, const char *line)
 {
@@ -310,11 +325,13 @@ static fftflow_status read_other(parser *self, const char *line)
             return REFUSE(self, "a curve is one response for every channel, made of Preamp, Filter "
                                 "and GraphicEQ lines alone");
     }
+    if (ffl_starts_with(line + strspn(line, " \t\""), "preamp") && is_mistyped_command(line))
+        return REFUSE(self, "this needs a colon, as in \"Preamp: -6 dB\"");
     if (self->has_settings && after_command(line, "device"))
         return REFUSE(self, "this starts the settings of another device: give each a file");
     if (ffl_find_phrase(line, " fc ") && ffl_find_phrase(line, "on "))
         return REFUSE(self, "a filter's line must start as \"Filter 1:\" does");
-    if (self->has_settings)
+    if (self->has_settings || is_mistyped_command(line))
         WARN(self, "this is no Preamp, Filter or GraphicEQ line, and is left out");
     return FFTFLOW_OK;
 }
