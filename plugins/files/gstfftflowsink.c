@@ -104,9 +104,9 @@ static gboolean set_caps(GstBaseSink *base, GstCaps *caps)
 
 /*
  * The format in which this kind of file stores samples that come as `format`. Only a writer can
- * tell, so one is tried on no file. It is given IQ, for which .npy has only floats, as tables do.
+ * tell, so one is tried on no file.
  */
-static fftflow_format stored_format(GstFftflowSink *self, fftflow_format format)
+static fftflow_format stored_format(GstFftflowSink *self, fftflow_format format, gboolean iq)
 {
     g_autofree gchar *location = NULL;
     g_autofree gchar *raw = NULL;
@@ -117,7 +117,7 @@ static fftflow_format stored_format(GstFftflowSink *self, fftflow_format format)
 
     const gchar *dot = location ? strrchr(location, '.') : NULL;
     const fftflow_write_settings settings = {
-        .stream = {.format = format, .channels = 1, .rate = 48000, .iq = true},
+        .stream = {.format = format, .channels = 1, .rate = 48000, .iq = iq},
         .raw = raw,
         .type = type || !dot ? type : dot + 1,
     };
@@ -131,20 +131,22 @@ static gboolean query(GstBaseSink *base, GstQuery *question)
 {
     fftflow_format format = FFTFLOW_FORMAT_DEFAULT;
 
+    /* The stream may turn out to be IQ, which fewer files can hold as integers. */
     if (gst_fftflow_query_is_wants_floats(question, &format))
-        return stored_format((GstFftflowSink *)base, format) != format;
+        return stored_format((GstFftflowSink *)base, format, TRUE) != format;
     return GST_BASE_SINK_CLASS(gst_fftflow_sink_parent_class)->query(base, question);
 }
 
-/* Floats that were made for another branch go back to the first format. */
+/* Floats that were made for our sake go back to the first format, where the file can hold that. */
 static fftflow_format choose_format(GstFftflowSink *self)
 {
     GstFftflowInfo original = self->info;
 
     gst_fftflow_info_set_format(
         &original, gst_fftflow_upstream_original_format(GST_BASE_SINK_PAD(self), &self->info));
-    return original.format == self->info.format ? original.stream.format
-                                                : stored_format(self, original.stream.format);
+    return original.format == self->info.format
+               ? original.stream.format
+               : stored_format(self, original.stream.format, original.stream.iq);
 }
 
 /* The metadata follows the caps, so this waits for the first buffer, or for EOS with NULL. */
