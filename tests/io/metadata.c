@@ -441,7 +441,7 @@ static const struct {
     char channels;
     char layout[72];
     uint64_t mask;
-    bool warns;
+    bool is_told;
 } layouts[] = {
     {3, "\0\x85\0\3", 0x00b},
     {4, "\0\x73\0\4", 0x107},
@@ -452,13 +452,17 @@ static const struct {
     {4, "\0\x93\0\4"},
 };
 
-START_TEST(a_layout_is_read_or_gets_a_warning)
+START_TEST(a_layout_is_read_or_gets_a_notice)
 {
     const char *path = make_aiff(layouts[_i].channels, "CHAN", layouts[_i].layout,
                                  layouts[_i].layout[11] ? 72 : 12, true);
+    fftflow_reader *reader = NULL;
 
-    ck_assert_uint_eq(read_file(path, NULL).info.channel_mask, layouts[_i].mask);
-    ck_assert_int_eq(strstr(warnings, "not understood") != NULL, layouts[_i].warns);
+    ck_assert_ok(
+        fftflow_reader_open(path, &(fftflow_read_settings){.listener.notify = hear_all}, &reader));
+    ck_assert_uint_eq(fftflow_reader_get_info(reader)->channel_mask, layouts[_i].mask);
+    ck_assert_int_eq(strstr(notices, "not understood") != NULL, layouts[_i].is_told);
+    fftflow_reader_close(reader);
 }
 END_TEST
 
@@ -483,6 +487,6 @@ Suite *test_suite(void)
     add_test(suite, a_centre_frequency_follows_a_shift, 1);
     add_test(suite, sigmf_tells_what_it_lacks, 1);
     add_test(suite, the_id3_tag_of_an_aiff_is_kept_or_named, 1);
-    add_test(suite, a_layout_is_read_or_gets_a_warning, COUNT(layouts));
+    add_test(suite, a_layout_is_read_or_gets_a_notice, COUNT(layouts));
     return suite;
 }

@@ -328,7 +328,7 @@ static fftflow_status describe(fftflow_reader *reader, const sound_state *state)
     if (!info->channel_mask && state->info.channels > 2 &&
         ffl_sound_find_layout(state->file, state->info.channels, &(uint64_t){0}))
         FFL_READER_NOTIFY(
-            reader, FFTFLOW_WARNING,
+            reader, FFTFLOW_INFO,
             "its layout of speakers is not understood: the channels keep their order, "
             "and may be taken for other speakers");
     FFL_TRY(keep_tags(&reader->metadata, state->file));
