@@ -155,11 +155,18 @@ static const struct {
     double value;
     const char *warning;
 } late_rows[] = {
-    {"-0", -0.0, ""},         {"+7", 7, ""},
-    {"1e2", 100, ""},         {" 12 # twelve", 12, ""},
-    {"2.5", 2.5, ""},         {"\"8\"", 8, ""},
-    {"# a remark\n4", 4, ""}, {"100000000000000000000", 1e20, ""},
-    {"5\r\r", 5, ""},         {"\n6", 6, "line 30001 is empty"},
+    {"-0", -0.0, ""},
+    {"+7", 7, ""},
+    {"1e2", 100, ""},
+    {" 12 # twelve", 12, ""},
+    {"2.5", 2.5, ""},
+    {"\"8\"", 8, ""},
+    {"# a remark\n4", 4, ""},
+    {"100000000000000000000", 1e20, ""},
+    {"5\r\r", 5, ""},
+    {"\n6", 6, "line 30001 is empty"},
+    {"9\r# a lone return", 9, ""},
+    {"# a lone return\r3", 3, ""},
 };
 
 static const char *long_column(const char *late_row, bool has_returns)
@@ -184,6 +191,7 @@ START_TEST(an_odd_row_is_read_among_plain_ones)
     const contents all = read_file(_i % 3 ? path : through_pipe(path, 1001), &settings);
 
     ck_assert_uint_eq(all.frames, (uint64_t)2 * PLAIN_ROWS);
+    ck_assert_uint_eq(all.info.frames, _i % 3 ? all.frames : FFTFLOW_UNKNOWN);
     for (size_t i = 0; i < all.frames; i++) {
         const double expected = i == PLAIN_ROWS ? late_rows[_i].value : (double)i - 100;
 

@@ -74,7 +74,7 @@ static fftflow_status measure(fftflow_reader *reader, text_state *state)
     while ((status = ffl_table_next_row(table, true, &row)) == FFTFLOW_OK) {
         if (table->time_columns > 0)
             FFL_TRY(ffl_table_parse_row(table, row, NULL));
-        reader->info.frames++;
+        reader->info.frames += 1 + (uint64_t)ffl_table_skip_plain_rows(table);
     }
     if (status != FFTFLOW_END)
         return status;

@@ -8,6 +8,8 @@
 #include "base/util.h"
 #include "io/ascii.h"
 
+#define SKIPPED_BYTES 128
+
 #define REFUSE(table, ...) FFL_REFUSE_LINE(&(table)->lines, (table)->lines.number, __VA_ARGS__)
 
 fftflow_status ffl_table_init(ffl_table *table, fftflow_reader *reader)
@@ -318,6 +320,42 @@ int64_t ffl_table_take_plain_rows(ffl_table *table, void *values, int64_t room)
         at = after + (*after == '\r') + 1;
     }
     ffl_lines_pass(&table->lines, at, count);
+    return count;
+}
+
+/* Gives -1 for a line that may be no row, or an odd line end. It also looks at the next byte. */
+static int count_plain_ends(const char text[SKIPPED_BYTES])
+{
+    uint8_t ends = 0;
+    uint8_t is_odd = 0;
+
+    /* With no branches, so that it vectorises. */
+    for (int i = 0; i < SKIPPED_BYTES; i++) {
+        const char next = text[i + 1];
+        const bool starts_row = (next >= '-') & (next <= '9') & (next != '/');
+
+        ends += text[i] == '\n';
+        is_odd |=
+            ((text[i] == '\n') & !starts_row) | ((text[i] == '\r') & (next != '\n')) | !text[i];
+    }
+    return is_odd ? -1 : ends;
+}
+
+int64_t ffl_table_skip_plain_rows(ffl_table *table)
+{
+    const char *end = NULL;
+    const char *start = ffl_lines_peek(&table->lines, &end);
+    const char *at = start;
+    int64_t count = 0;
+
+    if (table->time_columns > 0 || !(ffl_is_digit(*start) || *start == '-'))
+        return 0;
+    for (int ends = 0; end - at > SKIPPED_BYTES && (ends = count_plain_ends(at)) >= 0;
+         at += SKIPPED_BYTES)
+        count += ends;
+    if (count > 0)
+        ffl_lines_pass(&table->lines, (const char *)memrchr(start, '\n', (size_t)(at - start)) + 1,
+                       count);
     return count;
 }
 

@@ -91,6 +91,9 @@ fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *va
  */
 int64_t ffl_table_take_plain_rows(ffl_table *table, void *values, int64_t room);
 
+/* After a row, passes over more that start with a number, where there is no time to read. */
+int64_t ffl_table_skip_plain_rows(ffl_table *table);
+
 /* Gives one number, or two where the table is complex. `column` counts from 0. */
 fftflow_status ffl_table_parse_value(ffl_table *table, ffl_cell cell, int64_t column,
                                      double *value);
