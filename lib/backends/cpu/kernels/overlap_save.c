@@ -147,11 +147,12 @@ static char *scratch_of(const stretch *job, int worker)
 static task task_of(const stretch *job, int64_t item, int64_t channels, int worker)
 {
     const tiling *cut = &job->self->cut;
-    const int64_t runs = ffl_ceil_div(job->blocks, job->task_blocks);
-    const int64_t first = item % runs * job->task_blocks;
+    const task_place place =
+        place_of_task(cut, item, channels, ffl_ceil_div(job->blocks, job->task_blocks));
+    const int64_t first = place.run * job->task_blocks;
     const int64_t position = (job->first_block + first + 1) * cut->advance - cut->length;
 
-    return (task){tile_of(cut, scratch_of(job, worker), item / runs, channels, position), first,
+    return (task){tile_of(cut, scratch_of(job, worker), place.tile, channels, position), first,
                   ffl_min(job->task_blocks, job->blocks - first)};
 }
 
@@ -166,17 +167,25 @@ static void read_blocks(const stretch *job, const task *own, ffl_counters *count
         read_tile(&own->piece, &job->op->from, span_of(cut, own->count), first_counted);
 }
 
-/* The next task's input, which is most likely the same worker's, and this one's output. */
-static prefetcher prefetcher_of(const stretch *job, const task *own, bool reads, bool writes)
+/* What a task reads that the one before it did not. */
+static prefetch_rows prefetch_input(const stretch *job, int64_t item, int64_t channels, int worker)
+{
+    const tiling *cut = &job->self->cut;
+    const task own = task_of(job, item, channels, worker);
+    const int64_t end = own.piece.position + span_of(cut, own.count);
+
+    return prefetch_tile(&own.piece, &job->op->from.samples,
+                         cut->goes_across ? own.piece.position : end - own.count * cut->advance,
+                         end);
+}
+
+static prefetch_rows prefetch_output(const stretch *job, const task *own)
 {
     const ffl_overlap_save_op *op = job->op;
-    const int64_t frames = own->count * op->join->block;
-    const int64_t start = (job->first_block + own->first) * op->join->block;
-    const int64_t position = start - op->delay;
+    const int64_t position = (job->first_block + own->first) * op->join->block - op->delay;
 
-    return (prefetcher){
-        prefetch_tile(&own->piece, &op->from.samples, start + frames, start + (1 + reads) * frames),
-        prefetch_tile(&own->piece, &op->to.samples, position, position + writes * frames)};
+    return prefetch_tile(&own->piece, &op->to.samples, position,
+                         position + own->count * op->join->block);
 }
 
 static void scale_into(real *restrict to, const real *restrict from, int64_t count, real scale)
@@ -213,15 +222,18 @@ static void write_blocks(const stretch *job, task own, ffl_counters *counted)
 static void pairs_range(const void *data, int64_t first, int64_t end, int worker)
 {
     const stretch *job = data;
+    const int64_t channels = job->op->join->spec.channels;
     ffl_counters counted = {0};
     spectrum filter;
     prefetcher ahead;
     const tree_walk walk = walk_of(job->self, worker, true, true, &filter, &ahead);
 
     for (int64_t item = first; item < end; item++) {
-        const task own = task_of(job, item, job->op->join->spec.channels, worker);
+        const task own = task_of(job, item, channels, worker);
 
-        ahead = prefetcher_of(job, &own, true, true);
+        ahead = (prefetcher){.output = prefetch_output(job, &own)};
+        if (item + 1 < end)
+            ahead.input = prefetch_input(job, item + 1, channels, worker);
         read_blocks(job, &own, &counted);
         for (int64_t channel = 0; channel < own.piece.channels; channel++) {
             filter = filter_at(job->self, job->op->filters, own.piece.first_channel + channel);
@@ -239,16 +251,20 @@ FFL_INLINE void transform_range(const stretch *job, int64_t first, int64_t end, 
                                 bool is_forward)
 {
     const matrix_product *product = &job->product;
+    const int64_t channels = is_forward ? product->inputs : product->outputs;
     ffl_counters counted = {0};
     spectrum bins = {NULL, 1};
     prefetcher ahead;
     const tree_walk walk = walk_of(job->self, worker, is_forward, !is_forward, &bins, &ahead);
 
     for (int64_t item = first; item < end; item++) {
-        const task own =
-            task_of(job, item, is_forward ? product->inputs : product->outputs, worker);
+        const task own = task_of(job, item, channels, worker);
 
-        ahead = prefetcher_of(job, &own, is_forward, !is_forward);
+        ahead = (prefetcher){0};
+        if (!is_forward)
+            ahead.output = prefetch_output(job, &own);
+        else if (item + 1 < end)
+            ahead.input = prefetch_input(job, item + 1, channels, worker);
         if (is_forward)
             read_blocks(job, &own, &counted);
         for (int64_t channel = 0; channel < own.piece.channels; channel++) {

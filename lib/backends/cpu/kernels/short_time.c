@@ -42,6 +42,7 @@ typedef struct run {
     frame_batch batch;
     tile input;
     tile sums;
+    tile next; /* the next task's input */
     int64_t first_frame;
     ffl_counters counted;
     prefetcher ahead;
@@ -220,6 +221,19 @@ static int64_t overlapping(const short_time *self)
     return ffl_ceil_div(self->cut.length, self->cut.advance) - 1;
 }
 
+/* What is read after these `frames`, as far as it is new. */
+static prefetch_rows prefetch_input(const run *own, int64_t frames)
+{
+    const tiling *cut = &own->self->cut;
+    const ffl_samples *samples = &own->op->from.samples;
+    const int64_t span = span_of(cut, frames);
+    const int64_t end = own->input.position + span;
+
+    if (cut->goes_across)
+        return prefetch_tile(&own->next, samples, own->next.position, own->next.position + span);
+    return prefetch_tile(&own->input, samples, end, end + frames * cut->advance);
+}
+
 static void do_frames(run *own, int64_t first, int64_t end)
 {
     const short_time *self = own->self;
@@ -247,8 +261,7 @@ static void do_frames(run *own, int64_t first, int64_t end)
                           opens ? position : ffl_max(position, own_start) + overhang);
         if (self->synthesises)
             start_sums(own, frames, frames_before, opens);
-        own->ahead = (prefetcher){prefetch_tile(&own->input, &op->from.samples, next + overhang,
-                                                next + overhang + frames * cut->advance),
+        own->ahead = (prefetcher){prefetch_input(own, frames),
                                   prefetch_tile(&own->sums, &op->to.samples, position, next)};
         for (int64_t left = frames * own->input.channels; left > 0; left -= slots)
             at = do_batch(own, at, ffl_min(left, slots));
@@ -271,10 +284,14 @@ static void frames_range(const void *data, int64_t first, int64_t end, int worke
                .batch = {.scratch = scratch + self->fft_offset, &own.ahead}};
 
     for (int64_t item = first; item < end; item++) {
-        const int64_t frame = item % tasks * shared->task_frames;
+        const task_place task = place_of_task(&self->cut, item, channels, tasks);
+        const task_place next = place_of_task(&self->cut, item + 1, channels, tasks);
+        const int64_t frame = task.run * shared->task_frames;
 
-        own.input = tile_of(&self->cut, scratch, item / tasks, channels, 0);
-        own.sums = tile_of(&self->cut, scratch + self->sums_offset, item / tasks, channels, 0);
+        own.input = tile_of(&self->cut, scratch, task.tile, channels, 0);
+        own.sums = tile_of(&self->cut, scratch + self->sums_offset, task.tile, channels, 0);
+        own.next = tile_of(&self->cut, NULL, next.tile, channels,
+                           op->position + next.run * shared->task_frames * self->cut.advance);
         do_frames(&own, frame, ffl_min(op->frames, frame + shared->task_frames));
     }
     add_counters(op->counters, &own.counted);
@@ -344,6 +361,8 @@ fftflow_status VARIANT(short_time_new)(ffl_context *context, const ffl_join_spec
     if (!fft)
         return FFTFLOW_ERROR_MEMORY;
     self->cut = tiling_of(spec, spec->size, spec->hop, fft->slots > 1 ? WANTED_CHANNELS : 1);
+    /* Sums are carried along a tile. */
+    self->cut.goes_across &= !self->synthesises;
     self->sums_offset = self->analyses ? self->cut.bytes : 0;
     self->bins_offset = self->sums_offset + (self->synthesises ? self->cut.bytes : 0);
     self->keeps_bins = spec->kind == FFL_JOIN_FEATURES

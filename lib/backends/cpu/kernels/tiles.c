@@ -34,7 +34,8 @@ tiling tiling_of(const ffl_join_spec *spec, int64_t length, int64_t advance,
     /* What one tile shares with the next is read twice, so it should be the lesser part. */
     const int64_t spare = ffl_max(
         length - advance, ffl_min(USUAL_SPAN, USUAL_BYTES / (channels * sample_bytes) - length));
-    tiling cut = {spec->iq, is_in_place, length, advance, channels, spare / advance + 1};
+    tiling cut = {spec->iq, is_in_place, least > 1 && channels < all, length,
+                  advance,  channels,    spare / advance + 1};
 
     cut.pitch = row_pitch(span_of(&cut, cut.windows));
     cut.bytes = channels * cut.pitch * sample_bytes;

@@ -19,6 +19,8 @@
 typedef struct tiling {
     bool iq;
     bool is_in_place; /* or else the caller's order does not suit it, and the rings serve */
+    bool
+        goes_across; /* tiles share frames, so a task follows the one beside it and not before it */
     int64_t length;
     int64_t advance;
     int64_t channels; /* the most in a tile */
@@ -50,6 +52,21 @@ static inline tile tile_of(const tiling *cut, void *memory, int64_t index, int64
     const int64_t first = index * cut->channels;
 
     return (tile){cut, memory, first, ffl_min(cut->channels, channels - first), position};
+}
+
+/* A tile, and one of the runs of windows that it is cut into. */
+typedef struct task_place {
+    int64_t tile;
+    int64_t run;
+} task_place;
+
+static inline task_place place_of_task(const tiling *cut, int64_t task, int64_t channels,
+                                       int64_t runs)
+{
+    const int64_t tiles = ffl_ceil_div(channels, cut->channels);
+
+    return cut->goes_across ? (task_place){task % tiles, task / tiles}
+                            : (task_place){task / runs, task % runs};
 }
 
 static inline int64_t span_of(const tiling *cut, int64_t windows)
