@@ -84,45 +84,78 @@ FFL_INLINE void butterfly_8(legs at)
               scaled(turned(minus(one, three)), (real)M_SQRT1_2));
 }
 
-/* Terms n and radix - n have conjugate roots, so their sum and difference take real factors. */
-FFL_INLINE void butterfly_odd(legs at, int radix, const real *cosines, const real *sines)
+/*
+ * The DFT of an odd `count` of terms, whose bin k goes to `places`[k]. Terms n and count - n have
+ * conjugate roots, so their sum and difference take real factors.
+ */
+FFL_INLINE void give_odd(legs at, const int *places, const terms *x, int count,
+                         const lane_pass *pass)
 {
-    const terms first = take(at, 0);
     terms sums[MOST_RADIX / 2];
     terms differences[MOST_RADIX / 2];
-    terms total = first;
+    terms total = x[0];
 
     UNROLLED
-    for (int n = 1; 2 * n < radix; n++) {
-        sums[n] = plus(take(at, n), take(at, radix - n));
-        differences[n] = minus(take(at, n), take(at, radix - n));
+    for (int n = 1; 2 * n < count; n++) {
+        sums[n] = plus(x[n], x[count - n]);
+        differences[n] = minus(x[n], x[count - n]);
         total = plus(total, sums[n]);
     }
-    give(at, 0, total);
+    give(at, places[0], total);
     UNROLLED
-    for (int k = 1; 2 * k < radix; k++) {
-        terms even = plus(first, scaled(sums[1], cosines[k]));
-        terms odd = scaled(differences[1], sines[k]);
+    for (int k = 1; 2 * k < count; k++) {
+        terms even = plus(x[0], scaled(sums[1], pass->cosines[k]));
+        terms odd = scaled(differences[1], pass->sines[k]);
 
         UNROLLED
-        for (int n = 2; 2 * n < radix; n++) {
-            even = plus(even, scaled(sums[n], cosines[n * k % radix]));
-            odd = plus(odd, scaled(differences[n], sines[n * k % radix]));
+        for (int n = 2; 2 * n < count; n++) {
+            even = plus(even, scaled(sums[n], pass->cosines[n * k % count]));
+            odd = plus(odd, scaled(differences[n], pass->sines[n * k % count]));
         }
-        give_pair(at, k, radix - k, even, turned(odd));
+        give_pair(at, places[k], places[count - k], even, turned(odd));
     }
+}
+
+FFL_INLINE void butterfly_odd(legs at, int radix, const lane_pass *pass)
+{
+    static const int in_order[] = {0, 1, 2, 3, 4, 5, 6};
+    terms x[MOST_RADIX];
+
+    UNROLLED
+    for (int i = 0; i < radix; i++)
+        x[i] = take(at, i);
+    give_odd(at, in_order, x, radix, pass);
+}
+
+/* Two and three share no factor, so in this order there are no twiddles between them. */
+FFL_INLINE void butterfly_6(legs at, const lane_pass *pass)
+{
+    static const int even_places[] = {0, 4, 2};
+    static const int odd_places[] = {3, 1, 5};
+    terms sums[3];
+    terms rest[3];
+
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
+        sums[i] = plus(take(at, 2 * i), take(at, (2 * i + 3) % 6));
+        rest[i] = minus(take(at, 2 * i), take(at, (2 * i + 3) % 6));
+    }
+    give_odd(at, even_places, sums, 3, pass);
+    give_odd(at, odd_places, rest, 3, pass);
 }
 
 FFL_INLINE void butterfly(legs at, int radix, const lane_pass *pass)
 {
     if (radix == 8)
         butterfly_8(at);
+    else if (radix == 6)
+        butterfly_6(at, pass);
     else if (radix == 4)
         give_4(at, 0, 1, take(at, 0), take(at, 1), take(at, 2), take(at, 3));
     else if (radix == 2)
         give_pair(at, 0, 1, take(at, 0), take(at, 1));
     else
-        butterfly_odd(at, radix, pass->cosines, pass->sines);
+        butterfly_odd(at, radix, pass);
 }
 
 #endif

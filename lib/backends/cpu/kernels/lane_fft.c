@@ -20,6 +20,9 @@ static int next_radix(int64_t length)
     static const int odd_radices[] = {3, 5, 7};
     const int twos = __builtin_ctzll((uint64_t)length);
 
+    /* Sixes save a pass where they leave the other twos in eights. */
+    if (twos > 0 && length % (twos % 3 == 1 ? 3 : twos % 3 == 2 ? 9 : 27) == 0)
+        return 6;
     /* Two passes by four are quicker than one by eight and one by two. */
     if (twos % 3 != 0)
         return twos == 1 ? 2 : 4;
@@ -38,10 +41,12 @@ int64_t lane_fft_table_bytes(int64_t length)
 /* Gives the end of its twiddles. */
 static real *fill_pass(lane_pass *pass, real *twiddles)
 {
+    const int odd = pass->radix >> __builtin_ctz((unsigned)pass->radix);
+
     pass->twiddles = twiddles;
-    for (int leg = 0; leg < pass->radix; leg++) {
-        pass->cosines[leg] = (real)cos(2 * M_PI * leg / pass->radix);
-        pass->sines[leg] = (real)sin(2 * M_PI * leg / pass->radix);
+    for (int i = 0; i < odd; i++) {
+        pass->cosines[i] = (real)cos(2 * M_PI * i / odd);
+        pass->sines[i] = (real)sin(2 * M_PI * i / odd);
     }
     for (int32_t n = 0; n < pass->part; n++) {
         for (int leg = 1; leg < pass->radix; leg++) {
@@ -132,6 +137,7 @@ DEFINE_PASSES(2)
 DEFINE_PASSES(3)
 DEFINE_PASSES(4)
 DEFINE_PASSES(5)
+DEFINE_PASSES(6)
 DEFINE_PASSES(7)
 DEFINE_PASSES(8)
 
@@ -140,7 +146,8 @@ static const struct {
     __typeof__(last_2) *last;
 } by_radix[] = {
     [2] = {early_2, last_2}, [3] = {early_3, last_3}, [4] = {early_4, last_4},
-    [5] = {early_5, last_5}, [7] = {early_7, last_7}, [8] = {early_8, last_8},
+    [5] = {early_5, last_5}, [6] = {early_6, last_6}, [7] = {early_7, last_7},
+    [8] = {early_8, last_8},
 };
 
 void lane_fft_run(const lane_fft *fft, const series *from, terms *work, const series *to,

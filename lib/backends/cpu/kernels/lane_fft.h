@@ -19,7 +19,7 @@ typedef struct lane_pass {
     int32_t part;   /* the length of the transforms that are left after it */
     int32_t blocks; /* how many there are before it */
     const real *twiddles;
-    real cosines[MOST_RADIX];
+    real cosines[MOST_RADIX]; /* of the roots of the radix's odd factor */
     real sines[MOST_RADIX];
 } lane_pass;
 
