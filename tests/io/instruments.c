@@ -105,6 +105,8 @@ static const struct {
     {2, "a", "Zeitpunkt [s],a,b\n" TIMED},
     {2, "a", "# gain=2, fs = 0.5 kHz\na,b\n" VALUES},
     {2, NULL, "Sampling period (ms): 2\n" VALUES},
+    {2, NULL, "Sample\u00a0Rate,500\n" VALUES},
+    {1, "x", "Time\uff08ms\uff09,x\n0,0.5\n2,-1\n4,2\n6,0.25\n"},
     {2, NULL, "Sample rate,500\n" VALUES},
     {1, "a", "Time (samples),Time (s),a\n0,0,0.5\n1,0.002,-1\n2,0.004,2\n3,0.006,0.25\n"},
     /* Units that stand apart, or are not known */

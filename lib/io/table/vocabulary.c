@@ -114,17 +114,34 @@ bool ffl_is_unit(const char *word, size_t size)
     return ffl_unit_seconds(word, size) > 0 || is_listed(word, size, other_units);
 }
 
-static bool is_letter(char c)
+/* Of a no-break space, or a bracket from an East Asian keyboard; else 0. */
+static size_t wide_gap_size(const char *at)
 {
-    return (ffl_to_lower(c) >= 'a' && ffl_to_lower(c) <= 'z') || c & 0x80;
+    static const char *const gaps[] = {"\xc2\xa0",     "\xef\xbc\x88", "\xef\xbc\x89",
+                                       "\xef\xbc\xbb", "\xef\xbc\xbd", "\xe3\x80\x90",
+                                       "\xe3\x80\x91"};
+
+    for (size_t i = 0; *at & 0x80 && i < FFL_COUNT(gaps); i++) {
+        if (strncmp(at, gaps[i], strlen(gaps[i])) == 0)
+            return strlen(gaps[i]);
+    }
+    return 0;
 }
 
-/* A word ends at a capital too, as in "timeMs". */
-static size_t word_size(const char *word)
+static bool is_letter(const char *at)
+{
+    return (ffl_to_lower(*at) >= 'a' && ffl_to_lower(*at) <= 'z') ||
+           (*at & 0x80 && !wide_gap_size(at));
+}
+
+/* Of the word or the gap that comes next. A word ends at a capital too, as in "timeMs". */
+static size_t token_size(const char *word)
 {
     size_t size = 1;
 
-    while (is_letter(word[size]) &&
+    if (!is_letter(word))
+        return wide_gap_size(word) ? wide_gap_size(word) : 1;
+    while (is_letter(word + size) &&
            !(word[size - 1] >= 'a' && word[size] >= 'A' && word[size] <= 'Z' && size > 2))
         size++;
     return size;
@@ -139,14 +156,14 @@ static unsigned classify_words(const char *name, double *seconds)
     for (size_t size; *name; name += size) {
         int kind = 0;
 
-        size = is_letter(*name) ? word_size(name) : 1;
+        size = token_size(name);
         while (kind < WORD_OTHER && !is_listed(name, size, column_words[kind]))
             kind++;
         if (ffl_unit_seconds(name, size) > 0)
             *seconds = ffl_unit_seconds(name, size);
         else if (kind == WORD_PATH && name[size])
             classes = 0;
-        else if (is_letter(*name) && kind != WORD_FILLER)
+        else if (is_letter(name) && kind != WORD_FILLER)
             classes |= 1U << kind;
     }
     return classes;
@@ -155,7 +172,7 @@ static unsigned classify_words(const char *name, double *seconds)
 static bool has_word(const char *name, const char *list)
 {
     for (size_t size; *name; name += size) {
-        size = is_letter(*name) ? word_size(name) : 1;
+        size = token_size(name);
         if (is_listed(name, size, list))
             return true;
     }
@@ -218,8 +235,9 @@ ffl_setting ffl_find_setting(const char *name, size_t size)
     char key[32];
     size_t used = 0;
 
-    for (size_t i = 0; i < size && used < sizeof key; i++) {
-        if (is_letter(name[i]) || ffl_is_digit(name[i]))
+    for (size_t i = 0; i < size && used < sizeof key;
+         i += is_letter(name + i) ? 1 : token_size(name + i)) {
+        if (is_letter(name + i) || ffl_is_digit(name[i]))
             key[used++] = name[i];
     }
     for (size_t i = FFL_SETTING_RATE; i < FFL_COUNT(setting_names); i++) {
