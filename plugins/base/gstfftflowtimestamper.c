@@ -166,7 +166,7 @@ static void release_anchor(GstFftflowTimestamper *self, const Mark *mark)
 
     /* A jump forward uses up the lag. A jump back is followed, and does not add to it. */
     const GstClockTime overlap = is_reverse(out) ? 0 : less(self->end, time_now(out));
-    if (overlap <= MAX(self->lag + GST_USECOND, ROUNDING))
+    if (overlap <= self->lag + ROUNDING)
         self->lag = overlap;
     out->anchor.time += self->lag;
     self->offset = offset_at(out, time_now(out));

@@ -91,6 +91,17 @@ START_TEST(new_caps_follow_the_tail)
 }
 END_TEST
 
+START_TEST(a_rounded_timestamp_does_not_step_back_into_the_tail)
+{
+    g_auto(Job) job = job_start(FALSE, "");
+
+    rig_set_caps(job.rig, RATE / 2, 1);
+    job.rig->position -= 2;
+    job_end(&job);
+    assert_restarts_at(job.rig, FRAMES + TAIL, (FRAMES + TAIL) * GST_SECOND / RATE);
+}
+END_TEST
+
 START_TEST(the_same_caps_change_nothing)
 {
     g_auto(Job) job = job_start(_i, "");
@@ -348,6 +359,7 @@ Suite *test_suite(void)
     Suite *suite = rig_suite("events");
 
     rig_add(suite, new_caps_follow_the_tail, 2);
+    rig_add(suite, a_rounded_timestamp_does_not_step_back_into_the_tail, 1);
     rig_add(suite, the_same_caps_change_nothing, 2);
     rig_add(suite, the_tail_rings_across_a_gapless_join, 2);
     rig_add(suite, a_new_stream_with_new_caps_waits_for_the_tail, 2);
