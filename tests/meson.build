@@ -14,7 +14,8 @@ test_support_dep = declare_dependency(
   dependencies: [check_dep, math_dep],
 )
 
-# A suite that computes is run once with each of these as FFTFLOW_BACKEND.
+# A suite that computes is run once with each of these as FFTFLOW_BACKEND. The CPU and the test back
+# end share their kernels, so one of a slow pair is also in the suite 'twin', which may be left out.
 test_backends = ['cpu', 'test', 'cuda']
 test_env = {'FFTFLOW_TEST_DATA': meson.project_source_root() / '..' / 'shared' / 'data'}
 

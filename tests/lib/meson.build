@@ -35,7 +35,7 @@ foreach name : [
       program,
       env: test_env + {'FFTFLOW_BACKEND': backend},
       protocol: 'tap',
-      suite: backend,
+      suite: backend == 'test' and name in ['convolve', 'stft'] ? [backend, 'twin'] : backend,
       depends: backend_modules,
       timeout: 600,
     )

@@ -53,7 +53,7 @@ foreach name : suites
       env: rig_env + {'FFTFLOW_BACKEND': backend},
       depends: [gst_plugin, backend_modules],
       protocol: 'tap',
-      suite: backend,
+      suite: backend == 'cpu' ? [backend, 'twin'] : backend,
       timeout: 120,
     )
   endforeach

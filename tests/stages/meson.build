@@ -17,7 +17,7 @@ foreach name : [
       program,
       env: test_env + {'FFTFLOW_BACKEND': backend},
       protocol: 'tap',
-      suite: backend,
+      suite: backend == 'test' and name == 'resample' ? [backend, 'twin'] : backend,
       depends: backend_modules,
       timeout: 600,
     )

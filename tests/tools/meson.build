@@ -49,7 +49,7 @@ foreach name, backends : command_suites
         'OPENBLAS_NUM_THREADS': '1',
       },
       protocol: 'tap',
-      suite: [backend, 'command'],
+      suite: [backend, 'command'] + (backend == 'test' ? ['twin'] : []),
       timeout: 600,
     )
   endforeach
