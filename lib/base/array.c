@@ -135,6 +135,14 @@ void fftflow_array_unref(fftflow_array *array)
     free_array(array);
 }
 
+int ffl_compare_paths(const void *first, const void *second)
+{
+    const ffl_path_setting *a = first;
+    const ffl_path_setting *b = second;
+
+    return a->output != b->output ? a->output - b->output : a->input - b->input;
+}
+
 ffl_array_extras *ffl_array_get_extras(fftflow_array *array)
 {
     return &array->extras;

@@ -17,10 +17,12 @@ typedef struct ffl_path_setting {
     int64_t line;        /* of the file that names it, or 0 */
 } ffl_path_setting;
 
-/* What only some kinds of file have. Their loaders fill it in, from malloc(); the array frees it.
- */
+/* Orders two paths by output, then by input, for qsort() and bsearch(). */
+int ffl_compare_paths(const void *first, const void *second);
+
+/* What only some kinds of file have. A loader fills it in, from malloc(); the array frees it. */
 typedef struct ffl_array_extras {
-    /* A list of routes has no numbers but these: by output, then by input. */
+    /* A list of routes has no numbers but these, in order. */
     ffl_path_setting *paths;
     int64_t path_count;
     /*

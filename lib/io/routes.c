@@ -115,14 +115,14 @@ static fftflow_status add_route(collector *self, const ffl_route_line *route, in
     return status;
 }
 
-static int compare_paths(const void *first, const void *second)
+/* Of two for the same path, the later line is the one to blame. */
+static int compare_lines(const void *first, const void *second)
 {
     const ffl_path_setting *a = first;
     const ffl_path_setting *b = second;
+    const int order = ffl_compare_paths(a, b);
 
-    if (a->output != b->output)
-        return a->output - b->output;
-    return a->input != b->input ? a->input - b->input : (a->line > b->line) - (a->line < b->line);
+    return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
 /* Hands the paths over to a new array. */
@@ -136,9 +136,9 @@ static fftflow_status make_array(collector *self, const char *name, fftflow_arra
         return FFL_FAIL(FFTFLOW_ERROR_DATA,
                         "%s: there are no routes: write a line such as \"1 1 left.wav\" for each",
                         name);
-    qsort(paths, (size_t)count, sizeof *paths, compare_paths);
+    qsort(paths, (size_t)count, sizeof *paths, compare_lines);
     for (const ffl_path_setting *path = paths + 1; path < paths + count; path++) {
-        if (path->output == path[-1].output && path->input == path[-1].input)
+        if (ffl_compare_paths(path, path - 1) == 0)
             return FFL_FAIL(FFTFLOW_ERROR_DATA,
                             "%s: line %" PRId64
                             ": input %d goes to output %d already, on line %" PRId64,

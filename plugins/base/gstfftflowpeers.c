@@ -16,27 +16,44 @@ gboolean gst_fftflow_upstream_is_live(GstPad *sinkpad)
     return is_live;
 }
 
-static gboolean leads_to_branch(GstPad *sinkpad, gpointer seen)
-{
-    g_autoptr(GstPad) peer = gst_pad_get_peer(sinkpad);
-    g_autoptr(GstElement) element = peer ? gst_pad_get_parent_element(peer) : NULL;
-    gboolean splits = FALSE;
+typedef gboolean (*ElementTest)(GstElement *element);
 
-    if (!peer || !g_hash_table_add(seen, peer))
+typedef struct {
+    ElementTest test;
+    GHashTable *seen; /* of pads, since a pipeline may have a loop */
+} Search;
+
+static gboolean follow_link(GstPad *pad, gpointer data)
+{
+    const Search *search = data;
+    g_autoptr(GstPad) peer = gst_pad_get_peer(pad);
+    g_autoptr(GstElement) element = peer ? gst_pad_get_parent_element(peer) : NULL;
+
+    if (!peer || !g_hash_table_add(search->seen, peer))
         return FALSE;
-    if (element) {
-        GST_OBJECT_LOCK(element);
-        splits = element->numsrcpads > 1;
-        GST_OBJECT_UNLOCK(element);
-    }
-    return splits || gst_pad_forward(peer, leads_to_branch, seen);
+    return (element && search->test(element)) || gst_pad_forward(peer, follow_link, data);
+}
+
+/* Whether any element on the far side of `pad` passes the test. */
+static gboolean leads_to(GstPad *pad, ElementTest test)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    Search search = {test, seen};
+
+    return follow_link(pad, &search);
+}
+
+static gboolean has_branches(GstElement *element)
+{
+    GST_OBJECT_LOCK(element);
+    const gboolean splits = element->numsrcpads > 1;
+    GST_OBJECT_UNLOCK(element);
+    return splits;
 }
 
 gboolean gst_fftflow_upstream_has_branch(GstPad *sinkpad)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-
-    return leads_to_branch(sinkpad, seen);
+    return leads_to(sinkpad, has_branches);
 }
 
 /* A sound card takes samples at its own pace, whatever `sync` says. */
@@ -50,23 +67,10 @@ static gboolean waits_for_clock(GstElement *element)
     return sync || GST_IS_AUDIO_BASE_SINK(element);
 }
 
-/* `seen` holds the pads that have been followed, since a pipeline may have a loop. */
-static gboolean leads_to_clock(GstPad *srcpad, gpointer seen)
-{
-    g_autoptr(GstPad) peer = gst_pad_get_peer(srcpad);
-    g_autoptr(GstElement) element = peer ? gst_pad_get_parent_element(peer) : NULL;
-
-    if (!peer || !g_hash_table_add(seen, peer))
-        return FALSE;
-    return (element && waits_for_clock(element)) || gst_pad_forward(peer, leads_to_clock, seen);
-}
-
 /* No query tells this before the pipeline has prerolled, so it follows the links. */
 gboolean gst_fftflow_downstream_is_clocked(GstPad *srcpad)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-
-    return leads_to_clock(srcpad, seen);
+    return leads_to(srcpad, waits_for_clock);
 }
 
 static GstQuery *query_new(const gchar *name)

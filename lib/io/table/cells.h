@@ -30,11 +30,16 @@ const char *ffl_comment_text(const char *line);
 /* Whether it has nothing but blanks, separators and quotes. */
 bool ffl_line_is_empty(const char *line);
 
+/* For "-", "." and the digits. It has no branch, since one on the sign is badly predicted. */
+static inline bool ffl_may_start_number(char c)
+{
+    return (c >= '-') & (c <= '9') & (c != '/');
+}
+
 /* Whether the line is neither empty nor a comment. */
 static inline bool ffl_line_has_content(const char *line)
 {
-    /* One test covers "-", "." and the digits, since a branch on the sign is badly predicted. */
-    if (*line >= '-' && *line <= '9' && *line != '/')
+    if (ffl_may_start_number(*line))
         return true;
     return !ffl_line_is_empty(line) && !ffl_comment_text(line);
 }

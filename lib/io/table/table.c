@@ -332,7 +332,7 @@ static int count_plain_ends(const char text[SKIPPED_BYTES])
     /* With no branches, so that it vectorises. */
     for (int i = 0; i < SKIPPED_BYTES; i++) {
         const char next = text[i + 1];
-        const bool starts_row = (next >= '-') & (next <= '9') & (next != '/');
+        const bool starts_row = ffl_may_start_number(next);
 
         ends += text[i] == '\n';
         is_odd |=

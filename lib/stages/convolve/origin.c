@@ -5,13 +5,6 @@
 
 #include "stages/convolve/params.h"
 
-static int compare_paths(const void *left, const void *right)
-{
-    const ffl_path_setting *a = left, *b = right;
-
-    return a->output != b->output ? a->output - b->output : a->input - b->input;
-}
-
 /* Taps on the device are never looked at. */
 static bool is_heard(const fftflow_array_info *taps, int64_t channel)
 {
@@ -31,7 +24,7 @@ static bool has_path(const ffl_routing *routing, int32_t input, int32_t output)
     const ffl_path_setting *single =
         routing->single_count > 0
             ? bsearch(&wanted, routing->singles, (size_t)routing->single_count, sizeof wanted,
-                      compare_paths)
+                      ffl_compare_paths)
             : NULL;
     const int64_t channel = routing->array ? ffl_routing_channel(routing, input, output) : -1;
 

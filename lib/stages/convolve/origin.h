@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Which input an output of a filter stands for, so that names and speakers follow their channels.
- */
+/* Which input a filter's output stands for, so that names and speakers follow their channels. */
 #ifndef FFL_CONVOLVE_ORIGIN_H
 #define FFL_CONVOLVE_ORIGIN_H
 

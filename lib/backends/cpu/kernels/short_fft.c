@@ -63,20 +63,30 @@ static void give_bins(const vector *from, int64_t values, const frame_batch *bat
     }
 }
 
-static void untangle_bins(const short_fft *self, terms *bins)
+FFL_INLINE void combine_mirrored_bins(const short_fft *self, terms *bins, bool is_forward)
 {
     const parts untanglers = self->untanglers;
     const int64_t points = self->base.points;
 
-    bins[points] = bins[0];
     for (int64_t bin = 0; bin <= points / 2; bin++) {
         terms low = bins[bin];
         terms high = conjugate(bins[points - bin]);
 
-        untangle(&low, &high, broadcast(untanglers, bin));
+        if (is_forward)
+            untangle(&low, &high, broadcast(untanglers, bin));
+        else
+            tangle(&low, &high, broadcast(untanglers, bin));
         bins[bin] = low;
         bins[points - bin] = conjugate(high);
     }
+}
+
+static void untangle_bins(const short_fft *self, terms *bins)
+{
+    const int64_t points = self->base.points;
+
+    bins[points] = bins[0];
+    combine_mirrored_bins(self, bins, true);
     bins[points].im = (vector){0};
 }
 
@@ -128,23 +138,15 @@ static void take_bins(const frame_batch *batch, int64_t values, vector *to)
 /* Turns the bins of a real signal into all of the points. */
 static void complete_bins(const short_fft *self, terms *bins)
 {
-    const parts untanglers = self->untanglers;
     const int64_t points = self->base.points;
 
     bins[0].im = bins[points].im = (vector){0};
-    if (!self->base.is_halved) {
-        for (int64_t bin = 1; bin <= points / 2; bin++)
-            bins[points - bin] = conjugate(bins[bin]);
+    if (self->base.is_halved) {
+        combine_mirrored_bins(self, bins, false);
         return;
     }
-    for (int64_t bin = 0; bin <= points / 2; bin++) {
-        terms low = bins[bin];
-        terms high = conjugate(bins[points - bin]);
-
-        tangle(&low, &high, broadcast(untanglers, bin));
-        bins[bin] = low;
-        bins[points - bin] = conjugate(high);
-    }
+    for (int64_t bin = 1; bin <= points / 2; bin++)
+        bins[points - bin] = conjugate(bins[bin]);
 }
 
 /* Backward, so that where the frames overlap, an earlier one is added first. */

@@ -19,8 +19,7 @@
 typedef struct tiling {
     bool iq;
     bool is_in_place; /* or else the caller's order does not suit it, and the rings serve */
-    bool
-        goes_across; /* tiles share frames, so a task follows the one beside it and not before it */
+    bool goes_across; /* tiles share frames, so tasks take them side by side */
     int64_t length;
     int64_t advance;
     int64_t channels; /* the most in a tile */
