@@ -185,6 +185,63 @@ START_TEST(a_second_header_is_not_taken_for_samples)
 }
 END_TEST
 
+/* As a program writes it where it cannot go back to give the length. */
+static const char *write_piped(const char *wav, const char *type)
+{
+    const char *path = test_temp_path(named("piped", type));
+
+    run_program("ffmpeg -v error -i %s -seekable 0 -f %s %s", wav, type, path);
+    return path;
+}
+
+static const char *const pipeable[] = {"aiff", "au", "w64", "caf"};
+
+START_TEST(joined_files_with_no_length_are_read_whole)
+{
+    const char *wav = write_tone("a.wav", 300, 0);
+    const char *path = write_piped(wav, pipeable[_i]);
+    const size_t size = FRAMES * sizeof(int16_t);
+
+    need_module();
+
+    const contents both = read_file(join_files("both", path, path), NULL);
+    ck_assert_uint_eq(both.frames, 2 * (size_t)FRAMES);
+    ck_assert_mem_eq(both.data, read_file(wav, NULL).data, size);
+    ck_assert_mem_eq((const char *)both.data + size, both.data, size);
+    ck_assert_str_eq(warnings, "");
+}
+END_TEST
+
+START_TEST(a_header_that_is_repeated_gives_no_samples)
+{
+    const char *wav = write_tone("a.wav", 300, 0);
+    size_t size = 0;
+    const char *piped = write_piped(wav, "w64");
+    const char *bytes = file_bytes(piped, &size);
+    const size_t header_size = size - FRAMES * sizeof(int16_t);
+    const char *twice = join_files("b.w64", make_file("header", bytes, header_size), piped);
+    const contents file = read_file(join("c.w64", twice, bytes, header_size), NULL);
+
+    ck_assert_uint_eq(file.frames, FRAMES);
+    ck_assert_mem_eq(file.data, read_file(wav, NULL).data, FRAMES * sizeof(int16_t));
+    ck_assert_str_eq(warnings, "");
+}
+END_TEST
+
+START_TEST(joined_wav_with_no_length_gets_a_warning)
+{
+    static const size_t pieces[] = {0, 999, 3};
+    const char *one = write_piped(write_tone("a.wav", 300, 0), "wav");
+
+    ck_assert_uint_eq(read_file(one, NULL).frames, FRAMES);
+    ck_assert_str_eq(warnings, "");
+
+    const char *both = join_files("both.wav", one, one);
+    read_file(_i ? through_pipe(both, pieces[_i]) : both, NULL);
+    ck_assert_contains(warnings, "a second header near frame 2400");
+}
+END_TEST
+
 START_TEST(a_tag_after_the_samples_is_no_loss)
 {
     const char tag[128] = "TAGa title";
@@ -611,6 +668,19 @@ START_TEST(bytes_after_a_video_are_reported)
 }
 END_TEST
 
+START_TEST(avi_with_no_length_is_not_called_short)
+{
+    const char *path = test_temp_path("a.avi");
+
+    need_module();
+    run_program("ffmpeg -v error -f lavfi -i testsrc=d=1:s=64x64 -f lavfi -i sine=r=48000:d=1 "
+                "-c:a ac3 -seekable 0 %s",
+                path);
+    ck_assert_uint_ge(read_file(path, NULL).frames, RATE);
+    ck_assert_str_eq(warnings, "");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("compressed");
@@ -620,6 +690,9 @@ Suite *test_suite(void)
     add_test(suite, bytes_after_the_samples_are_reported, COUNT(every_type));
     add_test(suite, a_tag_after_the_samples_is_no_loss, 8);
     add_test(suite, a_second_header_is_not_taken_for_samples, COUNT(open_ended));
+    add_test(suite, joined_files_with_no_length_are_read_whole, COUNT(pipeable));
+    add_test(suite, a_header_that_is_repeated_gives_no_samples, 1);
+    add_test(suite, joined_wav_with_no_length_gets_a_warning, 3);
     add_test(suite, a_file_that_is_cut_short_is_reported, COUNT(with_a_length));
     add_test(suite, voc_in_many_blocks_is_not_misread, 1);
     add_test(suite, damage_is_reported, COUNT(chainable));
@@ -641,5 +714,6 @@ Suite *test_suite(void)
     add_test(suite, flac_tells_a_cut_from_damage, 1);
     add_test(suite, joined_matroska_files_are_read_each_by_its_header, 1);
     add_test(suite, bytes_after_a_video_are_reported, COUNT(videos));
+    add_test(suite, avi_with_no_length_is_not_called_short, 1);
     return suite;
 }

@@ -14,6 +14,9 @@
  */
 fftflow_status ffl_chunks_find_end(ffl_input *input, int64_t *end);
 
+/* Whether their samples have a size of nothing or a placeholder, as in what went through a pipe. */
+fftflow_status ffl_chunks_lack_length(ffl_input *input, bool *lacks_length);
+
 /* Whether four bytes are printable, as the name of a chunk is. */
 bool ffl_is_chunk_id(const uint8_t *id);
 

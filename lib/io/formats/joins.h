@@ -3,12 +3,30 @@
 #ifndef FFL_IO_FORMATS_JOINS_H
 #define FFL_IO_FORMATS_JOINS_H
 
+#include "io/bytes/buffer.h"
 #include "io/bytes/input.h"
+
+#define FFL_MARK_SIZE 8 /* too many bytes of a header for samples to match by chance */
 
 /*
  * Finds where a seekable input's first bytes come again, which takes a pass over it. That is its
  * size if they do not, and at once for any format but PAF, PVF, IRCAM, MAT and VOC.
  */
 fftflow_status ffl_find_join(ffl_input *input, int64_t *start);
+
+/*
+ * AIFF, AU, CAF and W64 that went through a pipe have no length. For those, it adds to `ends` an
+ * int64_t for each header and its samples: files may have been joined, and SoX repeats a header.
+ */
+fftflow_status ffl_find_piped_parts(ffl_input *input, ffl_buffer *ends);
+
+/* For samples that are given as they come, with no pass beforehand. */
+typedef struct ffl_join_watch {
+    uint8_t mark[FFL_MARK_SIZE]; /* of the first header */
+    uint8_t last[FFL_MARK_SIZE - 1];
+} ffl_join_watch;
+
+/* Where the mark is, or ends, in the stream's next bytes; else NULL. */
+const uint8_t *ffl_watch_for_join(ffl_join_watch *watch, const uint8_t *bytes, size_t size);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct plain_state {
     int64_t frame_size; /* in the file */
     int64_t frames;     /* to give, as far as is known */
     bool has_ended;
+    bool has_join;
 } plain_state;
 
 static void warn_of_partial_frame(fftflow_reader *reader, int64_t bytes, int64_t frame_size)
@@ -150,6 +151,21 @@ static fftflow_status read_columns(fftflow_reader *reader, uint8_t *data, int64_
     return FFTFLOW_OK;
 }
 
+/* Of the frames just read, as they lie in the file. */
+static void warn_of_join(fftflow_reader *reader, const uint8_t *data, int64_t frames)
+{
+    plain_state *state = reader->state;
+    const uint8_t *found =
+        ffl_watch_for_join(&state->layout.joins, data, (size_t)(frames * state->frame_size));
+
+    state->has_join = found != NULL;
+    if (found)
+        FFL_WARN_INCOMPLETE(reader,
+                            "it gives no length, and a second header near frame %" PRId64
+                            " is read as samples: give joined files one by one, or join them raw",
+                            reader->position + (found - data) / state->frame_size);
+}
+
 static fftflow_status read_plain(fftflow_reader *reader, void *data, int64_t room, int64_t *frames)
 {
     plain_state *state = reader->state;
@@ -168,6 +184,8 @@ static fftflow_status read_plain(fftflow_reader *reader, void *data, int64_t roo
         FFL_TRY(read_until_trailer(reader, data, frames));
     else
         FFL_TRY(read_rows(reader, data, frames));
+    if (state->layout.is_trailer && !state->has_join)
+        warn_of_join(reader, data, *frames);
     ffl_encoding_decode(&state->layout.encoding, data,
                         (size_t)(*frames * ffl_stream_frame_values(&reader->info.stream)));
     return FFTFLOW_OK;

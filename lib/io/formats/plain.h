@@ -5,6 +5,7 @@
 
 #include "io/decoder.h"
 #include "io/encoding.h"
+#include "io/formats/joins.h"
 
 #define FFL_TO_THE_END (-1)
 #define FFL_MAX_TRAILER_SIZE (1 << 20)
@@ -19,6 +20,7 @@ typedef struct ffl_plain_layout {
     ffl_encoding encoding;
     int64_t frames;               /* as the header says, or FFL_TO_THE_END */
     ffl_trailer_test *is_trailer; /* for samples that run to the end; may be NULL */
+    ffl_join_watch joins;         /* has a mark wherever there is such a test */
     bool is_padded;               /* an odd count of bytes is sure to be followed by a zero */
     /* Reports what follows stated `frames`, from the input's position. NULL warns of any byte. */
     fftflow_status (*report_rest)(fftflow_reader *reader, const struct ffl_plain_layout *layout);

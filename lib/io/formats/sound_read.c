@@ -167,7 +167,10 @@ static fftflow_status report_unread(fftflow_reader *reader, int64_t position)
                                 position);
         return FFTFLOW_OK;
     }
-    FFL_TRY(ffl_chunks_find_end(reader->input, &chunks_end));
+    if (ffl_link_at(&state->links, state->links.next))
+        end = link->end;
+    else
+        FFL_TRY(ffl_chunks_find_end(reader->input, &chunks_end));
     FFL_TRY(ffl_trim_tags(reader->input, reached, &end));
     if (end - ffl_max(reached, chunks_end) > MOST_PADDING)
         ffl_reader_warn_unread(reader, end - ffl_max(reached, chunks_end));
@@ -376,11 +379,27 @@ static fftflow_status add_whole_file(fftflow_reader *reader, ffl_buffer *links)
     return ffl_buffer_append(links, &whole, sizeof whole);
 }
 
+static fftflow_status add_piped_parts(ffl_input *input, ffl_buffer *links)
+{
+    ffl_buffer ends = {0};
+    ffl_link link = {0};
+    fftflow_status status = ffl_find_piped_parts(input, &ends);
+
+    for (size_t i = 0; status == FFTFLOW_OK && i < ends.size / sizeof link.end; i++) {
+        link = (ffl_link){link.end, ((const int64_t *)ends.data)[i]};
+        status = ffl_buffer_append(links, &link, sizeof link);
+    }
+    ffl_buffer_clear(&ends);
+    return status;
+}
+
 static fftflow_status find_links(fftflow_reader *reader, ffl_buffer *links)
 {
     FFL_TRY(ffl_flac_find_links(reader, links));
     if (links->size == 0)
         FFL_TRY(ffl_ogg_find_links(reader, links));
+    if (links->size == 0)
+        FFL_TRY(add_piped_parts(reader->input, links));
     return links->size == 0 ? add_whole_file(reader, links) : FFTFLOW_OK;
 }
 

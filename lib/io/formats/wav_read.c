@@ -14,6 +14,7 @@
 #include "io/formats/wav_chunks.h"
 
 #define MAX_HEADER_SIZE (64 * FFL_MIB) /* before the samples on a pipe */
+#define FORM_TYPE 8                    /* where "WAVE" is */
 #define MAX_CHUNKS 10000
 #define MAX_DATA_SIZE ((int64_t)1 << 56)
 #define ALIGNMENT_EVIDENCE (256 * FFL_KIB)
@@ -360,6 +361,7 @@ fftflow_status ffl_wav_open_decoder(fftflow_reader *reader)
     FFL_TRY(read_header(reader, &header));
     if (header.tag != FFL_WAVE_PCM && header.tag != FFL_WAVE_FLOAT)
         return open_other_codec(reader, &header);
+    FFL_TRY(look_at(reader, FORM_TYPE, layout.joins.mark, sizeof layout.joins.mark));
     FFL_TRY(ffl_input_skip(reader->input, header.data_start));
     FFL_TRY(find_encoding(reader, &header, &layout.encoding));
     reader->info.container = "WAV";

@@ -313,6 +313,11 @@ static bool is_mistyped_command(const char *line)
              !after_command(line, "notes")));
 }
 
+static bool lacks_colon(const char *line)
+{
+    return ffl_starts_with(line + strspn(line, " \t\""), "preamp") && is_mistyped_command(line);
+}
+
 /* A title and notes may stand above the settings, as in REW's files. */
 static fftflow_status read_other(parser *self, const char *line)
 {
@@ -325,7 +330,7 @@ static fftflow_status read_other(parser *self, const char *line)
             return REFUSE(self, "a curve is one response for every channel, made of Preamp, Filter "
                                 "and GraphicEQ lines alone");
     }
-    if (ffl_starts_with(line + strspn(line, " \t\""), "preamp") && is_mistyped_command(line))
+    if (lacks_colon(line))
         return REFUSE(self, "this needs a colon, as in \"Preamp: -6 dB\"");
     if (self->has_settings && after_command(line, "device"))
         return REFUSE(self, "this starts the settings of another device: give each a file");
@@ -362,6 +367,7 @@ static fftflow_status survey(parser *self, bool *is_equaliser)
            (*is_equaliser || self->lines->number < FFL_SAMPLE_LINES)) {
         const char *filter = after_command(line, "filter");
 
+        *is_equaliser |= lacks_colon(line);
         if (!after_command(line, "preamp") && !after_command(line, "graphiceq") &&
             !(filter && (ffl_find_phrase(filter, "on") || ffl_find_phrase(filter, "off"))))
             continue;

@@ -19,6 +19,7 @@ typedef struct parser {
     ffl_buffer text; /* without comments, but with every line end, and "#" for a directive */
     bool is_in_comment;
 
+    bool is_c;
     int radix, width;  /* of a .coe file's numbers */
     ffl_buffer values; /* complex doubles */
     bool is_complex;
@@ -50,6 +51,21 @@ static bool chooses_lines(const char *line)
            (ffl_starts_with(skip_spaces(line + 1), "endif") || ffl_starts_with(line, "#include"));
 }
 
+/* Python's "np.array([1, 2, 1]) // 4" would pass for a comment of C's. */
+static bool is_floor_division(const parser *list, const char *at)
+{
+    const char *text = (const char *)list->text.data;
+    const char *end = text + list->text.size;
+
+    if (!ffl_starts_with(at, "//"))
+        return false;
+    while (end > text && end[-1] == ' ')
+        end--;
+    at = skip_spaces(at + 2);
+    return end > text && end[-1] == ')' && ffl_is_digit(*at) &&
+           ffl_line_is_empty(at + strspn(at, FFL_DIGITS "."));
+}
+
 /* In a .coe file, a semicolon both ends a statement and starts a comment. */
 static fftflow_status append_line(parser *list, const char *at)
 {
@@ -66,6 +82,8 @@ static fftflow_status append_line(parser *list, const char *at)
             at += 2;
             continue;
         }
+        if (!list->is_in_comment && is_floor_division(list, at))
+            return ffl_buffer_append(&list->text, "/\n", 2);
         if (!list->is_in_comment && (*at == '#' || *at == '%' || (at[0] == '/' && at[1] == '/')))
             break;
         FFL_TRY(ffl_buffer_append(&list->text, at, list->is_in_comment ? 0 : size));
@@ -156,6 +174,16 @@ static bool parse_bits(const parser *list, ffl_cell item, double *value)
     return item.size > 0 && end == item.text + item.size && bits >> list->width == 0;
 }
 
+/* In C, 010 is 8. One digit after the zeros means the same in either base. */
+static bool could_be_octal(ffl_cell item)
+{
+    const char *digits = item.text + (*item.text == '-' || *item.text == '+');
+    const char *end = digits + strspn(digits, "01234567");
+
+    return *digits == '0' && end - (digits + strspn(digits, "0")) > 1 &&
+           end + strspn(end, "lL") == item.text + item.size;
+}
+
 /* `may_join` allows for NumPy, which prints a complex number as "1. +2.j". */
 static fftflow_status take_number(parser *list, const char **at, bool may_join, uint64_t *count)
 {
@@ -170,6 +198,9 @@ static fftflow_status take_number(parser *list, const char **at, bool may_join, 
     if (parts == 0)
         return REFUSE_AT(list, *at, "\"%s\" is not a %snumber", ffl_cell_show(item, shown),
                          list->radix == 10 ? "decimal " : "");
+    if (list->is_c && could_be_octal(item))
+        return REFUSE_AT(list, *at, "\"%s\" is octal in C: write it in decimal, with no 0 in front",
+                         ffl_cell_show(item, shown));
     *at += item.size;
     list->is_complex |= parts == 2;
     if (may_join && parts == 2 && strchr("+-", *item.text) &&
@@ -384,6 +415,7 @@ static fftflow_status load(parser *list)
 
     const char *start = is_coe ? find_coefficients(text) : find_bracket(text);
     const char *at = start;
+    list->is_c = *start == '{';
     const fftflow_status status = is_coe ? parse_coe(list, &at) : parse_brackets(list, &at, 0);
     if (status != FFTFLOW_OK && *at == '#')
         return REFUSE_AT(list, at,

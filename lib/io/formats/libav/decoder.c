@@ -16,6 +16,7 @@
 #include "io/formats/libav/module.h"
 
 #define MAX_TAGS 1000
+#define PIPED_AVI "RIFF\xff\xff\xff\xff"
 #define MOST_PADDING 7 /* bytes */
 
 typedef struct libav_state {
@@ -223,6 +224,8 @@ fftflow_status ffl_libav_open_decoder(fftflow_reader *reader, const ffl_signatur
     info->container = kind->name;
     state->file =
         (ffl_libav_file){input->fd, input->origin, input->size, 0, kind->demuxer, {hear, reader}};
+    FFL_TRY(ffl_input_peek_at(reader->input, 0, sizeof PIPED_AVI));
+    state->file.is_unfinished = ffl_input_has(input, 0, PIPED_AVI);
     FFL_TRY(ffl_libav_find_parts(reader, kind->demuxer, &state->ends));
     if (state->ends.size == 0) {
         FFL_TRY(ffl_buffer_append(&state->ends, &input->size, sizeof input->size));

@@ -7,6 +7,7 @@
 #include "io/bytes/endian.h"
 #include "io/formats/chunks.h"
 #include "io/formats/id3.h"
+#include "io/formats/joins.h"
 
 #define HEADER_SIZE 12 /* the most, of an element or a chunk */
 #define MOST_PADDING 7
@@ -120,7 +121,7 @@ fftflow_status ffl_libav_find_parts(fftflow_reader *reader, const char *demuxer,
         if (strcmp(demuxer, framings[i].demuxer) == 0)
             return find_parts(reader, &framings[i], ends);
     }
-    return FFTFLOW_OK;
+    return ffl_find_piped_parts(reader->input, ends);
 }
 
 /* A packet may have a time of 4 bytes before it, or a checksum of 16 after. */

@@ -217,7 +217,7 @@ static void check_end(ffl_libav_track *track)
 
     if (track->is_damaged)
         return;
-    if (!track->is_estimated && track->track_end != AV_NOPTS_VALUE &&
+    if (!track->is_estimated && !track->file->is_unfinished && track->track_end != AV_NOPTS_VALUE &&
         av_sat_sub64(promised, found) > (is_own ? TIME_SLACK : LENGTH_SLACK))
         warn(track, "the file is damaged or cut short: its header gives %.3f s, but it holds %.3f",
              (double)promised / AV_TIME_BASE, (double)found / AV_TIME_BASE);

@@ -22,6 +22,7 @@ typedef struct ffl_libav_file {
     int64_t sound_end; /* where reading it all should come near to, or 0 */
     const char *demuxer;
     fftflow_listener listener;  /* hears of sound that is not read */
+    bool is_unfinished;         /* the lengths in its header are placeholders */
     char error[FFL_ERROR_SIZE]; /* the cause of the last failure */
 } ffl_libav_file;
 
