@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Device memory that is asked for piece by piece, so that its total is known before any is taken.
- */
+/* Device memory that is asked for piece by piece, so its total is known before any is taken. */
 #ifndef FFL_BACKENDS_ARENA_H
 #define FFL_BACKENDS_ARENA_H
 

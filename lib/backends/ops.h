@@ -66,8 +66,7 @@ typedef struct ffl_mix_op {
     ffl_ramp add;
 } ffl_mix_op;
 
-/* Row r of `to` is the mean of the `terms` rows of `from` that are listed from rows[r * terms] on.
- */
+/* Row r of `to` is the mean of the `terms` rows of `from` listed from rows[r * terms] on. */
 typedef struct ffl_remix_op {
     ffl_ring from;
     ffl_ring to;

@@ -73,8 +73,7 @@ static fftflow_status transform(double complex *values, int64_t size, bool is_in
     return FFTFLOW_OK;
 }
 
-/* Between the transform of even and odd values, as real and imaginary parts, and that of them all.
- */
+/* Between the transform of even and odd values, as real and imaginary parts, and that of all. */
 static fftflow_status untangle(double complex *bins, int64_t half, bool is_inverse)
 {
     const double complex turn = is_inverse ? I : -I;

@@ -13,8 +13,7 @@
  */
 fftflow_status ffl_fourier_real(double *values, int64_t size, bool is_inverse);
 
-/* Turns the bins of such a transform from logarithms of magnitudes to a spectrum of minimum phase.
- */
+/* Turns such a transform's bins from logarithms of magnitudes to a spectrum of minimum phase. */
 fftflow_status ffl_minimum_phase_spectrum(double complex *bins, int64_t size);
 
 #endif

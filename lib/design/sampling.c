@@ -34,8 +34,7 @@ static double bin_hz(const grid *self, double bin)
     return bin * self->sampling->rate / (double)self->size;
 }
 
-/* Where the curve has a zero at an end, this far from it gives the samples' logarithms their mean.
- */
+/* Where the curve ends in a zero, this far from it gives the samples' logarithms their mean. */
 static void sample_curve(grid *self)
 {
     const double inset = 1 / (2 * M_PI);

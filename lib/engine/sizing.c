@@ -62,8 +62,7 @@ static double ideal_slot_frames(const ffl_scheduler *scheduler, const ffl_contex
         frames = fmax(frames, (double)node->preferred_step *
                                   ffl_frames_per_frame(&info->input, &node->in->stream));
     frames = fmin(frames, (double)context->tuning.most_slot_bytes / width);
-    /* Chains that pass results on the device each wake a thread for a piece, so use fewer pieces.
-     */
+    /* Chains that pass results on the device wake a thread for each piece, so use fewer. */
     return settings->keep_on_device && !context->is_host ? 2 * frames : frames;
 }
 

@@ -32,8 +32,7 @@ void ffl_encoding_decode(const ffl_encoding *encoding, void *data, size_t count)
 
 void ffl_swap_bytes(void *data, size_t count, int size);
 
-/* Integers become -1 to 1, in place. `data` has room for `to`, which is F32 or F64 and no smaller.
- */
+/* Integers become -1 to 1, in place. `data` has room for `to`: F32 or F64, and no smaller. */
 void ffl_widen(void *data, size_t count, fftflow_format from, fftflow_format to);
 
 #endif

@@ -63,8 +63,7 @@ void canvas_lay_out(struct canvas *self, const fftflow_stream *spectrum, axis_ki
     self->edges[self->height] = spectrum->bins;
 }
 
-/* Of all channels, in the bins from `first` up to `end` but at least one, counted from the lowest.
- */
+/* Of all channels, in the bins from `first` up to `end` but at least one, from the lowest. */
 static float loudest(const fftflow_stream *spectrum, const float *frame, uint64_t first,
                      uint64_t end)
 {

@@ -43,8 +43,7 @@ static inline int64_t ffl_averager_row(const ffl_averager *self)
  */
 typedef fftflow_status ffl_segment_taker(ffl_node *node, int64_t segments, bool closes);
 
-/* Has the stream's first `segments` taken, up to `batch` groups at a time, and ends with its input.
- */
+/* Has the first `segments` taken, up to `batch` groups at a time, and ends with its input. */
 fftflow_status ffl_averager_run(ffl_averager *self, ffl_node *node, int64_t segments, int64_t batch,
                                 ffl_segment_taker *take);
 

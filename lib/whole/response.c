@@ -66,8 +66,7 @@ static fftflow_status find_phase(response *self, int64_t channel)
     return FFTFLOW_OK;
 }
 
-/* The delay is Re(DFT(n h) conj(H)) / |H|^2. Each of the two is smoothed, as a part of one number.
- */
+/* The delay is Re(DFT(n h) conj(H)) / |H|^2. The two are smoothed as the parts of one number. */
 static fftflow_status find_group_delay(response *self, int64_t channel)
 {
     FFL_TRY(transform(self, channel, true));

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The query by which fftflowsink learns that its file is one that a source has read only in part.
- */
+/* The query by which fftflowsink learns that a source has read its file only in part. */
 #ifndef GST_FFTFLOW_IN_PLACE_H
 #define GST_FFTFLOW_IN_PLACE_H
 

@@ -128,8 +128,7 @@ static void append(values *out, const void *data, size_t frames)
     out->frames += frames;
 }
 
-/* Each passed assertion costs Check a write to a file, so the loops below assert only on failure.
- */
+/* Each passed assertion costs Check a write to a file, so these loops assert only on failure. */
 static fftflow_status checked(fftflow_status status)
 {
     if (status < 0)

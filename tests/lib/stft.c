@@ -181,8 +181,7 @@ static const struct {
     {"rectangular", {1, 1, 1, 1}},
 };
 
-/* A click at the centre of one frame lies at another place in the next, so bin 0 traces the window.
- */
+/* A click at one frame's centre lies at another place in the next, so bin 0 traces the window. */
 START_TEST(has_scipys_windows)
 {
     double click[5] = {1};

@@ -307,8 +307,7 @@ START_TEST(silence_around_the_input_only_moves_the_output)
 
     const values out = run_in_pieces(chain, in, in.frames, false);
     const values longer = run_once(chain, padded);
-    /* A period of an inner step need not divide the padding, and then its filter differs a little.
-     */
+    /* An inner step's period need not divide the padding, and then its filter differs a little. */
     ck_assert_close(out, part_of(longer, periods * (size_t)change.to, out.frames), 1e-6);
     free(in.data), free(padded.data), free(out.data), free(longer.data);
 }

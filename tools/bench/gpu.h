@@ -19,8 +19,7 @@ void gpu_copy(void *to, const void *from, size_t size);
 void gpu_wait(void);
 size_t gpu_free_memory(void);
 
-/* Bytes a second up from pinned `source` in 8 MiB pieces, while as much comes down to any `sink`.
- */
+/* Bytes a second up from pinned `source` in 8 MiB pieces, while as much goes to any `sink`. */
 double gpu_copy_rate(const void *source, void *sink, size_t size);
 
 #endif

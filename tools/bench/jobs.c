@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Each job's data, its chain, and its right answer. Data is a hash of its index, so none is kept.
- */
+/* Each job's data, chain and right answer. Data is a hash of its index, so none is kept. */
 #include <complex.h>
 #include <math.h>
 #include <stdlib.h>
@@ -166,8 +165,7 @@ static double log_mel(const workload *work, uint64_t frame, uint64_t column)
     return 10 * log10(fmax(power, 1e-10));
 }
 
-/* Welch's estimate with Hann windows that overlap by half, whose squares sum to 3/8 of their size.
- */
+/* Welch's estimate with half-overlapping Hann windows, whose squares sum to 3/8 of their size. */
 static double density(const workload *work, uint64_t column)
 {
     const uint64_t bin = column % PSD_BINS;

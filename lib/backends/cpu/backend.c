@@ -25,8 +25,7 @@ static fftflow_status cpu_open(int64_t index, int threads, ffl_context **context
     (void)index;
     if (!made)
         return FFL_OUT_OF_MEMORY();
-    /* Now, and not with our first plan: by then the application may be planning on another thread.
-     */
+    /* Now, not with our first plan: by then the application may be planning on another thread. */
     ffl_fft_prepare();
     made->threads = threads;
     made->passed.context = &made->base;

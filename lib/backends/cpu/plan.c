@@ -35,8 +35,7 @@ static void set_phasor(const ffl_cpu_plan *plan, ffl_phasors table, int64_t inde
     }
 }
 
-/* The whole is modulo X^size - i, and a node's halves are modulo X^half - root and X^half + root.
- */
+/* The whole is modulo X^size - i. A node's halves are modulo X^half - root and X^half + root. */
 static double root_angle(int64_t node)
 {
     return node == 1 ? M_PI / 4 : root_angle(node / 2) / 2 + (double)(node % 2) * M_PI / 2;

@@ -13,8 +13,7 @@ constexpr int THREADS = 256;
 template <typename real>
 using cplx = std::conditional_t<std::is_same_v<real, float>, float2, double2>;
 
-/* The arithmetic of <fftflow/complex.h>, on types whose alignment lets one instruction load them.
- */
+/* The arithmetic of <fftflow/complex.h>, on types whose alignment allows a single load. */
 #define DEFINE_OPERATOR(type, parts, sign)                                                         \
     static __device__ __forceinline__ type operator sign(type a, type b)                           \
     {                                                                                              \
@@ -60,8 +59,7 @@ static __device__ __forceinline__ int to_int(int64_t value)
     return (int)ffl_clamp(value, INT32_MIN, INT32_MAX);
 }
 
-/* A row of a ring from some position on, for up to one turn. It divides once, not for each sample.
- */
+/* A row of a ring from some position on, for up to one turn. It divides once, not each time. */
 template <typename real>
 struct ring_row {
     real *start;

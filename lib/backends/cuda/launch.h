@@ -33,8 +33,7 @@ typedef struct ffl_batch {
     bool iq;
     const void *twists; /* exp(i pi n / 2 size), for blocks */
     void *scratch;
-    /* The batch is `rows` rows (or channels) by `steps` blocks (or frames), rows changing fastest.
-     */
+    /* The batch is `rows` rows (or channels) by `steps` blocks (or frames), rows fastest. */
     int64_t first_row;
     int64_t rows;
     int64_t first_step;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Telling kinds of file by their first bytes, and how those that we do not read can be brought in.
- */
+/* Telling kinds of file by their first bytes, and how to bring in those that we do not read. */
 #ifndef FFL_IO_FORMATS_SIGNATURE_H
 #define FFL_IO_FORMATS_SIGNATURE_H
 

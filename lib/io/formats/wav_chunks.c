@@ -81,8 +81,7 @@ static uint64_t moved(const chunk_edit *edit, uint64_t position)
     return ffl_metadata_move(edit->metadata, edit->writer->stream.rate, position);
 }
 
-/* A field of 32 bits, if the chunk has it. `beyond` is 1 where it names the last frame of a span.
- */
+/* A field of 32 bits, if the chunk has it. `beyond` is 1 where it names a span's last frame. */
 static void move_field(const chunk_edit *edit, size_t at, uint64_t beyond)
 {
     if (at + 4 > edit->body.size || ffl_get_le32(edit->body.data + at) == UINT32_MAX)
@@ -105,8 +104,7 @@ static void update_bext(const chunk_edit *edit)
         ffl_put_le(body + BEXT_LOUDNESS + 2 * i, BEXT_NOT_MEASURED, 2);
 }
 
-/* After a count, each point has its place in play order at 4, and its place in the samples at 20.
- */
+/* After a count, each point has its place in play order at 4, and in the samples at 20. */
 static void update_cues(const chunk_edit *edit)
 {
     for (size_t at = 4; at < edit->body.size; at += 24) {

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Turning a table's rows into columns as text, so that names and times are found as in any other.
- */
+/* Turning a table's rows into columns as text, so that names and times are found as usual. */
 #ifndef FFL_IO_TABLE_TRANSPOSE_H
 #define FFL_IO_TABLE_TRANSPOSE_H
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A kind of plot. Its memory comes from the subject's pool, and NULL or false means there is none.
- */
+/* A kind of plot. Its memory comes from the subject's pool; NULL or false means there is none. */
 #ifndef PICTURE_CHART_H
 #define PICTURE_CHART_H
 

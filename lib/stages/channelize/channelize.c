@@ -206,8 +206,7 @@ static int64_t channelize_count(const ffl_node *node, ffl_extent in)
     return ffl_max(0, ffl_ceil_div(in.frames - waiting, node->block_frames));
 }
 
-/* The spectra, (frames, channels, bands), lie as the output's samples do when they are interleaved.
- */
+/* The spectra, (frames, channels, bands), lie as the output's samples do when interleaved. */
 static fftflow_status run_batch(const channelizer *self, int64_t position, int64_t frames)
 {
     const ffl_node *node = &self->node;

@@ -30,8 +30,7 @@ typedef struct ffl_convolve {
     ffl_convolver *_Atomic waiting;
     ffl_convolver *_Atomic retired;
 
-    /* These belong to the stream. The tail follows the head, and skips those that it is late for.
-     */
+    /* These belong to the stream. The tail follows the head, and skips those it is late for. */
     ffl_convolver *current; /* whose head is heard */
     ffl_convolver *next;    /* whose head is fading in, or waits for its tail */
     ffl_convolver *tail;

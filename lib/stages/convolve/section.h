@@ -62,8 +62,7 @@ void ffl_section_seek(ffl_section *section, int64_t time);
 /* Completes the output before `time`, a whole number of the first section's blocks. */
 fftflow_status ffl_section_advance(ffl_section *section, const ffl_section_io *io, int64_t time);
 
-/* Does the first section's next job on a block that is part full, and leaves it to be done again.
- */
+/* Does the first section's next job on a part-full block, and leaves it to be done again. */
 fftflow_status ffl_section_preview(ffl_section *section, const ffl_section_io *io);
 
 /* Does the share of later work that falls to `time`. */

@@ -109,8 +109,7 @@ static fftflow_status new_convolver(ffl_convolve *self, const ffl_filter *filter
     FFL_TRY(ffl_convolver_new(filter, lead, join, filter != &self->first_filter, node, made));
     self->reach = ffl_max(self->reach, ffl_convolver_reach(*made));
     (*made)->delay = delay;
-    /* Enough for the next filter to meet, for the sections, for the dry signal, and a part block.
-     */
+    /* Enough for the next filter to meet, the sections, the dry signal, and a part block. */
     (*made)->history = ffl_max(ffl_max((*made)->taps, self->max_taps), self->reach) + delay +
                        (join ? 1 : 2) * node->block_frames;
     return FFTFLOW_OK;

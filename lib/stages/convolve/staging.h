@@ -16,8 +16,7 @@ typedef struct ffl_staging {
     int64_t taps;
 } ffl_staging;
 
-/* A queue that loads filters, and memory for its rings: pinned, unless the taps are on the device.
- */
+/* A queue that loads filters, and memory for its rings: pinned, unless taps are on the device. */
 typedef struct ffl_loader {
     ffl_queue *queue;
     ffl_workers *workers;

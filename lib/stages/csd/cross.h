@@ -16,8 +16,7 @@
 typedef struct ffl_cross {
     ffl_node node;
     fftflow_stream transform; /* the size and window of a segment, as a spectrum has them */
-    /* The spacing, lead and length. Unless the pairs are Hermitian, a reference is its share alone.
-     */
+    /* The spacing, lead and length. Unless pairs are Hermitian, a reference is its share alone. */
     ffl_segments_op segments;
     bool is_welch; /* the segments are whole, a hop apart and within the signal */
     bool detrends; /* which only such can be */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Cross-spectra by Welch's method, and the coherence and transfer function that follow from them.
- */
+/* Cross-spectra by Welch's method, and the coherence and transfer function that follow. */
 #include "stages/csd/cross.h"
 #include "stages/welch.h"
 

@@ -20,8 +20,7 @@
 /* Costs, in multiply-adds: a frame's trip through memory, and one tap of a Farrow filter. */
 #define FRAME_COST 60
 #define FARROW_TAP_COST 10
-/* Of a sharp step that transforms can do. Only the CPU uses them, so this just decides near ties.
- */
+/* Of a sharp step that transforms can do. Only the CPU uses them, so it just decides near ties. */
 #define JOINED_SHARE 0.9
 
 /*

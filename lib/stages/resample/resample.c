@@ -244,8 +244,7 @@ static void resample_destroy(ffl_node *node)
     ffl_join_free(((resampler *)node)->joined.join);
 }
 
-/* The first step shifts all that it reads anew, so a change takes hold at its next output's time.
- */
+/* The first step shifts all that it reads anew, so a change holds from its next output's time. */
 static fftflow_status resample_poll(ffl_node *node)
 {
     resampler *self = (resampler *)node;

@@ -44,8 +44,7 @@ const char *args_output_type(const struct args *args);
 /* Whether results are drawn. `output` may be NULL, to go by the verb and the flags alone. */
 bool args_has_picture(const struct args *args, const char *output);
 
-/* Loads the files that the stages name, and `listener` hears of them. Free the graph in any case.
- */
+/* Loads the stages' files, and `listener` hears of them. Free the graph in any case. */
 fftflow_status args_make_graph(const struct args *args, fftflow_listener listener,
                                fftflow_graph **graph);
 

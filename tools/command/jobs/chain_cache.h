@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The chain that one job leaves to the next on its thread, which reuses it if their streams agree.
- */
+/* The chain that one job leaves to the next on its thread, which reuses it if the streams agree. */
 #ifndef COMMAND_CHAIN_CACHE_H
 #define COMMAND_CHAIN_CACHE_H
 

@@ -16,8 +16,7 @@ static inline bool can_sum_in_lanes(const ffl_join_spec *spec)
     return spec->band_count >= 16 && spec->values != FFTFLOW_VALUES_MAGNITUDE;
 }
 
-/* Does `rows` that have a lane each in `bins`, which it overwrites. Further lanes repeat the last.
- */
+/* Does `rows` that have a lane each in `bins`, which it overwrites. Spare lanes repeat the last. */
 void bands_in_lanes(const ffl_features_op *op, terms *bins, int64_t rows, real *const to[LANES]);
 
 #endif

@@ -22,8 +22,7 @@ typedef struct convolution {
     ffl_cpu_join join;
     tiling cut;
     int64_t columns; /* of a spectrum */
-    /* Scratch has a tile, a panel and any spectra of its own for each worker, and then any shared.
-     */
+    /* Scratch has a tile, a panel and any spectra of its own for each worker, then any shared. */
     int64_t worker_bytes;
     int64_t panel_bytes;
     int64_t shared_offset; /* 0 where each worker has its own spectra */

@@ -44,8 +44,7 @@ typedef struct factors {
     int64_t width; /* from one channel to the next, and one slot to the next */
 } factors;
 
-/* The lanes are multiplied straight and swapped, and only the sums are made into complex numbers.
- */
+/* The lanes are multiplied straight and swapped, and only the sums are made complex. */
 FFL_INLINE void multiply_vectors(const factors *own, int64_t at, int channels, real *to)
 {
     vector straight[CHANNELS] = {0};

@@ -6,8 +6,7 @@
 #include "backends/cpu/kernels/vectors.h"
 #include "backends/resampling.h"
 
-/* A line has VECTORS of sums. There are enough to hide their latency, and they fit the registers.
- */
+/* A line has VECTORS of sums. They are enough to hide their latency, and fit the registers. */
 #if LANES >= FFL_PHASE_GROUP
 #define VECTORS 1
 #define LINES 8

@@ -23,8 +23,7 @@
 #define BOTH_WAYS_REGISTERS 16
 /* In bulk, a smaller matrix keeps up with the link in plain operations. */
 #define LEAST_BULK_PATHS 256
-/* Up to this many, they are also as fast as a join that has few blocks to share a filter's reading.
- */
+/* Up to this many, they are as fast as a join that has few blocks to share a filter's reading. */
 #define MOST_PLAIN_PATHS 2048
 
 /* Picoseconds for four bytes of samples on an H200. Only their ratios matter. */
@@ -170,8 +169,7 @@ static bool design(ffl_cuda_join *join, int64_t points, way how)
     ffl_join *base = &join->base;
     const ffl_join_spec *spec = &base->spec;
     const int most_shared_bytes = ((const ffl_cuda_context *)base->context)->most_shared_bytes;
-    /* The longest transforms take longer rows where they fit, or their columns' tiles get narrow.
-     */
+    /* The longest transforms take longer rows where they fit, or column tiles get narrow. */
     const bool has_long_rows = points > 1 << 20 && most_shared_bytes > 2 * ROW_KIB * FFL_KIB;
     const int64_t longest_row = (ROW_KIB * FFL_KIB << has_long_rows) / ffl_point_bytes(spec);
     ffl_phase *phases = join->phases;
