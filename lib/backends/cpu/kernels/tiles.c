@@ -27,14 +27,17 @@ tiling tiling_of(const ffl_join_spec *spec, int64_t length, int64_t advance,
     const int64_t all = ffl_max(spec->channels, spec->outputs);
     const int64_t a_line = is_interleaved(spec) ? ffl_min(all, CACHE_LINE / sample_bytes) : 1;
     const bool is_in_place = a_line == 1 || a_line * length * sample_bytes <= MOST_BYTES;
-    const int64_t least = is_in_place ? a_line : 1;
-    const int64_t most = ffl_max(wanted_channels, least > 1 ? WANTED_LINES * least : 1);
-    const int64_t fitting = USUAL_BYTES / (2 * length * sample_bytes) / least * least;
+    const int64_t step = is_in_place ? a_line : 1;
+    /* A line's worth of a frame seldom starts on a line, so twice as much costs three, not four. */
+    const bool takes_two = step > 1 && 2 * step * length * sample_bytes <= MOST_BYTES / 2;
+    const int64_t least = step << takes_two;
+    const int64_t most = ffl_max(wanted_channels, step > 1 ? WANTED_LINES * step : 1);
+    const int64_t fitting = USUAL_BYTES / (2 * length * sample_bytes) / step * step;
     const int64_t channels = ffl_min(all, ffl_clamp(fitting, least, most));
     /* What one tile shares with the next is read twice, so it should be the lesser part. */
     const int64_t spare = ffl_max(
         length - advance, ffl_min(USUAL_SPAN, USUAL_BYTES / (channels * sample_bytes) - length));
-    tiling cut = {spec->iq, is_in_place, least > 1 && channels < all, length,
+    tiling cut = {spec->iq, is_in_place, step > 1 && channels < all, length,
                   advance,  channels,    spare / advance + 1};
 
     cut.pitch = row_pitch(span_of(&cut, cut.windows));
