@@ -157,12 +157,12 @@ static void add_samples(const vector *from, int64_t step, int64_t size, bool is_
 
     for (int64_t first = (size - 1) / LANES * LANES; first >= 0; first -= LANES) {
         const int64_t at = ffl_min(first, size - LANES);
-        const vector weights = *(const vector *)(batch->window + at);
         vector rows[LANES];
 
+        /* Weighted here, since beside the sums a compiler may fuse the two for only some frames. */
         UNROLLED
         for (int i = 0; i < LANES; i++)
-            rows[i] = from[(at + i) * step];
+            rows[i] = from[(at + i) * step] * batch->window[at + i];
         /* The last vector may overlap the one before it. */
         if (at < first) {
             UNROLLED
@@ -175,7 +175,7 @@ static void add_samples(const vector *from, int64_t step, int64_t size, bool is_
             const parts frame = batch->samples[i];
 
             if (i < count)
-                *(vector *)((is_imaginary ? frame.im : frame.re) + at) += rows[i] * weights;
+                *(vector *)((is_imaginary ? frame.im : frame.re) + at) += rows[i];
         }
     }
 }
