@@ -64,7 +64,8 @@ fftflow_status ffl_find_piped_parts(ffl_input *input, ffl_buffer *ends)
     memcpy(mark, input->ahead, FFL_MARK_SIZE);
     while (input->ahead_size > 0) {
         FFL_TRY(pass_file(input, mark));
-        FFL_TRY(ffl_buffer_append(ends, &input->position, sizeof input->position));
+        if (ends->size > 0 || input->ahead_size > 0)
+            FFL_TRY(ffl_buffer_append(ends, &input->position, sizeof input->position));
     }
     return FFTFLOW_OK;
 }

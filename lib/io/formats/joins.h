@@ -15,8 +15,9 @@
 fftflow_status ffl_find_join(ffl_input *input, int64_t *start);
 
 /*
- * AIFF, AU, CAF and W64 that went through a pipe have no length. For those, it adds to `ends` an
- * int64_t for each header and its samples: files may have been joined, and SoX repeats a header.
+ * AIFF, AU, CAF and W64 that went through a pipe have no length. Where the header of one comes
+ * again, this fills the empty `ends` with an int64_t for each part: SoX repeats it, and `cat` joins
+ * files.
  */
 fftflow_status ffl_find_piped_parts(ffl_input *input, ffl_buffer *ends);
 
