@@ -7,6 +7,7 @@
 #include "harness.h"
 #include "io/formats/chunks.h"
 #include "io/formats/flac.h"
+#include "io/formats/joins.h"
 #include "io/formats/links.h"
 #include "io/formats/mpeg.h"
 #include "io/formats/ogg.h"
@@ -70,6 +71,22 @@ static void rewrite_metadata(ffl_metadata *metadata)
     ffl_buffer_clear(&bytes);
 }
 
+static void check_joins(ffl_input *input)
+{
+    ffl_buffer ends = {0};
+    int64_t end = 0;
+
+    require(ffl_find_join(input, &end) == FFTFLOW_OK && end >= 0 && end <= input->size);
+    require(ffl_find_piped_parts(input, &ends) == FFTFLOW_OK);
+    end = 0;
+    for (size_t i = 0; i < ends.size / sizeof end; i++) {
+        require(((const int64_t *)ends.data)[i] > end);
+        end = ((const int64_t *)ends.data)[i];
+    }
+    require(ends.size == 0 || end == input->size);
+    ffl_buffer_clear(&ends);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     uint8_t *bytes = malloc(size + 1);
@@ -85,6 +102,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ffl_find_signature(reader.input, "");
     ffl_is_mat_sound(reader.input);
     require(ffl_chunks_find_end(reader.input, &end) == FFTFLOW_OK && end >= 0);
+    check_joins(reader.input);
     require(ffl_flac_find_links(&reader, &links) == FFTFLOW_OK);
     check_links(&links, (int64_t)size);
     require(ffl_ogg_find_links(&reader, &links) == FFTFLOW_OK);

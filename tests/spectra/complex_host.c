@@ -45,7 +45,7 @@ static long double complex expected_of(int function, long double complex z, long
 {
     const long double x = creall(w);
     const long double complex all[] = {
-        [REAL_AND_IMAG] = CMPLXL(creall(z), cimagl(w)),
+        [REAL_AND_IMAG] = __builtin_complex(creall(z), cimagl(w)),
         [TIMES_I] = z * I,
         [ABS] = cabsl(z),
         [NORM] = cabsl(z) * cabsl(z),
@@ -91,7 +91,8 @@ static bool compare(int function, long double complex z, long double complex w,
     return true;
 }
 
-#define WIDE(z) CMPLXL((z).re, (z).im)
+/* glibc hides CMPLXL() from Clang. */
+#define WIDE(z) __builtin_complex((long double)(z).re, (long double)(z).im)
 
 static void check_trials(trial *trials)
 {

@@ -71,8 +71,8 @@ static double complex *band_frames(const workload *work, uint64_t channel, uint6
             const uint64_t index = 2 * (n * work->channels + channel / work->bands);
 
             if (n < work->frames)
-                frames[frame] += taps[i] * CMPLX(input_value(index, work->format),
-                                                 input_value(index + 1, work->format));
+                frames[frame] += taps[i] * (input_value(index, work->format) +
+                                            I * input_value(index + 1, work->format));
         }
     }
     free(taps);
