@@ -62,7 +62,9 @@ def sound_seeds() -> Iterator[bytes]:
     yield (opus + ogg_page(4, SAMPLES)) * 2
     yield ID3 + index + frame * 3 + ID3 + frame * 4 + b"TAG" + bytes(125)
     yield frame * 3 + b"000000LYRICS200"
-    yield b"FORM\0\0\0\0AIFFSSND\0\0\0\x60" + SAMPLES
+    yield (b"FORM\0\0\0\0AIFFSSND\0\0\0\x60" + SAMPLES) * 2
+    for length in 96, 0xFFFFFFFF:
+        yield (b".snd" + struct.pack(">5I", 24, length, 3, 8000, 1) + SAMPLES) * 2
     yield b"\0\0\0\x08ftyp\0\0\0\x01mdat" + struct.pack(">Q", 16) + b"\0\0\0\0moov"
     yield b"caff\0\1\0\0data" + struct.pack(">Q", 96) + SAMPLES
     yield b"riff" + bytes(36) + b"data" + bytes(12) + struct.pack("<Q", 120) + SAMPLES

@@ -77,7 +77,7 @@ static void check_joins(ffl_input *input)
     int64_t end = 0;
 
     require(ffl_find_join(input, &end) == FFTFLOW_OK && end >= 0 && end <= input->size);
-    require(ffl_find_piped_parts(input, &ends) == FFTFLOW_OK);
+    require(ffl_find_parts(input, &ends) == FFTFLOW_OK);
     end = 0;
     for (size_t i = 0; i < ends.size / sizeof end; i++) {
         require(((const int64_t *)ends.data)[i] > end);
@@ -92,7 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     uint8_t *bytes = malloc(size + 1);
     fftflow_reader reader = {0};
     ffl_buffer links = {0};
-    int64_t end = 0;
+    ffl_chunks_extent chunks;
     bool is_mpeg = false;
 
     mend_ogg_checksums(memcpy(bytes, data, size), size);
@@ -101,7 +101,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(ffl_mpeg_detect(reader.input, &is_mpeg) == FFTFLOW_OK);
     ffl_find_signature(reader.input, "");
     ffl_is_mat_sound(reader.input);
-    require(ffl_chunks_find_end(reader.input, &end) == FFTFLOW_OK && end >= 0);
+    require(ffl_chunks_measure(reader.input, 0, (int64_t)size, &chunks) == FFTFLOW_OK &&
+            chunks.end >= 0);
     check_joins(reader.input);
     require(ffl_flac_find_links(&reader, &links) == FFTFLOW_OK);
     check_links(&links, (int64_t)size);

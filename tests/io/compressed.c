@@ -151,14 +151,15 @@ static const char *const every_type[] = {"ogg", "opus", "mp3", "flac", "wav", "r
 START_TEST(bytes_after_the_samples_are_reported)
 {
     const char *type = every_type[_i];
+    const bool reads_joins = _i < COUNT(chainable) || strstr("aiff caf w64 au", type);
     const char *path = write_tone(named("a", type), 300, 0);
     const fftflow_read_settings settings = {.rate = RATE};
 
     ck_assert_uint_eq(read_file(path, &settings).frames, FRAMES);
     ck_assert_uint_eq(read_file(through_pipe(path, 999), &settings).frames, FRAMES);
     ck_assert_str_eq(warnings, "");
-    path = _i < COUNT(chainable) ? join(named("b", type), path, noise(FFTFLOW_S32, 25), 100)
-                                 : join_files(named("b", type), path, path);
+    path = reads_joins ? join(named("b", type), path, noise(FFTFLOW_S32, 25), 100)
+                       : join_files(named("b", type), path, path);
     for (int is_piped = 0; is_piped < 2; is_piped++) {
         ck_assert_uint_eq(read_file(is_piped ? through_pipe(path, 999) : path, &settings).frames,
                           FRAMES);
@@ -209,6 +210,46 @@ START_TEST(joined_files_with_no_length_are_read_whole)
     ck_assert_mem_eq(both.data, read_file(wav, NULL).data, size);
     ck_assert_mem_eq((const char *)both.data + size, both.data, size);
     ck_assert_str_eq(warnings, "");
+}
+END_TEST
+
+/* A type, and the codec of the file with a length. The second makes AIFF-C. */
+static const char *const mixable[][2] = {{"aiff", "pcm_s16be"},
+                                         {"aiff", "pcm_s16le"},
+                                         {"au", "pcm_s16be"},
+                                         {"w64", "pcm_s16le"},
+                                         {"caf", "pcm_s16le"}};
+
+START_TEST(joined_files_with_and_without_a_length_are_read_whole)
+{
+    static const char *const orders[] = {"ps", "sp", "ss", "pssp"};
+    const char *type = mixable[_i][0];
+    const char *wavs[] = {write_tone("p.wav", 300, 0), write_tone("s.wav", 900, 0)};
+    const char *parts[] = {write_piped(wavs[0], type), test_temp_path("sized")};
+    const size_t size = FRAMES * sizeof(int16_t);
+
+    need_module();
+    run_program("ffmpeg -v error -i %s -metadata title=another -write_id3v2 1 -c:a %s -f %s %s",
+                wavs[1], mixable[_i][1], type, parts[1]);
+    for (int i = 0; i < COUNT(orders); i++) {
+        const char *order = orders[i];
+        const char *path = parts[*order == 's'];
+
+        for (const char *at = order + 1; *at; at++)
+            path = join_files("all", path, parts[*at == 's']);
+
+        const contents all = read_file(path, NULL);
+        ck_assert_uint_eq(all.frames, strlen(order) * FRAMES);
+        for (size_t at = 0; order[at]; at++)
+            ck_assert_mem_eq((const char *)all.data + at * size,
+                             read_file(wavs[order[at] == 's'], NULL).data, size);
+        ck_assert_str_eq(warnings, "");
+    }
+
+    const char *both = join_files("all", parts[0], parts[1]);
+    ck_assert_uint_eq(read_file(join("all", both, noise(FFTFLOW_S32, 25), 100), NULL).frames,
+                      2 * (size_t)FRAMES);
+    ck_assert_contains(warnings, "not read");
 }
 END_TEST
 
@@ -671,12 +712,17 @@ END_TEST
 START_TEST(avi_with_no_length_is_not_called_short)
 {
     const char *path = test_temp_path("a.avi");
+    const char *sized = test_temp_path("b.avi");
 
     need_module();
     run_program("ffmpeg -v error -f lavfi -i testsrc=d=1:s=64x64 -f lavfi -i sine=r=48000:d=1 "
                 "-c:a ac3 -seekable 0 %s",
                 path);
-    ck_assert_uint_ge(read_file(path, NULL).frames, RATE);
+    run_program("ffmpeg -v error -i %s -c copy %s", path, sized);
+
+    const uint64_t frames = read_file(path, NULL).frames;
+    ck_assert_uint_ge(frames, RATE);
+    ck_assert_uint_eq(read_file(join_files("c.avi", sized, path), NULL).frames, 2 * frames);
     ck_assert_str_eq(warnings, "");
 }
 END_TEST
@@ -688,9 +734,10 @@ Suite *test_suite(void)
     add_test(suite, joined_streams_are_read_whole, COUNT(chainable));
     add_test(suite, joined_streams_of_two_rates_are_refused, COUNT(chainable));
     add_test(suite, bytes_after_the_samples_are_reported, COUNT(every_type));
-    add_test(suite, a_tag_after_the_samples_is_no_loss, 8);
+    add_test(suite, a_tag_after_the_samples_is_no_loss, 10);
     add_test(suite, a_second_header_is_not_taken_for_samples, COUNT(open_ended));
     add_test(suite, joined_files_with_no_length_are_read_whole, COUNT(pipeable));
+    add_test(suite, joined_files_with_and_without_a_length_are_read_whole, COUNT(mixable));
     add_test(suite, a_header_that_is_repeated_gives_no_samples, 1);
     add_test(suite, joined_wav_with_no_length_gets_a_warning, 3);
     add_test(suite, a_file_that_is_cut_short_is_reported, COUNT(with_a_length));

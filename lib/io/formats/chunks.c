@@ -51,12 +51,13 @@ static uint64_t whole_size(const chunk_layout *layout, const ffl_input *input)
     return layout->counts_header || size > INT64_MAX ? size : size + (uint64_t)layout->header_size;
 }
 
-static fftflow_status pass_chunks(const chunk_layout *layout, ffl_input *input, int64_t *end,
-                                  bool *lacks_length)
+static fftflow_status pass_chunks(const chunk_layout *layout, ffl_input *input, int64_t start,
+                                  int64_t limit, ffl_chunks_extent *extent)
 {
+    int64_t *end = &extent->end;
     bool has_samples = false;
 
-    for (*end = layout->first; *end < input->size;) {
+    for (*end = start + layout->first; *end < limit;) {
         FFL_TRY(ffl_input_peek_at(input, *end, MAX_HEADER_SIZE));
         if (input->ahead_size < (size_t)layout->header_size ||
             !(layout->has_guids || ffl_is_chunk_id(input->ahead + layout->id_at)))
@@ -66,17 +67,16 @@ static fftflow_status pass_chunks(const chunk_layout *layout, ffl_input *input, 
         const bool is_samples = ffl_input_has(input, id, layout->samples);
         const bool holds_samples = is_samples || ffl_input_has(input, id, "mdat");
         const uint64_t size = whole_size(layout, input);
-        const bool overruns = size > (uint64_t)(input->size - *end);
-        if (is_samples && !has_samples)
-            *lacks_length =
-                size >= FFL_LEAST_PLACEHOLDER ? overruns : size <= (uint64_t)layout->header_size;
+        const bool overruns = size > (uint64_t)(limit - *end);
+        if (is_samples && !has_samples && !overruns && size > (uint64_t)layout->header_size)
+            extent->samples_end = *end + (int64_t)size;
         if (size < (uint64_t)layout->header_size || (is_samples && has_samples) ||
-            (*end > 0 && ffl_input_has(input, id, layout->magic)))
+            (*end > start && ffl_input_has(input, id, layout->magic)))
             break;
         if (size >= FFL_LEAST_PLACEHOLDER
                 ? overruns && holds_samples
                 : layout->has_guids && is_samples && size == EMPTY_ASF_DATA) {
-            *end = input->size;
+            *end = limit;
             break;
         }
         if (overruns) {
@@ -89,24 +89,14 @@ static fftflow_status pass_chunks(const chunk_layout *layout, ffl_input *input, 
     return FFTFLOW_OK;
 }
 
-static fftflow_status survey(ffl_input *input, int64_t *end, bool *lacks_length)
+fftflow_status ffl_chunks_measure(ffl_input *input, int64_t start, int64_t limit,
+                                  ffl_chunks_extent *extent)
 {
-    *end = 0;
-    *lacks_length = false;
-    FFL_TRY(ffl_input_peek_at(input, 0, MAX_HEADER_SIZE));
+    *extent = (ffl_chunks_extent){0};
+    FFL_TRY(ffl_input_peek_at(input, start, MAX_HEADER_SIZE));
     for (size_t i = 0; i < FFL_COUNT(layouts); i++) {
         if (ffl_input_has(input, (size_t)layouts[i].id_at, layouts[i].magic))
-            return pass_chunks(&layouts[i], input, end, lacks_length);
+            return pass_chunks(&layouts[i], input, start, limit, extent);
     }
     return FFTFLOW_OK;
-}
-
-fftflow_status ffl_chunks_find_end(ffl_input *input, int64_t *end)
-{
-    return survey(input, end, &(bool){false});
-}
-
-fftflow_status ffl_chunks_lack_length(ffl_input *input, bool *lacks_length)
-{
-    return survey(input, &(int64_t){0}, lacks_length);
 }

@@ -7,15 +7,17 @@
 
 #define FFL_LEAST_PLACEHOLDER 0x7e000000 /* for a size that the writer did not know */
 
-/*
- * Finds the end of the whole chunks of AIFF, IFF, CAF, W64, RIFF, ASF or MP4 in a seekable input,
- * up to a second start of file or a second chunk of samples. It is 0 for any other format, and past
- * the input's end where the samples are cut short.
- */
-fftflow_status ffl_chunks_find_end(ffl_input *input, int64_t *end);
+typedef struct ffl_chunks_extent {
+    int64_t end;         /* 0 for another format, and past the limit where samples are cut short */
+    int64_t samples_end; /* 0 where their size is nothing, a placeholder or more than there is */
+} ffl_chunks_extent;
 
-/* Whether their samples have a size of nothing or a placeholder, as in what went through a pipe. */
-fftflow_status ffl_chunks_lack_length(ffl_input *input, bool *lacks_length);
+/*
+ * Passes the whole chunks of AIFF, IFF, CAF, W64, RIFF, ASF or MP4 that lie between two places in a
+ * seekable input, up to a second start of file or a second chunk of samples.
+ */
+fftflow_status ffl_chunks_measure(ffl_input *input, int64_t start, int64_t limit,
+                                  ffl_chunks_extent *extent);
 
 /* Whether four bytes are printable, as the name of a chunk is. */
 bool ffl_is_chunk_id(const uint8_t *id);

@@ -5,67 +5,114 @@
 
 #include "base/error.h"
 #include "base/util.h"
+#include "io/bytes/endian.h"
 #include "io/formats/chunks.h"
 
-#define AU_LENGTH 8 /* in its header */
+#define HEADER_SIZE 16 /* as much as is compared */
+#define MAGIC_SIZE 4   /* and this much never differs */
+#define AU_OFFSET 4    /* in its header */
+#define AU_LENGTH 8
 
-static bool runs_to_end(const ffl_input *input)
+typedef struct header_kind {
+    size_t at;
+    const char *magic;
+    const char *mask; /* an x for each byte that a later header shares: never a size */
+    bool has_parts;   /* or else only the first is read */
+} header_kind;
+
+static const header_kind kinds[] = {
+    {8, "AIF", "xxxx....xxx", true},
+    {0, ".snd", "xxxxxx......xxx", true},
+    {0, "caff", "xxxxxxxx", true},
+    {0, "riff", "xxxxxxxx", true},
+    {0, " paf", "xxxxxxxx"},
+    {0, "fap ", "xxxxxxxx"},
+    {0, "PVF1\n", "xxxxxxxx"},
+    {0, "\x64\xa3", "xxxxxxxx"}, /* IRCAM, in each byte order */
+    {2, "\xa3\x64", "xxxxxxxx"},
+    {0, "MATLAB 5.0", "xxxxxxxx"},
+    {0, "Creative Voice File", "xxxxxxxx"},
+};
+
+typedef struct first_header {
+    const header_kind *kind; /* NULL for any other format */
+    uint8_t bytes[HEADER_SIZE];
+} first_header;
+
+static fftflow_status read_first(ffl_input *input, bool has_parts, first_header *first)
 {
-    static const char *const magics[] = {" paf",     "fap ",       "PVF1\n",
-                                         "\x64\xa3", "MATLAB 5.0", "Creative Voice File"};
-
-    for (size_t i = 0; i < FFL_COUNT(magics); i++) {
-        if (ffl_input_has(input, 0, magics[i]))
-            return true;
+    first->kind = NULL;
+    FFL_TRY(ffl_input_peek_at(input, 0, FFL_KIB));
+    for (size_t i = 0; i < FFL_COUNT(kinds) && input->ahead_size >= HEADER_SIZE; i++) {
+        if (kinds[i].has_parts == has_parts && ffl_input_has(input, kinds[i].at, kinds[i].magic)) {
+            first->kind = &kinds[i];
+            memcpy(first->bytes, input->ahead, HEADER_SIZE);
+        }
     }
-    return ffl_input_has(input, 2, "\xa3\x64"); /* IRCAM's other byte order */
+    return FFTFLOW_OK;
 }
 
-/* From one `mark` to the next, or to the end. */
-static fftflow_status pass_file(ffl_input *input, const uint8_t mark[FFL_MARK_SIZE])
+static bool is_like(const first_header *first, const uint8_t *bytes)
 {
-    for (size_t passed = FFL_MARK_SIZE;; passed = input->ahead_size - (FFL_MARK_SIZE - 1)) {
-        FFL_TRY(ffl_input_skip(input, (int64_t)passed));
-        FFL_TRY(ffl_input_peek(input, FFL_MARK_SIZE));
-        if (input->ahead_size < FFL_MARK_SIZE)
-            return ffl_input_skip(input, (int64_t)input->ahead_size);
-
-        const uint8_t *found = memmem(input->ahead, input->ahead_size, mark, FFL_MARK_SIZE);
-        if (found)
-            return ffl_input_skip(input, found - input->ahead);
+    for (size_t i = 0; first->kind->mask[i]; i++) {
+        if (first->kind->mask[i] == 'x' && bytes[i] != first->bytes[i])
+            return false;
     }
+    return true;
+}
+
+/* Moves `*at` on to the next header, or to the end. */
+static fftflow_status find_header(ffl_input *input, const first_header *first, int64_t *at)
+{
+    FFL_TRY(ffl_input_peek_at(input, *at, HEADER_SIZE));
+    while (input->ahead_size >= HEADER_SIZE && !is_like(first, input->ahead)) {
+        const uint8_t *found =
+            memmem(input->ahead + 1, input->ahead_size - 1, first->bytes, MAGIC_SIZE);
+
+        FFL_TRY(ffl_input_skip(input, found ? found - input->ahead
+                                            : (int64_t)input->ahead_size - (MAGIC_SIZE - 1)));
+        FFL_TRY(ffl_input_peek(input, HEADER_SIZE));
+    }
+    *at = input->ahead_size >= HEADER_SIZE ? input->position : input->size;
+    return FFTFLOW_OK;
 }
 
 fftflow_status ffl_find_join(ffl_input *input, int64_t *start)
 {
-    uint8_t mark[FFL_MARK_SIZE];
+    first_header first;
 
-    *start = input->size;
-    FFL_TRY(ffl_input_peek_at(input, 0, FFL_KIB));
-    if (input->ahead_size < FFL_MARK_SIZE || !runs_to_end(input))
-        return FFTFLOW_OK;
-    memcpy(mark, input->ahead, FFL_MARK_SIZE);
-    FFL_TRY(pass_file(input, mark));
-    *start = input->position;
+    FFL_TRY(read_first(input, false, &first));
+    *start = first.kind ? HEADER_SIZE : input->size;
+    return first.kind ? find_header(input, &first, start) : FFTFLOW_OK;
+}
+
+/* Moves `*at` past its header, and past the samples too if their length holds. */
+static fftflow_status pass_stated_length(ffl_input *input, int64_t *at)
+{
+    ffl_chunks_extent chunks;
+
+    FFL_TRY(ffl_chunks_measure(input, *at, input->size, &chunks));
+    FFL_TRY(ffl_input_peek_at(input, *at, HEADER_SIZE));
+
+    int64_t end = chunks.samples_end;
+    if (ffl_input_has(input, 0, ".snd") && input->ahead_size >= HEADER_SIZE &&
+        !ffl_input_has(input, AU_LENGTH, "\xff\xff\xff\xff"))
+        end = *at + (int64_t)(ffl_get_be(input->ahead + AU_OFFSET, 4) +
+                              ffl_get_be(input->ahead + AU_LENGTH, 4));
+    *at = ffl_max(*at + HEADER_SIZE, end <= input->size ? end : 0);
     return FFTFLOW_OK;
 }
 
-fftflow_status ffl_find_piped_parts(ffl_input *input, ffl_buffer *ends)
+fftflow_status ffl_find_parts(ffl_input *input, ffl_buffer *ends)
 {
-    uint8_t mark[FFL_MARK_SIZE];
-    bool lacks_length = false;
+    first_header first;
 
-    FFL_TRY(ffl_chunks_lack_length(input, &lacks_length));
-    FFL_TRY(ffl_input_peek_at(input, 0, FFL_KIB));
-    lacks_length |=
-        ffl_input_has(input, 0, ".snd") && ffl_input_has(input, AU_LENGTH, "\xff\xff\xff\xff");
-    if (!lacks_length || input->ahead_size < FFL_MARK_SIZE)
-        return FFTFLOW_OK;
-    memcpy(mark, input->ahead, FFL_MARK_SIZE);
-    while (input->ahead_size > 0) {
-        FFL_TRY(pass_file(input, mark));
-        if (ends->size > 0 || input->ahead_size > 0)
-            FFL_TRY(ffl_buffer_append(ends, &input->position, sizeof input->position));
+    FFL_TRY(read_first(input, true, &first));
+    for (int64_t at = 0; first.kind && at < input->size;) {
+        FFL_TRY(pass_stated_length(input, &at));
+        FFL_TRY(find_header(input, &first, &at));
+        if (ends->size > 0 || at < input->size)
+            FFL_TRY(ffl_buffer_append(ends, &at, sizeof at));
     }
     return FFTFLOW_OK;
 }

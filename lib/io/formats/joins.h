@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Where a second file starts, in the formats whose samples run to the end of the file. */
+/* Where a second file starts, in the formats whose samples may run to the end of the file. */
 #ifndef FFL_IO_FORMATS_JOINS_H
 #define FFL_IO_FORMATS_JOINS_H
 
@@ -9,17 +9,17 @@
 #define FFL_MARK_SIZE 8 /* too many bytes of a header for samples to match by chance */
 
 /*
- * Finds where a seekable input's first bytes come again, which takes a pass over it. That is its
- * size if they do not, and at once for any format but PAF, PVF, IRCAM, MAT and VOC.
+ * Finds where a seekable input's header comes again, which takes a pass over it. That is its size
+ * if it does not, and at once for any format but PAF, PVF, IRCAM, MAT and VOC.
  */
 fftflow_status ffl_find_join(ffl_input *input, int64_t *start);
 
 /*
- * AIFF, AU, CAF and W64 that went through a pipe have no length. Where the header of one comes
- * again, this fills the empty `ends` with an int64_t for each part: SoX repeats it, and `cat` joins
- * files.
+ * Where the header of AIFF, AU, CAF or W64 comes again, this fills the empty `ends` with an int64_t
+ * for each part: SoX repeats it in a pipe, and `cat` joins files. It reads through only the parts
+ * that have no length.
  */
-fftflow_status ffl_find_piped_parts(ffl_input *input, ffl_buffer *ends);
+fftflow_status ffl_find_parts(ffl_input *input, ffl_buffer *ends);
 
 /* For samples that are given as they come, with no pass beforehand. */
 typedef struct ffl_join_watch {

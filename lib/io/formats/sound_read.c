@@ -149,8 +149,9 @@ static fftflow_status report_unread(fftflow_reader *reader, int64_t position)
     const sound_state *state = reader->state;
     const ffl_link *link = &state->links.current;
     const int64_t reached = link->start + state->links.offset;
-    int64_t chunks_end = 0;
-    int64_t end = reader->input->size;
+    ffl_chunks_extent chunks;
+    const ffl_link *next = ffl_link_at(&state->links, state->links.next);
+    int64_t end = next ? next->start : reader->input->size;
 
     if (link->is_checked)
         return FFTFLOW_OK;
@@ -167,13 +168,10 @@ static fftflow_status report_unread(fftflow_reader *reader, int64_t position)
                                 position);
         return FFTFLOW_OK;
     }
-    if (ffl_link_at(&state->links, state->links.next))
-        end = link->end;
-    else
-        FFL_TRY(ffl_chunks_find_end(reader->input, &chunks_end));
+    FFL_TRY(ffl_chunks_measure(reader->input, link->start, end, &chunks));
     FFL_TRY(ffl_trim_tags(reader->input, reached, &end));
-    if (end - ffl_max(reached, chunks_end) > MOST_PADDING)
-        ffl_reader_warn_unread(reader, end - ffl_max(reached, chunks_end));
+    if (end - ffl_max(reached, chunks.end) > MOST_PADDING)
+        ffl_reader_warn_unread(reader, end - ffl_max(reached, chunks.end));
     return FFTFLOW_OK;
 }
 
@@ -367,23 +365,23 @@ static fftflow_status add_whole_file(fftflow_reader *reader, ffl_buffer *links)
     ffl_input *input = reader->input;
     ffl_link whole = {.end = input->size};
     char magic[5] = "";
-    int64_t chunks_end = 0;
+    ffl_chunks_extent chunks;
 
     FFL_TRY(ffl_find_join(input, &whole.end));
-    FFL_TRY(ffl_chunks_find_end(input, &chunks_end));
-    if (chunks_end > 0 && chunks_end < input->size) {
+    FFL_TRY(ffl_chunks_measure(input, 0, input->size, &chunks));
+    if (chunks.end > 0 && chunks.end < input->size) {
         FFL_TRY(ffl_input_read_at(input, 0, magic, 4));
-        FFL_TRY(ffl_input_peek_at(input, chunks_end, 4));
-        whole.end = *magic && ffl_input_has(input, 0, magic) ? chunks_end : whole.end;
+        FFL_TRY(ffl_input_peek_at(input, chunks.end, 4));
+        whole.end = *magic && ffl_input_has(input, 0, magic) ? chunks.end : whole.end;
     }
     return ffl_buffer_append(links, &whole, sizeof whole);
 }
 
-static fftflow_status add_piped_parts(ffl_input *input, ffl_buffer *links)
+static fftflow_status add_parts(ffl_input *input, ffl_buffer *links)
 {
     ffl_buffer ends = {0};
     ffl_link link = {0};
-    fftflow_status status = ffl_find_piped_parts(input, &ends);
+    fftflow_status status = ffl_find_parts(input, &ends);
 
     for (size_t i = 0; status == FFTFLOW_OK && i < ends.size / sizeof link.end; i++) {
         link = (ffl_link){link.end, ((const int64_t *)ends.data)[i]};
@@ -393,14 +391,31 @@ static fftflow_status add_piped_parts(ffl_input *input, ffl_buffer *links)
     return status;
 }
 
+/* libsndfile takes whatever follows the samples of a W64 for more of them. */
+static fftflow_status end_at_w64_samples(ffl_input *input, ffl_link *link)
+{
+    ffl_chunks_extent chunks = {0};
+
+    FFL_TRY(ffl_input_peek_at(input, link->start, 4));
+    if (ffl_input_has(input, 0, "riff"))
+        FFL_TRY(ffl_chunks_measure(input, link->start, link->end, &chunks));
+    link->end = chunks.samples_end ? chunks.samples_end : link->end;
+    return FFTFLOW_OK;
+}
+
 static fftflow_status find_links(fftflow_reader *reader, ffl_buffer *links)
 {
     FFL_TRY(ffl_flac_find_links(reader, links));
     if (links->size == 0)
         FFL_TRY(ffl_ogg_find_links(reader, links));
+    if (links->size > 0)
+        return FFTFLOW_OK;
+    FFL_TRY(add_parts(reader->input, links));
     if (links->size == 0)
-        FFL_TRY(add_piped_parts(reader->input, links));
-    return links->size == 0 ? add_whole_file(reader, links) : FFTFLOW_OK;
+        FFL_TRY(add_whole_file(reader, links));
+    for (size_t i = 0; i < links->size / sizeof(ffl_link); i++)
+        FFL_TRY(end_at_w64_samples(reader->input, (ffl_link *)links->data + i));
+    return FFTFLOW_OK;
 }
 
 /*
@@ -454,6 +469,20 @@ static void heed_stated_length(const ffl_input *input, SF_INFO *info)
         info->frames = count;
 }
 
+/* libsndfile reads no CAF that lacks a length, so one such part leaves them all to the module. */
+static bool open_first_link(fftflow_reader *reader, const sound_state *state)
+{
+    if (ffl_links_open(reader, 0) != FFTFLOW_OK)
+        return false;
+    if ((state->info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_CAF)
+        return true;
+    for (size_t index = 1; ffl_link_at(&state->links, index); index++) {
+        if (ffl_links_open(reader, index) != FFTFLOW_OK)
+            return false;
+    }
+    return state->links.next == 1 || ffl_links_open(reader, 0) == FFTFLOW_OK;
+}
+
 fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
 {
     sound_state *state = ffl_reader_attach(reader, &sound_decoder, sizeof *state);
@@ -464,7 +493,7 @@ fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
     state->links = (ffl_links){&sound_codec, reader->input};
     FFL_TRY(find_links(reader, &state->links.all));
 
-    const bool is_open = ffl_links_open(reader, 0) == FFTFLOW_OK;
+    const bool is_open = open_first_link(reader, state);
     FFL_TRY(ffl_input_peek_at(reader->input, 0, NIST_HEADER_SIZE));
     if (!is_open || would_be_misread(reader->input, state)) {
         free_sound(state);

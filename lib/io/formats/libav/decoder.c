@@ -16,7 +16,6 @@
 #include "io/formats/libav/module.h"
 
 #define MAX_TAGS 1000
-#define PIPED_AVI "RIFF\xff\xff\xff\xff"
 #define MOST_PADDING 7 /* bytes */
 
 typedef struct libav_state {
@@ -75,6 +74,7 @@ static fftflow_status open_part(const fftflow_reader *reader, size_t part)
     const ffl_libav_info *first = &state->info;
     ffl_libav_info info = {0};
 
+    FFL_TRY(ffl_libav_is_unfinished(reader->input, start, &state->file.is_unfinished));
     state->libav->close(state->track);
     state->part = part;
     state->file.origin = reader->input->origin + start;
@@ -183,28 +183,58 @@ static fftflow_status keep_tags(ffl_metadata *metadata, const libav_state *state
     return state->info.has_picture ? ffl_metadata_note_unkept(metadata, "the picture") : FFTFLOW_OK;
 }
 
-/* A chunked format shows at once where it ends; for others, the module tells. */
-static fftflow_status find_sound_end(fftflow_reader *reader, ffl_libav_file *file)
+/* A chunked format shows at once where a part ends. `*has_chunks` is false for any other. */
+static fftflow_status check_chunks(fftflow_reader *reader, int64_t start, int64_t limit,
+                                   bool *has_chunks)
 {
-    int64_t chunks_end = 0;
-    int64_t end = reader->input->size;
+    ffl_chunks_extent chunks;
+    int64_t end = limit;
 
-    FFL_TRY(ffl_chunks_find_end(reader->input, &chunks_end));
-    FFL_TRY(ffl_trim_tags(reader->input, chunks_end, &end));
-    if (chunks_end == 0) {
-        FFL_TRY(ffl_find_join(reader->input, &file->sound_end));
-        if (file->sound_end < end)
-            ffl_reader_warn_unread(reader, end - file->sound_end);
-        else
-            file->sound_end = end;
-    } else if (chunks_end > reader->input->size + 1) {
+    FFL_TRY(ffl_chunks_measure(reader->input, start, limit, &chunks));
+    *has_chunks = chunks.end > 0;
+    if (!*has_chunks)
+        return FFTFLOW_OK;
+    FFL_TRY(ffl_trim_tags(reader->input, chunks.end, &end));
+    if (chunks.end > limit + 1)
         FFL_WARN_INCOMPLETE(reader,
                             "the file is cut short: its header gives %lld bytes, but it holds %lld",
-                            (long long)chunks_end, (long long)reader->input->size);
-    } else if (end - chunks_end > MOST_PADDING) {
-        ffl_reader_warn_unread(reader, end - chunks_end);
-    }
+                            (long long)(chunks.end - start), (long long)(limit - start));
+    else if (end - chunks.end > MOST_PADDING)
+        ffl_reader_warn_unread(reader, end - chunks.end);
     return FFTFLOW_OK;
+}
+
+/* The module tells if it stops far short of this. */
+static fftflow_status find_sound_end(fftflow_reader *reader, ffl_libav_file *file)
+{
+    int64_t end = reader->input->size;
+
+    FFL_TRY(ffl_trim_tags(reader->input, 0, &end));
+    FFL_TRY(ffl_find_join(reader->input, &file->sound_end));
+    if (file->sound_end < end)
+        ffl_reader_warn_unread(reader, end - file->sound_end);
+    else
+        file->sound_end = end;
+    return ffl_libav_check_last_packet(reader, file->demuxer);
+}
+
+static fftflow_status find_parts(fftflow_reader *reader, libav_state *state)
+{
+    ffl_buffer *parts = &state->ends;
+    bool has_chunks = false;
+
+    FFL_TRY(ffl_libav_find_parts(reader, state->file.demuxer, parts));
+    if (parts->size > 0)
+        return FFTFLOW_OK;
+    FFL_TRY(ffl_find_parts(reader->input, parts));
+    if (parts->size == 0)
+        FFL_TRY(ffl_buffer_append(parts, &reader->input->size, sizeof reader->input->size));
+
+    const int64_t *ends = (const int64_t *)parts->data;
+    const size_t count = parts->size / sizeof *ends;
+    for (size_t i = 0; i < count; i++)
+        FFL_TRY(check_chunks(reader, i > 0 ? ends[i - 1] : 0, ends[i], &has_chunks));
+    return has_chunks || count > 1 ? FFTFLOW_OK : find_sound_end(reader, &state->file);
 }
 
 fftflow_status ffl_libav_open_decoder(fftflow_reader *reader, const ffl_signature *kind)
@@ -224,14 +254,7 @@ fftflow_status ffl_libav_open_decoder(fftflow_reader *reader, const ffl_signatur
     info->container = kind->name;
     state->file =
         (ffl_libav_file){input->fd, input->origin, input->size, 0, kind->demuxer, {hear, reader}};
-    FFL_TRY(ffl_input_peek_at(reader->input, 0, sizeof PIPED_AVI));
-    state->file.is_unfinished = ffl_input_has(input, 0, PIPED_AVI);
-    FFL_TRY(ffl_libav_find_parts(reader, kind->demuxer, &state->ends));
-    if (state->ends.size == 0) {
-        FFL_TRY(ffl_buffer_append(&state->ends, &input->size, sizeof input->size));
-        FFL_TRY(find_sound_end(reader, &state->file));
-        FFL_TRY(ffl_libav_check_last_packet(reader, kind->demuxer));
-    }
+    FFL_TRY(find_parts(reader, state));
     FFL_TRY(open_part(reader, 0));
     info->stream.format = state->info.format;
     info->stream.channels = (uint64_t)state->info.channels;

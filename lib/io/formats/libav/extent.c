@@ -7,7 +7,6 @@
 #include "io/bytes/endian.h"
 #include "io/formats/chunks.h"
 #include "io/formats/id3.h"
-#include "io/formats/joins.h"
 
 #define HEADER_SIZE 12 /* the most, of an element or a chunk */
 #define MOST_PADDING 7
@@ -73,6 +72,20 @@ static bool starts_avi(const ffl_input *input)
     return ffl_input_has(input, 0, "RIFF") && ffl_input_has(input, 8, "AVI ");
 }
 
+static bool has_no_size(const ffl_input *input)
+{
+    const uint32_t size = ffl_get_le32(input->ahead + 4);
+
+    return size == 0 || size == UINT32_MAX;
+}
+
+fftflow_status ffl_libav_is_unfinished(ffl_input *input, int64_t start, bool *is_unfinished)
+{
+    FFL_TRY(ffl_input_peek_at(input, start, HEADER_SIZE));
+    *is_unfinished = starts_avi(input) && has_no_size(input);
+    return FFTFLOW_OK;
+}
+
 /* A large file goes on in RIFF chunks of the type AVIX. */
 static int64_t step_avi(const ffl_input *input)
 {
@@ -83,9 +96,8 @@ static int64_t step_avi(const ffl_input *input)
         return 0;
 
     const int64_t size = ffl_get_le32(input->ahead + 4);
-    const bool is_unfinished = size == 0 || size == UINT32_MAX;
-    return is_unfinished && (is_riff || ffl_input_has(input, 0, "LIST")) ? HEADER_SIZE
-                                                                         : 8 + size + size % 2;
+    return has_no_size(input) && (is_riff || ffl_input_has(input, 0, "LIST")) ? HEADER_SIZE
+                                                                              : 8 + size + size % 2;
 }
 
 static const framing framings[] = {{"matroska", starts_matroska, step_matroska},
@@ -121,7 +133,7 @@ fftflow_status ffl_libav_find_parts(fftflow_reader *reader, const char *demuxer,
         if (strcmp(demuxer, framings[i].demuxer) == 0)
             return find_parts(reader, &framings[i], ends);
     }
-    return ffl_find_piped_parts(reader->input, ends);
+    return FFTFLOW_OK;
 }
 
 /* A packet may have a time of 4 bytes before it, or a checksum of 16 after. */

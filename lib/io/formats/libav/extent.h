@@ -14,6 +14,9 @@
  */
 fftflow_status ffl_libav_find_parts(fftflow_reader *reader, const char *demuxer, ffl_buffer *ends);
 
+/* Whether the part at `start` is an AVI whose lengths are placeholders. */
+fftflow_status ffl_libav_is_unfinished(ffl_input *input, int64_t start, bool *is_unfinished);
+
 /* For MPEG-TS and MPEG-PS, which have no length, warns unless a whole packet comes last. */
 fftflow_status ffl_libav_check_last_packet(fftflow_reader *reader, const char *demuxer);
 
