@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Loudspeakers through headphones: a convolve node, whose matrix follows from the head's pose. */
+#include <stdlib.h>
+
 #include "stages/binaural/hrtf.h"
 #include "stages/convolve/aligned.h"
 #include "stages/convolve/convolve.h"
@@ -73,18 +75,34 @@ static ffl_demand binaural_demand(const fftflow_stage *stage, const fftflow_stre
     return ffl_routing_demand(&routing);
 }
 
+/* Single paths are each in one piece, so an update passes over them sooner than over a matrix. */
+static fftflow_status set_paths(fftflow_stage *convolve, const ffl_pair *pairs, int64_t speakers)
+{
+    convolve->paths = calloc((size_t)speakers * FFL_EARS, sizeof *convolve->paths);
+    if (!convolve->paths)
+        return FFL_OUT_OF_MEMORY();
+    convolve->path_room = speakers * FFL_EARS;
+    for (int32_t ear = 0; ear < FFL_EARS; ear++) {
+        for (int32_t i = 0; i < speakers; i++)
+            convolve->paths[convolve->path_count++] =
+                (ffl_path_setting){ear, i, fftflow_array_ref(pairs[i].ears[ear])};
+    }
+    return FFTFLOW_OK;
+}
+
 /* Free `*convolve` whatever the result. */
 static fftflow_status make_convolve(binaural *self, const fftflow_stage *stage,
                                     fftflow_stage **convolve)
 {
     const double *numbers = stage->numbers;
     const ffl_pose pose = {numbers[BINAURAL_YAW], numbers[BINAURAL_PITCH], numbers[BINAURAL_ROLL]};
-    fftflow_array *matrix = NULL;
+    const ffl_pair *pairs = NULL;
     int64_t delay = 0;
 
-    FFL_TRY(ffl_hrtf_get_matrix(self->hrtf, pose, &matrix, &delay));
+    FFL_TRY(ffl_hrtf_get_pairs(self->hrtf, pose, &pairs, &delay));
     FFL_TRY(ffl_stage_new(&ffl_convolve_type, convolve));
-    (*convolve)->arrays[CONVOLVE_IR] = fftflow_array_ref(matrix);
+    FFL_TRY(set_paths(*convolve, pairs, (int64_t)self->convolve.node.in->stream.channels));
+    (*convolve)->numbers[CONVOLVE_OUTPUTS] = FFL_EARS;
     (*convolve)->numbers[CONVOLVE_REMOVE_DELAY] = (double)delay;
     (*convolve)->numbers[CONVOLVE_GAIN] = numbers[BINAURAL_GAIN];
     (*convolve)->numbers[CONVOLVE_CROSSFADE] = numbers[BINAURAL_CROSSFADE];
@@ -109,8 +127,8 @@ static fftflow_status binaural_create(ffl_node *node, const fftflow_stage *stage
 {
     binaural *self = (binaural *)node;
 
-    FFL_TRY(ffl_hrtf_new(stage->arrays[BINAURAL_HRTF], &node->in->stream, &node->runtime->listener,
-                         &self->hrtf));
+    FFL_TRY(ffl_hrtf_new(stage->arrays[BINAURAL_HRTF], &node->in->stream, node->runtime->precision,
+                         &node->runtime->listener, &self->hrtf));
     if (ffl_runtime_is_live(node->runtime))
         FFL_TRY(ffl_hrtf_prepare_all_poses(self->hrtf));
     return pass_on(node, stage, ffl_convolve_type.create);

@@ -14,8 +14,6 @@
 #define DISTANCE_WEIGHT 1e-5
 /* Responses up to this long are resampled within a few milliseconds of a new pose. */
 #define QUICK_TAPS 4096
-/* Taps mixed for one speaker before the next, so that their rows stay in the cache. */
-#define RUN_TAPS 128
 
 /* HeSuVi's speakers, once around from the right. A file of 7 channels is one side, for both. */
 static const struct {
@@ -38,16 +36,17 @@ struct ffl_hrtf {
     double (*positions)[3]; /* NULL for HeSuVi */
     int64_t measurement_count;
     double rate;
+    fftflow_format precision;
     ffl_speaker speakers[FFL_MOST_SPEAKERS];
     int64_t speaker_count;
 
-    /* Each measurement that has been used, as (taps, ears) at the stream's rate. */
-    double **pairs;
+    /* Each measurement that has been used, at the stream's rate and in that precision. */
+    ffl_pair *pairs;
     int64_t taps;
     int64_t pre_ring;
 
     blend blends[FFL_MOST_SPEAKERS];
-    fftflow_array *matrix; /* of those */
+    ffl_pair heard[FFL_MOST_SPEAKERS]; /* of those */
 };
 
 /* The length, rate and name of one response. */
@@ -100,7 +99,8 @@ static void tell_of_choices(const ffl_hrtf *self, const fftflow_stream *stream,
 }
 
 fftflow_status ffl_hrtf_new(fftflow_array *array, const fftflow_stream *stream,
-                            const fftflow_listener *listener, ffl_hrtf **hrtf)
+                            fftflow_format precision, const fftflow_listener *listener,
+                            ffl_hrtf **hrtf)
 {
     const fftflow_array_info *info = fftflow_array_get_info(array);
     ffl_hrtf *self = calloc(1, sizeof *self);
@@ -112,8 +112,9 @@ fftflow_status ffl_hrtf_new(fftflow_array *array, const fftflow_stream *stream,
     self->positions = ffl_array_get_extras(array)->positions;
     self->measurement_count = (int64_t)(self->positions ? info->shape[0] : FFL_COUNT(ring));
     self->rate = stream->rate;
+    self->precision = precision;
     self->speaker_count = (int64_t)stream->channels;
-    self->pairs = (double **)calloc((size_t)self->measurement_count, sizeof *self->pairs);
+    self->pairs = calloc((size_t)self->measurement_count, sizeof *self->pairs);
     if (!self->pairs)
         return FFL_OUT_OF_MEMORY();
     FFL_TRY(ffl_find_speakers(stream, self->speakers));
@@ -126,14 +127,22 @@ fftflow_status ffl_hrtf_new(fftflow_array *array, const fftflow_stream *stream,
     return FFTFLOW_OK;
 }
 
+static void release(ffl_pair *pair)
+{
+    for (int ear = 0; ear < FFL_EARS; ear++)
+        fftflow_array_unref(pair->ears[ear]);
+    *pair = (ffl_pair){0};
+}
+
 void ffl_hrtf_free(ffl_hrtf *hrtf)
 {
     if (!hrtf)
         return;
     for (int64_t i = 0; hrtf->pairs && i < hrtf->measurement_count; i++)
-        free(hrtf->pairs[i]);
-    free((void *)hrtf->pairs);
-    fftflow_array_unref(hrtf->matrix);
+        release(&hrtf->pairs[i]);
+    free(hrtf->pairs);
+    for (int64_t i = 0; i < hrtf->speaker_count; i++)
+        release(&hrtf->heard[i]);
     fftflow_array_unref(hrtf->array);
     free(hrtf);
 }
@@ -213,21 +222,40 @@ static fftflow_status gather(const ffl_hrtf *self, const int64_t *measurements, 
     return ffl_array_adopt(&info, values, gathered);
 }
 
+/* Takes `values`, even on failure. */
+static fftflow_status adopt_response(const ffl_hrtf *self, void *values, fftflow_array **response)
+{
+    const fftflow_array_info info = {.format = self->precision,
+                                     .shape = {(uint64_t)self->taps},
+                                     .name = fftflow_array_get_info(self->array)->name};
+
+    return ffl_array_adopt(&info, values, response);
+}
+
 static fftflow_status keep_pairs(ffl_hrtf *self, const int64_t *measurements, int64_t count,
                                  const fftflow_array_info *columns)
 {
-    const double *values = columns->data;
+    const int64_t stride = count * FFL_EARS;
 
     self->taps = (int64_t)columns->shape[0];
-    for (int64_t i = 0; i < count; i++) {
-        double *pair = calloc((size_t)self->taps, FFL_EARS * sizeof *pair);
+    for (int64_t column = 0; column < stride; column++) {
+        const double *from = (const double *)columns->data + column;
+        fftflow_array **response =
+            &self->pairs[measurements[column / FFL_EARS]].ears[column % FFL_EARS];
 
-        if (!pair)
+        if (*response)
+            continue;
+
+        void *values = malloc((size_t)(self->taps * ffl_format_size(self->precision)));
+        if (!values)
             return FFL_OUT_OF_MEMORY();
-        for (int64_t tap = 0; tap < self->taps; tap++)
-            memcpy(pair + tap * FFL_EARS, values + (tap * count + i) * FFL_EARS,
-                   FFL_EARS * sizeof *pair);
-        self->pairs[measurements[i]] = pair;
+        for (int64_t tap = 0; tap < self->taps; tap++) {
+            if (self->precision == FFTFLOW_F32)
+                ((float *)values)[tap] = (float)from[tap * stride];
+            else
+                ((double *)values)[tap] = from[tap * stride];
+        }
+        FFL_TRY(adopt_response(self, values, response));
     }
     return FFTFLOW_OK;
 }
@@ -263,7 +291,7 @@ static fftflow_status fetch_missing_pairs(ffl_hrtf *self, const blend *blends)
         missing[count] = blends[i / 2].measurements[i % 2];
         while (missing[place] != missing[count])
             place++;
-        count += place == count && !self->pairs[missing[count]];
+        count += place == count && !self->pairs[missing[count]].ears[FFL_EARS - 1];
     }
     return count > 0 ? fetch_pairs(self, missing, count) : FFTFLOW_OK;
 }
@@ -285,40 +313,36 @@ fftflow_status ffl_hrtf_prepare_all_poses(ffl_hrtf *hrtf)
     return FFTFLOW_OK;
 }
 
-/* `to` is the speaker's first pair of values in the matrix. */
-static void mix_pairs(const ffl_hrtf *self, blend mix, int64_t first, int64_t end,
-                      double *restrict to)
+static fftflow_status mix_response(const ffl_hrtf *self, const blend *mix, int ear,
+                                   fftflow_array **response)
 {
-    const double *one = self->pairs[mix.measurements[0]];
-    const double *other = self->pairs[mix.measurements[1]];
-    const int64_t columns = self->speaker_count * FFL_EARS;
+    fftflow_array *first = self->pairs[mix->measurements[0]].ears[ear];
+    const void *one = fftflow_array_get_info(first)->data;
+    const void *other = fftflow_array_get_info(self->pairs[mix->measurements[1]].ears[ear])->data;
+    const int64_t taps = self->taps;
 
-    for (int64_t tap = first; tap < end; tap++) {
-        for (int ear = 0; ear < FFL_EARS; ear++)
-            to[tap * columns + ear] = mix.shares[0] * one[tap * FFL_EARS + ear] +
-                                      mix.shares[1] * other[tap * FFL_EARS + ear];
+    if (mix->shares[0] == 1) {
+        *response = fftflow_array_ref(first);
+        return FFTFLOW_OK;
     }
-}
 
-static fftflow_status make_matrix(const ffl_hrtf *self, const blend *blends, fftflow_array **matrix)
-{
-    const int64_t columns = self->speaker_count * FFL_EARS;
-    const fftflow_array_info info = {
-        .format = FFTFLOW_F64,
-        .shape = {(uint64_t)self->taps, (uint64_t)self->speaker_count, FFL_EARS},
-        .name = fftflow_array_get_info(self->array)->name};
-    double *values = malloc((size_t)(self->taps * columns) * sizeof *values);
-
+    void *values = malloc((size_t)(taps * ffl_format_size(self->precision)));
     if (!values)
         return FFL_OUT_OF_MEMORY();
-    for (int64_t first = 0; first < self->taps; first += RUN_TAPS) {
-        for (int64_t i = 0; i < self->speaker_count; i++)
-            mix_pairs(self, blends[i], first, ffl_min(first + RUN_TAPS, self->taps),
-                      values + i * FFL_EARS);
+    if (self->precision == FFTFLOW_F32) {
+        const float shares[] = {(float)mix->shares[0], (float)mix->shares[1]};
+
+        for (int64_t i = 0; i < taps; i++)
+            ((float *)values)[i] =
+                shares[0] * ((const float *)one)[i] + shares[1] * ((const float *)other)[i];
+        ((float *)values)[self->pre_ring] += (float)mix->direct;
+    } else {
+        for (int64_t i = 0; i < taps; i++)
+            ((double *)values)[i] = mix->shares[0] * ((const double *)one)[i] +
+                                    mix->shares[1] * ((const double *)other)[i];
+        ((double *)values)[self->pre_ring] += mix->direct;
     }
-    for (int64_t column = 0; column < columns; column++)
-        values[self->pre_ring * columns + column] += blends[column / FFL_EARS].direct;
-    return ffl_array_adopt(&info, values, matrix);
+    return adopt_response(self, values, response);
 }
 
 static bool is_same_blend(const blend *a, const blend *b)
@@ -326,26 +350,26 @@ static bool is_same_blend(const blend *a, const blend *b)
     return a->measurements[0] == b->measurements[0] && a->shares[0] == b->shares[0];
 }
 
-fftflow_status ffl_hrtf_get_matrix(ffl_hrtf *hrtf, ffl_pose pose, fftflow_array **matrix,
-                                   int64_t *delay)
+fftflow_status ffl_hrtf_get_pairs(ffl_hrtf *hrtf, ffl_pose pose, const ffl_pair **pairs,
+                                  int64_t *delay)
 {
     blend blends[FFL_MOST_SPEAKERS] = {0};
-    bool is_same = hrtf->matrix != NULL;
 
-    for (int64_t i = 0; i < hrtf->speaker_count; i++) {
+    for (int64_t i = 0; i < hrtf->speaker_count; i++)
         blends[i] = find_blend(hrtf, &hrtf->speakers[i], pose);
-        is_same &= is_same_blend(&blends[i], &hrtf->blends[i]);
-    }
-    if (!is_same) {
-        fftflow_array *made = NULL;
+    FFL_TRY(fetch_missing_pairs(hrtf, blends));
+    for (int64_t i = 0; i < hrtf->speaker_count; i++) {
+        ffl_pair *heard = &hrtf->heard[i];
 
-        FFL_TRY(fetch_missing_pairs(hrtf, blends));
-        FFL_TRY(make_matrix(hrtf, blends, &made));
-        fftflow_array_unref(hrtf->matrix);
-        hrtf->matrix = made;
-        memcpy(hrtf->blends, blends, sizeof blends);
+        if (!is_same_blend(&blends[i], &hrtf->blends[i]))
+            release(heard);
+        hrtf->blends[i] = blends[i];
+        for (int ear = 0; ear < FFL_EARS; ear++) {
+            if (!heard->ears[ear])
+                FFL_TRY(mix_response(hrtf, &blends[i], ear, &heard->ears[ear]));
+        }
     }
-    *matrix = hrtf->matrix;
+    *pairs = hrtf->heard;
     *delay = hrtf->pre_ring;
     return FFTFLOW_OK;
 }

@@ -9,6 +9,7 @@
 #include "base/util.h"
 
 #define TASK_CHANNELS 32
+#define RUN_TAPS 64
 /* The share of its energy by which a filter may miss symmetry: enough for 16-bit taps. */
 #define ASYMMETRY 1e-4
 
@@ -46,13 +47,50 @@ static void scan_channels(void *context, int64_t task, int worker)
     memcpy(job->scans + first, scans, (size_t)count * sizeof *scans);
 }
 
+static inline double power_at(const fftflow_array_info *taps, int64_t index)
+{
+    return ffl_array_value(taps, index) * ffl_array_value(taps, index);
+}
+
+/* For one real channel. Each place in a run has sums of its own, so that they fill vectors. */
+static ffl_scan scan_single(fftflow_array_info taps)
+{
+    ffl_scan scan = {.length = (int64_t)taps.shape[0]};
+    double energies[RUN_TAPS] = {0};
+    double peaks[RUN_TAPS] = {0};
+
+    while (scan.length > 0 && ffl_array_value(&taps, scan.length - 1) == 0)
+        scan.length--;
+    for (int64_t first = 0; first < scan.length; first += RUN_TAPS) {
+        const int64_t count = ffl_min(RUN_TAPS, scan.length - first);
+
+        for (int64_t i = 0; i < count; i++) {
+            const double power = power_at(&taps, first + i);
+
+            energies[i] += power;
+            peaks[i] = power > peaks[i] ? power : peaks[i];
+        }
+    }
+    for (int i = 0; i < RUN_TAPS; i++) {
+        scan.energy += energies[i];
+        scan.peak_squared = fmax(scan.peak_squared, peaks[i]);
+    }
+    while (scan.peak_position + 1 < scan.length &&
+           power_at(&taps, scan.peak_position) < scan.peak_squared)
+        scan.peak_position++;
+    return scan;
+}
+
 fftflow_status ffl_scan_filter(const fftflow_array_info *taps, ffl_workers *workers,
                                ffl_scan *scans)
 {
     const int64_t channels = ffl_array_columns(taps);
     scan_job job = {taps, scans};
 
-    ffl_workers_run(workers, ffl_ceil_div(channels, TASK_CHANNELS), scan_channels, &job);
+    if (channels == 1 && !taps->is_complex)
+        *scans = scan_single(*taps);
+    else
+        ffl_workers_run(workers, ffl_ceil_div(channels, TASK_CHANNELS), scan_channels, &job);
     for (int64_t i = 0; i < channels; i++) {
         if (isfinite(scans[i].energy))
             continue;
