@@ -156,6 +156,42 @@ START_TEST(changes_to_a_filter_that_meets_the_history)
         free(in.data);
 }
 
+/* From the third on, each is loaded where an earlier one lay, whose other channel sounded. */
+START_TEST(keeps_nothing_of_a_filter_whose_memory_is_used_again)
+{
+    const size_t stretch = 128 * BLOCK;
+    const values in = noise(4 * stretch, 2, 1);
+    fftflow_chain *chain = NULL;
+    values out = {0};
+
+    for (size_t i = 0; i < 4; i++) {
+        const values taps = sparse_filter(3000 + i, 2 + i);
+        const values pair = silence(taps.frames, 2);
+        const values expected = sparsely_convolved(in, taps);
+        const size_t settled = (i + 1) * stretch - 1000;
+
+        for (size_t tap = 0; tap < taps.frames; tap++)
+            pair.data[2 * tap + i / 2] = taps.data[tap];
+        for (size_t frame = 0; frame < expected.frames; frame++)
+            expected.data[2 * frame + 1 - i / 2] = 0;
+
+        fftflow_stage *stage = convolve_stage(pair, "block-size 64 crossfade 1 max-taps 4000");
+        if (chain)
+            update(chain, stage);
+        else
+            chain = playing(FFTFLOW_PACE_LIVE, 2, stage, NULL);
+        send_frames(chain, in, i * stretch, (i + 1) * stretch, BLOCK, true, &out);
+        if (i == 3) {
+            finish_stream(chain, &out);
+            ck_assert_uint_eq(out.frames, expected.frames);
+        }
+        ck_assert_close(part_of(out, settled, 500), part_of(expected, settled, 500), 1e-6);
+        free(expected.data), free(pair.data), free(taps.data);
+    }
+    fftflow_chain_free(chain);
+    free(out.data), free(in.data);
+}
+
 #define POSES 40
 #define POSE_FRAMES ((size_t)960)
 #define HALL_TAPS ((size_t)48000)
@@ -410,6 +446,7 @@ Suite *test_suite(void)
     add_test(suite, gives_a_round_trip_a_window_less_a_hop_late, 1);
     add_test(suite, reports_the_latency_that_it_has, 2);
     add_test(suite, changes_to_a_filter_that_meets_the_history, 4 * COUNT(changes));
+    add_test(suite, keeps_nothing_of_a_filter_whose_memory_is_used_again, 1);
     add_test(suite, hears_each_head_at_once_and_the_latest_tail_in_the_end, 1);
     add_test(suite, changes_whole_where_a_peak_lies_late, 1);
     add_test(suite, keeps_more_history_once_the_filter_is_longer, 1);

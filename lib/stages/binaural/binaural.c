@@ -129,7 +129,8 @@ static fftflow_status binaural_create(ffl_node *node, const fftflow_stage *stage
 
     FFL_TRY(ffl_hrtf_new(stage->arrays[BINAURAL_HRTF], &node->in->stream, node->runtime->precision,
                          &node->runtime->listener, &self->hrtf));
-    if (ffl_runtime_is_live(node->runtime))
+    self->convolve.expects_updates = ffl_runtime_is_live(node->runtime);
+    if (self->convolve.expects_updates)
         FFL_TRY(ffl_hrtf_prepare_all_poses(self->hrtf));
     return pass_on(node, stage, ffl_convolve_type.create);
 }

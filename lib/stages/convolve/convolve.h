@@ -11,6 +11,7 @@ typedef struct ffl_convolve {
     bool keeps_tail;
     bool removes_delay;
     bool is_shortened; /* the first filter has lost the taps that the promised input cannot meet */
+    bool expects_updates; /* often, so their memory is taken at the start */
 
     /* These belong to whoever is setting up or updating. */
     fftflow_stage *settings; /* of the newest filter */
@@ -50,6 +51,9 @@ static inline bool ffl_convolve_uses(const ffl_convolve *self, const ffl_convolv
 
 /* Frees a convolver, which may be NULL, and counts its memory as gone. */
 void ffl_convolve_drop(ffl_convolve *self, ffl_convolver *convolver);
+
+/* Leaves a convolver for an update to use again or free. Any thread may call it. */
+void ffl_convolve_retire(ffl_convolve *self, ffl_convolver *convolver);
 
 /* Frees the convolvers that the stream is done with. Not for a thread that must not wait. */
 void ffl_convolve_free_retired(ffl_convolve *self);

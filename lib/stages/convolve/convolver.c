@@ -158,14 +158,12 @@ fftflow_status ffl_convolver_reload(ffl_convolver *convolver, const ffl_filter *
     return FFL_ON(queue, lead_stream, filter->cuda_stream);
 }
 
-fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *filter,
-                                  const ffl_runtime *runtime)
+static fftflow_status fill(ffl_convolver *convolver, const ffl_filter *filter,
+                           const ffl_runtime *runtime)
 {
     ffl_loader *loader = &convolver->loader;
     const bool is_on_device = filter->on_device.taps > 0;
 
-    FFL_TRY(ffl_arena_commit(&convolver->arena));
-    FFL_TRY(FFL_CALL(runtime->context, event_new, false, &convolver->last_used));
     *loader = (ffl_loader){NULL, runtime->workers, is_on_device ? FFL_ON_DEVICE : FFL_PINNED};
     FFL_TRY(FFL_CALL(runtime->context, queue_new, runtime->workers, &loader->queue));
     if (is_on_device) {
@@ -177,6 +175,42 @@ fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *fi
     const fftflow_status status = load_taps(convolver, filter, runtime);
     ffl_loader_close(loader);
     return status;
+}
+
+fftflow_status ffl_convolver_load(ffl_convolver *convolver, const ffl_filter *filter,
+                                  const ffl_runtime *runtime)
+{
+    FFL_TRY(ffl_arena_commit(&convolver->arena));
+    FFL_TRY(FFL_CALL(runtime->context, event_new, false, &convolver->last_used));
+    return fill(convolver, filter, runtime);
+}
+
+bool ffl_convolver_can_refill(const ffl_convolver *convolver, const ffl_convolver *wanted)
+{
+    bool is_like = !convolver->loader.queue && !wanted->join &&
+                   convolver->section_count == wanted->section_count &&
+                   convolver->lead == wanted->lead && convolver->delay == wanted->delay &&
+                   convolver->history >= wanted->history;
+
+    for (int i = 0; is_like && i < wanted->section_count; i++) {
+        const ffl_section *own = &convolver->sections[i];
+        const ffl_section *other = &wanted->sections[i];
+
+        is_like = own->block == other->block && own->partitions == other->partitions &&
+                  own->kernel_count == other->kernel_count && own->path_count == other->path_count;
+    }
+    return is_like;
+}
+
+fftflow_status ffl_convolver_refill(ffl_convolver *convolver, const ffl_convolver *wanted,
+                                    const ffl_filter *filter, const ffl_runtime *runtime)
+{
+    FFL_TRY(ffl_event_sync(convolver->last_used));
+    convolver->taps = wanted->taps;
+    convolver->arrival = wanted->arrival;
+    convolver->peaks_late = wanted->peaks_late;
+    convolver->plain_gain = wanted->plain_gain;
+    return fill(convolver, filter, runtime);
 }
 
 void ffl_convolver_free(ffl_convolver *convolver)

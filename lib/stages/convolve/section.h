@@ -20,6 +20,8 @@ typedef struct ffl_section {
     int64_t output_rows;
     int64_t batch;      /* jobs done at once */
     int64_t batch_rows; /* outputs that a batch takes through `sums` at once */
+    int64_t kernel_count;
+    int64_t path_count;
     int64_t most_paths;
 
     ffl_plan *plan;

@@ -4,6 +4,9 @@
 
 #include "stages/convolve/section.h"
 
+/* A live update has no time for the system to find fresh memory. */
+#define URGENT_STAGING_BYTES (512 * FFL_KIB)
+
 /* The paths that reach a section, and the kernels that they use. */
 typedef struct selection {
     ffl_path *paths;
@@ -69,7 +72,8 @@ static void reserve_memory(ffl_section *self, const selection *chosen, const ffl
                      ffl_max(1, runtime->context->tuning.scratch_bytes / block_bytes));
 
     self->batch_rows = ffl_ceil_div(self->output_rows, ffl_max(1, groups));
-    self->most_paths = chosen->most_paths;
+    self->kernel_count = chosen->kernel_count;
+    self->path_count = chosen->path_count;
     self->history = (ffl_blocks){NULL, self->partitions + self->batch - 1, stride};
     self->kernels = (ffl_blocks){NULL, self->partitions, stride};
     self->sums.stride = stride;
@@ -123,7 +127,9 @@ static fftflow_status transform_kernels(const ffl_section *self, const selection
                                         ffl_loader *loader)
 {
     const int64_t block_bytes = self->block * ffl_format_size(runtime->precision);
-    const int64_t room = ffl_max(1, FFL_STAGING_BYTES / block_bytes);
+    const bool is_urgent = runtime->context->is_host && ffl_runtime_is_live(runtime);
+    const int64_t room =
+        ffl_max(1, (is_urgent ? URGENT_STAGING_BYTES : FFL_STAGING_BYTES) / block_bytes);
     const int64_t rows = ffl_min(chosen->kernel_count, room);
     const int64_t partitions = ffl_min(self->partitions, room / rows);
     const int64_t first_tap = job.first_tap;
@@ -149,9 +155,13 @@ static fftflow_status load_selection(ffl_section *self, const selection *chosen,
 {
     const ffl_plan_spec spec = {FFL_TRANSFORM_BLOCKS, runtime->precision, self->block,
                                 .batch = self->batch * ffl_max(self->input_rows, self->batch_rows)};
+    /* A filter on the device keeps its paths, and its reloading must not wait. */
+    const bool has_new_paths = !self->plan || loader->place != FFL_ON_DEVICE;
 
-    if (!self->plan) {
+    if (!self->plan)
         FFL_TRY(FFL_CALL(runtime->context, plan_new, &spec, &self->plan));
+    if (has_new_paths) {
+        self->most_paths = chosen->most_paths;
         FFL_TRY(ffl_upload(loader->queue, self->paths, chosen->paths,
                            chosen->path_count * (int64_t)sizeof(ffl_path)));
         FFL_TRY(ffl_upload(loader->queue, self->path_starts, chosen->path_starts,

@@ -14,6 +14,8 @@
 /* How far a new filter may move the peak with no warning: with remove-delay, and without. */
 #define ALIGNED_SECONDS 0.005
 #define LIP_SYNC_SECONDS 0.04
+/* Two heads and two tails may be heard while a fifth convolver is loaded. */
+#define SPARES 4
 
 static fftflow_status convolve_describe(const fftflow_stage *stage, const fftflow_stream *in,
                                         fftflow_stream *out)
@@ -136,12 +138,39 @@ static fftflow_status convolve_reserve(ffl_node *node)
     return FFTFLOW_OK;
 }
 
+/* Fresh memory from the system would make the first few updates several times slower. */
+static fftflow_status make_spares(ffl_convolve *self)
+{
+    ffl_node *node = &self->node;
+
+    if (!self->expects_updates || !node->runtime->context->is_host ||
+        self->current->section_count <= 1)
+        return FFTFLOW_OK;
+    FFL_TRY(ffl_check_memory(node->runtime->context, SPARES * self->current->arena.bytes));
+    for (int i = 0; i < SPARES; i++) {
+        ffl_convolver *spare = NULL;
+        fftflow_status status = new_convolver(self, &self->first_filter, self->lead,
+                                              self->current->delay, NULL, &spare);
+
+        if (status == FFTFLOW_OK)
+            status = ffl_convolver_load(spare, &self->first_filter, node->runtime);
+        if (status != FFTFLOW_OK) {
+            ffl_convolver_free(spare);
+            return status;
+        }
+        node->own_bytes += ffl_convolver_bytes(spare);
+        ffl_convolve_retire(self, spare);
+    }
+    return FFTFLOW_OK;
+}
+
 static fftflow_status convolve_start(ffl_node *node)
 {
     ffl_convolve *self = (ffl_convolve *)node;
 
     FFL_TRY(ffl_convolver_load(self->current, &self->first_filter, node->runtime));
     node->own_bytes = ffl_convolver_bytes(self->current);
+    FFL_TRY(make_spares(self));
     if (self->current->join)
         ffl_node_explain(
             node, "blocks of %" PRId64 " from transforms of %" PRId64 " samples, by %s",
@@ -202,6 +231,58 @@ static void check_alignment(ffl_convolve *self, const ffl_filter *filter)
     self->misalignment = llabs(offset);
 }
 
+/*
+ * Takes a retired convolver that can hold the filter, if there is one, and frees those that cannot.
+ * `wanted` is the layout of a filter on the host, and NULL for one on the device.
+ */
+static ffl_convolver *reuse_retired(ffl_convolve *self, const ffl_filter *filter,
+                                    const ffl_convolver *wanted)
+{
+    ffl_convolver *kept = NULL;
+
+    for (ffl_convolver *old = atomic_exchange(&self->retired, NULL), *after; old; old = after) {
+        const bool fits = wanted
+                              ? ffl_convolver_can_refill(old, wanted)
+                              : ffl_convolver_can_reload(old, filter) && old->lead == self->lead &&
+                                    old->delay == self->removed_delay + self->lead;
+
+        after = old->next_retired;
+        if (fits && !kept)
+            kept = old;
+        else if (fits && self->expects_updates)
+            ffl_convolve_retire(self, old);
+        else
+            ffl_convolve_drop(self, old);
+    }
+    if (kept)
+        self->node.own_bytes -= ffl_convolver_bytes(kept);
+    return kept;
+}
+
+/* Loads `*next`, or a retired one in its place. On failure, still free `*next`. */
+static fftflow_status load_next(ffl_convolve *self, const ffl_filter *filter, ffl_convolver **next)
+{
+    const ffl_node *node = &self->node;
+    const ffl_runtime *runtime = node->runtime;
+    ffl_convolver *wanted = *next;
+    ffl_convolver *old = filter->on_device.taps ? NULL : reuse_retired(self, filter, wanted);
+
+    if (old) {
+        const fftflow_status status = ffl_convolver_refill(old, wanted, filter, runtime);
+
+        ffl_convolver_free(wanted);
+        *next = old;
+        return status;
+    }
+
+    const bool needs_longer_ring = wanted->history > self->history;
+    ffl_arena_reserve_ring(
+        &wanted->arena, &wanted->input_ring, needs_longer_ring ? filter->input_rows : 0,
+        wanted->history + node->in->step_frames + node->in->lookahead, runtime->precision);
+    FFL_TRY(ffl_check_memory(runtime->context, wanted->arena.bytes));
+    return ffl_convolver_load(wanted, filter, runtime);
+}
+
 /* On failure, still free `*made`. */
 static fftflow_status prepare_change(ffl_convolve *self, const ffl_filter *filter,
                                      ffl_convolver **made)
@@ -226,14 +307,7 @@ static fftflow_status prepare_change(ffl_convolve *self, const ffl_filter *filte
     if (self->is_joined)
         FFL_TRY(ffl_join_filter(filter, lead, node->block_frames, node, &join));
     FFL_TRY(new_convolver(self, filter, lead, self->removed_delay + removed_lead, join, made));
-
-    ffl_convolver *next = *made;
-    const bool needs_longer_ring = next->history > self->history;
-    ffl_arena_reserve_ring(
-        &next->arena, &next->input_ring, needs_longer_ring ? filter->input_rows : 0,
-        next->history + node->in->step_frames + node->in->lookahead, runtime->precision);
-    FFL_TRY(ffl_check_memory(runtime->context, next->arena.bytes));
-    FFL_TRY(ffl_convolver_load(next, filter, runtime));
+    FFL_TRY(load_next(self, filter, made));
     if (removed_lead < lead)
         ffl_notify(&runtime->listener, FFTFLOW_WARNING,
                    "the resampled filter plays %" PRId64 " frames later than the one before it",
@@ -244,31 +318,13 @@ static fftflow_status prepare_change(ffl_convolve *self, const ffl_filter *filte
     return FFTFLOW_OK;
 }
 
-/* Frees the retired convolvers but one that can be reloaded with the filter, if there is one. */
-static ffl_convolver *reuse_retired(ffl_convolve *self, const ffl_filter *filter)
-{
-    ffl_convolver *kept = NULL;
-
-    for (ffl_convolver *old = atomic_exchange(&self->retired, NULL), *after; old; old = after) {
-        after = old->next_retired;
-        if (!kept && ffl_convolver_can_reload(old, filter) && old->lead == self->lead &&
-            old->delay == self->removed_delay + self->lead)
-            kept = old;
-        else
-            ffl_convolve_drop(self, old);
-    }
-    if (kept)
-        self->node.own_bytes -= ffl_convolver_bytes(kept);
-    return kept;
-}
-
 static fftflow_status change_filter(ffl_convolve *self, const fftflow_stage *stage)
 {
     const fftflow_stream *stream = &self->node.in->stream;
     fftflow_stage *settings = NULL;
     ffl_filter filter;
     fftflow_status status = ffl_filter_make(&filter, stage, stream, self->node.runtime);
-    ffl_convolver *next = reuse_retired(self, &filter);
+    ffl_convolver *next = filter.on_device.taps ? reuse_retired(self, &filter, NULL) : NULL;
 
     if (status == FFTFLOW_OK)
         status = fftflow_stage_copy(stage, &settings);

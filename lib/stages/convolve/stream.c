@@ -28,6 +28,13 @@ void ffl_convolve_drop(ffl_convolve *self, ffl_convolver *convolver)
     ffl_convolver_free(convolver);
 }
 
+void ffl_convolve_retire(ffl_convolve *self, ffl_convolver *convolver)
+{
+    convolver->next_retired = self->retired;
+    while (!atomic_compare_exchange_weak(&self->retired, &convolver->next_retired, convolver)) {
+    }
+}
+
 void ffl_convolve_free_retired(ffl_convolve *self)
 {
     for (ffl_convolver *old = atomic_exchange(&self->retired, NULL); old;) {
@@ -63,9 +70,7 @@ static fftflow_status replace(ffl_convolve *self, ffl_convolver **current, ffl_c
     ffl_convolve_measure(self);
     if (ffl_convolve_uses(self, old))
         return FFTFLOW_OK;
-    old->next_retired = self->retired;
-    while (!atomic_compare_exchange_weak(&self->retired, &old->next_retired, old)) {
-    }
+    ffl_convolve_retire(self, old);
     if (!is_kept)
         ffl_convolve_free_retired(self);
     return FFTFLOW_OK;
