@@ -184,6 +184,58 @@ static const char *long_column(const char *late_row, bool has_returns)
     return path;
 }
 
+static const struct {
+    const char *row;
+    const char *error; /* or NULL where it holds 1.5, -2 and 3 */
+} late_triples[] = {
+    {" 1.5, -2 ,+3,", NULL},
+    {"# a remark\n\"1.5\",-2d0,3 # another", NULL},
+    {"1.5,-2", "line 5001: it has 2 cells"},
+    {"1.5,-2,3,4", "line 5001: it has 4 cells"},
+    {"1.5,-2,\n3", "line 5001: column 3 is empty"},
+    {"1.5,--2,3", "line 5001: \"--2\""},
+};
+
+START_TEST(an_odd_row_is_noticed_among_plain_ones_of_decimals)
+{
+    const fftflow_read_settings settings = {.rate = 1};
+    const size_t late = 5000;
+    const char *path = test_temp_path("long.csv");
+    FILE *file = fopen(path, "w");
+    fftflow_array *array = NULL;
+
+    for (size_t i = 0; i < 2 * late; i++) {
+        if (i == late)
+            fprintf(file, "%s\n", late_triples[_i].row);
+        else
+            fprintf(file, "%zu.5,-%zu.25,%zue1%s", i % 7, i, i, _i % 2 ? "\r\n" : "\n");
+    }
+    fclose(file);
+    if (late_triples[_i].error) {
+        ck_assert_fails(try_reading(path, &settings), FFTFLOW_ERROR_DATA, late_triples[_i].error);
+        ck_assert_fails(fftflow_array_load(path, NULL, &array), FFTFLOW_ERROR_DATA,
+                        late_triples[_i].error);
+        return;
+    }
+
+    const contents all = read_file(path, &settings);
+    ck_assert_uint_eq(all.frames, 2 * late);
+    for (size_t i = 0; i < all.frames; i++) {
+        const double plain[] = {(double)(i % 7) + 0.5, -(double)i - 0.25, 10 * (double)i};
+        const double odd[] = {1.5, -2, 3};
+
+        for (size_t column = 0; column < 3; column++) {
+            if (sample(&all, 3 * i + column) != (i == late ? odd : plain)[column])
+                ck_abort_msg("row %zu is misread", i);
+        }
+    }
+    ck_assert_ok(fftflow_array_load(path, NULL, &array));
+    ck_assert_uint_eq(fftflow_array_get_info(array)->shape[0], all.frames);
+    ck_assert_mem_eq(fftflow_array_get_info(array)->data, all.data, all.frames * sizeof(double[3]));
+    fftflow_array_unref(array);
+}
+END_TEST
+
 START_TEST(an_odd_row_is_read_among_plain_ones)
 {
     const fftflow_read_settings settings = {.rate = 1};
@@ -352,6 +404,7 @@ Suite *test_suite(void)
     add_test(suite, a_bad_table_is_refused_by_line, COUNT(refusals));
     add_test(suite, a_doubt_is_told, COUNT(doubts));
     add_test(suite, a_long_table_streams_and_seeks, 1);
+    add_test(suite, an_odd_row_is_noticed_among_plain_ones_of_decimals, COUNT(late_triples));
     add_test(suite, an_odd_row_is_read_among_plain_ones, COUNT(late_rows));
     add_test(suite, every_filter_file_gives_its_taps, COUNT(filters));
     add_test(suite, a_bad_array_is_refused_by_line, COUNT(bad_arrays));

@@ -101,6 +101,16 @@ static fftflow_status read_row(loader *load, const char *row)
     return status;
 }
 
+/* Into the room that there is. Only the slow way notices a list. */
+static void take_plain_rows(loader *load)
+{
+    const int64_t size = load->table.values;
+
+    if (!load->is_list && !load->may_be_list && !load->may_be_wrapped && size > 0)
+        load->count += size * ffl_table_take_plain_rows(&load->table, load->values + load->count,
+                                                        (load->capacity - load->count) / size);
+}
+
 static fftflow_status read_rows(loader *load)
 {
     const char *row = NULL;
@@ -112,6 +122,7 @@ static fftflow_status read_rows(loader *load)
         FFL_TRY(read_row(load, row));
         if (load->design.is_named_row)
             return FFTFLOW_OK;
+        take_plain_rows(load);
     }
     return status == FFTFLOW_END ? FFTFLOW_OK : status;
 }

@@ -6,8 +6,17 @@
 #include <clocale>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 
 #include "io/ascii.h"
+
+/* It is what libstdc++ uses too, but from its header it is inlined. */
+#if __has_include(<fast_float/fast_float.h>)
+#include <fast_float/fast_float.h>
+namespace parser = fast_float;
+#else
+namespace parser = std;
+#endif
 
 namespace
 {
@@ -32,7 +41,7 @@ namespace
     }
     *last = '\0';
 
-    const auto [after, error] = std::from_chars(copy, last, *value);
+    const auto [after, error] = parser::from_chars(copy, last, *value);
     if (error == std::errc::result_out_of_range) {
         const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
         if (!plain)
@@ -41,6 +50,36 @@ namespace
         freelocale(plain);
     }
     return after == copy || std::isinf(*value) ? nullptr : text + (after - copy);
+}
+
+const char *scan_size(const char *text, const char *end, char point, double *value)
+{
+    const bool is_word = ffl_to_lower(*text) >= 'a';
+
+    if (point != '.' && !is_word)
+        return scan_respelt(text, end, point, value);
+
+    const auto [after, error] = parser::from_chars(text, end, *value);
+    if (error == std::errc::invalid_argument)
+        return nullptr;
+    /* Before its version 4, fast_float gives infinity with no error. */
+    if (!is_word && (error != std::errc() || ffl_to_lower(*after) == 'd' || std::isinf(*value)))
+        return scan_respelt(text, end, point, value);
+    return after;
+}
+
+const char *scan_number(const char *text, const char *end, char point, double *value)
+{
+    /* With no branch on the sign, which would be badly predicted. */
+    static const double signs[] = {1, -1};
+    const bool is_negative = *text == '-';
+
+    text += is_negative | (*text == '+');
+
+    const char *after = *text == '-' ? nullptr : scan_size(text, end, point, value);
+    if (after)
+        *value = std::copysign(*value, signs[is_negative]);
+    return after;
 }
 
 template <typename Real>
@@ -56,18 +95,29 @@ char *format(char *at, Real value)
 
 } // namespace
 
-const char *ffl_scan_number(const char *text, const char *end, char point, double *value)
+[[gnu::flatten]] const char *ffl_scan_number(const char *text, const char *end, char point,
+                                             double *value)
 {
-    text += *text == '+' && text[1] != '-';
-    if (point != '.' && ffl_to_lower(text[*text == '-']) < 'a')
-        return scan_respelt(text, end, point, value);
+    return scan_number(text, end, point, value);
+}
 
-    const auto [after, error] = std::from_chars(text, end, *value);
-    if (error == std::errc::invalid_argument)
-        return nullptr;
-    if (error != std::errc() || (ffl_to_lower(*after) == 'd' && std::isfinite(*value)))
-        return scan_respelt(text, end, point, value);
-    return after;
+[[gnu::flatten]] const char *ffl_scan_numbers(const char *text, const char *end, char point,
+                                              char separator, int64_t count, void *values)
+{
+    for (char *to = static_cast<char *>(values);; to += sizeof(double), text++) {
+        double value = 0;
+
+        while (*text == ' ')
+            text++;
+        text = scan_number(text, end, point, &value);
+        if (!text)
+            return nullptr;
+        std::memcpy(to, &value, sizeof value);
+        if (--count == 0)
+            return text;
+        if (*text != separator)
+            return nullptr;
+    }
 }
 
 const char *ffl_scan_integer(const char *text, const char *end, int64_t *value)

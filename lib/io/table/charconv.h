@@ -18,7 +18,11 @@ FFTFLOW_BEGIN_DECLS
  */
 const char *ffl_scan_number(const char *text, const char *end, char point, double *value);
 
-/* The same for a whole number that fits in 64 bits. */
+/* The same for one or more, parted by `separator` and any spaces. `values` may be unaligned. */
+const char *ffl_scan_numbers(const char *text, const char *end, char point, char separator,
+                             int64_t count, void *values);
+
+/* As ffl_scan_number(), for a whole number that fits in 64 bits. */
 const char *ffl_scan_integer(const char *text, const char *end, int64_t *value);
 
 /* Writes the fewest digits that give the double or float back, with no NUL. Returns their end. */

@@ -9,6 +9,8 @@
 #include "io/ascii.h"
 
 #define SKIPPED_BYTES 128
+/* After this many, rows are taken not to be plain, since each would be read twice. */
+#define MOST_MISSES 16
 
 #define REFUSE(table, ...) FFL_REFUSE_LINE(&(table)->lines, (table)->lines.number, __VA_ARGS__)
 
@@ -248,6 +250,14 @@ static const char *find_end_if_plain(const ffl_table *table, const char *row)
     return *end ? NULL : end;
 }
 
+/* Those are real numbers alone, all of which are read, in their order. */
+static bool may_have_plain_rows(const ffl_table *table)
+{
+    return table->columns == table->values && !table->channels && !table->is_complex &&
+           !table->is_hexadecimal && table->point != table->separator &&
+           table->misses < MOST_MISSES && (table->is_point_known || table->columns == 1);
+}
+
 fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *values)
 {
     const int64_t columns = values ? table->columns : table->time_columns;
@@ -256,6 +266,9 @@ fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *va
     ffl_cell cell = {""};
     ffl_time time = {0};
 
+    if (values && end && may_have_plain_rows(table) &&
+        ffl_scan_numbers(row, end, table->point, table->separator, columns, values) == end)
+        return FFTFLOW_OK;
     for (int64_t column = 0, next = 0; column < columns; column++) {
         const ffl_role role = table->roles[column];
 
@@ -290,35 +303,39 @@ fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *va
 
 /* While the decimal mark is open only an integer is plain, and -0 is not one. */
 static const char *scan_plain_row(const ffl_table *table, const char *at, const char *end,
-                                  double *value)
+                                  char *values)
 {
     int64_t whole = 0;
 
     if (table->is_point_known)
-        return ffl_scan_number(at, end, table->point, value);
+        return ffl_scan_numbers(at, end, table->point, table->separator, table->columns, values);
 
     const char *after = ffl_scan_integer(at, end, &whole);
-    *value = (double)whole;
+    const double value = (double)whole;
+    memcpy(values, &value, sizeof value);
     return whole != 0 || *at != '-' ? after : NULL;
 }
 
 int64_t ffl_table_take_plain_rows(ffl_table *table, void *values, int64_t room)
 {
+    const size_t row_size = (size_t)table->columns * sizeof(double);
     const char *end = NULL;
     const char *at = ffl_lines_peek(&table->lines, &end);
     int64_t count = 0;
 
-    if (table->columns != 1 || table->is_complex || table->is_hexadecimal ||
-        table->point == table->separator)
+    if (!may_have_plain_rows(table) || room == 0 || at == end)
         return 0;
-    for (double value = 0; count < room; count++) {
-        const char *after = scan_plain_row(table, at, end, &value);
+
+    const char *last = memrchr(at, '\n', (size_t)(end - at));
+    for (; count < room && last && at < last; count++) {
+        const char *after =
+            scan_plain_row(table, at, end, (char *)values + (size_t)count * row_size);
 
         if (!after || after[*after == '\r'] != '\n')
             break;
-        memcpy((char *)values + (size_t)count * sizeof value, &value, sizeof value);
         at = after + (*after == '\r') + 1;
     }
+    table->misses = count > 0 ? 0 : table->misses + 1;
     ffl_lines_pass(&table->lines, at, count);
     return count;
 }

@@ -55,6 +55,7 @@ typedef struct ffl_table {
     int64_t empty_line;     /* the first one among the numbers, or 0 */
     int64_t valueless_line; /* the first of the latest rows that have only a time, or 0 */
     bool has_warned_of_empty_line;
+    int misses;       /* tries in a row that found no plain row */
     bool met_complex; /* in a table that was taken to be real */
 } ffl_table;
 
@@ -86,8 +87,8 @@ fftflow_status ffl_table_next_row(ffl_table *table, bool may_wait, const char **
 fftflow_status ffl_table_parse_row(ffl_table *table, const char *row, double *values);
 
 /*
- * After a row, reads up to `room` more, for as long as each is one plain number and has arrived.
- * Returns how many. It is a quicker way for a single column; `values` need not be aligned.
+ * After a row, reads up to `room` more, for as long as each is plain numbers and has arrived.
+ * Returns how many. It is a quicker way where every column is read; `values` need not be aligned.
  */
 int64_t ffl_table_take_plain_rows(ffl_table *table, void *values, int64_t room);
 
