@@ -45,15 +45,23 @@ FFL_GENERIC void ffl_store_bin(real *row, int64_t bin, FFL_COMPLEX z)
     row[2 * bin + 1] = z.im;
 }
 
-/* Unlike fmin() and fmax(), these vectorise. They too give the limit for NaN. */
+/* On a CPU, fmin() and fmax() do not vectorise. These too give the limit for NaN. */
 FFL_GENERIC real ffl_at_most(real value, real limit)
 {
+#ifdef __CUDA_ARCH__
+    return fmin(value, limit);
+#else
     return value < limit ? value : limit;
+#endif
 }
 
 FFL_GENERIC real ffl_at_least(real value, real limit)
 {
+#ifdef __CUDA_ARCH__
+    return fmax(value, limit);
+#else
     return value > limit ? value : limit;
+#endif
 }
 
 /* ln of a normal number, to an ulp or two. A loop over logf() does not vectorise, and this does. */
@@ -226,20 +234,21 @@ FFL_INLINE int64_t ffl_neighbour(const ffl_denoise_op *op, int64_t bin, int step
 }
 
 /* A bin's power with its neighbours', so that no bin flickers alone. It is always finite. */
-FFL_GENERIC real ffl_smoothed_power(const real *row, int64_t below, int64_t bin, int64_t above)
+FFL_GENERIC real ffl_smooth_powers(real below, real own, real above)
 {
-    const real sides =
-        FFL_C(cnorm)(ffl_load_bin(row, below)) + FFL_C(cnorm)(ffl_load_bin(row, above));
-
-    return ffl_at_most(FFL_C(cnorm)(ffl_load_bin(row, bin)) / 2 + sides / 4, FFL_REAL_MAX / 4);
+    return ffl_at_most(own / 2 + (below + above) / 4, FFL_REAL_MAX / 4);
 }
 
-/* To two ulps. A GPU's exact division is many times slower where a gain has decayed to nothing. */
+/* To two ulps, for a normal divisor. A GPU's exact division takes many times as long. */
 FFL_GENERIC real ffl_quick_divide(real above, real below)
 {
 #ifdef __CUDA_ARCH__
-    if (sizeof(real) == 4)
-        return __fdividef((float)above, (float)below);
+    if (sizeof(real) == 4) {
+        float inverse;
+
+        asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"((float)below));
+        return above * inverse;
+    }
 #endif
     return above / below;
 }

@@ -88,6 +88,7 @@ cuda_sources = [
     'batches.cu',
     'bundle.cu',
     'convert.cu',
+    'denoise.cu',
     'fused_blocks.cu',
     'fused_frames.cu',
     'multiply.cu',

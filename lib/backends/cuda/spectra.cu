@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Features, arithmetic and denoising. */
+/* Features and arithmetic. */
 #include "backends/cuda/device.cuh"
 
 #include "backends/bins.h"
@@ -150,73 +150,4 @@ cudaError_t ffl_launch_math(const ffl_op *op, cudaStream_t stream)
             kernel = arithmetic<real, true>;
         kernel<<<grid, dim3(WARP, ROWS_IN_BLOCK), 0, stream>>>(own);
     });
-}
-
-/* A block is one warp, which takes a group of one channel's bins through all the frames. */
-template <typename real>
-static __global__ void denoise(ffl_denoise_op op)
-{
-    static_assert(FFL_DENOISE_GROUP == WARP);
-    constexpr int AT_ONCE = 32 / sizeof(real);
-    const int64_t bins = op.spectra.bins;
-    const int64_t plane = op.spectra.channels * bins;
-    const int64_t group_size = ffl_min(WARP, bins - (int64_t)blockIdx.x * WARP);
-    /* Lanes past the last bin go along for the sums, and write nothing. */
-    const bool has_bin = thread_index() < bins;
-    const int64_t bin = ffl_min(thread_index(), bins - 1);
-    const int64_t below = ffl_neighbour(&op, bin, -1);
-    const int64_t above = ffl_neighbour(&op, bin, 1);
-    const real *__restrict__ from = (const real *)op.spectra.from + 2 * bins * blockIdx.y;
-    real *__restrict__ to = (real *)op.spectra.to + 2 * bins * blockIdx.y;
-    real *kept = (real *)op.state + bins * blockIdx.y + bin;
-    const real share = 1 / (real)group_size;
-    real state[FFL_DENOISE_PLANES];
-
-    for (int i = 0; i < FFL_DENOISE_PLANES; i++)
-        state[i] = has_bin ? kept[i * plane] : 0;
-    /* Each frame waits for the one before, so what need not wait is done for several at once. */
-    for (int64_t first = 0; first < op.spectra.frames; first += AT_ONCE) {
-        FFL_COMPLEX values[AT_ONCE];
-        real powers[AT_ONCE];
-        real sums[AT_ONCE];
-
-#pragma unroll
-        for (int i = 0; i < AT_ONCE; i++) {
-            const real *row = from + 2 * ffl_min(first + i, op.spectra.frames - 1) * plane;
-            const real power = ffl_smoothed_power(row, below, bin, above);
-
-            values[i] = ffl_load_bin(row, bin);
-            sums[i] = powers[i] = has_bin ? power : 0;
-        }
-#pragma unroll
-        for (int i = 0; i < AT_ONCE; i++) {
-#pragma unroll
-            for (int distance = WARP / 2; distance > 0; distance /= 2)
-                sums[i] += __shfl_xor_sync(~0U, sums[i], distance);
-        }
-#pragma unroll
-        for (int i = 0; i < AT_ONCE; i++) {
-            if (first + i >= op.spectra.frames)
-                break;
-            if (op.tracks_noise) {
-                ffl_watch_for_growth(&op, powers[i], state, 1);
-                ffl_track_noise(&op, powers[i], state, 1);
-            }
-
-            const real gain = ffl_denoise_gain(&op, powers[i], sums[i] * share, state, 1);
-            if (has_bin)
-                ffl_store_bin(to + 2 * (first + i) * plane, bin, values[i] * gain);
-        }
-    }
-    for (int i = 0; has_bin && i < FFL_DENOISE_PLANES; i++)
-        kept[i * plane] = state[i];
-}
-
-cudaError_t ffl_launch_denoise(const ffl_op *op, cudaStream_t stream)
-{
-    const ffl_spectra &spectra = op->denoise.spectra;
-    const dim3 grid((unsigned)ffl_ceil_div(spectra.bins, WARP), (unsigned)spectra.channels);
-
-    return with_precision(
-        op, [&](auto zero) { denoise<decltype(zero)><<<grid, WARP, 0, stream>>>(op->denoise); });
 }

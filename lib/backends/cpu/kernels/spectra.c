@@ -53,6 +53,13 @@ void VARIANT(math)(const ffl_op *op, ffl_workers *workers)
                   &op->math);
 }
 
+static inline real smoothed_power(const real *row, int64_t below, int64_t bin, int64_t above)
+{
+    return ffl_smooth_powers(FFL_C(cnorm)(ffl_load_bin(row, below)),
+                             FFL_C(cnorm)(ffl_load_bin(row, bin)),
+                             FFL_C(cnorm)(ffl_load_bin(row, above)));
+}
+
 static void average_groups(const real *restrict powers, int64_t bins, real *restrict means)
 {
     for (int64_t first = 0; first < bins; first += FFL_DENOISE_GROUP) {
@@ -82,10 +89,10 @@ static void denoise_strip(const ffl_denoise_op op, int64_t channel, int64_t firs
         real *restrict to = (real *)spectra->to + offset;
 
         for (int64_t i = first + 1; i < end - 1; i++)
-            powers[i - first] = ffl_smoothed_power(from, i - 1, i, i + 1);
+            powers[i - first] = smoothed_power(from, i - 1, i, i + 1);
         for (int64_t i = first; i < end; i += ffl_max(1, end - 1 - first))
             powers[i - first] =
-                ffl_smoothed_power(from, ffl_neighbour(&op, i, -1), i, ffl_neighbour(&op, i, 1));
+                smoothed_power(from, ffl_neighbour(&op, i, -1), i, ffl_neighbour(&op, i, 1));
         average_groups(powers, end - first, group_powers);
         if (op.tracks_noise) {
 #pragma omp simd
