@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Segments of channels, the products of their spectra in pairs, and what is made of the means. */
+#include <cuda_pipeline_primitives.h>
+
 #include "backends/cuda/device.cuh"
 #include "backends/relations.h"
 
@@ -124,10 +126,13 @@ static __global__ void __launch_bounds__(THREADS) cross_few(ffl_cross_op op)
  */
 constexpr int TILE = 32;
 constexpr int TILE_BINS = THREADS / TILE;
+constexpr int STAGES = 3;
 constexpr int R = 4;
 constexpr int C = 8;
-/* A thread's references lie this far apart, so that a warp reads neighbours. */
-constexpr int LANE_ROWS = WARP / TILE_BINS;
+/* A thread's pairs are spread over the tile, so that all threads can skip the same mirrored ones.
+ */
+constexpr int R_STEP = TILE / R;
+constexpr int C_STEP = TILE / C;
 
 template <typename real>
 struct cross_tile {
@@ -137,83 +142,133 @@ struct cross_tile {
     cplx<real> channels[segments][TILE][TILE_BINS];
 };
 
-template <typename real>
+/* In a tile ON_DIAGONAL, the references are the channels. */
+template <bool ON_DIAGONAL>
+static __device__ __forceinline__ bool is_needed(int r, int c)
+{
+    return !ON_DIAGONAL || (c + 1) * C_STEP > r * R_STEP;
+}
+
+template <typename real, bool ON_DIAGONAL>
 static __device__ __forceinline__ void multiply_tile(const cross_tile<real> &tile,
                                                      int first_reference, int first_channel,
                                                      int bin, cplx<real> (&sums)[R][C])
 {
+    const auto &references = ON_DIAGONAL ? tile.channels : tile.references;
+
 #pragma unroll
     for (int segment = 0; segment < tile.segments; segment++) {
         cplx<real> a[R];
 
 #pragma unroll
         for (int r = 0; r < R; r++)
-            a[r] = tile.references[segment][first_reference + r * LANE_ROWS][bin];
+            a[r] = references[segment][first_reference + r * R_STEP][bin];
 #pragma unroll
         for (int c = 0; c < C; c++) {
-            const cplx<real> b = tile.channels[segment][first_channel + c][bin];
+            const cplx<real> b = tile.channels[segment][first_channel + c * C_STEP][bin];
 
 #pragma unroll
-            for (int r = 0; r < R; r++)
-                add_product(sums[r][c], a[r], b);
+            for (int r = 0; r < R; r++) {
+                if (is_needed<ON_DIAGONAL>(r, c))
+                    add_product(sums[r][c], a[r], b);
+            }
         }
     }
+}
+
+template <typename real, bool ON_DIAGONAL>
+static __device__ __forceinline__ void store_tile(const ffl_cross_op &op, cplx<real> *products,
+                                                  int first_reference, int first_channel,
+                                                  const cplx<real> (&sums)[R][C])
+{
+    const int channels = (int)op.pairs.channels;
+
+#pragma unroll
+    for (int r = 0; r < R; r++) {
+        const int reference = first_reference + r * R_STEP;
+        cplx<real> *to = products + ffl_pair_slot(&op.pairs, reference, first_channel) * op.bins;
+
+#pragma unroll
+        for (int c = 0; c < C; c++, to += C_STEP * op.bins) {
+            const int channel = first_channel + c * C_STEP;
+
+            if (is_needed<ON_DIAGONAL>(r, c) && max(reference, channel) < channels &&
+                (!ON_DIAGONAL || channel >= reference))
+                *to = sums[r][c];
+        }
+    }
+}
+
+template <typename real, bool ON_DIAGONAL>
+static __device__ __forceinline__ void cross_in_tile(const ffl_cross_op &op,
+                                                     cross_tile<real> (&tiles)[STAGES], int top,
+                                                     int left, unsigned group, int first_bin)
+{
+    constexpr int SEGMENTS = cross_tile<real>::segments;
+    const int column = threadIdx.x % TILE_BINS;
+    const int row = threadIdx.x / TILE_BINS;
+    cross_bin<real> own(op, group, min(first_bin + column, (int)op.bins - 1), top + row,
+                        left + row);
+    cplx<real> sums[R][C] = {};
+    const auto fetch_segment = [&](cross_tile<real> &tile, int i) {
+        if (!ON_DIAGONAL)
+            __pipeline_memcpy_async(&tile.references[i][row][column], own.references,
+                                    sizeof(cplx<real>));
+        __pipeline_memcpy_async(&tile.channels[i][row][column], own.channels, sizeof(cplx<real>));
+        own.references += op.reference_stride;
+        own.channels += op.pairs.channels * op.bins;
+    };
+    const auto fetch = [&](cross_tile<real> &tile, int first) {
+        if (first + SEGMENTS <= own.segments) {
+#pragma unroll
+            for (int i = 0; i < SEGMENTS; i++)
+                fetch_segment(tile, i);
+        } else {
+#pragma unroll 1
+            for (int i = 0; i < SEGMENTS && first < own.segments; i++) {
+                if (first + i < own.segments)
+                    fetch_segment(tile, i);
+                else
+                    tile.references[i][row][column] = tile.channels[i][row][column] = {};
+            }
+        }
+        __pipeline_commit();
+    };
+    /* Shared memory serves a warp in one turn where each thread reads what a close one does. */
+    const int warp = threadIdx.x / WARP;
+    const int reference = warp % (R_STEP / 2) * 2 + threadIdx.x % 2;
+    const int channel = warp / (R_STEP / 2) * 2 + threadIdx.x / 2 % 2;
+    const int bin = threadIdx.x % WARP / 4;
+
+    for (int turn = 0; turn < STAGES - 1; turn++)
+        fetch(tiles[turn], turn * SEGMENTS);
+    for (int first = 0, turn = 0; first < own.segments; first += SEGMENTS) {
+        __pipeline_wait_prior(STAGES - 2);
+        __syncthreads();
+        fetch(tiles[turn > 0 ? turn - 1 : STAGES - 1], first + (STAGES - 1) * SEGMENTS);
+        multiply_tile<real, ON_DIAGONAL>(tiles[turn], reference, channel, bin, sums);
+        turn = turn + 1 < STAGES ? turn + 1 : 0;
+    }
+    if (first_bin + bin < op.bins)
+        store_tile<real, ON_DIAGONAL>(op,
+                                      cross_bin<real>(op, group, first_bin + bin, 0, 0).products,
+                                      top + reference, left + channel, sums);
 }
 
 template <typename real>
 static __global__ void __launch_bounds__(THREADS, sizeof(real) == 4 ? 2 : 1)
     cross_many(ffl_cross_op op, unsigned side, unsigned strips)
 {
-    constexpr int SEGMENTS = cross_tile<real>::segments;
-    __shared__ cross_tile<real> tiles[2];
+    __shared__ cross_tile<real> tiles[STAGES];
     const int top = blockIdx.x / side % side * TILE;
     const int left = blockIdx.x % side * TILE;
     const unsigned strip = blockIdx.x / side / side;
+    const int first_bin = strip % strips * TILE_BINS;
 
-    if (ffl_pair_is_mirrored(&op.pairs, top, left))
-        return;
-
-    const int column = threadIdx.x % TILE_BINS;
-    const int row = threadIdx.x / TILE_BINS;
-    const int bin = strip % strips * TILE_BINS + column;
-    const int warp = threadIdx.x / WARP;
-    const int warp_reference = warp / (TILE / C) * R * LANE_ROWS;
-    const int reference = warp_reference + row % LANE_ROWS;
-    const int channel = warp % (TILE / C) * C;
-    const bool has_work =
-        top + warp_reference < op.pairs.channels && left + channel < op.pairs.channels &&
-        !ffl_pair_is_mirrored(&op.pairs, top + warp_reference, left + channel + C - 1);
-    cross_bin<real> own(op, strip / strips, min(bin, (int)op.bins - 1), top + row, left + row);
-    cplx<real> sums[R][C] = {};
-
-    for (int first = 0, turn = 0; first < own.segments + SEGMENTS; first += SEGMENTS, turn ^= 1) {
-        cplx<real> a[SEGMENTS] = {};
-        cplx<real> b[SEGMENTS] = {};
-
-#pragma unroll
-        for (int i = 0; i < SEGMENTS; i++) {
-            if (first + i < own.segments) {
-                a[i] = __ldg(own.references);
-                b[i] = __ldg(own.channels);
-            }
-            own.references += op.reference_stride;
-            own.channels += op.pairs.channels * op.bins;
-        }
-        if (first > 0 && has_work)
-            multiply_tile(tiles[turn ^ 1], reference, channel, column, sums);
-#pragma unroll
-        for (int i = 0; i < SEGMENTS; i++) {
-            tiles[turn].references[i][row][column] = a[i];
-            tiles[turn].channels[i][row][column] = b[i];
-        }
-        __syncthreads();
-    }
-#pragma unroll
-    for (int i = 0; i < R * C; i++) {
-        if (bin < op.bins)
-            own.store(op, top + reference + i / C * LANE_ROWS, left + channel + i % C,
-                      sums[i / C][i % C]);
-    }
+    if (op.pairs.is_hermitian && top == left)
+        cross_in_tile<real, true>(op, tiles, top, left, strip / strips, first_bin);
+    else if (!ffl_pair_is_mirrored(&op.pairs, top, left))
+        cross_in_tile<real, false>(op, tiles, top, left, strip / strips, first_bin);
 }
 
 cudaError_t ffl_launch_cross(const ffl_op *op, cudaStream_t stream)
