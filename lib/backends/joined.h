@@ -76,11 +76,14 @@ typedef struct ffl_join_spec {
     int64_t filters;
     int64_t taps;
     int64_t block; /* 0 leaves the choice to the back end */
+    /* If not 0, one result in this many is kept. Only a GPU has such joins. */
+    int64_t decimation;
 
     /* Of frames. The hop is at most the size. */
     int64_t size;
     int64_t hop;
     bool has_gains;
+    bool detrends; /* frames are within the signal, and lose their means; only a GPU has this */
     fftflow_values values;
     int64_t band_count;
 } ffl_join_spec;
@@ -116,8 +119,8 @@ typedef struct ffl_load_filters_op {
 } ffl_load_filters_op;
 
 /*
- * Writes `scale` times the convolution at time p + delay, for each position p from `begin` up to
- * `end`. Blocks start at whole multiples of time.
+ * Writes `scale` times the convolution at time p + delay, or p * decimation + delay, for each
+ * position p from `begin` up to `end`. Blocks start at whole multiples of time.
  */
 typedef struct ffl_overlap_save_op {
     ffl_join *join;

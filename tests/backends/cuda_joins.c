@@ -72,6 +72,7 @@ START_TEST(kernels_compile)
         {FFL_JOIN_FEATURES, FFTFLOW_F32, .channels = 1, .size = 64, .hop = 16, .band_count = 8},
         {FFL_JOIN_ROUND_TRIP, FFTFLOW_F64, .channels = 1, .size = 64, .hop = 16, .has_gains = true},
         {FFL_JOIN_SIGNAL, FFTFLOW_F64, .iq = true, .channels = 1, .size = 8192, .hop = 4096},
+        {FFL_JOIN_SPECTRA, FFTFLOW_F32, .channels = 1, .size = 60, .hop = 30, .detrends = true},
     };
     ffl_cuda_context card = card_with(64);
     const ffl_cuda_join join = design(&card, specs[_i]);
@@ -119,7 +120,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("cuda-joins");
 
     add_test(suite, usual_shapes_fit_every_card, 4 * COUNT(shared_kibibytes));
-    add_test(suite, kernels_compile, 4);
+    add_test(suite, kernels_compile, 5);
     add_test(suite, the_cache_gives_back_only_what_is_whole, 1);
     return suite;
 }

@@ -9,7 +9,7 @@
 
 #include "chains.h"
 
-#define USUAL_SEEDS 24
+#define USUAL_SEEDS 32
 #define ROW_GAP 3
 #define UNTOUCHED 0x7b
 
@@ -20,6 +20,8 @@ enum {
     FEATURES,
     ROUND_TRIP,
     INVERSE,
+    DECIMATION,
+    CROSS,
     KINDS
 };
 
@@ -124,6 +126,34 @@ static void draw_frames(job *self, int kind, size_t most_samples)
                                                  input->iq ? size : size / 2 + 1}});
 }
 
+static void draw_decimation(job *self, size_t most_samples)
+{
+    const size_t factor = draw(self, 2, 16);
+
+    self->length = 160 * factor;
+    self->frames = draw(self, self->length / 4, (is_thorough ? 100 : 20) * self->length);
+    self->settings.input.channels =
+        draw(self, 1, (size_t)fmin(70, fmax(1, (double)most_samples / (double)self->frames)));
+    snprintf(self->text, sizeof self->text, "resample down=%zu", factor);
+    self->graph = graph_of(self->text);
+}
+
+static void draw_cross(job *self, size_t most_samples)
+{
+    const size_t size = smooth_size_from(draw(self, 8, is_thorough ? 16384 : 300));
+    const size_t hop = draw(self, size / 8, size);
+
+    self->length = size;
+    self->frames = size + draw(self, 4, is_thorough ? 400 : 60) * hop;
+    self->settings.input.channels =
+        draw(self, 1, (size_t)fmin(70, fmax(1, (double)most_samples / (double)self->frames / 4)));
+    snprintf(self->text, sizeof self->text,
+             "csd fft-size=%zu hop=%zu reference=%d average=%d detrend=%s", size, hop,
+             size > 1000 || chance(self) < 0.3, chance(self) < 0.5 ? 4 : 0,
+             chance(self) < 0.6 ? "constant" : "none");
+    self->graph = graph_of(self->text);
+}
+
 static job draw_job(int seed)
 {
     const int kind = seed % KINDS;
@@ -131,15 +161,20 @@ static job draw_job(int seed)
     job self = {.state = {(unsigned short)(seed * seed), 0x5eed, (unsigned short)seed}};
     fftflow_chain_settings *settings = &self.settings;
 
-    *settings = settings_for(1, chance(&self) < 0.5 ? FFTFLOW_F32 : FFTFLOW_F64);
+    *settings =
+        settings_for(1, chance(&self) < 0.5 || kind == DECIMATION ? FFTFLOW_F32 : FFTFLOW_F64);
     settings->input.format = settings->output_format = settings->precision;
     settings->input.iq = chance(&self) < 0.4;
     settings->planar_input = chance(&self) < 0.5;
-    settings->planar_output =
-        kind != SPECTRA && kind != FEATURES && settings->planar_input == (chance(&self) < 0.8);
+    settings->planar_output = kind != SPECTRA && kind != FEATURES && kind != CROSS &&
+                              settings->planar_input == (chance(&self) < 0.8);
     settings->pace = FFTFLOW_PACE_RESIDENT;
     if (kind <= MATRIX)
         draw_convolution(&self, kind == MATRIX, most_samples);
+    else if (kind == DECIMATION)
+        draw_decimation(&self, most_samples);
+    else if (kind == CROSS)
+        draw_cross(&self, most_samples);
     else
         draw_frames(&self, kind, most_samples);
     settings->slot_frames = draw(&self, self.frames / 6 + 1, self.frames + 1);
@@ -287,7 +322,7 @@ static values run_plainly(const job *self, values in)
     ck_assert_ok(fftflow_graph_copy(self->graph, &graph));
     while (8 * block < self->length)
         block *= 2;
-    if (self->text[0] == 'c')
+    if (strstr(self->text, "convolve"))
         ck_assert_ok(fftflow_stage_set_number(fftflow_graph_get_stage(graph, 0), "block-size",
                                               (double)block));
     else

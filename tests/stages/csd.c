@@ -130,10 +130,13 @@ static values run_as_f32(fftflow_chain_settings settings, const char *graph, val
 START_TEST(equals_the_direct_sum_however_it_is_cut)
 {
     const job *own = &jobs[_i / 4];
-    const fftflow_chain_settings settings = settings_of_round(own->channels, _i);
+    fftflow_chain_settings settings = settings_of_round(own->channels, _i);
     const values in = noise(own->frames, own->channels << settings.input.iq, 1);
     char graph[128];
 
+    /* At this pace a GPU joins the transforms. */
+    if (_i % 3 == 0)
+        settings.pace = FFTFLOW_PACE_RESIDENT;
     /* A large offset, and something in common. */
     for (size_t i = in.frames * in.width; i-- > 0;)
         in.data[i] = (float)(100 + in.data[i] +

@@ -43,7 +43,9 @@ fftflow_status ffl_cpu_join_new(ffl_context *context, const ffl_join_spec *spec,
                                 ffl_join **join)
 {
     ffl_cpu_join *made = NULL;
-    const fftflow_status status = maker_of(spec)(context, spec, threads, &made);
+    const fftflow_status status = spec->decimation || spec->detrends
+                                      ? FFTFLOW_OK
+                                      : maker_of(spec)(context, spec, threads, &made);
 
     *join = NULL;
     if (made && status == FFTFLOW_OK)

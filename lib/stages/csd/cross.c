@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "stages/framing.h"
+#include "stages/joining.h"
 
 /* Complex values in a row of all pairs. */
 #define MOST_ROW_VALUES (1 << 27)
@@ -49,6 +50,29 @@ int64_t ffl_cross_most_group(const ffl_cross *self)
     return ffl_clamp(MOST_GROUP_SAMPLES / samples, 1, wanted);
 }
 
+fftflow_status ffl_cross_try_joining(ffl_cross *self)
+{
+    ffl_node *node = &self->node;
+    const ffl_join_spec spec = {FFL_JOIN_SPECTRA,
+                                .iq = self->transform.iq,
+                                .channels = self->pairs.channels,
+                                .input = node->in->order,
+                                .size = (int64_t)self->transform.fft_size,
+                                .hop = (int64_t)self->transform.hop,
+                                .detrends = self->detrends};
+
+    if (spec.hop <= spec.size && !node->runtime->context->is_host)
+        FFL_TRY(ffl_request_join(node->runtime, spec, &self->join));
+    if (!self->join)
+        return FFTFLOW_OK;
+    node->in->is_read_in_place = self->join->reads_in_place;
+    node->own_bytes += self->join->device_bytes;
+    ffl_arena_reserve(&node->runtime->arena, &self->scratch, self->join->scratch_bytes);
+    ffl_node_explain(node, "transforms of %" PRId64 " points, by %s", spec.size,
+                     self->join->method);
+    return FFTFLOW_OK;
+}
+
 static int64_t bin_count(const ffl_cross *self)
 {
     return ffl_bin_count((int64_t)self->transform.fft_size, self->transform.iq);
@@ -72,7 +96,10 @@ void ffl_cross_reserve(ffl_cross *self, int64_t segments)
         (group * ((self->is_welch ? 1 : 2) * self->pairs.channels + references) + slots) *
         slot_bytes(self);
     const int64_t groups = ffl_ceil_div(segments, group);
-    const int64_t most = ffl_max(1, runtime->context->tuning.scratch_bytes / group_bytes);
+    /* With no link to hide behind, the start and the end of each batch count. */
+    const int64_t scratch = runtime->context->tuning.scratch_bytes
+                            << (runtime->pace == FFTFLOW_PACE_RESIDENT && self->join);
+    const int64_t most = ffl_max(1, scratch / group_bytes);
 
     /* A step's batches are of one size, since a short one would leave a device idle. */
     self->batch = ffl_ceil_div(groups, ffl_ceil_div(groups, most));
@@ -100,6 +127,8 @@ fftflow_status ffl_cross_start(ffl_node *node)
     ffl_cross *self = (ffl_cross *)node;
 
     FFL_TRY(ffl_upload_window(node->runtime, &self->transform, self->window));
+    if (self->join)
+        return FFTFLOW_OK;
     return ffl_framing_plan(node,
                             self->is_welch ? FFL_TRANSFORM_PERIODOGRAM : FFL_TRANSFORM_ANALYSE,
                             &self->transform, self->batch * self->averager.group, &self->plan);
@@ -108,13 +137,25 @@ fftflow_status ffl_cross_start(ffl_node *node)
 void ffl_cross_destroy(ffl_node *node)
 {
     ffl_plan_free(((ffl_cross *)node)->plan);
+    ffl_join_free(((ffl_cross *)node)->join);
 }
 
 /* A back end may transform the segments of a group as one, which must not join two of our rows. */
 static fftflow_status transform_in_place(const ffl_cross *self, int64_t segments)
 {
     const int64_t hop = self->segments.spacing.frames;
+    const int64_t end = (self->averager.taken + segments - 1) * hop + self->segments.size;
 
+    if (self->join)
+        return FFL_RUN(self->node.runtime, FFL_OP_FRAMES,
+                       .frames = {.join = self->join,
+                                  .position = self->averager.taken * hop,
+                                  .frames = segments,
+                                  .scratch = self->scratch,
+                                  .counters = self->node.runtime->counters,
+                                  .from = ffl_link_read(self->node.in, end),
+                                  .window = self->window,
+                                  .spectra = self->spectra});
     return FFL_RUN(self->node.runtime, FFL_OP_PERIODOGRAM,
                    .periodogram = {.plan = self->plan,
                                    .from = ffl_link_source(self->node.in),

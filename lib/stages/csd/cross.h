@@ -30,6 +30,8 @@ typedef struct ffl_cross {
     int64_t batch;      /* groups at a time */
     int64_t batch_rows; /* that those can complete */
     void *window;
+    ffl_join *join; /* or else the plan transforms */
+    void *scratch;
     ffl_plan *plan;
     ffl_ring cut;
     void *spectra;
@@ -49,6 +51,9 @@ double ffl_cross_nanoseconds(const ffl_pairs *pairs, int64_t bins);
 
 /* The longest group that suits. */
 int64_t ffl_cross_most_group(const ffl_cross *self);
+
+/* Ends the `create` of a node whose segments are Welch's. */
+fftflow_status ffl_cross_try_joining(ffl_cross *self);
 
 /* For a node whose steps bring up to `segments` each. */
 void ffl_cross_reserve(ffl_cross *self, int64_t segments);

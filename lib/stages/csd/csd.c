@@ -78,6 +78,7 @@ static fftflow_status csd_create(ffl_node *node, const fftflow_stage *stage)
     node->block_frames = hop;
     node->latency =
         size + (self->averager.is_one_row ? 0 : (self->averager.row_segments - 1) * hop);
+    FFL_TRY(ffl_cross_try_joining(self));
     /* A ratio needs no scale, and the density's could take a faint signal's power out of range. */
     self->scale = 1;
     return out->values == FFTFLOW_VALUES_CROSS ? ffl_welch_scale(out, &self->scale) : FFTFLOW_OK;

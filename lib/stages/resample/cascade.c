@@ -205,6 +205,20 @@ void ffl_cascade_plan(fftflow_ratio ratio, ffl_quality quality, double filter_ra
         search_down(&empty, quality, (fftflow_ratio){ratio.den, ratio.num}, cascade);
 }
 
+void ffl_cascade_plan_decimation(int64_t factor, ffl_quality quality, ffl_cascade *cascade)
+{
+    const ffl_lowpass lowpass = sharp_lowpass(quality, (double)factor);
+    const int64_t reach = (int64_t)ceil(lowpass.radius);
+
+    *cascade = (ffl_cascade){.count = 1,
+                             .steps = {{.ratio = {1, factor},
+                                        .lowpass = lowpass,
+                                        .kind = FFL_OP_OVERLAP_SAVE,
+                                        .reach = reach,
+                                        .tap_count = 2 * reach,
+                                        .is_sharp = true}}};
+}
+
 double ffl_cascade_sharp_rate(const ffl_cascade *cascade)
 {
     double rate = 1;

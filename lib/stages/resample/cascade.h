@@ -34,7 +34,7 @@ typedef struct ffl_lowpass {
 typedef struct ffl_resample_step {
     fftflow_ratio ratio; /* output frames to input frames */
     ffl_lowpass lowpass;
-    ffl_op_kind kind; /* says which of the next two is set */
+    ffl_op_kind kind; /* says which of the next two is set, if either */
     ffl_polyphase polyphase;
     ffl_farrow farrow;
     int64_t reach; /* that one's */
@@ -55,6 +55,9 @@ typedef struct ffl_cascade {
  */
 void ffl_cascade_plan(fftflow_ratio ratio, ffl_quality quality, double filter_radius,
                       ffl_cascade *cascade);
+
+/* The sharp filter alone, as a step of FFL_OP_OVERLAP_SAVE that keeps one result in `factor`. */
+void ffl_cascade_plan_decimation(int64_t factor, ffl_quality quality, ffl_cascade *cascade);
 
 /* The rate of the sharp step's input, over that of the cascade's. */
 double ffl_cascade_sharp_rate(const ffl_cascade *cascade);

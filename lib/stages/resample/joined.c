@@ -3,6 +3,7 @@
 #include "stages/resample/joined.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "backends/resampling.h"
 #include "stages/joining.h"
@@ -13,6 +14,8 @@
 #define MOST_ROWS 256
 /* Past this, other steps are most of the work, and a block would be very long at one end. */
 #define MOST_RATIO 16
+/* Past this, the direct sums of a cascade are faster than one long filter. */
+#define MOST_DECIMATION 16
 
 static bool is_worth_joining(const ffl_resample_step *step, const ffl_node *node)
 {
@@ -51,12 +54,63 @@ fftflow_status ffl_joined_step_create(ffl_joined_step *self, const ffl_resample_
     return FFTFLOW_OK;
 }
 
-void ffl_joined_step_reserve(ffl_joined_step *self, ffl_runtime *runtime)
+fftflow_status ffl_joined_decimation_create(ffl_joined_step *self, fftflow_ratio ratio,
+                                            ffl_quality quality, ffl_cascade *cascade,
+                                            ffl_node *node)
+{
+    const fftflow_stream *in = &node->in->stream;
+    ffl_cascade direct;
+
+    /* One filter differs from a cascade by what either leaks, which must be lost in the rounding.
+     */
+    if (ratio.num > 1 || ratio.den == 1 || ratio.den > MOST_DECIMATION ||
+        quality == FFL_QUALITY_FAST || node->runtime->precision != FFTFLOW_F32)
+        return FFTFLOW_OK;
+    ffl_cascade_plan_decimation(ratio.den, quality, &direct);
+    FFL_TRY(ffl_request_join(
+        node->runtime,
+        (ffl_join_spec){FFL_JOIN_PAIRS, .iq = in->iq, .channels = (int64_t)in->channels,
+                        .input = node->in->order, .output = node->out->order,
+                        .outputs = (int64_t)in->channels, .filters = 1,
+                        .taps = direct.steps->tap_count, .decimation = ratio.den},
+        &self->join));
+    if (!self->join)
+        return FFTFLOW_OK;
+    *cascade = direct;
+    self->step = cascade->steps;
+    self->window_frames = self->join->length;
+    self->block_frames = ffl_ceil_div(self->join->block, ratio.den);
+    node->in->is_read_in_place = self->join->reads_in_place;
+    node->out->is_written_in_place = self->join->reads_in_place && self->join->writes_in_place;
+    node->own_bytes += self->join->device_bytes;
+    return FFTFLOW_OK;
+}
+
+int64_t ffl_joined_step_ready(const ffl_joined_step *self, int64_t input_end, int64_t end)
 {
     const ffl_join *join = self->join;
 
+    if (!join->spec.decimation)
+        return end - ffl_modulo(end, self->block_frames);
+    return ffl_ceil_div(ffl_max(0, input_end - input_end % join->block - self->step->reach),
+                        join->spec.decimation);
+}
+
+/* A row for each filter, or for each part of a complex one. */
+static ffl_ring taps_of(const ffl_joined_step *self)
+{
+    const ffl_join_spec *spec = &self->join->spec;
+
+    return (ffl_ring){self->taps, .rows = spec->filters << spec->iq, .capacity = spec->taps};
+}
+
+void ffl_joined_step_reserve(ffl_joined_step *self, ffl_runtime *runtime)
+{
+    const ffl_join *join = self->join;
+    const ffl_ring taps = taps_of(self);
+
     ffl_arena_reserve(&runtime->arena, &self->taps,
-                      join->spec.filters * join->spec.taps * ffl_format_size(runtime->precision));
+                      taps.rows * taps.capacity * ffl_format_size(runtime->precision));
     ffl_arena_reserve(&runtime->arena, &self->filters, join->filter_bytes);
     ffl_arena_reserve(&runtime->arena, &self->scratch, join->scratch_bytes);
 }
@@ -82,13 +136,15 @@ static void split_into_phases(const ffl_joined_step *self, const double *bank, d
 fftflow_status ffl_joined_step_load(const ffl_joined_step *self, const double *bank,
                                     const ffl_runtime *runtime)
 {
-    const ffl_join_spec *spec = &self->join->spec;
-    const ffl_ring ring = {self->taps, .rows = spec->filters, .capacity = spec->taps};
-    double *taps = malloc((size_t)(ring.rows * ring.capacity) * sizeof *taps);
+    const ffl_ring ring = taps_of(self);
+    double *taps = calloc((size_t)(ring.rows * ring.capacity), sizeof *taps);
 
     if (!taps)
         return FFL_OUT_OF_MEMORY();
-    split_into_phases(self, bank, taps);
+    if (self->join->spec.decimation)
+        memcpy(taps, bank, (size_t)ring.capacity * sizeof *taps);
+    else
+        split_into_phases(self, bank, taps);
 
     const fftflow_status status = ffl_upload_reals(runtime->queue, ring.data, taps,
                                                    ring.rows * ring.capacity, runtime->precision);
@@ -99,15 +155,25 @@ fftflow_status ffl_joined_step_load(const ffl_joined_step *self, const double *b
 }
 
 fftflow_status ffl_joined_step_run(const ffl_joined_step *self, ffl_ring_source from, ffl_ring to,
-                                   int64_t position, int64_t frames, const ffl_runtime *runtime)
+                                   int64_t position, int64_t frames, const ffl_node *node)
 {
-    return FFL_RUN(runtime, FFL_OP_OVERLAP_SAVE,
-                   .overlap_save = {.join = self->join,
-                                    .from = {from},
-                                    .to = {to},
-                                    .begin = position,
-                                    .end = position + frames,
-                                    .delay = lookahead(self->step),
-                                    .filters = self->filters,
-                                    .scratch = self->scratch});
+    const int64_t decimation = self->join->spec.decimation;
+    ffl_overlap_save_op op = {.join = self->join,
+                              .from = {from},
+                              .to = {to},
+                              .begin = position,
+                              .end = position + frames,
+                              .delay = lookahead(self->step),
+                              .scale = 1,
+                              .filters = self->filters,
+                              .scratch = self->scratch,
+                              .counters = node->runtime->counters};
+
+    if (decimation) {
+        op.delay = self->step->reach;
+        op.from = ffl_link_read(
+            node->in, ffl_round_up((op.end - 1) * decimation + op.delay + 1, self->join->block));
+        op.to = ffl_link_write(node->out, self->join, op.begin, op.end);
+    }
+    return FFL_RUN(node->runtime, FFL_OP_OVERLAP_SAVE, .overlap_save = op);
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A polyphase step of a small ratio, done a block at a time by FFL_JOIN_PHASES. */
+/*
+ * A step that is done a block at a time: a polyphase one of a small ratio by FFL_JOIN_PHASES, or a
+ * whole decimation by a convolution that keeps some of its results.
+ */
 #ifndef FFL_RESAMPLE_JOINED_H
 #define FFL_RESAMPLE_JOINED_H
 
@@ -10,7 +13,7 @@ typedef struct ffl_joined_step {
     const ffl_resample_step *step; /* this and `join` are NULL where direct sums do it */
     ffl_join *join;
     int64_t window_frames; /* of input, behind a block */
-    int64_t block_frames;  /* of output */
+    int64_t block_frames;  /* the most output that a block has */
     void *taps;
     void *filters;
     void *scratch;
@@ -19,6 +22,15 @@ typedef struct ffl_joined_step {
 /* Leaves `self` as zeros unless a join would be the faster. Free its join whatever the result. */
 fftflow_status ffl_joined_step_create(ffl_joined_step *self, const ffl_resample_step *step,
                                       ffl_node *node);
+
+/* The same for the stage's whole work. With a join, `cascade` becomes the one step that it does. */
+fftflow_status ffl_joined_decimation_create(ffl_joined_step *self, fftflow_ratio ratio,
+                                            ffl_quality quality, ffl_cascade *cascade,
+                                            ffl_node *node);
+
+/* Where the output of whole blocks ends, if the input so far settles it up to `end`. */
+int64_t ffl_joined_step_ready(const ffl_joined_step *self, int64_t input_end, int64_t end);
+
 void ffl_joined_step_reserve(ffl_joined_step *self, ffl_runtime *runtime);
 
 /* `bank` is the step's taps, as ffl_resample_taps() lays them out. */
@@ -26,6 +38,6 @@ fftflow_status ffl_joined_step_load(const ffl_joined_step *self, const double *b
                                     const ffl_runtime *runtime);
 
 fftflow_status ffl_joined_step_run(const ffl_joined_step *self, ffl_ring_source from, ffl_ring to,
-                                   int64_t position, int64_t frames, const ffl_runtime *runtime);
+                                   int64_t position, int64_t frames, const ffl_node *node);
 
 #endif

@@ -103,7 +103,7 @@ static int64_t step_ready(const resampler *self, const ffl_resample_step *step, 
 
     if (!is_joined(self, step) || in.has_ended || in.is_draining)
         return end;
-    return end - ffl_modulo(end, self->joined.block_frames);
+    return ffl_joined_step_ready(&self->joined, in.frames, end);
 }
 
 static fftflow_status resample_describe(const fftflow_stage *stage, const fftflow_stream *in,
@@ -167,10 +167,14 @@ static fftflow_status resample_create(ffl_node *node, const fftflow_stage *stage
     self->shifts = stage->numbers[RESAMPLE_SHIFTS] != 0;
     self->shifter.wanted = stage->numbers[RESAMPLE_BY];
     self->filter = fftflow_array_ref(stage->arrays[RESAMPLE_FILTER]);
+    if (!self->shifts && !self->filter)
+        FFL_TRY(ffl_joined_decimation_create(&self->joined, self->ratio,
+                                             (ffl_quality)stage->numbers[RESAMPLE_QUALITY],
+                                             &self->cascade, node));
     for (int i = 0; i < self->cascade.count; i++) {
         const ffl_resample_step *step = &self->cascade.steps[i];
 
-        if (step->is_sharp && !(self->shifts && i == 0))
+        if (step->is_sharp && !self->joined.join && !(self->shifts && i == 0))
             FFL_TRY(ffl_joined_step_create(&self->joined, step, node));
         reach += (double)step->reach * frame;
         frame /= ffl_ratio_value(step->ratio);
@@ -274,8 +278,7 @@ static fftflow_status run_step(const resampler *self, int index, ffl_ring_source
     if (frames == 0)
         return FFTFLOW_OK;
     if (is_joined(self, step))
-        return ffl_joined_step_run(&self->joined, from, to, position, frames,
-                                   self->shifter.node.runtime);
+        return ffl_joined_step_run(&self->joined, from, to, position, frames, &self->shifter.node);
     return FFL_RUN(self->shifter.node.runtime,
                    self->shifts && index == 0 ? FFL_OP_TUNE : step->kind,
                    .resample = {from, to, position, frames, self->taps[index], step->polyphase,

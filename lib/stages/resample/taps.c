@@ -62,11 +62,22 @@ static void fill_farrow(const ffl_resample_step *step, const ffl_kaiser *window,
     }
 }
 
+static void fill_plain(const ffl_resample_step *step, const ffl_kaiser *window, double *taps)
+{
+    for (int64_t k = 0; k < step->tap_count; k++)
+        taps[k] = lowpass_at(&step->lowpass, window, (double)(k - step->reach));
+}
+
 void ffl_resample_taps(const ffl_resample_step *step, double *taps)
 {
     const ffl_kaiser window = ffl_kaiser_of(step->lowpass.radius, step->lowpass.beta);
 
-    (step->kind == FFL_OP_POLYPHASE ? fill_polyphase : fill_farrow)(step, &window, taps);
+    if (step->kind == FFL_OP_POLYPHASE)
+        fill_polyphase(step, &window, taps);
+    else if (step->kind == FFL_OP_FARROW)
+        fill_farrow(step, &window, taps);
+    else
+        fill_plain(step, &window, taps);
 }
 
 void ffl_resample_fold_in(const ffl_resample_step *step, const fftflow_array_info *filter,

@@ -64,9 +64,10 @@ static bool design_end(ffl_cuda_join *join, ffl_phase *phase, bool forward, bool
     request.extra_registers = forward && backward ? BOTH_WAYS_REGISTERS : 0;
 
     const double work = forward && backward ? BOTH_WAYS_TIME : ONE_WAY_TIME;
+    const double kept = 1 / (double)ffl_decimation(join);
     request.even_run =
-        4 * (forward * FFL_READ_TIME + backward * FFL_WRITE_TIME * yield(join)) / work;
-    request.conversion = ((input == FFL_INTERLEAVED) + (output == FFL_INTERLEAVED)) *
+        4 * (forward * FFL_READ_TIME + backward * FFL_WRITE_TIME * yield(join) * kept) / work;
+    request.conversion = ((input == FFL_INTERLEAVED) + (output == FFL_INTERLEAVED) * kept) *
                          FFL_CONVERT_TIME * yield(join) / work;
     if (!ffl_lay_out(&request, &phase->layout))
         return false;
@@ -78,6 +79,7 @@ static bool design_end(ffl_cuda_join *join, ffl_phase *phase, bool forward, bool
     ffl_define(&phase->spec, "PACKING", spec->iq ? FFL_PACK_IQ : FFL_PACK_HALVES);
     ffl_define(&phase->spec, "BIN_MAJOR", join->is_bin_major);
     ffl_define(&phase->spec, "COLUMNS", join->columns);
+    ffl_define(&phase->spec, "DECIMATION", ffl_decimation(join));
     ffl_define(&phase->spec, "INPUT_STRIDE", input_stride);
     ffl_define(&phase->spec, "OUTPUT_STRIDE", output_stride);
     join->base.reads_in_place |= input_stride > 0;

@@ -18,6 +18,11 @@ static inline bool ffl_is_matrix(const ffl_cuda_join *join)
     return join->base.spec.kind == FFL_JOIN_MATRIX;
 }
 
+static inline int64_t ffl_decimation(const ffl_cuda_join *join)
+{
+    return ffl_max(1, join->base.spec.decimation);
+}
+
 /* Chooses the sizes and the phases, or says that there are none. */
 bool ffl_design_convolution(ffl_cuda_join *join);
 fftflow_status ffl_make_convolution_tables(ffl_cuda_join *join);

@@ -23,6 +23,8 @@
 #define ONE_WAY_TIME 2.0
 #define BOTH_WAYS_TIME 3.4
 #define FOUR_PASS_TIME 2.6
+/* For a run, where tiles that read no common lines drift apart, and so write parts of them. */
+#define DRIFTING_WRITE_TIME 45.0
 /* Past this, two kernels are faster than one. */
 #define MOST_SINGLE_TIME 7.0
 
@@ -51,7 +53,9 @@ static ffl_layout_request request_for(const ffl_cuda_join *join, ffl_order input
                                       bool has_both_ways)
 {
     const ffl_join_spec *spec = &join->base.spec;
-    const double work = has_both_ways ? BOTH_WAYS_TIME : ONE_WAY_TIME;
+    const bool only_inverts = has_both_ways && spec->kind == FFL_JOIN_SIGNAL;
+    const double work = has_both_ways && !only_inverts ? BOTH_WAYS_TIME : ONE_WAY_TIME;
+    const double write_time = only_inverts ? DRIFTING_WRITE_TIME : FFL_WRITE_TIME;
     const double new_share = (double)spec->hop / (double)spec->size;
     const bool reads = input == FFL_INTERLEAVED;
     const bool writes = output == FFL_INTERLEAVED;
@@ -59,10 +63,12 @@ static ffl_layout_request request_for(const ffl_cuda_join *join, ffl_order input
                                                     spec->channels, reads ? input : output);
 
     request.extra_registers = has_both_ways ? SYNTHESIS_REGISTERS : 0;
+    request.shapes_mirrors = has_both_ways && packing_of(spec) == FFL_PACK_NEIGHBOURS &&
+                             (spec->has_gains || only_inverts);
     /* A tile that walks along interleaved channels waits as one at each exchange. */
     request.shuns_passes = has_both_ways && (reads || writes) && request.points <= 512;
     request.even_run =
-        4 * (writes ? reads * FFL_READ_TIME + FFL_WRITE_TIME * new_share : FFL_READ_TIME) / work;
+        4 * (writes ? reads * FFL_READ_TIME + write_time * new_share : FFL_READ_TIME) / work;
     request.conversion = (reads + writes) * FFL_CONVERT_TIME * new_share / work;
     if (join->columns > 1)
         request.column_bytes = (int)(ffl_point_bytes(spec) >> (packing_of(spec) == FFL_PACK_ALONE));
@@ -79,6 +85,9 @@ static void define_signals(ffl_cuda_join *join, ffl_phase *phase, const char *fi
     phase->spec = ffl_layout_spec(&phase->layout, file);
     ffl_define(&phase->spec, "PACKING", packing_of(spec));
     ffl_define(&phase->spec, "COLUMNS", join->columns);
+    ffl_define(&phase->spec, "DECIMATION", 1);
+    ffl_define(&phase->spec, "TRADES_MIRRORS",
+               packing_of(spec) == FFL_PACK_NEIGHBOURS && ffl_layout_can_trade(&phase->layout));
     ffl_define(&phase->spec, "INPUT_STRIDE", input_stride);
     ffl_define(&phase->spec, "OUTPUT_STRIDE", output_stride);
     join->base.reads_in_place |= input_stride > 0;
@@ -109,6 +118,7 @@ static bool design_analysis(ffl_cuda_join *join)
     if (spec->band_count > join->points || !ffl_lay_out(&request, &phase->layout))
         return false;
     define_signals(join, phase, "analysis.cu", spec->input, FFL_RING_ONLY);
+    ffl_define(&phase->spec, "DETRENDS", spec->detrends);
     ffl_define(&phase->spec, "GIVES", gives_of(spec));
     ffl_define(&phase->spec, "BANDS", spec->band_count);
     ffl_define(&phase->spec, "BAND_SHARE", BAND_SHARE);
@@ -165,7 +175,7 @@ static bool design_long_frames(ffl_cuda_join *join)
              join->points / join->columns * ffl_point_bytes(spec) > COLUMN_KIB * FFL_KIB))
             join->columns = each;
     }
-    if (join->columns == 1 || spec->kind == FFL_JOIN_FEATURES ||
+    if (join->columns == 1 || spec->kind == FFL_JOIN_FEATURES || spec->detrends ||
         (spec->kind != FFL_JOIN_SIGNAL && !design_analysis(join)) ||
         (gives_signal(spec) && !design_long_synthesis(join)))
         return false;

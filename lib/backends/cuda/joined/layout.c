@@ -25,6 +25,9 @@
 #define THREE_PASSES 32
 #define FOUR_PASSES 52
 #define EXTRA_PASS_COST 20
+/* Mirrors that a warp cannot trade go through shared memory. Trading takes registers instead. */
+#define UNTRADED_COST 8
+#define TRADING_REGISTERS 16
 /* What a thread needs beside its points, where it only transforms one way. */
 #define OTHER_REGISTERS 24
 
@@ -45,6 +48,20 @@ static bool has_small_factors(int64_t number)
             number /= factor;
     }
     return number == 1;
+}
+
+bool ffl_layout_can_trade(const ffl_fft_layout *layout)
+{
+    const int butterflies = layout->points / layout->radices[layout->passes - 1];
+
+    return WARP % layout->lanes == 0 && !layout->rest_across && butterflies % layout->lanes == 0 &&
+           layout->points / layout->lanes % 2 == 0;
+}
+
+static int extra_registers(const ffl_layout_request *request, const ffl_fft_layout *layout)
+{
+    return request->extra_registers +
+           (request->shapes_mirrors && ffl_layout_can_trade(layout) ? TRADING_REGISTERS : 0);
 }
 
 /* With fewer, a thread spills many. */
@@ -131,7 +148,7 @@ static int shared_bytes(const ffl_layout_request *request, const ffl_fft_layout 
 static int count_blocks(const ffl_layout_request *request, const ffl_fft_layout *layout, int pitch)
 {
     const int warps = layout->threads / WARP;
-    const int roomy = most_warps(least_registers(layout, request->extra_registers)) / warps;
+    const int roomy = most_warps(least_registers(layout, extra_registers(request, layout))) / warps;
     const int tight = most_warps(least_registers(layout, 0)) / warps;
 
     return (int)ffl_min(ffl_min(ffl_max(roomy, ffl_min(2, tight)),
@@ -191,7 +208,7 @@ static double estimate_slowness(const ffl_layout_request *request, const ffl_fft
                         (double)ffl_round_up(request->channels, layout->tile_channels);
     const double filled =
         fmin(1, (double)layout->least_blocks * layout->threads *
-                    least_registers(layout, request->extra_registers) / REGISTERS);
+                    least_registers(layout, extra_registers(request, layout)) / REGISTERS);
     const bool waits_alone =
         WARP % layout->lanes == 0 && !layout->first_across && !layout->rest_across;
     const double crowding =
@@ -284,13 +301,15 @@ static void try_lanes(search *self, int lanes)
         cost += (overheads[trial.passes] / trial.passes + 3 * log2((double)ffl_max(radix, 4))) *
                 held * lanes / trial.points;
     }
+    lead_with_twos(&trial);
+    if (self->request->shapes_mirrors && !ffl_layout_can_trade(&trial))
+        cost += UNTRADED_COST;
     /* With few lanes, a warp's runs of samples are short. */
     cost *= 1 + REGISTER_COST * (double)ffl_max(0, data_registers(&trial) - 32) +
             (lanes < 8 && !self->request->column_bytes ? 0.8 / lanes : 0);
-    cost += 1e-3 * trial.radices[0] + 1e-6 * trial.held;
+    cost += 1e-3 * self->trial.radices[0] + 1e-6 * trial.held;
     if (cost >= self->best_cost || data_registers(&trial) > 128)
         return;
-    lead_with_twos(&trial);
     choose_tile(self->request, &trial);
     if (cost * trial.slowness < self->best_cost) {
         *self->best = trial;

@@ -18,6 +18,7 @@ typedef struct ffl_layout_request {
     bool has_columns_after; /* and so do their bins */
     bool is_bin_major;      /* the same bin of neighbouring channels lies side by side */
     bool shuns_passes;      /* more than two cost it more than they do others */
+    bool shapes_mirrors;    /* between two transforms, it works on bins k and points - k together */
     int extra_registers;    /* beyond those of a kernel that transforms one way */
     /*
      * A warp's access costs a request for each run of bytes in it. With runs of this length, the
@@ -53,6 +54,9 @@ typedef struct ffl_fft_layout {
 
 /* Fails where the size has a large factor, or a thread block cannot hold it. */
 bool ffl_lay_out(const ffl_layout_request *request, ffl_fft_layout *layout);
+
+/* Whether bins k and points - k are always in one warp, whose threads can trade them. */
+bool ffl_layout_can_trade(const ffl_fft_layout *layout);
 
 ffl_kernel_spec ffl_layout_spec(const ffl_fft_layout *layout, const char *file);
 

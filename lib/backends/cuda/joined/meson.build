@@ -20,6 +20,7 @@ joined_sources = [
       'kernels/blocks.cu',
       'kernels/columns_back.cu',
       'kernels/combine.cu',
+      'kernels/detrend.cuh',
       'kernels/dft.cuh',
       'kernels/fft.cuh',
       'kernels/frames.cuh',

@@ -85,8 +85,9 @@ fftflow_status ffl_run_overlap_save(const ffl_overlap_save_op *op, cudaStream_t 
     const ffl_cuda_join *join = (const ffl_cuda_join *)op->join;
     const ffl_join *base = op->join;
     const ffl_ring_source to = {op->to.ring, op->begin, op->end};
-    const int64_t first = (op->begin + op->delay) / base->block;
-    const int64_t end = ffl_ceil_div(op->end + op->delay, base->block);
+    const int64_t decimation = ffl_decimation(join);
+    const int64_t first = (op->begin * decimation + op->delay) / base->block;
+    const int64_t end = ffl_ceil_div((op->end - 1) * decimation + op->delay + 1, base->block);
     const int64_t filter_stride = base->spec.filters > 1 ? join->points : 0;
 
     for (int64_t step = first; step < end; step += join->batch_steps) {
@@ -104,7 +105,9 @@ fftflow_status ffl_run_overlap_save(const ffl_overlap_save_op *op, cudaStream_t 
                     .from = ffl_signal_argument(base, &op->from.source, &op->from.samples, start,
                                                 channel),
                     .to =
-                        ffl_signal_argument(base, &to, &op->to.samples, start - op->delay, channel),
+                        ffl_signal_argument(base, &to, &op->to.samples,
+                                            ffl_floor_div(start - op->delay, decimation), channel),
+                    .phase = (int)ffl_modulo(start - op->delay, decimation),
                     .counters = (ffl_kernel_counters *)op->counters,
                     .spectra = op->scratch,
                     .filters = (const char *)op->filters +

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
- * The STFT, to what GIVES says, in BANDS or else in bins. With COLUMNS it leaves the transforms of
- * the columns in `scratch`, for combine.cu.
+ * The STFT, to what GIVES says, in BANDS or else in bins. If it DETRENDS, each frame loses its
+ * mean. With COLUMNS it leaves the transforms of the columns in `scratch`, for combine.cu.
  */
-#include "frames.cuh"
+#include "detrend.cuh"
 
 constexpr int VALUES_A_BIN = GIVES == FFL_GIVE_SPECTRA ? 2 : 1;
 constexpr int ROW_VALUES = BANDS > 0 ? BANDS : BINS *VALUES_A_BIN;
@@ -145,10 +145,38 @@ INLINE void sum_bands(const ffl_kernel_arguments &arguments)
     }
 }
 
+/* A real signal's bins k and POINTS - k, from those of its points. */
+INLINE void put_pair(rows &results, int transform, int k, complex bin, complex mirror)
+{
+    mirror = conjugate(mirror);
+    untangle(bin, mirror, read_only((const complex *)results.arguments.twists + k));
+    results.put_bin(transform, POINTS - k, conjugate(mirror) * (real)0.5);
+    results.put_bin(transform, k, bin * (real)0.5);
+}
+
+INLINE void put_by_trading(complex (&held)[HELD], rows &results)
+{
+    const lane own = last_pass::own();
+
+    if (BANDS > 0)
+        sync_lanes();
+#pragma unroll
+    for (int m = 0; m < BINS_A_LANE / 2; m++) {
+        const complex mirror = fetch_mirror(held, m);
+
+        if (own.index < LANES)
+            put_pair(results, own.transform, own.index + m * LANES, own_bin(held, m), mirror);
+    }
+    if (own.index == 0)
+        results.put_bin(own.transform, POINTS / 2, conjugate(own_bin(held, BINS_A_LANE / 2)));
+}
+
 INLINE void put_bins(complex (&held)[HELD], rows &results)
 {
-    const complex *roots = (const complex *)results.arguments.twists;
-
+    if constexpr (TRADES_MIRRORS && (BANDS > 0 || LANES >= 16)) {
+        put_by_trading(held, results);
+        return;
+    }
     if (PACKING != FFL_PACK_NEIGHBOURS && BANDS == 0 && LANES >= 16) {
         each_point<last_pass>(held, [&](complex &bin, int n) {
             const int k = last_pass::own().index + n;
@@ -162,18 +190,13 @@ INLINE void put_bins(complex (&held)[HELD], rows &results)
     __syncthreads();
     share_tile<PACKING == FFL_PACK_NEIGHBOURS ? PAIRS : BINS>([&](int transform, int k) {
         const complex *cells = shared_cells + transform * PITCH;
-        complex bin = cells[k];
 
-        if (PACKING == FFL_PACK_NEIGHBOURS) {
-            complex mirror = conjugate(cells[k > 0 ? POINTS - k : 0]);
-
-            untangle(bin, mirror, read_only(roots + k));
-            results.put_bin(transform, POINTS - k, conjugate(mirror) * (real)0.5);
-            bin = bin * (real)0.5;
-            if (POINTS % 2 == 0 && k == 0)
-                results.put_bin(transform, POINTS / 2, conjugate(cells[POINTS / 2]));
-        }
-        results.put_bin(transform, k, bin);
+        if (PACKING != FFL_PACK_NEIGHBOURS)
+            results.put_bin(transform, k, cells[k]);
+        else
+            put_pair(results, transform, k, cells[k], cells[k > 0 ? POINTS - k : 0]);
+        if (PACKING == FFL_PACK_NEIGHBOURS && POINTS % 2 == 0 && k == 0)
+            results.put_bin(transform, POINTS / 2, conjugate(cells[POINTS / 2]));
     });
 }
 
@@ -184,7 +207,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
     const unsigned number = outer.number;
     complex held[HELD] = {};
 
-    if (outer.channel < arguments.channels && outer.number < arguments.steps * COLUMNS)
+    if constexpr (DETRENDS)
+        load_detrended(held, arguments, outer);
+    else if (outer.channel < arguments.channels && outer.number < arguments.steps * COLUMNS)
         load_frame(held, arguments, outer.channel, number / COLUMNS, number % COLUMNS, true);
     fft<UNTWISTED>(held, {(const complex *)arguments.twiddles});
     if constexpr (COLUMNS > 1) {

@@ -64,6 +64,7 @@ typedef struct ffl_kernel_arguments {
     const void *filters;
     long long filter_stride;
     double scale;
+    int phase; /* results from position 0 of a decimated `to` up to the first transform's start */
     int keeps_spectra; /* a kernel that would go on to multiply stops after its transform */
 
     /* Of frames. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the STFT and its inverse share. Takes those of signals.cuh. */
+/* What the STFT and its inverse share. Takes those of signals.cuh, and TRADES_MIRRORS. */
 #pragma once
 
 #include "signals.cuh"
@@ -38,4 +38,31 @@ INLINE void sort_bins(complex (&held)[HELD])
 
     sync_lanes();
     each_point<last_pass>(held, [&](complex &bin, int k) { cells[k] = bin; });
+}
+
+constexpr int BINS_A_LANE = POINTS / LANES;
+
+/* The thread's bin that is m * LANES after its first. */
+INLINE complex &own_bin(complex (&held)[HELD], int m)
+{
+    constexpr int ROUNDS = ceil_div(last_pass::BUTTERFLIES, LANES);
+
+    return held[m % ROUNDS * last_pass::RADIX + m / ROUNDS];
+}
+
+/* With the thread that has the mirrors of this one's bins. Every thread of the warp must call it.
+ */
+INLINE complex trade(complex value)
+{
+    return {__shfl_sync(~0U, value.x, -threadIdx.x, LANES),
+            __shfl_sync(~0U, value.y, -threadIdx.x, LANES)};
+}
+
+/* The mirror of own_bin(m), in the lower half. The first thread has its own, one place further. */
+INLINE complex fetch_mirror(complex (&held)[HELD], int m)
+{
+    const complex own = own_bin(held, (BINS_A_LANE - m) % BINS_A_LANE);
+    const complex other = own_bin(held, BINS_A_LANE - 1 - m);
+
+    return trade(threadIdx.x % LANES == 0 ? own : other);
 }

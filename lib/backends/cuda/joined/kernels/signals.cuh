@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * Between a signal and the points of the first pass. A long transform is COLUMNS short ones, each
- * of every so many points. Takes those of fft.cuh, PACKING, COLUMNS, and INPUT_STRIDE and
- * OUTPUT_STRIDE, the caller's frame strides, which are 0 for a side that has only a ring.
+ * of every so many points. Takes those of fft.cuh, PACKING, COLUMNS, DECIMATION, and INPUT_STRIDE
+ * and OUTPUT_STRIDE, the caller's frame strides, which are 0 for a side that has only a ring.
  */
 #pragma once
 
@@ -191,30 +191,43 @@ INLINE void load_signal(complex (&held)[HELD], const ffl_kernel_arguments &argum
     }
 }
 
+/* Where a result goes that is `at` after a thread's first, if it is kept. */
+constexpr int place_of(int at)
+{
+    return ceil_div(at, DECIMATION);
+}
+
 /* Stores the samples from `begin` up to `end` of a column of a step's transform. */
 INLINE void store_signal(complex (&held)[HELD], const ffl_kernel_arguments &arguments, int channel,
                          int step, int column, int begin, int end, meter &levels)
 {
     const ffl_kernel_signal &to = arguments.to;
-    const int offset = first_sample(column);
-    const int start = step * arguments.hop + offset;
+    const int origin = step * arguments.hop + (DECIMATION > 1 ? arguments.phase : 0);
+    const unsigned time = origin + first_sample(column);
+    const int start = time / DECIMATION;
+    const int first = place_of(origin + begin) - start;
+    const int last = place_of(origin + end) - start;
     const channel_view<OUTPUT_STRIDE> view(to, channel, start);
-    const range all(max(begin - offset, to.begin - start), min(end - offset, to.end - start));
-    const range in_place(max(begin - offset, to.samples_begin - start),
-                         OUTPUT_STRIDE ? min(end - offset, to.samples_end - start) : -LENGTH);
+    const range all(max(first, to.begin - start), min(last, to.end - start));
+    const range in_place(max(first, to.samples_begin - start),
+                         OUTPUT_STRIDE ? min(last, to.samples_end - start) : -LENGTH);
+    const auto goes_to = [&](range places, int at) {
+        return at < end && time % DECIMATION == place_of(at) * DECIMATION - at &&
+               places.holds(place_of(at));
+    };
 
     if (OUTPUT_STRIDE && IS_IQ) {
         each_point<first_pass>(held, [&](complex &point, int n) {
-            if (sample_of(n) < end && in_place.holds(sample_of(n))) {
-                (complex &)view.in_place(sample_of(n), 0) = point;
+            if (goes_to(in_place, sample_of(n))) {
+                (complex &)view.in_place(place_of(sample_of(n)), 0) = point;
                 levels.add(point.x);
                 levels.add(point.y);
             }
         });
     } else if (OUTPUT_STRIDE) {
         each_value(held, [&](real &value, int at, int row) {
-            if (at < end && in_place.holds(at)) {
-                view.in_place(at, row) = value;
+            if (goes_to(in_place, at)) {
+                view.in_place(place_of(at), row) = value;
                 levels.add(value);
             }
         });
@@ -224,14 +237,14 @@ INLINE void store_signal(complex (&held)[HELD], const ffl_kernel_arguments &argu
         for (int i = 0; i < 2 * HELD; i++) {
             const int at = sample_of(point_number(i / 2)) + i % 2 * PART_GAP;
 
-            if (point_number(i / 2) >= 0 && in_place.holds(at))
-                saturate(&view.in_place(at, IS_IQ ? i % 2 : 0), arguments.counters);
+            if (point_number(i / 2) >= 0 && goes_to(in_place, at))
+                saturate(&view.in_place(place_of(at), IS_IQ ? i % 2 : 0), arguments.counters);
         }
     }
     if (!OUTPUT_STRIDE || in_place.length < all.length) {
         each_value(held, [&](real &value, int at, int row) {
-            if (at < end && all.holds(at) && !(OUTPUT_STRIDE && in_place.holds(at)))
-                view.in_ring(at, row) = value;
+            if (goes_to(all, at) && !(OUTPUT_STRIDE && in_place.holds(place_of(at))))
+                view.in_ring(place_of(at), row) = value;
         });
     }
 }

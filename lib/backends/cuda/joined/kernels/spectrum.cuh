@@ -21,6 +21,15 @@ struct spectrum {
                                (frame * arguments.row_stride + channel) * BINS;
     }
 
+    /* With bin k as its first. */
+    __forceinline__ spectrum from(int k) const
+    {
+        spectrum rest = *this;
+
+        rest.values = afresh(values + k);
+        return rest;
+    }
+
     __forceinline__ complex at(int k, complex own) const
     {
         return !FORWARD ? read_only(values + k) : (HAS_GAINS ? own * read_only(values + k) : own);

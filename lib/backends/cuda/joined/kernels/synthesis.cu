@@ -18,46 +18,104 @@ INLINE int sum_index(int at, int row)
     return SPREAD == 2 ? (at & 1) * PLANE + (at >> 1) : row * PLANE + at;
 }
 
-/* From the bins of the frame's points, if FORWARD, to those of the points to invert, swapped. */
-INLINE void shape_bins(complex (&held)[HELD], const spectrum<BINS> &bins, const complex *roots)
+/*
+ * From bins k and POINTS - k of the frame's points, if FORWARD, to those of the points to invert.
+ * k is n after the thread's index, so that every address is a constant away from one of these.
+ */
+struct pair_shaper {
+    int index;
+    spectrum<BINS> low;
+    spectrum<BINS> high;
+    const complex *roots;
+
+    __forceinline__ pair_shaper(int index, const spectrum<BINS> &bins, const complex *roots)
+        : index(index), low(bins.from(index)), high(bins.from(POINTS - index)),
+          roots(afresh(roots + index))
+    {
+    }
+
+    __forceinline__ void operator()(complex &bin, complex &mirror, int n) const
+    {
+        const complex root = read_only(roots + n);
+
+        mirror = conjugate(mirror);
+        if (FORWARD)
+            untangle(bin, mirror, root);
+        bin = low.at(n, bin);
+        mirror = high.conjugate_at(-n, mirror);
+        if (n == 0 && index == 0)
+            bin.y = mirror.y = 0;
+        tangle(bin, mirror, root);
+        mirror = conjugate(mirror);
+    }
+};
+
+/* The same for the bin that is its own mirror. */
+INLINE complex shape_middle(complex bin, const spectrum<BINS> &bins)
+{
+    return bins.conjugate_at(POINTS / 2, bin) * (real)(FORWARD ? 4 : 2);
+}
+
+INLINE void shape_by_trading(complex (&held)[HELD], const spectrum<BINS> &bins,
+                             const complex *roots)
+{
+    const int index = threadIdx.x % LANES;
+    const pair_shaper shape(index, bins, roots);
+    complex &middle = own_bin(held, BINS_A_LANE / 2);
+    complex earlier = {};
+
+#pragma unroll
+    for (int m = 0; m < BINS_A_LANE / 2; m++) {
+        complex mirror = FORWARD ? fetch_mirror(held, m) : complex{};
+
+        shape(own_bin(held, m), mirror, m * LANES);
+        mirror = trade(mirror);
+        if (m > 0)
+            own_bin(held, BINS_A_LANE - m) = index == 0 ? mirror : earlier;
+        earlier = mirror;
+    }
+    middle = index == 0 ? shape_middle(middle, bins) : earlier;
+}
+
+INLINE void shape_in_cells(complex (&held)[HELD], const spectrum<BINS> &bins, const complex *roots)
 {
     const lane own = last_pass::own();
+    const pair_shaper shape(own.index, bins, roots);
     complex *cells = own.cells();
 
-    if (PACKING != FFL_PACK_NEIGHBOURS || (FORWARD && !HAS_GAINS)) {
-        each_point<last_pass>(held, [&](complex &bin, int n) {
-            const int k = own.index + n;
-
-            bin =
-                swapped(PACKING != FFL_PACK_ALONE || k < BINS ? bins.at(k, bin)
-                                                              : bins.conjugate_at(POINTS - k, bin));
-        });
-        return;
-    }
     if (FORWARD)
         sort_bins(held);
     sync_lanes();
-    own.share<PAIRS>([&](int, int k) {
-        const complex root = read_only(roots + k);
+    own.share<PAIRS>([&](int round, int k) {
         complex bin = cells[k];
-        complex mirror = conjugate(cells[k > 0 ? POINTS - k : 0]);
+        complex mirror = cells[k > 0 ? POINTS - k : 0];
 
-        if (FORWARD)
-            untangle(bin, mirror, root);
-        bin = bins.at(k, bin);
-        mirror = bins.conjugate_at(POINTS - k, mirror);
-        if (k == 0)
-            bin.y = mirror.y = 0;
-        tangle(bin, mirror, root);
+        shape(bin, mirror, round * LANES);
         cells[k] = bin;
-        cells[POINTS - k] = conjugate(mirror);
+        cells[POINTS - k] = mirror;
         if (POINTS % 2 == 0 && k == 0)
-            cells[POINTS / 2] =
-                bins.conjugate_at(POINTS / 2, cells[POINTS / 2]) * (real)(FORWARD ? 4 : 2);
+            cells[POINTS / 2] = shape_middle(cells[POINTS / 2], bins);
     });
     sync_lanes();
-    each_point<last_pass>(held, [&](complex &bin, int k) { bin = swapped(cells[own.index + k]); });
+    each_point<last_pass>(held, [&](complex &bin, int k) { bin = cells[own.index + k]; });
     sync_lanes();
+}
+
+/* From the bins of the frame's points, if FORWARD, to those of the points to invert. */
+INLINE void shape_bins(complex (&held)[HELD], const spectrum<BINS> &bins, const complex *roots)
+{
+    if constexpr (PACKING != FFL_PACK_NEIGHBOURS || (FORWARD && !HAS_GAINS)) {
+        each_point<last_pass>(held, [&](complex &bin, int n) {
+            const int k = last_pass::own().index + n;
+
+            bin = PACKING != FFL_PACK_ALONE || k < BINS ? bins.at(k, bin)
+                                                        : bins.conjugate_at(POINTS - k, bin);
+        });
+    } else if constexpr (TRADES_MIRRORS) {
+        shape_by_trading(held, bins, roots);
+    } else {
+        shape_in_cells(held, bins, roots);
+    }
 }
 
 /* The window has the scale of a real inverse, and this is what shape_bins() lacks of that. */
@@ -96,15 +154,19 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
 
         if (FORWARD && frame < end)
             load_frame(held, arguments, outer.channel, frame, 0, frame >= first_kept);
+        /* Only after this does the compiler know that a warp shuffles as one. */
+        if (TRADES_MIRRORS && (HAS_GAINS || !FORWARD))
+            __syncthreads();
+        else if (!FORWARD && PACKING != FFL_PACK_NEIGHBOURS)
+            sync_lanes();
         if (FORWARD)
             fft<UNTWISTED>(held, tables.again());
-        else if (PACKING != FFL_PACK_NEIGHBOURS)
-            sync_lanes();
         shape_bins(
             held,
             spectrum<BINS>(arguments, min(inner.channel, arguments.channels - 1),
                            min(inner.number * arguments.stretch + turn, arguments.steps - 1)),
-            afresh((const complex *)arguments.twists));
+            (const complex *)arguments.twists);
+        each_point<last_pass>(held, [&](complex &bin, int) { bin = swapped(bin); });
         fft_backward<UNTWISTED>(held, tables.again());
         each_point<first_pass>(held, [&](complex &point, int) { point = swapped(point); });
         apply_window(held, arguments.inverse_window, 0);
