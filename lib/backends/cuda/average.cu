@@ -49,14 +49,15 @@ static __global__ void __launch_bounds__(MOST_THREADS)
     const int64_t width = op.channels * op.bins;
     const int64_t row = blockIdx.x / blocks_a_row;
     const int64_t value = (int64_t)(blockIdx.x % blocks_a_row) * blockDim.x + threadIdx.x;
-    const int64_t bin = value % op.bins;
+    /* The division is much of a short row's work, and only doubling needs it. */
+    const int64_t bin = op.doubled_end > 0 ? value % op.bins : 0;
     const int64_t end = value < width ? ffl_average_row_start(&op, row + 1) : 0;
     const bool leads = value < width && threadIdx.y == 0;
     const bool carries = leads && row == 0 && op.carried_frames > 0;
     double high = carries ? op.carried[value] : 0;
     double low = carries ? op.carried[width + value] : 0;
 
-#pragma unroll 4
+#pragma unroll 8
     for (int64_t frame = ffl_average_row_start(&op, row) + threadIdx.y; frame < end;
          frame += blockDim.y)
         ffl_add_compensated(&high, &low, term_at<real>(op, frame * width + value, bin));

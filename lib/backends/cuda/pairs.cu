@@ -126,23 +126,21 @@ static __global__ void __launch_bounds__(THREADS) cross_few(ffl_cross_op op)
  */
 constexpr int TILE = 32;
 constexpr int TILE_BINS = THREADS / TILE;
-constexpr int STAGES = 3;
 constexpr int R = 4;
 constexpr int C = 8;
-/* A thread's pairs are spread over the tile, so that all threads can skip the same mirrored ones.
- */
+/* A thread's pairs are spread over the tile, so that all threads skip the same mirrored ones. */
 constexpr int R_STEP = TILE / R;
 constexpr int C_STEP = TILE / C;
 
-template <typename real>
+/* Some segments. ON_DIAGONAL, the references are the channels, and so twice as many fit. */
+template <typename real, bool ON_DIAGONAL>
 struct cross_tile {
-    static constexpr int segments = 16 / sizeof(real);
+    static constexpr int sides = ON_DIAGONAL ? 1 : 2;
+    static constexpr int segments = 32 / sizeof(real) / sides;
 
-    cplx<real> references[segments][TILE][TILE_BINS];
-    cplx<real> channels[segments][TILE][TILE_BINS];
+    cplx<real> values[segments][sides][TILE][TILE_BINS]; /* the channels, and any references */
 };
 
-/* In a tile ON_DIAGONAL, the references are the channels. */
 template <bool ON_DIAGONAL>
 static __device__ __forceinline__ bool is_needed(int r, int c)
 {
@@ -150,22 +148,20 @@ static __device__ __forceinline__ bool is_needed(int r, int c)
 }
 
 template <typename real, bool ON_DIAGONAL>
-static __device__ __forceinline__ void multiply_tile(const cross_tile<real> &tile,
+static __device__ __forceinline__ void multiply_tile(const cross_tile<real, ON_DIAGONAL> &tile,
                                                      int first_reference, int first_channel,
                                                      int bin, cplx<real> (&sums)[R][C])
 {
-    const auto &references = ON_DIAGONAL ? tile.channels : tile.references;
-
 #pragma unroll
     for (int segment = 0; segment < tile.segments; segment++) {
         cplx<real> a[R];
 
 #pragma unroll
         for (int r = 0; r < R; r++)
-            a[r] = references[segment][first_reference + r * R_STEP][bin];
+            a[r] = tile.values[segment][tile.sides - 1][first_reference + r * R_STEP][bin];
 #pragma unroll
         for (int c = 0; c < C; c++) {
-            const cplx<real> b = tile.channels[segment][first_channel + c * C_STEP][bin];
+            const cplx<real> b = tile.values[segment][0][first_channel + c * C_STEP][bin];
 
 #pragma unroll
             for (int r = 0; r < R; r++) {
@@ -200,25 +196,25 @@ static __device__ __forceinline__ void store_tile(const ffl_cross_op &op, cplx<r
 }
 
 template <typename real, bool ON_DIAGONAL>
-static __device__ __forceinline__ void cross_in_tile(const ffl_cross_op &op,
-                                                     cross_tile<real> (&tiles)[STAGES], int top,
-                                                     int left, unsigned group, int first_bin)
+static __device__ __forceinline__ void
+cross_in_tile(const ffl_cross_op &op, cross_tile<real, ON_DIAGONAL> (&tiles)[2], int top, int left,
+              unsigned group, int first_bin)
 {
-    constexpr int SEGMENTS = cross_tile<real>::segments;
+    constexpr int SEGMENTS = cross_tile<real, ON_DIAGONAL>::segments;
     const int column = threadIdx.x % TILE_BINS;
     const int row = threadIdx.x / TILE_BINS;
     cross_bin<real> own(op, group, min(first_bin + column, (int)op.bins - 1), top + row,
                         left + row);
     cplx<real> sums[R][C] = {};
-    const auto fetch_segment = [&](cross_tile<real> &tile, int i) {
+    const auto fetch_segment = [&](cross_tile<real, ON_DIAGONAL> &tile, int i) {
         if (!ON_DIAGONAL)
-            __pipeline_memcpy_async(&tile.references[i][row][column], own.references,
+            __pipeline_memcpy_async(&tile.values[i][tile.sides - 1][row][column], own.references,
                                     sizeof(cplx<real>));
-        __pipeline_memcpy_async(&tile.channels[i][row][column], own.channels, sizeof(cplx<real>));
+        __pipeline_memcpy_async(&tile.values[i][0][row][column], own.channels, sizeof(cplx<real>));
         own.references += op.reference_stride;
         own.channels += op.pairs.channels * op.bins;
     };
-    const auto fetch = [&](cross_tile<real> &tile, int first) {
+    const auto fetch = [&](cross_tile<real, ON_DIAGONAL> &tile, int first) {
         if (first + SEGMENTS <= own.segments) {
 #pragma unroll
             for (int i = 0; i < SEGMENTS; i++)
@@ -229,7 +225,8 @@ static __device__ __forceinline__ void cross_in_tile(const ffl_cross_op &op,
                 if (first + i < own.segments)
                     fetch_segment(tile, i);
                 else
-                    tile.references[i][row][column] = tile.channels[i][row][column] = {};
+                    tile.values[i][0][row][column] =
+                        tile.values[i][tile.sides - 1][row][column] = {};
             }
         }
         __pipeline_commit();
@@ -240,14 +237,12 @@ static __device__ __forceinline__ void cross_in_tile(const ffl_cross_op &op,
     const int channel = warp / (R_STEP / 2) * 2 + threadIdx.x / 2 % 2;
     const int bin = threadIdx.x % WARP / 4;
 
-    for (int turn = 0; turn < STAGES - 1; turn++)
-        fetch(tiles[turn], turn * SEGMENTS);
-    for (int first = 0, turn = 0; first < own.segments; first += SEGMENTS) {
-        __pipeline_wait_prior(STAGES - 2);
+    fetch(tiles[0], 0);
+    for (int first = 0, turn = 0; first < own.segments; first += SEGMENTS, turn ^= 1) {
+        __pipeline_wait_prior(0);
         __syncthreads();
-        fetch(tiles[turn > 0 ? turn - 1 : STAGES - 1], first + (STAGES - 1) * SEGMENTS);
-        multiply_tile<real, ON_DIAGONAL>(tiles[turn], reference, channel, bin, sums);
-        turn = turn + 1 < STAGES ? turn + 1 : 0;
+        fetch(tiles[turn ^ 1], first + SEGMENTS);
+        multiply_tile(tiles[turn], reference, channel, bin, sums);
     }
     if (first_bin + bin < op.bins)
         store_tile<real, ON_DIAGONAL>(op,
@@ -259,16 +254,19 @@ template <typename real>
 static __global__ void __launch_bounds__(THREADS, sizeof(real) == 4 ? 2 : 1)
     cross_many(ffl_cross_op op, unsigned side, unsigned strips)
 {
-    __shared__ cross_tile<real> tiles[STAGES];
+    __shared__ union {
+        cross_tile<real, true> on_diagonal[2];
+        cross_tile<real, false> others[2];
+    } tiles;
     const int top = blockIdx.x / side % side * TILE;
     const int left = blockIdx.x % side * TILE;
     const unsigned strip = blockIdx.x / side / side;
     const int first_bin = strip % strips * TILE_BINS;
 
     if (op.pairs.is_hermitian && top == left)
-        cross_in_tile<real, true>(op, tiles, top, left, strip / strips, first_bin);
+        cross_in_tile(op, tiles.on_diagonal, top, left, strip / strips, first_bin);
     else if (!ffl_pair_is_mirrored(&op.pairs, top, left))
-        cross_in_tile<real, false>(op, tiles, top, left, strip / strips, first_bin);
+        cross_in_tile(op, tiles.others, top, left, strip / strips, first_bin);
 }
 
 cudaError_t ffl_launch_cross(const ffl_op *op, cudaStream_t stream)
