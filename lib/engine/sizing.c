@@ -5,6 +5,8 @@
 
 #define LIVE_SLOT_SECONDS 0.05
 #define RESIDENT_SLOT_BYTES (128 * FFL_MIB)
+/* With one more node's scratch, a resident chain then stays under 1 GB. */
+#define RESIDENT_LINK_BYTES (672 * FFL_MIB)
 /* A link between nodes never crosses the bus, so it may be this many times as large as a slot. */
 #define INNER_FACTOR 4
 
@@ -66,6 +68,20 @@ static double ideal_slot_frames(const ffl_scheduler *scheduler, const ffl_contex
     return settings->keep_on_device && !context->is_host ? 2 * frames : frames;
 }
 
+/* The longest step whose links fit beside what the nodes have reserved so far. */
+static double most_resident_frames(const ffl_scheduler *scheduler, const fftflow_chain_info *info)
+{
+    double width = bytes_per_input_frame(&ffl_scheduler_input(scheduler)->stream, info);
+    int64_t room = RESIDENT_LINK_BYTES;
+    const ffl_node *node = NULL;
+
+    for (int64_t i = 0; (node = ffl_scheduler_node(scheduler, i)); i++) {
+        width += node->out->is_joined ? 0 : bytes_per_input_frame(&node->out->stream, info);
+        room = RESIDENT_LINK_BYTES - node->runtime->arena.bytes;
+    }
+    return (double)ffl_max(room, RESIDENT_SLOT_BYTES) / width;
+}
+
 static int64_t choose_slot_frames(const ffl_scheduler *scheduler, const ffl_context *context,
                                   const fftflow_chain_settings *settings,
                                   const fftflow_chain_info *info)
@@ -79,7 +95,10 @@ static int64_t choose_slot_frames(const ffl_scheduler *scheduler, const ffl_cont
 
     /* A power of two of blocks, so that chains in a row take each other's results whole. */
     const double blocks = ideal_slot_frames(scheduler, context, settings, info) / (double)block;
-    const int64_t chosen = block * (int64_t)exp2(fmax(0, round(log2(blocks))));
+    int64_t chosen = block * (int64_t)exp2(fmax(0, round(log2(blocks))));
+    while (settings->pace == FFTFLOW_PACE_RESIDENT && chosen > block &&
+           (double)chosen > most_resident_frames(scheduler, info))
+        chosen /= 2;
     if (settings->expected_frames && settings->expected_frames < (uint64_t)chosen)
         return ffl_round_up((int64_t)settings->expected_frames, block);
     return chosen;
