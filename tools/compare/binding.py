@@ -73,6 +73,10 @@ class Span(Structure):
     )
 
 
+class Stats(Structure):
+    _fields_ = (("before", c_uint64 * 8), ("device_bytes", c_uint64), ("rest", c_uint64 * 9))
+
+
 class Device:
     """It stays open for as long as the process lives."""
 
@@ -116,6 +120,18 @@ class Device:
             yield chain
         finally:
             self.library.fftflow_chain_free(chain)
+
+    def held_bytes(self, chain: c_void_p) -> int:
+        stats = Stats()
+        self.library.fftflow_chain_get_stats(chain, byref(stats))
+        return int(stats.device_bytes)
+
+    def method(self, chain: c_void_p) -> str:
+        """What the planner chose for the stages."""
+        text = ctypes.create_string_buffer(4096)
+        self.library.fftflow_chain_explain(chain, text, ctypes.c_size_t(len(text)))
+        lines = text.value.decode().splitlines()
+        return "; ".join(line.strip() for line in lines if line.startswith("     "))
 
     def process(self, chain: c_void_p, span: Span) -> None:
         """Runs a whole stream, which must fill the output."""

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import baseline
 import crossover
+import denoising
 import files
 import gpu
 import headphones
@@ -55,6 +56,7 @@ GROUPS: dict[str, dict[str, Part]] = {
     "sensors": {"sensor-gpu": sensors.on_the_gpu, "sensor-files": sensor_files.against_scipy},
     "baseline": {
         "baseline-memory": baseline.in_memory,
+        "baseline-denoise": denoising.against_baseline,
         "baseline-live": baseline.live_blocks,
         "baseline-pipelines": baseline.pipelines,
         "baseline-files": baseline.on_files,

@@ -124,6 +124,8 @@ class Heat:
             )
             reset = partial(device.call, "chain_reset", chain)
             measurement.summarise(self.speeds(owner, partial(device.process, chain, span), reset))
+            measurement.peak_mb = device.held_bytes(chain) / 1e6
+            measurement.note = device.method(chain)
             self.judge(measurement, owner, result if gives_rows else result.swapaxes(0, 1))
         return measurement
 
