@@ -272,7 +272,10 @@ static ffl_join_spec draw_convolution(bool is_matrix)
     ffl_join_spec spec = {is_matrix ? FFL_JOIN_MATRIX : FFL_JOIN_PAIRS, .iq = draw(2),
                           .channels = draw_log(1, 80)};
 
-    spec.outputs = is_matrix ? draw_log(1, 20) : spec.channels;
+    /* Enough for more than one slice of inputs. */
+    if (is_matrix && draw(8) == 0)
+        spec.channels = 97 + draw(320);
+    spec.outputs = is_matrix ? draw_log(1, spec.channels > 80 ? 6 : 20) : spec.channels;
     spec.filters = is_matrix ? spec.outputs * spec.channels : draw(3) ? spec.channels : 1;
     spec.taps = draw_log(1, 4000 / sqrt((double)(spec.channels * spec.filters)) + 1);
     spec.block = draw(4) ? 0 : 64 + spec.taps + draw(200);

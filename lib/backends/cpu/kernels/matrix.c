@@ -86,26 +86,32 @@ static void multiply_panel(const matrix_product *product, kernel_call call)
     }
 }
 
-void multiply_columns(const matrix_product *product, int64_t first, int64_t end, terms *panel)
+static void multiply_slice(const matrix_product *product, int64_t column, int64_t first,
+                           const terms *panel)
 {
     const int64_t inputs = product->inputs;
+    const int64_t end = ffl_min(first + SLICE_INPUTS, inputs);
+    const terms *filters = product->filters + column * filter_column_size(inputs, product->outputs);
 
+    for (int64_t output = 0; output < product->outputs; output += KERNEL_OUTPUTS) {
+        for (int64_t input = first; input < end; input += DEPTH)
+            multiply_panel(
+                product,
+                (kernel_call){
+                    .filters = filters + filter_place(inputs, product->outputs, input, output),
+                    .panel = panel + input * KERNEL_BLOCKS,
+                    .depth = ffl_min(DEPTH, end - input),
+                    .sums = product->spectra + output * product->channel_pitch + column,
+                    .accumulates = input > 0,
+                });
+    }
+}
+
+void multiply_columns(const matrix_product *product, int64_t first, int64_t end, terms *panel)
+{
     for (int64_t column = first; column < end; column++) {
-        const terms *filters =
-            product->filters + column * filter_column_size(inputs, product->outputs);
-
         pack(product, column, panel);
-        for (int64_t output = 0; output < product->outputs; output += KERNEL_OUTPUTS) {
-            for (int64_t input = 0; input < inputs; input += DEPTH)
-                multiply_panel(
-                    product,
-                    (kernel_call){
-                        .filters = filters + filter_place(inputs, input, output),
-                        .panel = panel + input * KERNEL_BLOCKS,
-                        .depth = ffl_min(DEPTH, inputs - input),
-                        .sums = product->spectra + output * product->channel_pitch + column,
-                        .accumulates = input > 0,
-                    });
-        }
+        for (int64_t input = 0; input < product->inputs; input += SLICE_INPUTS)
+            multiply_slice(product, column, input, panel);
     }
 }

@@ -11,6 +11,11 @@
 #define KERNEL_OUTPUTS (REGISTERS / 8)
 #define KERNEL_BLOCKS (REGISTERS > 16 ? 3 : 2)
 
+/* Past this, reading the filters once for all of them saves no more. */
+#define MOST_BLOCKS 48
+/* The inputs that all outputs take before the next ones, so that their blocks stay in the cache. */
+#define SLICE_INPUTS (12 * FFL_KIB / (int64_t)sizeof(terms))
+
 /* A column is a vector of bins. The outputs' spectra take the place of the inputs'. */
 typedef struct matrix_product {
     int64_t inputs;
@@ -34,9 +39,14 @@ static inline int64_t filter_column_size(int64_t inputs, int64_t outputs)
     return inputs * padded_outputs(outputs);
 }
 
-static inline int64_t filter_place(int64_t inputs, int64_t input, int64_t output)
+static inline int64_t filter_place(int64_t inputs, int64_t outputs, int64_t input, int64_t output)
 {
-    return (output / KERNEL_OUTPUTS * inputs + input) * KERNEL_OUTPUTS + output % KERNEL_OUTPUTS;
+    const int64_t first = input - input % SLICE_INPUTS;
+    const int64_t slice = ffl_min(SLICE_INPUTS, inputs - first);
+
+    return filter_column_size(first, outputs) +
+           (output / KERNEL_OUTPUTS * slice + input - first) * KERNEL_OUTPUTS +
+           output % KERNEL_OUTPUTS;
 }
 
 /* `panel` is room for a column of the inputs, with the blocks rounded up to KERNEL_BLOCKS. */

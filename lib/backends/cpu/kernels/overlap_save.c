@@ -13,9 +13,7 @@
 /* The spectra of a matrix: what one worker keeps to itself, and what all share. */
 #define OWN_SPECTRA_BYTES (384 * FFL_KIB)
 #define SHARED_SPECTRA_BYTES (48 * FFL_MIB)
-#define PANEL_BYTES (640 * FFL_KIB)
-/* Past this, reading the filters once for all of them saves no more. */
-#define MOST_BLOCKS 48
+#define PANEL_BYTES (2 * FFL_MIB)
 #define LEAST_OWN_BLOCKS 6
 
 typedef struct convolution {
@@ -98,7 +96,8 @@ static spectrum filter_at(const convolution *self, const void *filters, int64_t 
 
     if (spec->kind == FFL_JOIN_PAIRS)
         return (spectrum){(terms *)filters + index % spec->filters * self->columns, 1};
-    return (spectrum){(terms *)filters + filter_place(inputs, index % inputs, index / inputs),
+    return (spectrum){(terms *)filters +
+                          filter_place(inputs, spec->outputs, index % inputs, index / inputs),
                       filter_column_size(inputs, spec->outputs)};
 }
 
