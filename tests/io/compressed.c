@@ -269,6 +269,33 @@ START_TEST(a_header_that_is_repeated_gives_no_samples)
 }
 END_TEST
 
+/* As SoX writes to a pipe: twice a header of no samples, those, and a header with their size. */
+START_TEST(caf_with_false_sizes_is_read_whole)
+{
+    const char *wav = write_tone("a.wav", 300, 0);
+    const size_t size = FRAMES * sizeof(int16_t);
+    size_t file_size = 0;
+    char *bytes = (char *)file_bytes(write_piped(wav, "caf"), &file_size);
+    const size_t header_size = file_size - size;
+    char *field = bytes + header_size - 12;
+
+    memset(field, 0, 8);
+    field[7] = 4;
+
+    const char *path = join("b.caf", make_file("header", bytes, header_size), bytes, file_size);
+    for (int i = 0; i < 8; i++)
+        field[i] = (char)((size + 4) >> 8 * (7 - i));
+    path = join("c.caf", path, bytes, header_size);
+
+    const contents both = read_file(join_files("both", path, path), NULL);
+    ck_assert_uint_eq(read_file(path, NULL).frames, FRAMES);
+    ck_assert_uint_eq(both.frames, 2 * (size_t)FRAMES);
+    ck_assert_mem_eq(both.data, read_file(wav, NULL).data, size);
+    ck_assert_mem_eq((const char *)both.data + size, both.data, size);
+    ck_assert_str_eq(warnings, "");
+}
+END_TEST
+
 START_TEST(joined_wav_with_no_length_gets_a_warning)
 {
     static const size_t pieces[] = {0, 999, 3};
@@ -739,6 +766,7 @@ Suite *test_suite(void)
     add_test(suite, joined_files_with_no_length_are_read_whole, COUNT(pipeable));
     add_test(suite, joined_files_with_and_without_a_length_are_read_whole, COUNT(mixable));
     add_test(suite, a_header_that_is_repeated_gives_no_samples, 1);
+    add_test(suite, caf_with_false_sizes_is_read_whole, 1);
     add_test(suite, joined_wav_with_no_length_gets_a_warning, 3);
     add_test(suite, a_file_that_is_cut_short_is_reported, COUNT(with_a_length));
     add_test(suite, voc_in_many_blocks_is_not_misread, 1);

@@ -68,6 +68,8 @@ static fftflow_status pass_chunks(const chunk_layout *layout, ffl_input *input, 
         const bool holds_samples = is_samples || ffl_input_has(input, id, "mdat");
         const uint64_t size = whole_size(layout, input);
         const bool overruns = size > (uint64_t)(limit - *end);
+        if (is_samples && !has_samples)
+            extent->samples = *end;
         if (is_samples && !has_samples && !overruns && size > (uint64_t)layout->header_size)
             extent->samples_end = *end + (int64_t)size;
         if (size < (uint64_t)layout->header_size || (is_samples && has_samples) ||

@@ -9,6 +9,7 @@
 
 typedef struct ffl_chunks_extent {
     int64_t end;         /* 0 for another format, and past the limit where samples are cut short */
+    int64_t samples;     /* where their chunk starts, or 0 */
     int64_t samples_end; /* 0 where their size is nothing, a placeholder or more than there is */
 } ffl_chunks_extent;
 

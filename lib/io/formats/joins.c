@@ -87,7 +87,7 @@ fftflow_status ffl_find_join(ffl_input *input, int64_t *start)
 }
 
 /* Moves `*at` past its header, and past the samples too if their length holds. */
-static fftflow_status pass_stated_length(ffl_input *input, int64_t *at)
+static fftflow_status pass_stated_length(ffl_input *input, const first_header *first, int64_t *at)
 {
     ffl_chunks_extent chunks;
 
@@ -99,6 +99,11 @@ static fftflow_status pass_stated_length(ffl_input *input, int64_t *at)
         !ffl_input_has(input, AU_LENGTH, "\xff\xff\xff\xff"))
         end = *at + (int64_t)(ffl_get_be(input->ahead + AU_OFFSET, 4) +
                               ffl_get_be(input->ahead + AU_LENGTH, 4));
+    /* In a pipe, SoX ends a CAF with a header that has the length, but not the samples. */
+    if (ffl_input_has(input, 0, "caff") && chunks.samples) {
+        FFL_TRY(ffl_input_peek_at(input, chunks.samples + FFL_CAF_SAMPLES, HEADER_SIZE));
+        end = input->ahead_size >= HEADER_SIZE && is_like(first, input->ahead) ? 0 : end;
+    }
     *at = ffl_max(*at + HEADER_SIZE, end <= input->size ? end : 0);
     return FFTFLOW_OK;
 }
@@ -109,7 +114,7 @@ fftflow_status ffl_find_parts(ffl_input *input, ffl_buffer *ends)
 
     FFL_TRY(read_first(input, true, &first));
     for (int64_t at = 0; first.kind && at < input->size;) {
-        FFL_TRY(pass_stated_length(input, &at));
+        FFL_TRY(pass_stated_length(input, &first, &at));
         FFL_TRY(find_header(input, &first, &at));
         if (ends->size > 0 || at < input->size)
             FFL_TRY(ffl_buffer_append(ends, &at, sizeof at));

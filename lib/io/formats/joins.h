@@ -8,6 +8,11 @@
 
 #define FFL_MARK_SIZE 8 /* too many bytes of a header for samples to match by chance */
 
+/* Within CAF's chunk of samples: its size, the end of that, and the first sample. */
+#define FFL_CAF_SIZE 4
+#define FFL_CAF_BODY 12
+#define FFL_CAF_SAMPLES 16
+
 /*
  * Finds where a seekable input's header comes again, which takes a pass over it. That is its size
  * if it does not, and at once for any format but PAF, PVF, IRCAM, MAT and VOC.

@@ -12,6 +12,7 @@
 typedef struct ffl_link {
     int64_t start, end;   /* in the input */
     int64_t frames;       /* or -1 where that is not known */
+    int64_t false_size;   /* where a CAF has a size that the samples do not keep to, or 0 */
     bool is_checked;      /* whatever is not the stream's has been reported */
     bool has_no_speakers; /* whatever the format implies for that many channels */
 } ffl_link;

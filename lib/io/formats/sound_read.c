@@ -57,13 +57,28 @@ static sf_count_t io_seek(sf_count_t offset, int whence, void *user)
     return ffl_link_seek_bytes(user, offset, whence);
 }
 
+/* Makes the samples run to the link's end, in the `count` bytes that were read from `position`. */
+static void correct_size(const ffl_link *link, int64_t position, uint8_t *bytes, int64_t count)
+{
+    const int64_t body = link->false_size + FFL_CAF_BODY - FFL_CAF_SIZE;
+
+    for (int64_t at = ffl_max(position, link->false_size); at < ffl_min(position + count, body);
+         at++)
+        bytes[at - position] = (uint8_t)((link->end - body) >> 8 * (body - 1 - at));
+}
+
 static sf_count_t io_read(void *data, sf_count_t size, void *user)
 {
     const int64_t left = io_size(user) - io_tell(user);
-
+    const ffl_link *link = &((ffl_links *)user)->current;
+    const int64_t position = link->end - left;
     /* libFLAC reads ahead. It gets the last byte only by asking again, which shows the need. */
-    return ffl_link_read_bytes(user, data,
-                               is_flac(user) && left > 1 ? ffl_min(size, left - 1) : size);
+    const int64_t got =
+        ffl_link_read_bytes(user, data, is_flac(user) && left > 1 ? ffl_min(size, left - 1) : size);
+
+    if (link->false_size)
+        correct_size(link, position, data, got);
+    return got;
 }
 
 /* libsndfile gives 8 and 24 bits only at the top of an int. */
@@ -391,15 +406,26 @@ static fftflow_status add_parts(ffl_input *input, ffl_buffer *links)
     return status;
 }
 
-/* libsndfile takes whatever follows the samples of a W64 for more of them. */
-static fftflow_status end_at_w64_samples(ffl_input *input, ffl_link *link)
+/*
+ * libsndfile takes whatever follows the samples of a W64 for more of them, and reads no CAF that
+ * went through a pipe. There FFmpeg gives no size, and SoX none that fits: it repeats the header.
+ */
+static fftflow_status find_samples_end(ffl_input *input, bool is_one_of_many, ffl_link *link)
 {
-    ffl_chunks_extent chunks = {0};
+    ffl_chunks_extent chunks;
 
+    FFL_TRY(ffl_chunks_measure(input, link->start, link->end, &chunks));
     FFL_TRY(ffl_input_peek_at(input, link->start, 4));
-    if (ffl_input_has(input, 0, "riff"))
-        FFL_TRY(ffl_chunks_measure(input, link->start, link->end, &chunks));
-    link->end = chunks.samples_end ? chunks.samples_end : link->end;
+    if (ffl_input_has(input, 0, "riff") && chunks.samples_end)
+        link->end = chunks.samples_end;
+    if (!ffl_input_has(input, 0, "caff") || !chunks.samples)
+        return FFTFLOW_OK;
+
+    const int64_t first_sample = chunks.samples + FFL_CAF_SAMPLES;
+    FFL_TRY(ffl_input_peek_at(input, chunks.samples + FFL_CAF_SIZE, 8));
+    if (ffl_input_has(input, 0, "\xff\xff\xff\xff\xff\xff\xff\xff") ||
+        (is_one_of_many && (chunks.samples_end == first_sample || link->end == first_sample)))
+        link->false_size = chunks.samples + FFL_CAF_SIZE;
     return FFTFLOW_OK;
 }
 
@@ -413,8 +439,10 @@ static fftflow_status find_links(fftflow_reader *reader, ffl_buffer *links)
     FFL_TRY(add_parts(reader->input, links));
     if (links->size == 0)
         FFL_TRY(add_whole_file(reader, links));
-    for (size_t i = 0; i < links->size / sizeof(ffl_link); i++)
-        FFL_TRY(end_at_w64_samples(reader->input, (ffl_link *)links->data + i));
+
+    const size_t count = links->size / sizeof(ffl_link);
+    for (size_t i = 0; i < count; i++)
+        FFL_TRY(find_samples_end(reader->input, count > 1, (ffl_link *)links->data + i));
     return FFTFLOW_OK;
 }
 
@@ -469,20 +497,6 @@ static void heed_stated_length(const ffl_input *input, SF_INFO *info)
         info->frames = count;
 }
 
-/* libsndfile reads no CAF that lacks a length, so one such part leaves them all to the module. */
-static bool open_first_link(fftflow_reader *reader, const sound_state *state)
-{
-    if (ffl_links_open(reader, 0) != FFTFLOW_OK)
-        return false;
-    if ((state->info.format & SF_FORMAT_TYPEMASK) != SF_FORMAT_CAF)
-        return true;
-    for (size_t index = 1; ffl_link_at(&state->links, index); index++) {
-        if (ffl_links_open(reader, index) != FFTFLOW_OK)
-            return false;
-    }
-    return state->links.next == 1 || ffl_links_open(reader, 0) == FFTFLOW_OK;
-}
-
 fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
 {
     sound_state *state = ffl_reader_attach(reader, &sound_decoder, sizeof *state);
@@ -493,7 +507,7 @@ fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
     state->links = (ffl_links){&sound_codec, reader->input};
     FFL_TRY(find_links(reader, &state->links.all));
 
-    const bool is_open = open_first_link(reader, state);
+    const bool is_open = ffl_links_open(reader, 0) == FFTFLOW_OK;
     FFL_TRY(ffl_input_peek_at(reader->input, 0, NIST_HEADER_SIZE));
     if (!is_open || would_be_misread(reader->input, state)) {
         free_sound(state);
