@@ -239,7 +239,7 @@ FFL_GENERIC real ffl_smooth_powers(real below, real own, real above)
     return ffl_at_most(own / 2 + (below + above) / 4, FFL_REAL_MAX / 4);
 }
 
-/* To two ulps, for a normal divisor. A GPU's exact division takes many times as long. */
+/* To two ulps, for a normal divisor up to 2^126. A GPU's exact division is many times slower. */
 FFL_GENERIC real ffl_quick_divide(real above, real below)
 {
 #ifdef __CUDA_ARCH__

@@ -5,7 +5,7 @@
 
 #define LIVE_SLOT_SECONDS 0.05
 #define RESIDENT_SLOT_BYTES (128 * FFL_MIB)
-/* With one more node's scratch, a resident chain then stays under 1 GB. */
+/* This leaves a resident chain 256 MiB of 1 GB for the scratch that nodes reserve later. */
 #define RESIDENT_LINK_BYTES (672 * FFL_MIB)
 /* A link between nodes never crosses the bus, so it may be this many times as large as a slot. */
 #define INNER_FACTOR 4

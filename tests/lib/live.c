@@ -156,7 +156,7 @@ START_TEST(changes_to_a_filter_that_meets_the_history)
         free(in.data);
 }
 
-/* From the third on, each is loaded where an earlier one lay, whose other channel sounded. */
+/* From the third on, each is loaded where a longer one lay, whose other channel sounded. */
 START_TEST(keeps_nothing_of_a_filter_whose_memory_is_used_again)
 {
     const size_t stretch = 128 * BLOCK;
@@ -165,7 +165,7 @@ START_TEST(keeps_nothing_of_a_filter_whose_memory_is_used_again)
     values out = {0};
 
     for (size_t i = 0; i < 4; i++) {
-        const values taps = sparse_filter(3000 + i, 2 + i);
+        const values taps = sparse_filter(3500 - 400 * i, 2 + i);
         const values pair = silence(taps.frames, 2);
         const values expected = sparsely_convolved(in, taps);
         const size_t settled = (i + 1) * stretch - 1000;

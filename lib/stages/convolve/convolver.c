@@ -196,8 +196,8 @@ bool ffl_convolver_can_refill(const ffl_convolver *convolver, const ffl_convolve
         const ffl_section *own = &convolver->sections[i];
         const ffl_section *other = &wanted->sections[i];
 
-        is_like = own->block == other->block && own->partitions == other->partitions &&
-                  own->kernel_count == other->kernel_count && own->path_count == other->path_count;
+        is_like = own->block == other->block && own->partitions >= other->partitions &&
+                  own->kernel_count >= other->kernel_count && own->path_count >= other->path_count;
     }
     return is_like;
 }

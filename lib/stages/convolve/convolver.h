@@ -73,7 +73,7 @@ bool ffl_convolver_can_reload(const ffl_convolver *convolver, const ffl_filter *
 fftflow_status ffl_convolver_reload(ffl_convolver *convolver, const ffl_filter *filter,
                                     const ffl_runtime *runtime);
 
-/* Whether a loaded one has the sections that `wanted` has reserved, for a filter on the host. */
+/* Whether a loaded one has room for the sections of `wanted`, for a filter on the host. */
 bool ffl_convolver_can_refill(const ffl_convolver *convolver, const ffl_convolver *wanted);
 
 /* Waits for `last_used`, and loads it as `wanted` would have been, in the memory that it has. */

@@ -14,7 +14,7 @@
 /* How far a new filter may move the peak with no warning: with remove-delay, and without. */
 #define ALIGNED_SECONDS 0.005
 #define LIP_SYNC_SECONDS 0.04
-/* Two heads and two tails may be heard while a fifth convolver is loaded. */
+/* Two heads and two tails may be heard while a fifth convolver is loaded, or waits. */
 #define SPARES 4
 
 static fftflow_status convolve_describe(const fftflow_stage *stage, const fftflow_stream *in,
@@ -152,8 +152,10 @@ static fftflow_status make_spares(ffl_convolve *self)
         fftflow_status status = new_convolver(self, &self->first_filter, self->lead,
                                               self->current->delay, NULL, &spare);
 
-        if (status == FFTFLOW_OK)
+        if (status == FFTFLOW_OK) {
+            ffl_arena_reserve(&spare->arena, &spare->input_ring.data, 0);
             status = ffl_convolver_load(spare, &self->first_filter, node->runtime);
+        }
         if (status != FFTFLOW_OK) {
             ffl_convolver_free(spare);
             return status;
@@ -341,7 +343,12 @@ static fftflow_status change_filter(ffl_convolve *self, const fftflow_stage *sta
     self->settings = settings;
     next->fade_frames = llround(stage->numbers[CONVOLVE_CROSSFADE] / 1000 * stream->rate);
     self->node.own_bytes += ffl_convolver_bytes(next);
-    ffl_convolve_drop(self, atomic_exchange(&self->waiting, next));
+
+    ffl_convolver *unheard = atomic_exchange(&self->waiting, next);
+    if (unheard && self->expects_updates)
+        ffl_convolve_retire(self, unheard);
+    else
+        ffl_convolve_drop(self, unheard);
     return FFTFLOW_OK;
 }
 
