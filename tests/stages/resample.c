@@ -116,9 +116,13 @@ START_TEST(tones_meet_the_stated_bands)
     double hertz[TONES];
 
     settings.input.iq = true;
+    /* At this pace a GPU decimates in one step. The sweep meets its cascade. */
+    settings.pace = FFTFLOW_PACE_RESIDENT;
     choose_tones(change, qualities[quality].passband, hertz);
 
     const values in = tones(hertz, frames_of(change, 2 * edge + 60), change.from);
+    settings.expected_frames = in.frames;
+
     const values out = run_once(resampler(settings, change, qualities[quality].name), in);
     const values ideal = tones(hertz, out.frames, change.to);
 

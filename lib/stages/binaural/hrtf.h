@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A head's responses, from a SOFA file or as HeSuVi's channels, made into filters for each speaker.
- */
+/* A head's responses, from a SOFA file or HeSuVi's channels, as filters for each speaker. */
 #ifndef FFL_BINAURAL_HRTF_H
 #define FFL_BINAURAL_HRTF_H
 

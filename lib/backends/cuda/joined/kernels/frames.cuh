@@ -50,8 +50,7 @@ INLINE complex &own_bin(complex (&held)[HELD], int m)
     return held[m % ROUNDS * last_pass::RADIX + m / ROUNDS];
 }
 
-/* With the thread that has the mirrors of this one's bins. Every thread of the warp must call it.
- */
+/* With the thread that has the mirrors of this one's bins. The whole warp must call it. */
 INLINE complex trade(complex value)
 {
     return {__shfl_sync(~0U, value.x, -threadIdx.x, LANES),
