@@ -21,7 +21,7 @@ def is_present() -> bool:
 
 def responses(directions: list[tuple[float, float] | None]) -> Samples:
     """(taps, speakers * 2), from each azimuth and elevation in degrees; None is no filter."""
-    library = ctypes.CDLL(find_library("mysofa"))
+    library = ctypes.CDLL("libmysofa.so.1")
     library.mysofa_open_no_norm.restype = ctypes.c_void_p
     length, error, delay = ctypes.c_int(), ctypes.c_int(), ctypes.byref(ctypes.c_float())
     outputs = ctypes.byref(length), ctypes.byref(error)
