@@ -217,8 +217,6 @@ static double estimate_time(const ffl_cuda_join *join)
     const ffl_phase *phases = join->phases;
     const double inputs = (double)spec->channels;
     const double outputs = (double)spec->outputs;
-    const double filtering =
-        FILTER_TIME * (double)spec->filters / (double)ffl_min(usual_steps(join), join->batch_steps);
     const double frames = spec->expected_frames
                               ? (double)(spec->expected_frames + spec->taps - 1)
                               : (double)expected_blocks(base) * (double)base->block;
@@ -232,9 +230,16 @@ static double estimate_time(const ffl_cuda_join *join)
                       (ffl_is_matrix(join) ? ONE_WAY_TIME : BOTH_WAYS_TIME);
 
     if (ffl_is_matrix(join)) {
-        time += hypot(FILTER_TIME * (inputs + outputs) + filtering, ffl_estimate_products(join));
+        /* The stream's last batch reads all the filters, however short it is. */
+        const int64_t blocks = expected_blocks(base);
+        const double passes = (double)ffl_ceil_div(blocks, join->batch_steps);
+
+        time += hypot(FILTER_TIME *
+                          (inputs + outputs + (double)spec->filters * passes / (double)blocks),
+                      ffl_estimate_products(join, blocks));
     } else {
-        time += filtering;
+        time += FILTER_TIME * (double)spec->filters /
+                (double)ffl_min(usual_steps(join), join->batch_steps);
     }
     return time * (double)base->length * (double)expected_blocks(base) / frames;
 }

@@ -75,19 +75,21 @@ void ffl_design_products(ffl_cuda_join *join, ffl_phase *phase)
     ffl_define(&phase->spec, "STAGES", PRODUCT_STAGES);
 }
 
-double ffl_estimate_products(const ffl_cuda_join *join)
+double ffl_estimate_products(const ffl_cuda_join *join, int64_t steps)
 {
     const ffl_join_spec *spec = &join->base.spec;
     const ffl_grid tile =
         join->is_bin_major ? (ffl_grid){LIBRARY_TILE, LIBRARY_TILE} : join->product_tile;
-    const int64_t places =
-        ffl_round_up(spec->outputs, tile.x) * ffl_round_up(join->batch_steps, tile.y);
+    const int64_t padded_steps =
+        steps / join->batch_steps * ffl_round_up(join->batch_steps, tile.y) +
+        ffl_round_up(steps % join->batch_steps, tile.y);
+    const int64_t places = ffl_round_up(spec->outputs, tile.x) * padded_steps;
     const double library_time = spec->precision == FFTFLOW_F32 ? LIBRARY_TIME : LIBRARY_F64_TIME;
     /* Starting and ending a tile is as much work for cuBLAS as this many more inputs. */
     const int64_t inputs = spec->channels + (join->is_bin_major ? LIBRARY_TILE : 0);
 
-    return (join->is_bin_major ? library_time : KERNEL_TIME) * (double)(inputs * places) /
-           (double)join->batch_steps;
+    return (join->is_bin_major ? library_time : KERNEL_TIME) * (double)inputs * (double)places /
+           (double)steps;
 }
 
 fftflow_status ffl_run_products(const ffl_cuda_join *join, const ffl_phase *phase,

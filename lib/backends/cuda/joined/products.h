@@ -14,8 +14,8 @@ static inline int64_t ffl_spectrum_rows(const ffl_cuda_join *join, int64_t chann
 /* Once the join has its points and its batch. */
 void ffl_design_products(ffl_cuda_join *join, ffl_phase *phase);
 
-/* The arithmetic's picoseconds on an H200, for four bytes of every channel. */
-double ffl_estimate_products(const ffl_cuda_join *join);
+/* The arithmetic's picoseconds on an H200, for four bytes of every channel, over so many steps. */
+double ffl_estimate_products(const ffl_cuda_join *join, int64_t steps);
 
 /* From `spectra` to `scratch`. */
 fftflow_status ffl_run_products(const ffl_cuda_join *join, const ffl_phase *phase,
