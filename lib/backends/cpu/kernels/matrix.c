@@ -107,11 +107,9 @@ static void multiply_slice(const matrix_product *product, int64_t column, int64_
     }
 }
 
-void multiply_columns(const matrix_product *product, int64_t first, int64_t end, terms *panel)
+void multiply_column(const matrix_product *product, int64_t column, terms *panel)
 {
-    for (int64_t column = first; column < end; column++) {
-        pack(product, column, panel);
-        for (int64_t input = 0; input < product->inputs; input += SLICE_INPUTS)
-            multiply_slice(product, column, input, panel);
-    }
+    pack(product, column, panel);
+    for (int64_t input = 0; input < product->inputs; input += SLICE_INPUTS)
+        multiply_slice(product, column, input, panel);
 }

@@ -5,7 +5,7 @@
 
 #include "backends/cpu/kernels/terms.h"
 
-#define multiply_columns VARIANT(multiply_columns)
+#define multiply_column VARIANT(multiply_column)
 
 /* The sums of this many outputs and blocks stay in registers. */
 #define KERNEL_OUTPUTS (REGISTERS / 8)
@@ -50,6 +50,6 @@ static inline int64_t filter_place(int64_t inputs, int64_t outputs, int64_t inpu
 }
 
 /* `panel` is room for a column of the inputs, with the blocks rounded up to KERNEL_BLOCKS. */
-void multiply_columns(const matrix_product *product, int64_t first, int64_t end, terms *panel);
+void multiply_column(const matrix_product *product, int64_t column, terms *panel);
 
 #endif

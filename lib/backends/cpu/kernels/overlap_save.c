@@ -127,6 +127,7 @@ typedef struct stretch {
     int64_t blocks;
     int64_t task_blocks;
     matrix_product product;
+    int64_t column_parts; /* the tasks that share a column's blocks */
 } stretch;
 
 /* One task's: a tile of channels, and `count` blocks from `first` on in the stretch. */
@@ -293,9 +294,20 @@ static void inverse_range(const void *job, int64_t first, int64_t end, int worke
 static void columns_range(const void *data, int64_t first, int64_t end, int worker)
 {
     const stretch *job = data;
+    const int64_t part_blocks =
+        ffl_round_up(ffl_ceil_div(job->product.blocks, job->column_parts), KERNEL_BLOCKS);
 
-    multiply_columns(&job->product, first, end,
-                     (terms *)(scratch_of(job, worker) + job->self->cut.bytes));
+    for (int64_t item = first; item < end; item++) {
+        const int64_t first_block = item % job->column_parts * part_blocks;
+        matrix_product part = job->product;
+
+        part.blocks = ffl_min(part_blocks, part.blocks - first_block);
+        if (part.blocks <= 0)
+            continue;
+        part.spectra += first_block * part.block_pitch;
+        multiply_column(&part, item / job->column_parts,
+                        (terms *)(scratch_of(job, worker) + job->self->cut.bytes));
+    }
 }
 
 /* With no `workers`, the one that is given does it all. */
@@ -326,10 +338,12 @@ static void run_matrix_piece(stretch job, int64_t index, ffl_workers *workers, i
     product->spectra = (terms *)(self->shared_offset ? (char *)job.op->scratch + self->shared_offset
                                                      : scratch_of(&job, worker) + self->cut.bytes +
                                                            self->panel_bytes);
+    /* A short transform may have fewer columns than there are workers. */
+    job.column_parts = ffl_max(1, ffl_workers_size(workers) / self->columns);
     share_tiles(job, product->inputs, forward_range, workers, worker);
     if (workers)
-        ffl_cpu_share(workers, self->columns, product->blocks * product->inputs * LANES / 4,
-                      columns_range, &job);
+        ffl_cpu_share(workers, self->columns * job.column_parts,
+                      product->blocks * product->inputs * LANES / 4, columns_range, &job);
     else
         columns_range(&job, 0, self->columns, worker);
     share_tiles(job, product->outputs, inverse_range, workers, worker);
