@@ -6,17 +6,16 @@ from functools import partial
 from pathlib import Path
 
 import binding
-import ours
 from results import Measurement, Ratio, Table, quotient
 from setting import Setting
-from shape_peers import Array, Torch
-from shape_race import Heat, recorded
+from shape_peers import Array
+from shape_race import Heat, nothing_to_compare, recorded, torch_on_gpu
 from shapes import Shape
 from timing import NoResult
 from wav import RATE
 
 TARGET = 3
-# Gains that follow the noise for minutes magnify rounding.
+# The reference is in f32 too, and a gain may turn on its rounding.
 TOLERANCE = 1e-3
 INPUT_BYTES = 800_000_000
 SHAPE = Shape("mask", 64, 2048, 512)
@@ -51,11 +50,9 @@ def against_baseline(setting: Setting) -> Iterator[Table]:
     if not setting.baseline:
         return
     try:
-        ours.need_backend(setting, "cuda")
-        torch = Torch("cuda")
-    except (NoResult, ModuleNotFoundError) as reason:
-        nothing = Measurement("this build", ours=True, status="absent", note=str(reason))
-        yield Table("baseline-denoise", "nothing to compare", "Gsample/s", [nothing])
+        torch = torch_on_gpu(setting)
+    except NoResult as reason:
+        yield nothing_to_compare("baseline-denoise", "this build", reason)
         return
     heat = Heat(SHAPE.sized(INPUT_BYTES // (100 if setting.quick else 1)), torch, setting.repeats)
     before = Measurement("baseline, interleaved")

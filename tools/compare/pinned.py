@@ -6,12 +6,11 @@ from dataclasses import asdict, replace
 from functools import partial
 
 import binding
-import ours
 import shapes
 from results import Measurement, Ratio, Table, quotient
 from setting import Setting
 from shape_peers import Array, Torch
-from shape_race import Heat, input_bytes, recorded, stages_of
+from shape_race import Heat, input_bytes, nothing_to_compare, recorded, stages_of, torch_on_gpu
 from timing import NoResult
 from wav import RATE
 
@@ -54,11 +53,9 @@ def race(heat: Heat, torch: Torch, device: binding.Device) -> list[Measurement]:
 
 def drawn(setting: Setting) -> Iterator[Table]:
     try:
-        ours.need_backend(setting, "cuda")
-        torch = Torch("cuda")
-    except (NoResult, ModuleNotFoundError) as reason:
-        nothing = Measurement("fftflow cuda", ours=True, status="absent", note=str(reason))
-        yield Table("pinned", "nothing to compare", "Gsample/s", [nothing])
+        torch = torch_on_gpu(setting)
+    except NoResult as reason:
+        yield nothing_to_compare("pinned", "fftflow cuda", reason)
         return
     device = binding.Device(setting.build / "lib/libfftflow.so", "cuda")
     for drawn_shape in shapes.draw(setting.seed, setting.shape_count, input_bytes(setting, "cuda")):

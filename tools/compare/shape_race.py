@@ -142,6 +142,20 @@ def load_peers(setting: Setting, backend: str) -> list[Peer]:
     return peers
 
 
+def torch_on_gpu(setting: Setting) -> Torch:
+    ours.need_backend(setting, "cuda")
+    try:
+        return Torch("cuda")
+    except ModuleNotFoundError as fault:
+        raise NoResult("absent", str(fault)) from fault
+
+
+def nothing_to_compare(name: str, contender: str, reason: NoResult) -> Table:
+    nothing = Measurement(contender, ours=True)
+    reason.record(nothing)
+    return Table(name, "nothing to compare", "Gsample/s", [nothing])
+
+
 def race(setting: Setting, backend: str, chosen: Iterable[Shape]) -> Iterator[Table]:
     """A table for each shape, with the ratio to the best peer that was right."""
     try:
@@ -149,9 +163,7 @@ def race(setting: Setting, backend: str, chosen: Iterable[Shape]) -> Iterator[Ta
         if not (peers := load_peers(setting, backend)):
             raise NoResult("absent", "no peer is installed")
     except NoResult as reason:
-        nothing = Measurement(f"fftflow {backend}", ours=True)
-        reason.record(nothing)
-        yield Table(f"shapes-{backend}", "nothing to compare", "Gsample/s", [nothing])
+        yield nothing_to_compare(f"shapes-{backend}", f"fftflow {backend}", reason)
         return
     device = binding.Device(setting.build / "lib/libfftflow.so", backend)
     for shape in chosen:
