@@ -14,7 +14,7 @@
 #define MOST_ROWS 256
 /* Past this, other steps are most of the work, and a block would be very long at one end. */
 #define MOST_RATIO 16
-/* Past this, the direct sums of a cascade are faster than one long filter. */
+/* The filter grows with the factor, and a join has been timed only up to this one. */
 #define MOST_DECIMATION 16
 
 static bool is_worth_joining(const ffl_resample_step *step, const ffl_node *node)
@@ -61,8 +61,7 @@ fftflow_status ffl_joined_decimation_create(ffl_joined_step *self, fftflow_ratio
     const fftflow_stream *in = &node->in->stream;
     ffl_cascade direct;
 
-    /* One filter differs from a cascade by what either leaks, which must be lost in the rounding.
-     */
+    /* One filter differs from a cascade by what either leaks, which rounding must hide. */
     if (ratio.num > 1 || ratio.den == 1 || ratio.den > MOST_DECIMATION ||
         quality == FFL_QUALITY_FAST || node->runtime->precision != FFTFLOW_F32)
         return FFTFLOW_OK;

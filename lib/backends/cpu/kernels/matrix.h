@@ -11,8 +11,6 @@
 #define KERNEL_OUTPUTS (REGISTERS / 8)
 #define KERNEL_BLOCKS (REGISTERS > 16 ? 3 : 2)
 
-/* Past this, reading the filters once for all of them saves no more. */
-#define MOST_BLOCKS 48
 /* The inputs that all outputs take before the next ones, so that their blocks stay in the cache. */
 #define SLICE_INPUTS (12 * FFL_KIB / (int64_t)sizeof(terms))
 

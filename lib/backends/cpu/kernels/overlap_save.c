@@ -14,6 +14,8 @@
 #define OWN_SPECTRA_BYTES (384 * FFL_KIB)
 #define SHARED_SPECTRA_BYTES (48 * FFL_MIB)
 #define PANEL_BYTES (2 * FFL_MIB)
+/* Past this, reading the filters once for all of them saves no more. */
+#define MOST_BLOCKS 48
 #define LEAST_OWN_BLOCKS 6
 
 typedef struct convolution {
