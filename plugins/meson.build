@@ -20,6 +20,7 @@ gst_plugin = shared_module(
     'base/gstfftflowdevice.c',
     'base/gstfftflowframes.c',
     'base/gstfftflowinfo.c',
+    'base/gstfftflowints.c',
     'base/gstfftflowmemory.c',
     'base/gstfftflowmessages.c',
     'base/gstfftflowmetadata.c',

@@ -2,6 +2,7 @@
 #include "base/gstfftflownegotiation.h"
 
 #include "base/gstfftflowcaps.h"
+#include "base/gstfftflowints.h"
 #include "base/gstfftflowpeers.h"
 
 /* Where no rate is fixed yet, the settings are tried at this one. */
@@ -31,7 +32,7 @@ static void append_narrowed(GstCaps *result, GstCaps *own, const GstStructure *o
 }
 
 /* What changes nothing comes first. */
-static GstCaps *caps_for_other_side(GstCaps *own, const GstCaps *other, gboolean keeps_rate)
+static GstCaps *caps_for_other_side(GstCaps *own, const GstCaps *other, gboolean binds_rate)
 {
     static const gchar *const best[] = {"rate", "channels", "channel-mask", "format", NULL};
     static const gchar *const same_rate[] = {"rate", NULL};
@@ -41,31 +42,9 @@ static GstCaps *caps_for_other_side(GstCaps *own, const GstCaps *other, gboolean
         append_narrowed(all, own, gst_caps_get_structure(other, i), best);
     for (guint i = 0; i < gst_caps_get_size(other); i++)
         append_narrowed(all, own, gst_caps_get_structure(other, i), same_rate);
-    if (!keeps_rate && !gst_caps_is_empty(other))
+    if (!binds_rate && !gst_caps_is_empty(other))
         gst_caps_append(all, gst_caps_copy(own));
     return gst_caps_merge(gst_caps_new_empty(), all);
-}
-
-static gboolean allows_count(const GValue *allowed, gint count)
-{
-    g_auto(GValue) value = G_VALUE_INIT;
-
-    if (GST_VALUE_HOLDS_INT_RANGE(allowed) && gst_value_get_int_range_step(allowed) == 1)
-        return count >= gst_value_get_int_range_min(allowed) &&
-               count <= gst_value_get_int_range_max(allowed);
-    g_value_set_int(g_value_init(&value, G_TYPE_INT), count);
-    return gst_value_intersect(NULL, allowed, &value);
-}
-
-static void append_run(GValue *list, gint first, gint last, gint step)
-{
-    GValue run = G_VALUE_INIT;
-
-    if (first == last)
-        g_value_set_int(g_value_init(&run, G_TYPE_INT), first);
-    else
-        gst_value_set_int_range_step(g_value_init(&run, GST_TYPE_INT_RANGE), first, last, step);
-    gst_value_list_append_and_take_value(list, &run);
 }
 
 /* Appends the signals of which the settings make what `wanted` describes. */
@@ -74,25 +53,22 @@ static void append_fitting_signals(GstCaps *result, const GstFftflowChannelMap *
 {
     const GValue *allowed = gst_structure_get_value(wanted, "channels");
     const gint step = map->iq ? 2 : 1;
-    g_auto(GValue) list = G_VALUE_INIT;
-    gint first = 0;
+    g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(gint));
+    GValue channels = G_VALUE_INIT;
 
-    g_value_init(&list, GST_TYPE_LIST);
-    for (gint count = 1; count <= FFTFLOW_MAX_CHANNELS + 1; count++) {
-        const gint made = count <= FFTFLOW_MAX_CHANNELS ? map->outputs[count] : 0;
-        const gboolean fits = made > 0 && (!allowed || allows_count(allowed, made));
+    for (gint count = 1; count <= FFTFLOW_MAX_CHANNELS; count++) {
+        const gint made = map->outputs[count];
+        const gint in_caps = count * step;
 
-        if (!fits && first > 0)
-            append_run(&list, first * step, (count - 1) * step, step);
-        first = !fits ? 0 : first > 0 ? first : count;
+        if (made > 0 && (!allowed || gst_fftflow_ints_contain(allowed, made)))
+            g_array_append_val(counts, in_caps);
     }
-    if (gst_value_list_get_size(&list) == 0)
+    if (counts->len == 0)
         return;
 
     GstStructure *fields = gst_structure_new_empty("audio/x-raw");
-    gst_structure_set_value(
-        fields, "channels",
-        gst_value_list_get_size(&list) > 1 ? &list : gst_value_list_get_value(&list, 0));
+    gst_fftflow_ints_init(&channels, counts, step);
+    gst_structure_take_value(fields, "channels", &channels);
     gst_caps_append_structure(result, fields);
 }
 
@@ -171,8 +147,28 @@ static void assume_interleaved(GstCaps **caps, const GstCaps *filter)
     gst_caps_take(caps, gst_caps_intersect_full(*caps, interleaved, GST_CAPS_INTERSECT_FIRST));
 }
 
-/* Puts in place of each rate that downstream names the input's rate that leads to it. */
-static void undo_decimation(const GstFftflowEnds *ends, GstCaps **downstream, gboolean iq)
+static GstCaps *scale_rates(const GstCaps *caps, gdouble factor, gboolean is_rounded)
+{
+    GstCaps *result = gst_caps_copy(caps);
+
+    for (guint i = 0; i < gst_caps_get_size(result); i++) {
+        GstStructure *fields = gst_caps_get_structure(result, i);
+        const GValue *rates = gst_structure_get_value(fields, "rate");
+        GValue scaled = G_VALUE_INIT;
+
+        if (!rates)
+            continue;
+        gst_fftflow_ints_scale(&scaled, rates, factor, is_rounded);
+        gst_structure_take_value(fields, "rate", &scaled);
+    }
+    return result;
+}
+
+/*
+ * Where the settings divide any rate by one factor, this puts in place of downstream's rates those
+ * of the input that lead to them, and returns TRUE.
+ */
+static gboolean undo_decimation(const GstFftflowEnds *ends, GstCaps **downstream, gboolean iq)
 {
     g_autoptr(GstFftflowSnapshot) snapshot = gst_fftflow_settings_snapshot(ends->settings);
     const gdouble factor =
@@ -180,15 +176,22 @@ static void undo_decimation(const GstFftflowEnds *ends, GstCaps **downstream, gb
             ? gst_fftflow_snapshot_get_decimation(snapshot, first_rate(*downstream, USUAL_RATE), iq)
             : 1;
 
-    *downstream = gst_caps_make_writable(*downstream);
-    for (guint i = 0; i < gst_caps_get_size(*downstream); i++) {
-        GstStructure *fields = gst_caps_get_structure(*downstream, i);
-        gint rate = 0;
+    if (factor == 1)
+        return FALSE;
 
-        if (gst_structure_get_int(fields, "rate", &rate))
-            gst_structure_set(fields, "rate", G_TYPE_INT,
-                              (gint)CLAMP(rate * factor + 0.5, 1, G_MAXINT), NULL);
-    }
+    /* A converter takes the first that it can make. The others fit only once they are rounded. */
+    GstCaps *rates = scale_rates(*downstream, factor, FALSE);
+    gst_caps_append(rates, scale_rates(*downstream, factor, TRUE));
+    gst_caps_take(downstream, rates);
+    return TRUE;
+}
+
+/* Whether upstream, of which `filter` tells, can give one of the rates in `wanted`. */
+static gboolean can_give_rate(GstCaps *own, const GstCaps *wanted, const GstCaps *filter)
+{
+    g_autoptr(GstCaps) fitting = caps_for_other_side(own, wanted, TRUE);
+
+    return filter && gst_caps_can_intersect(filter, fitting);
 }
 
 void gst_fftflow_negotiation_answer_caps(const GstFftflowEnds *ends, GstPad *pad, gboolean iq,
@@ -196,14 +199,14 @@ void gst_fftflow_negotiation_answer_caps(const GstFftflowEnds *ends, GstPad *pad
 {
     g_autoptr(GstCaps) own = gst_pad_get_pad_template_caps(pad);
     g_autoptr(GstCaps) other = ask_peer(GST_PAD_IS_SINK(pad) ? ends->srcpad : ends->sinkpad);
-    const gboolean keeps_rate = gst_fftflow_settings_keep_rate(ends->settings);
+    gboolean binds_rate = gst_fftflow_settings_keep_rate(ends->settings);
     GstCaps *filter = NULL;
 
-    if (pad == ends->sinkpad && !keeps_rate)
-        undo_decimation(ends, &other, iq);
-
-    g_autoptr(GstCaps) caps = caps_for_other_side(own, other, keeps_rate);
     gst_query_parse_caps(query, &filter);
+    if (pad == ends->sinkpad && !binds_rate)
+        binds_rate = undo_decimation(ends, &other, iq) && can_give_rate(own, other, filter);
+
+    g_autoptr(GstCaps) caps = caps_for_other_side(own, other, binds_rate);
     if (filter)
         gst_caps_take(&caps, gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST));
     if (pad == ends->sinkpad) {

@@ -14,9 +14,9 @@ typedef struct {
 
 /*
  * Answers a caps query on either pad, or on a further sink pad. A sink pad offers only the channel
- * counts that the settings can take and downstream can use, so that a converter in front makes one
- * of them. If upstream can give none of them, it offers the rest: the caps then arrive, and the
- * error can name its cause.
+ * counts and rates that the settings can take and downstream can use, so that a converter in front
+ * makes one of them. If upstream can give none of them, it offers the rest: the caps then arrive,
+ * and the error can name its cause.
  */
 void gst_fftflow_negotiation_answer_caps(const GstFftflowEnds *ends, GstPad *pad, gboolean iq,
                                          GstQuery *query);

@@ -296,6 +296,60 @@ START_TEST(a_decimator_asks_for_the_rate_that_leads_to_downstreams)
 }
 END_TEST
 
+START_TEST(a_stock_resampler_makes_the_rate_that_a_decimator_needs)
+{
+    static const struct {
+        const char *element, *wanted;
+        int rate;
+    } cases[] = {
+        {"fftflowresample down=2", "16000", 16000},
+        {"fftflowresample down=2", "{8000,16000}", 16000},
+        {"fftflowresample down=2", "{8000,24000}", 24000},
+        {"fftflowresample down=3", "[4000,12000]", 12000},
+        {"fftflowresample down=3", "[4000,20000]", 16000},
+        {"fftflowchain graph=\"resample down=2 ! resample down=3\"", "6000", 6000},
+    };
+    g_autofree double *x = tone(RATE / 10, 1, RATE);
+
+    require_elements("audioresample");
+
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "fftflowsrc location=%s ! audioresample quality=10 ! %s ! audio/x-raw,rate=%s ! "
+        "fakesink name=out",
+        write_signal("in.wav", x, RATE / 10, 1, RATE), cases[_i].element, cases[_i].wanted);
+    rig_assert_plays(rig);
+    assert_tone(rig, (size_t)cases[_i].rate / 10, 1, cases[_i].rate, 1e-2);
+}
+END_TEST
+
+START_TEST(a_decimator_takes_any_rate_that_rounds_to_downstreams)
+{
+    static const struct {
+        double rate;
+        int down, rounded;
+    } cases[] = {{RATE, 7, 6857}, {100.6, 2, 50}, {2, 7, 1}};
+    g_autofree double *x = tone(70, 1, RATE);
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        "fftflowsrc location=%s ! fftflowremix ! fftflowresample down=%d ! audio/x-raw,rate=%d ! "
+        "fakesink name=out",
+        write_signal("in.npy", x, 70, 1, cases[_i].rate), cases[_i].down, cases[_i].rounded);
+
+    rig_assert_plays(rig);
+    ck_assert_uint_eq(rig->bytes, sizeof(float) * 70 / cases[_i].down);
+}
+END_TEST
+
+START_TEST(a_source_that_cannot_give_a_decimators_rate_gets_the_cause)
+{
+    g_autofree double *x = tone(480, 1, RATE);
+    g_autoptr(Rig) rig = rig_new_pipeline("fftflowsrc location=%s ! fftflowresample down=2 ! "
+                                          "audio/x-raw,rate=16000 ! fakesink name=out",
+                                          write_signal("in.wav", x, 480, 1, RATE));
+
+    ck_assert_contains(rig_play(rig), "rate=(int)24000");
+}
+END_TEST
+
 START_TEST(the_resampler_follows_a_new_downstream)
 {
     g_autofree double *x = tone(4800, 1, RATE);
@@ -519,6 +573,9 @@ Suite *test_suite(void)
     rig_add(suite, a_new_graph_starts_afresh_and_a_bad_one_changes_nothing, 2);
     rig_add(suite, the_resampler_takes_its_rate_from_downstream, 10);
     rig_add(suite, a_decimator_asks_for_the_rate_that_leads_to_downstreams, 3);
+    rig_add(suite, a_stock_resampler_makes_the_rate_that_a_decimator_needs, 6);
+    rig_add(suite, a_decimator_takes_any_rate_that_rounds_to_downstreams, 3);
+    rig_add(suite, a_source_that_cannot_give_a_decimators_rate_gets_the_cause, 1);
     rig_add(suite, the_resampler_follows_a_new_downstream, 1);
     rig_add(suite, durations_and_seeks_follow_the_new_rate, 2);
     rig_add(suite, times_and_events_hold_past_frame_2_to_the_32, 2);

@@ -59,6 +59,21 @@ START_TEST(only_channel_counts_that_fit_the_filter_are_offered)
 }
 END_TEST
 
+START_TEST(a_converter_makes_the_nearest_of_counts_with_gaps)
+{
+    static const gint given[] = {1, 3, 6}, made[] = {1, 4, 5};
+
+    require_elements("audiotestsrc audioconvert");
+
+    g_autoptr(Rig) rig = rig_new_pipeline(
+        TONE ",channels=%d,channel-mask=(bitmask)0x%x ! audioconvert ! fftflowconvolve taps=1 ! "
+             "audio/x-raw,channels={1,4,5} ! fakesink name=out",
+        given[_i], _i ? (1 << given[_i]) - 1 : 0);
+    rig_assert_plays(rig);
+    ck_assert_int_eq(field_of(rig, "channels"), made[_i]);
+}
+END_TEST
+
 START_TEST(a_player_with_a_stereo_filter_plays_any_track)
 {
     require_elements("playbin audiotestsrc audioconvert audioresample wavenc wavparse");
@@ -260,6 +275,7 @@ Suite *test_suite(void)
 
     rig_add(suite, a_converter_in_front_meets_what_downstream_wants, 2 * SUBJECT_COUNT);
     rig_add(suite, only_channel_counts_that_fit_the_filter_are_offered, 8);
+    rig_add(suite, a_converter_makes_the_nearest_of_counts_with_gaps, 3);
     rig_add(suite, a_player_with_a_stereo_filter_plays_any_track, 4);
     rig_add(suite, any_byte_order_padding_and_layout_passes, SUBJECT_COUNT);
     rig_add(suite, caps_without_a_layout_still_mean_interleaved, 1);
