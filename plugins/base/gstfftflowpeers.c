@@ -3,6 +3,8 @@
 
 #include <gst/audio/audio.h>
 
+#include "base/gstfftflowmessages.h"
+
 #define WANTS_FLOATS "fftflow-wants-floats"
 #define BUFFER_TIME "fftflow-buffer-time"
 
@@ -20,6 +22,7 @@ typedef gboolean (*ElementTest)(GstElement *element);
 
 typedef struct {
     ElementTest test;
+    ElementTest ends; /* whether to look no further than an element; may be NULL */
     GHashTable *seen; /* of pads, since a pipeline may have a loop */
 } Search;
 
@@ -31,14 +34,16 @@ static gboolean follow_link(GstPad *pad, gpointer data)
 
     if (!peer || !g_hash_table_add(search->seen, peer))
         return FALSE;
+    if (element && search->ends && search->ends(element))
+        return FALSE;
     return (element && search->test(element)) || gst_pad_forward(peer, follow_link, data);
 }
 
 /* Whether any element on the far side of `pad` passes the test. */
-static gboolean leads_to(GstPad *pad, ElementTest test)
+static gboolean leads_to(GstPad *pad, ElementTest test, ElementTest ends)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    Search search = {test, seen};
+    Search search = {test, ends, seen};
 
     return follow_link(pad, &search);
 }
@@ -53,7 +58,7 @@ static gboolean has_branches(GstElement *element)
 
 gboolean gst_fftflow_upstream_has_branch(GstPad *sinkpad)
 {
-    return leads_to(sinkpad, has_branches);
+    return leads_to(sinkpad, has_branches, NULL);
 }
 
 /* A sound card takes samples at its own pace, whatever `sync` says. */
@@ -70,7 +75,35 @@ static gboolean waits_for_clock(GstElement *element)
 /* No query tells this before the pipeline has prerolled, so it follows the links. */
 gboolean gst_fftflow_downstream_is_clocked(GstPad *srcpad)
 {
-    return leads_to(srcpad, waits_for_clock);
+    return leads_to(srcpad, waits_for_clock, NULL);
+}
+
+/* A resampler takes the rate as it is written, as an encoder does. */
+static gboolean rounds_rate(GstElement *element)
+{
+    GstElementFactory *factory = gst_element_get_factory(element);
+
+    return factory &&
+           (g_str_equal(GST_OBJECT_NAME(factory), "audioresample") ||
+            gst_element_factory_list_is_type(factory, GST_ELEMENT_FACTORY_TYPE_ENCODER |
+                                                          GST_ELEMENT_FACTORY_TYPE_MUXER));
+}
+
+static gboolean is_ours(GstElement *element)
+{
+    return g_str_has_prefix(G_OBJECT_TYPE_NAME(element), "GstFftflow");
+}
+
+void gst_fftflow_warn_of_rounded_rate(GstPad *srcpad, const GstFftflowInfo *output)
+{
+    if (output->rate_d == 1 || !leads_to(srcpad, rounds_rate, is_ours))
+        return;
+    GST_ELEMENT_WARNING(
+        GST_PAD_PARENT(srcpad), STREAM, FORMAT,
+        ("Downstream knows only whole rates, and rounds this one of %.12g Hz: put "
+         "fftflowresample with a whole `to` before it, or write .npy with fftflowsink",
+         output->stream.rate),
+        (NULL));
 }
 
 static GstQuery *query_new(const gchar *name)

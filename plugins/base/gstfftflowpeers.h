@@ -13,6 +13,9 @@ gboolean gst_fftflow_upstream_has_branch(GstPad *sinkpad);
 /* Whether any element downstream, in any branch, waits for the clock. */
 gboolean gst_fftflow_downstream_is_clocked(GstPad *srcpad);
 
+/* Posts a warning if a rate that is not whole goes on to an element that would round it. */
+void gst_fftflow_warn_of_rounded_rate(GstPad *srcpad, const GstFftflowInfo *output);
+
 /*
  * Whether any branch downstream is better given floats than integers of `format`: it leads to an
  * element of ours that computes, or to a file that holds another format. Such an element answers

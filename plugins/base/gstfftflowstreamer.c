@@ -312,6 +312,7 @@ static void begin_chain(GstFftflowStreamer *self)
     GstFftflowSetup *setup = &self->setup;
 
     log_plan(self);
+    gst_fftflow_warn_of_rounded_rate(self->ends.srcpad, &setup->output);
     self->processor = gst_fftflow_processor_new(
         &(GstFftflowProcessorLinks){setup->chain, &setup->input, &setup->operand, &setup->output,
                                     self->timestamper, self->queue, self->reporter});

@@ -8,6 +8,7 @@
 #include "base/gstfftflowmemory.h"
 #include "base/gstfftflowmessages.h"
 #include "base/gstfftflowmetadata.h"
+#include "base/gstfftflowpeers.h"
 #include "base/gstfftflowspeakers.h"
 #include "files/gstfftflowfiles.h"
 #include "files/gstfftflowinplace.h"
@@ -160,6 +161,12 @@ static GstCaps *get_caps(GstBaseSrc *base, GstCaps *filter)
         caps = gst_pad_get_pad_template_caps(GST_BASE_SRC_PAD(base));
     return filter ? gst_caps_intersect_full(filter, caps, GST_CAPS_INTERSECT_FIRST)
                   : g_steal_pointer(&caps);
+}
+
+static gboolean set_caps(GstBaseSrc *base, G_GNUC_UNUSED GstCaps *caps)
+{
+    gst_fftflow_warn_of_rounded_rate(GST_BASE_SRC_PAD(base), &((GstFftflowSrc *)base)->info);
+    return TRUE;
 }
 
 static gboolean is_seekable(GstBaseSrc *base)
@@ -456,6 +463,7 @@ static void gst_fftflow_src_class_init(GstFftflowSrcClass *klass)
     klass->start = start;
     klass->stop = stop;
     klass->get_caps = get_caps;
+    klass->set_caps = set_caps;
     klass->is_seekable = is_seekable;
     klass->do_seek = do_seek;
     klass->query = query;

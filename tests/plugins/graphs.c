@@ -350,6 +350,34 @@ START_TEST(a_source_that_cannot_give_a_decimators_rate_gets_the_cause)
 }
 END_TEST
 
+START_TEST(a_rate_that_downstream_rounds_is_told_once)
+{
+    static const struct {
+        double rate;
+        const char *elements, *told;
+    } cases[] = {
+        {RATE, "fftflowresample down=7 ! queue ! wavenc", "6857.14285714 Hz"},
+        {RATE, "fftflowresample down=7 ! fftflowremix ! wavenc", "6857.14285714 Hz"},
+        {RATE, "fftflowresample down=7 ! audioresample", "6857.14285714 Hz"},
+        {12.5, "wavenc", "12.5 Hz"},
+        {RATE, "fftflowresample down=6 ! wavenc"},
+        {RATE, "fftflowresample down=7 ! queue"},
+        {12.5, "fftflowresample to=25 ! wavenc"},
+    };
+    g_autofree double *x = tone(700, 1, RATE);
+
+    require_elements("wavenc audioresample");
+
+    g_autoptr(Rig) rig =
+        rig_new_pipeline("fftflowsrc location=%s ! %s ! fakesink name=out",
+                         write_signal("in.npy", x, 700, 1, cases[_i].rate), cases[_i].elements);
+    rig_assert_plays(rig);
+    if (cases[_i].told)
+        ck_assert_contains(rig_message(rig, GST_MESSAGE_WARNING, 0), cases[_i].told);
+    ck_assert_pstr_eq(rig_message(rig, GST_MESSAGE_WARNING, cases[_i].told ? 1 : 0), NULL);
+}
+END_TEST
+
 START_TEST(the_resampler_follows_a_new_downstream)
 {
     g_autofree double *x = tone(4800, 1, RATE);
@@ -576,6 +604,7 @@ Suite *test_suite(void)
     rig_add(suite, a_stock_resampler_makes_the_rate_that_a_decimator_needs, 6);
     rig_add(suite, a_decimator_takes_any_rate_that_rounds_to_downstreams, 3);
     rig_add(suite, a_source_that_cannot_give_a_decimators_rate_gets_the_cause, 1);
+    rig_add(suite, a_rate_that_downstream_rounds_is_told_once, 7);
     rig_add(suite, the_resampler_follows_a_new_downstream, 1);
     rig_add(suite, durations_and_seeks_follow_the_new_rate, 2);
     rig_add(suite, times_and_events_hold_past_frame_2_to_the_32, 2);
