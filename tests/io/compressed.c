@@ -169,6 +169,45 @@ START_TEST(bytes_after_the_samples_are_reported)
 }
 END_TEST
 
+static const char *const short_types[] = {"flac", "iff", "ogg", "mp3", "aiff", "caf", "w64", "au"};
+
+START_TEST(bytes_after_a_very_short_file_are_reported)
+{
+    const fftflow_write_settings settings = {{.format = FFTFLOW_S16, .channels = 1, .rate = 8000}};
+    const char *name = named("a", short_types[_i]);
+    const char *path = write_frames(name, &settings, noise(FFTFLOW_S16, 300), 300);
+
+    ck_assert_uint_eq(read_file(path, NULL).frames, 300);
+    ck_assert_str_eq(warnings, "");
+    ck_assert_uint_eq(read_file(join(name, path, noise(FFTFLOW_S32, 25), 100), NULL).frames, 300);
+    ck_assert_contains(warnings, "not read");
+}
+END_TEST
+
+START_TEST(a_chunk_after_the_samples_of_iff_is_no_sample)
+{
+    static const char chunk[] = "ANNO\0\0\0\6a note";
+    const char *path = join("b.iff", write_tone("a.iff", 300, 0), chunk, sizeof chunk - 1);
+
+    ck_assert_uint_eq(read_file(path, NULL).frames, FRAMES);
+    ck_assert_str_eq(warnings, "");
+}
+END_TEST
+
+START_TEST(a_short_tta_after_a_long_one_is_reported)
+{
+    const char *paths[] = {test_temp_path("a.tta"), test_temp_path("b.tta")};
+
+    need_module();
+    run_program("ffmpeg -v error -i %s %s -t 0.01 %s", write_tone("a.wav", 300, 0), paths[0],
+                paths[1]);
+    ck_assert_uint_eq(read_file(paths[0], NULL).frames, FRAMES);
+    ck_assert_str_eq(warnings, "");
+    ck_assert_uint_eq(read_file(join_files("c.tta", paths[0], paths[1]), NULL).frames, FRAMES);
+    ck_assert_contains(warnings, "not read");
+}
+END_TEST
+
 static const char *const open_ended[] = {"mat", "voc", "paf", "pvf", "sf"};
 
 START_TEST(a_second_header_is_not_taken_for_samples)
@@ -182,6 +221,13 @@ START_TEST(a_second_header_is_not_taken_for_samples)
     const contents both = read_file(join_files(named("b", open_ended[_i]), path, path), NULL);
     ck_assert_uint_eq(both.frames, FRAMES);
     ck_assert_mem_eq(both.data, one.data, FRAMES * sizeof(int16_t));
+    ck_assert_contains(warnings, "not read");
+
+    const fftflow_write_settings other = {{.format = FFTFLOW_S16, .channels = 2, .rate = 8000}};
+    const char *unlike = write_frames(named("c", open_ended[_i]), &other, lasting(400), 100);
+    *warnings = '\0';
+    ck_assert_uint_eq(read_file(join_files(named("d", open_ended[_i]), path, unlike), NULL).frames,
+                      FRAMES);
     ck_assert_contains(warnings, "not read");
 }
 END_TEST
@@ -352,7 +398,9 @@ START_TEST(voc_in_many_blocks_is_not_misread)
     ck_assert_uint_eq(file.frames, FRAMES);
     ck_assert_mem_eq(file.data, read_file(wav, NULL).data, FRAMES * sizeof(int16_t));
     ck_assert_str_eq(warnings, "");
-    ck_assert_uint_eq(read_file(join_files("b.voc", path, path), NULL).frames, FRAMES);
+    ck_assert_uint_eq(read_file(join_files("b.voc", path, path), NULL).frames, 2 * (size_t)FRAMES);
+    ck_assert_str_eq(warnings, "");
+    ck_assert_uint_eq(read_file(join_files("c.voc", path, wav), NULL).frames, FRAMES);
     ck_assert_contains(warnings, "not read");
 }
 END_TEST
@@ -719,7 +767,7 @@ START_TEST(joined_matroska_files_are_read_each_by_its_header)
 END_TEST
 
 static const char *const videos[][2] = {
-    {"a.webm", "webm"}, {"a.avi", "avi"}, {"a.ts", "mpegts"}, {"a.mpg", "mpeg"}};
+    {"a.webm", "webm"}, {"a.avi", "avi"}, {"a.ts", "mpegts"}, {"a.mpg", "mpeg"}, {"a.flv", "flv"}};
 
 START_TEST(bytes_after_a_video_are_reported)
 {
@@ -761,6 +809,9 @@ Suite *test_suite(void)
     add_test(suite, joined_streams_are_read_whole, COUNT(chainable));
     add_test(suite, joined_streams_of_two_rates_are_refused, COUNT(chainable));
     add_test(suite, bytes_after_the_samples_are_reported, COUNT(every_type));
+    add_test(suite, bytes_after_a_very_short_file_are_reported, COUNT(short_types));
+    add_test(suite, a_chunk_after_the_samples_of_iff_is_no_sample, 1);
+    add_test(suite, a_short_tta_after_a_long_one_is_reported, 1);
     add_test(suite, a_tag_after_the_samples_is_no_loss, 10);
     add_test(suite, a_second_header_is_not_taken_for_samples, COUNT(open_ended));
     add_test(suite, joined_files_with_no_length_are_read_whole, COUNT(pipeable));

@@ -8,6 +8,7 @@
 #include "io/bytes/endian.h"
 
 #define MAX_HEADER_SIZE 24
+#define FORM_TYPE 8       /* where it is */
 #define EMPTY_ASF_DATA 50 /* what is written to a pipe */
 
 typedef struct chunk_layout {
@@ -15,9 +16,12 @@ typedef struct chunk_layout {
     const char *samples; /* the chunk that holds them */
     int first, id_at, size_at, header_size, alignment;
     bool is_big_endian, counts_header, has_guids;
+    const char *form; /* the type, where two layouts share their magic */
 } chunk_layout;
 
 static const chunk_layout layouts[] = {
+    {"FORM", "BODY", 12, 0, 4, 8, 2, true, .form = "8SVX"},
+    {"FORM", "BODY", 12, 0, 4, 8, 2, true, .form = "16SV"},
     {"FORM", "SSND", 12, 0, 4, 8, 2, true},
     {"RIFF", "data", 12, 0, 4, 8, 2, false},
     {"RIFX", "data", 12, 0, 4, 8, 2, true},
@@ -97,7 +101,8 @@ fftflow_status ffl_chunks_measure(ffl_input *input, int64_t start, int64_t limit
     *extent = (ffl_chunks_extent){0};
     FFL_TRY(ffl_input_peek_at(input, start, MAX_HEADER_SIZE));
     for (size_t i = 0; i < FFL_COUNT(layouts); i++) {
-        if (ffl_input_has(input, (size_t)layouts[i].id_at, layouts[i].magic))
+        if (ffl_input_has(input, (size_t)layouts[i].id_at, layouts[i].magic) &&
+            (!layouts[i].form || ffl_input_has(input, FORM_TYPE, layouts[i].form)))
             return pass_chunks(&layouts[i], input, start, limit, extent);
     }
     return FFTFLOW_OK;

@@ -16,8 +16,9 @@
 typedef struct header_kind {
     size_t at;
     const char *magic;
-    const char *mask; /* an x for each byte that a later header shares: never a size */
-    bool has_parts;   /* or else only the first is read */
+    const char *mask;       /* an x for each byte that a later header shares: never a size */
+    bool has_parts;         /* or else only the first is read */
+    const char *other_mask; /* that will do as well, or NULL */
 } header_kind;
 
 static const header_kind kinds[] = {
@@ -27,9 +28,11 @@ static const header_kind kinds[] = {
     {0, "riff", "xxxxxxxx", true},
     {0, " paf", "xxxxxxxx"},
     {0, "fap ", "xxxxxxxx"},
-    {0, "PVF1\n", "xxxxxxxx"},
-    {0, "\x64\xa3", "xxxxxxxx"}, /* IRCAM, in each byte order */
-    {2, "\xa3\x64", "xxxxxxxx"},
+    {0, "PVF1\n", "xxxxx.x"},
+    /* IRCAM, in each byte order. Its magic alone is a likely sample, so the rate or the type must
+       repeat. */
+    {0, "\x64\xa3", "xxxxxxxx", false, "xxxx.....xx.xxxx"},
+    {2, "\xa3\x64", "xxxxxxxx", false, "xxxx.....xx.xxxx"},
     {0, "MATLAB 5.0", "xxxxxxxx"},
     {0, "Creative Voice File", "xxxxxxxx"},
 };
@@ -52,13 +55,21 @@ static fftflow_status read_first(ffl_input *input, bool has_parts, first_header 
     return FFTFLOW_OK;
 }
 
-static bool is_like(const first_header *first, const uint8_t *bytes)
+static bool shares(const first_header *first, const uint8_t *bytes, const char *mask)
 {
-    for (size_t i = 0; first->kind->mask[i]; i++) {
-        if (first->kind->mask[i] == 'x' && bytes[i] != first->bytes[i])
+    for (size_t i = 0; mask[i]; i++) {
+        if (mask[i] == 'x' && bytes[i] != first->bytes[i])
             return false;
     }
     return true;
+}
+
+static bool is_like(const first_header *first, const uint8_t *bytes)
+{
+    const header_kind *kind = first->kind;
+
+    return shares(first, bytes, kind->mask) ||
+           (kind->other_mask && shares(first, bytes, kind->other_mask));
 }
 
 /* Moves `*at` on to the next header, or to the end. */

@@ -31,14 +31,10 @@ typedef struct sound_state {
     ffl_links links;
     SNDFILE *file;
     SF_INFO info;
+    bool is_flac; /* known before libsndfile reads, which may take a small file at once */
     ffl_speakers speakers;
     int32_t piece[PIECE_SAMPLES];
 } sound_state;
-
-static bool is_flac(const sound_state *state)
-{
-    return (state->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC;
-}
 
 static sf_count_t io_size(void *user)
 {
@@ -73,8 +69,8 @@ static sf_count_t io_read(void *data, sf_count_t size, void *user)
     const ffl_link *link = &((ffl_links *)user)->current;
     const int64_t position = link->end - left;
     /* libFLAC reads ahead. It gets the last byte only by asking again, which shows the need. */
-    const int64_t got =
-        ffl_link_read_bytes(user, data, is_flac(user) && left > 1 ? ffl_min(size, left - 1) : size);
+    const int64_t got = ffl_link_read_bytes(
+        user, data, ((sound_state *)user)->is_flac && left > 1 ? ffl_min(size, left - 1) : size);
 
     if (link->false_size)
         correct_size(link, position, data, got);
@@ -170,7 +166,7 @@ static fftflow_status report_unread(fftflow_reader *reader, int64_t position)
 
     if (link->is_checked)
         return FFTFLOW_OK;
-    if (is_flac(state)) {
+    if (state->is_flac) {
         bool is_whole = reached >= link->end;
 
         /* With no length to go by, libFLAC drops a last frame that is cut short in silence. */
@@ -195,7 +191,7 @@ static fftflow_status check_end(fftflow_reader *reader, int64_t position)
     const sound_state *state = reader->state;
     const int64_t missing = state->links.current.frames - state->links.frame;
 
-    if (missing > 0 && is_flac(state)) {
+    if (missing > 0 && state->is_flac) {
         /* libFLAC reads ahead, so damage near the end looks like a cut. */
         const bool is_at_end =
             state->links.current.start + state->links.offset >= state->links.current.end;
@@ -407,16 +403,20 @@ static fftflow_status add_parts(ffl_input *input, ffl_buffer *links)
 }
 
 /*
- * libsndfile takes whatever follows the samples of a W64 for more of them, and reads no CAF that
- * went through a pipe. There FFmpeg gives no size, and SoX none that fits: it repeats the header.
+ * libsndfile takes whatever follows the samples of W64 and IFF for more of them, and reads no CAF
+ * that went through a pipe. There FFmpeg gives no size, and SoX none that fits: it repeats the
+ * header.
  */
 static fftflow_status find_samples_end(ffl_input *input, bool is_one_of_many, ffl_link *link)
 {
     ffl_chunks_extent chunks;
 
     FFL_TRY(ffl_chunks_measure(input, link->start, link->end, &chunks));
+    FFL_TRY(ffl_input_peek_at(input, chunks.samples, 4));
+
+    const bool is_iff = ffl_input_has(input, 0, "BODY");
     FFL_TRY(ffl_input_peek_at(input, link->start, 4));
-    if (ffl_input_has(input, 0, "riff") && chunks.samples_end)
+    if ((is_iff || ffl_input_has(input, 0, "riff")) && chunks.samples_end)
         link->end = chunks.samples_end;
     if (!ffl_input_has(input, 0, "caff") || !chunks.samples)
         return FFTFLOW_OK;
@@ -429,10 +429,13 @@ static fftflow_status find_samples_end(ffl_input *input, bool is_one_of_many, ff
     return FFTFLOW_OK;
 }
 
-static fftflow_status find_links(fftflow_reader *reader, ffl_buffer *links)
+static fftflow_status find_links(fftflow_reader *reader, sound_state *state)
 {
+    ffl_buffer *links = &state->links.all;
+
     FFL_TRY(ffl_flac_find_links(reader, links));
-    if (links->size == 0)
+    state->is_flac = links->size > 0;
+    if (!state->is_flac)
         FFL_TRY(ffl_ogg_find_links(reader, links));
     if (links->size > 0)
         return FFTFLOW_OK;
@@ -505,7 +508,7 @@ fftflow_status ffl_sound_open_decoder(fftflow_reader *reader)
         return FFL_OUT_OF_MEMORY();
     FFL_TRY(ffl_input_spool(reader->input));
     state->links = (ffl_links){&sound_codec, reader->input};
-    FFL_TRY(find_links(reader, &state->links.all));
+    FFL_TRY(find_links(reader, state));
 
     const bool is_open = ffl_links_open(reader, 0) == FFTFLOW_OK;
     FFL_TRY(ffl_input_peek_at(reader->input, 0, NIST_HEADER_SIZE));

@@ -10,6 +10,13 @@
 
 #define HEADER_SIZE 12 /* the most, of an element or a chunk */
 #define MOST_PADDING 7
+#define FLV_TAG_SIZE 11 /* before its body */
+#define FLV_TYPE_BITS 0x1f
+#define FLV_SOUND 8
+#define FLV_VIDEO 9
+#define FLV_SCRIPT 18
+#define VOC_HEADER_SIZE 26
+#define VOC_LAST_TYPE 9
 #define TS_SYNC 0x47
 #define TS_SIZE 188
 #define PS_END_CODE 0xb9
@@ -100,8 +107,46 @@ static int64_t step_avi(const ffl_input *input)
                                                                               : 8 + size + size % 2;
 }
 
+static bool starts_flv(const ffl_input *input)
+{
+    return ffl_input_has(input, 0, "FLV\1");
+}
+
+/* The header and each tag are followed by a size of 4 bytes. */
+static int64_t step_flv(const ffl_input *input)
+{
+    if (input->ahead_size < FLV_TAG_SIZE)
+        return 0;
+    if (starts_flv(input))
+        return (int64_t)ffl_get_be(input->ahead + 5, 4) + 4;
+
+    const int type = input->ahead[0] & FLV_TYPE_BITS;
+    if (type != FLV_SOUND && type != FLV_VIDEO && type != FLV_SCRIPT)
+        return 0;
+    return FLV_TAG_SIZE + (int64_t)ffl_get_be(input->ahead + 1, 3) + 4;
+}
+
+static bool starts_voc(const ffl_input *input)
+{
+    return ffl_input_has(input, 0, "Creative Voi");
+}
+
+/* A block of type 0 is one byte, and ends a file. */
+static int64_t step_voc(const ffl_input *input)
+{
+    if (starts_voc(input))
+        return VOC_HEADER_SIZE;
+    if (input->ahead_size > 0 && input->ahead[0] == 0)
+        return ffl_input_has(input, 1, "Creative") ? 1 : 0;
+    return input->ahead_size >= 4 && input->ahead[0] <= VOC_LAST_TYPE
+               ? 4 + (int64_t)(ffl_get_le32(input->ahead) >> 8)
+               : 0;
+}
+
 static const framing framings[] = {{"matroska", starts_matroska, step_matroska},
-                                   {"avi", starts_avi, step_avi}};
+                                   {"avi", starts_avi, step_avi},
+                                   {"flv", starts_flv, step_flv},
+                                   {"voc", starts_voc, step_voc}};
 
 static fftflow_status find_parts(fftflow_reader *reader, const framing *kind, ffl_buffer *ends)
 {

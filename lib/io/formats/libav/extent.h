@@ -9,8 +9,8 @@
 #include "io/decoder.h"
 
 /*
- * For Matroska and AVI, appends the int64_t at which each of the files that were joined ends, and
- * warns of what is part of none. For other demuxers it does nothing.
+ * For Matroska, AVI, FLV and VOC, appends the int64_t at which each of the files that were joined
+ * ends, and warns of what is part of none. For other demuxers it does nothing.
  */
 fftflow_status ffl_libav_find_parts(fftflow_reader *reader, const char *demuxer, ffl_buffer *ends);
 

@@ -214,6 +214,9 @@ static void check_end(ffl_libav_track *track)
                                  : track->demuxer->duration;
     const int64_t found = is_own ? track->track_end : track->file_end;
     const int64_t unread = track->file->sound_end - avio_tell(track->io);
+    /* True Audio has its index in front. */
+    const int64_t index_size =
+        strcmp(track->file->demuxer, "tta") == 0 ? 0 : track->file->size / 100 * MOST_INDEX;
 
     if (track->is_damaged)
         return;
@@ -221,7 +224,7 @@ static void check_end(ffl_libav_track *track)
         av_sat_sub64(promised, found) > (is_own ? TIME_SLACK : LENGTH_SLACK))
         warn(track, "the file is damaged or cut short: its header gives %.3f s, but it holds %.3f",
              (double)promised / AV_TIME_BASE, (double)found / AV_TIME_BASE);
-    else if (unread > track->file->size / 100 * MOST_INDEX)
+    else if (unread > index_size)
         warn(track, "%" PRId64 " bytes after the end of its sound were not read", unread);
 }
 
