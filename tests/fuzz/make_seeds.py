@@ -68,6 +68,11 @@ def sound_seeds() -> Iterator[bytes]:
     yield b"\0\0\0\x08ftyp\0\0\0\x01mdat" + struct.pack(">Q", 16) + b"\0\0\0\0moov"
     yield b"caff\0\1\0\0data" + struct.pack(">Q", 96) + SAMPLES
     yield b"riff" + bytes(36) + b"data" + bytes(12) + struct.pack("<Q", 120) + SAMPLES
+    yield b"FORM\0\0\0\x0e16SVBODY\0\0\0\x02\0\0"
+    yield b"FLV\x01\x04\0\0\0\x09\0\0\0\0" + b"\x08\0\0\x02" + bytes(13)
+    yield b"Creative Voice File\x1a" + bytes(6) + b"\x02\x02\0\0" + bytes(3)
+    yield b"\x1a\x45\xdf\xa3\x81\0\x18\x53\x80\x67\xff\xe7\x81\0"
+    yield b"RIFF\0\0\0\0AVI " + chunk(b"00wb", SAMPLES)
 
 
 def npy(code: str, shape: tuple[int, ...], by_column: bool) -> bytes:

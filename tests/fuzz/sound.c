@@ -8,6 +8,7 @@
 #include "io/formats/chunks.h"
 #include "io/formats/flac.h"
 #include "io/formats/joins.h"
+#include "io/formats/libav/extent.h"
 #include "io/formats/links.h"
 #include "io/formats/mpeg.h"
 #include "io/formats/ogg.h"
@@ -71,20 +72,33 @@ static void rewrite_metadata(ffl_metadata *metadata)
     ffl_buffer_clear(&bytes);
 }
 
-static void check_joins(ffl_input *input)
+static void check_ends(ffl_buffer *ends, int64_t size)
 {
+    int64_t end = 0;
+
+    for (size_t i = 0; i < ends->size / sizeof end; i++) {
+        require(((const int64_t *)ends->data)[i] > end || size == 0);
+        end = ((const int64_t *)ends->data)[i];
+    }
+    require(ends->size == 0 || end == size);
+    ffl_buffer_clear(ends);
+}
+
+static void check_joins(fftflow_reader *reader)
+{
+    static const char *const demuxers[] = {"matroska", "avi", "flv", "voc", "mpegts", "mpeg"};
+    ffl_input *input = reader->input;
     ffl_buffer ends = {0};
     int64_t end = 0;
 
     require(ffl_find_join(input, &end) == FFTFLOW_OK && end >= 0 && end <= input->size);
     require(ffl_find_parts(input, &ends) == FFTFLOW_OK);
-    end = 0;
-    for (size_t i = 0; i < ends.size / sizeof end; i++) {
-        require(((const int64_t *)ends.data)[i] > end);
-        end = ((const int64_t *)ends.data)[i];
+    check_ends(&ends, input->size);
+    for (size_t i = 0; i < sizeof demuxers / sizeof *demuxers; i++) {
+        require(ffl_libav_find_parts(reader, demuxers[i], &ends) == FFTFLOW_OK);
+        check_ends(&ends, input->size);
+        require(ffl_libav_check_last_packet(reader, demuxers[i]) == FFTFLOW_OK);
     }
-    require(ends.size == 0 || end == input->size);
-    ffl_buffer_clear(&ends);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -103,7 +117,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     ffl_is_mat_sound(reader.input);
     require(ffl_chunks_measure(reader.input, 0, (int64_t)size, &chunks) == FFTFLOW_OK &&
             chunks.end >= 0);
-    check_joins(reader.input);
+    check_joins(&reader);
     require(ffl_flac_find_links(&reader, &links) == FFTFLOW_OK);
     check_links(&links, (int64_t)size);
     require(ffl_ogg_find_links(&reader, &links) == FFTFLOW_OK);
