@@ -14,6 +14,30 @@ fftflow_status ffl_request_join(const ffl_runtime *runtime, ffl_join_spec spec, 
     return FFL_CALL(runtime->context, join_new, &spec, join);
 }
 
+fftflow_status ffl_node_join(ffl_node *node, ffl_link *input, ffl_join_spec spec, ffl_join **join)
+{
+    spec.input = input ? input->order : FFL_RING_ONLY;
+    FFL_TRY(ffl_request_join(node->runtime, spec, join));
+    if (!*join)
+        return FFTFLOW_OK;
+    if (input)
+        input->is_read_in_place = (*join)->reads_in_place;
+    node->own_bytes += (*join)->device_bytes;
+    return FFTFLOW_OK;
+}
+
+fftflow_status ffl_join_transforms(ffl_node *node, ffl_link *input, ffl_join_spec spec,
+                                   ffl_join **join, void **scratch)
+{
+    if (spec.hop <= spec.size)
+        FFL_TRY(ffl_node_join(node, input, spec, join));
+    if (!*join)
+        return FFTFLOW_OK;
+    ffl_arena_reserve(&node->runtime->arena, scratch, (*join)->scratch_bytes);
+    ffl_node_explain(node, "transforms of %" PRId64 " points, by %s", spec.size, (*join)->method);
+    return FFTFLOW_OK;
+}
+
 ffl_input ffl_link_read(ffl_link *link, int64_t end)
 {
     ffl_input input = {ffl_link_source(link), link->samples, link->counted};
@@ -60,22 +84,15 @@ fftflow_status ffl_join_frames(ffl_node *node, ffl_analysis *analysis, ffl_join_
     spec.channels = (int64_t)spectrum->channels;
     spec.size = (int64_t)spectrum->fft_size;
     spec.hop = (int64_t)spectrum->hop;
-    spec.input = analysis ? analysis->signal->order : FFL_RING_ONLY;
     spec.output = node->out->order;
-    if (spec.hop <= spec.size)
-        FFL_TRY(ffl_request_join(node->runtime, spec, join));
+    FFL_TRY(ffl_join_transforms(node, analysis ? analysis->signal : NULL, spec, join, scratch));
     if (!*join)
         return FFTFLOW_OK;
-    if (analysis)
-        analysis->signal->is_read_in_place = (*join)->reads_in_place;
     if (analysis && analysis->spectrum != node->out)
         analysis->spectrum->is_joined = node->in->is_joined = true;
     /* An inverse keeps the sums at both ends of a step in its ring. */
     node->out->is_written_in_place =
         (*join)->writes_in_place && node->out->stream.kind == FFTFLOW_SPECTRUM;
-    node->own_bytes += (*join)->device_bytes;
-    ffl_arena_reserve(&node->runtime->arena, scratch, (*join)->scratch_bytes);
-    ffl_node_explain(node, "transforms of %" PRId64 " points, by %s", spec.size, (*join)->method);
     return FFTFLOW_OK;
 }
 

@@ -18,6 +18,13 @@ typedef struct ffl_analysis {
 /* Fills in what the runtime knows of `spec`. `*join` stays NULL where there is none. */
 fftflow_status ffl_request_join(const ffl_runtime *runtime, ffl_join_spec spec, ffl_join **join);
 
+/* The same for a join that stays the node's. It reads the signal `input`, unless that is NULL. */
+fftflow_status ffl_node_join(ffl_node *node, ffl_link *input, ffl_join_spec spec, ffl_join **join);
+
+/* The same for a join of frames, whose scratch it reserves. */
+fftflow_status ffl_join_transforms(ffl_node *node, ffl_link *input, ffl_join_spec spec,
+                                   ffl_join **join, void **scratch);
+
 /* The input of an operation that reads up to `end`. */
 ffl_input ffl_link_read(ffl_link *link, int64_t end);
 
@@ -26,7 +33,7 @@ ffl_output ffl_link_write(ffl_link *link, const ffl_join *join, int64_t begin, i
 
 /*
  * Asks for a join of frames that ends with `node`, and starts with `analysis` if there is one. The
- * links within it then have no memory, and the node counts that of the join.
+ * links within it then have no memory.
  */
 fftflow_status ffl_join_frames(ffl_node *node, ffl_analysis *analysis, ffl_join_spec spec,
                                ffl_join **join, void **scratch);

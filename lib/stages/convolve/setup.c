@@ -233,6 +233,15 @@ static void check_alignment(ffl_convolve *self, const ffl_filter *filter)
     self->misalignment = llabs(offset);
 }
 
+/* Keeps the memory of a convolver that is not in use, if a later update is likely to want it. */
+static void put_aside(ffl_convolve *self, ffl_convolver *convolver)
+{
+    if (self->expects_updates)
+        ffl_convolve_retire(self, convolver);
+    else
+        ffl_convolve_drop(self, convolver);
+}
+
 /*
  * Takes a retired convolver that can hold the filter, if there is one, and frees those that cannot.
  * `wanted` is the layout of a filter on the host, and NULL for one on the device.
@@ -251,8 +260,8 @@ static ffl_convolver *reuse_retired(ffl_convolve *self, const ffl_filter *filter
         after = old->next_retired;
         if (fits && !kept)
             kept = old;
-        else if (fits && self->expects_updates)
-            ffl_convolve_retire(self, old);
+        else if (fits)
+            put_aside(self, old);
         else
             ffl_convolve_drop(self, old);
     }
@@ -345,10 +354,8 @@ static fftflow_status change_filter(ffl_convolve *self, const fftflow_stage *sta
     self->node.own_bytes += ffl_convolver_bytes(next);
 
     ffl_convolver *unheard = atomic_exchange(&self->waiting, next);
-    if (unheard && self->expects_updates)
-        ffl_convolve_retire(self, unheard);
-    else
-        ffl_convolve_drop(self, unheard);
+    if (unheard)
+        put_aside(self, unheard);
     return FFTFLOW_OK;
 }
 

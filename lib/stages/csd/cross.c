@@ -56,21 +56,13 @@ fftflow_status ffl_cross_try_joining(ffl_cross *self)
     const ffl_join_spec spec = {FFL_JOIN_SPECTRA,
                                 .iq = self->transform.iq,
                                 .channels = self->pairs.channels,
-                                .input = node->in->order,
                                 .size = (int64_t)self->transform.fft_size,
                                 .hop = (int64_t)self->transform.hop,
                                 .detrends = self->detrends};
 
-    if (spec.hop <= spec.size && !node->runtime->context->is_host)
-        FFL_TRY(ffl_request_join(node->runtime, spec, &self->join));
-    if (!self->join)
+    if (node->runtime->context->is_host)
         return FFTFLOW_OK;
-    node->in->is_read_in_place = self->join->reads_in_place;
-    node->own_bytes += self->join->device_bytes;
-    ffl_arena_reserve(&node->runtime->arena, &self->scratch, self->join->scratch_bytes);
-    ffl_node_explain(node, "transforms of %" PRId64 " points, by %s", spec.size,
-                     self->join->method);
-    return FFTFLOW_OK;
+    return ffl_join_transforms(node, node->in, spec, &self->join, &self->scratch);
 }
 
 static int64_t bin_count(const ffl_cross *self)

@@ -1,1 +1,9 @@
-lib_sources += files('cascade.c', 'joined.c', 'resample.c', 'taps.c', 'tuner.c')
+lib_sources += files(
+  'cascade.c',
+  'decimation.c',
+  'joined.c',
+  'phases.c',
+  'resample.c',
+  'taps.c',
+  'tuner.c',
+)

@@ -103,7 +103,7 @@ static int64_t step_ready(const resampler *self, const ffl_resample_step *step, 
 
     if (!is_joined(self, step) || in.has_ended || in.is_draining)
         return end;
-    return ffl_joined_step_ready(&self->joined, in.frames, end);
+    return self->joined.method->ready(&self->joined, in.frames, end);
 }
 
 static fftflow_status resample_describe(const fftflow_stage *stage, const fftflow_stream *in,
@@ -175,7 +175,7 @@ static fftflow_status resample_create(ffl_node *node, const fftflow_stage *stage
         const ffl_resample_step *step = &self->cascade.steps[i];
 
         if (step->is_sharp && !self->joined.join && !(self->shifts && i == 0))
-            FFL_TRY(ffl_joined_step_create(&self->joined, step, node));
+            FFL_TRY(ffl_joined_phases_create(&self->joined, step, node));
         reach += (double)step->reach * frame;
         frame /= ffl_ratio_value(step->ratio);
         if (is_joined(self, step))
