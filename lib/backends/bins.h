@@ -239,7 +239,7 @@ FFL_GENERIC real ffl_smooth_powers(real below, real own, real above)
     return ffl_at_most(own / 2 + (below + above) / 4, FFL_REAL_MAX / 4);
 }
 
-/* To two ulps, for a normal divisor up to 2^126. A GPU's exact division is many times slower. */
+/* To two ulps, for a normal divisor; past 2^126 it may give 0. A GPU's exact one is far slower. */
 FFL_GENERIC real ffl_quick_divide(real above, real below)
 {
 #ifdef __CUDA_ARCH__
@@ -253,11 +253,6 @@ FFL_GENERIC real ffl_quick_divide(real above, real below)
     return above / below;
 }
 
-FFL_GENERIC real ffl_power_over_noise(real power, real noise)
-{
-    return ffl_at_most(ffl_quick_divide(power, ffl_at_least(noise, FFL_REAL_MIN)), (real)1e12);
-}
-
 /*
  * Follows the noise as far as no signal is likely to be present, after Gerkmann and Hendriks
  * (2012). Digital silence says nothing of the noise, and leaves everything as it was. Here and
@@ -268,17 +263,17 @@ FFL_GENERIC void ffl_track_noise(const ffl_denoise_op *op, real power, real *sta
     const real noise = state[FFL_DENOISE_NOISE * stride];
     const real seen = state[FFL_DENOISE_SEEN * stride];
     const real usual_snr = 10;
-    const real evidence =
-        ffl_power_over_noise(power, noise) + 2 * state[FFL_DENOISE_SIGNAL * stride];
-    /* exp(-x) as (1 + x / 16)^-16, which vectorises. */
-    const real base = ffl_quick_divide((real)1, 1 + evidence * (usual_snr / (1 + usual_snr) / 16));
+    const real evidence = ffl_quick_divide(power, ffl_at_least(noise, FFL_REAL_MIN)) +
+                          2 * state[FFL_DENOISE_SIGNAL * stride];
+    /* exp(x) as (1 + x / 16)^16, which vectorises. Where it overflows, the absence is 0. */
+    const real base = 1 + evidence * (usual_snr / (1 + usual_snr) / 16);
     const real fourth = (base * base) * (base * base);
-    const real odds = (1 + usual_snr) * (fourth * fourth) * (fourth * fourth);
+    const real absence =
+        ffl_quick_divide(1 + usual_snr, (fourth * fourth) * (fourth * fourth) + (1 + usual_snr));
     const real counts = power > 0 ? (real)1 : (real)0;
     const real mean_rate = ffl_quick_divide((real)1, seen + 1);
     /* A young estimate moves faster. */
-    const real rate =
-        ffl_quick_divide(odds, 1 + odds) * ffl_at_least(2 * mean_rate, (real)op->noise_rate);
+    const real rate = absence * ffl_at_least(2 * mean_rate, (real)op->noise_rate);
 
     state[FFL_DENOISE_NOISE * stride] =
         noise + counts * (seen < (real)op->opening_frames ? mean_rate : rate) * (power - noise);
@@ -317,9 +312,10 @@ FFL_GENERIC real ffl_denoise_gain(const ffl_denoise_op *op, real power, real gro
 {
     real *signal = &state[FFL_DENOISE_SIGNAL * stride];
     /* The tracker passes over the peaks of the noise, and so falls a little short. */
-    const real level = state[FFL_DENOISE_NOISE * stride] * (real)(op->tracks_noise ? 1.15 : 1);
-    const real ratio = ffl_power_over_noise(power, level);
-    const real shared = ffl_at_most(ffl_power_over_noise(group_power, level) - 1, ratio);
+    const real level = ffl_at_least(
+        state[FFL_DENOISE_NOISE * stride] * (real)(op->tracks_noise ? 1.15 : 1), FFL_REAL_MIN);
+    const real ratio = ffl_at_most(ffl_quick_divide(power, level), (real)1e12);
+    const real shared = ffl_at_most(ffl_quick_divide(group_power, level) - 1, ratio);
     const real news = ffl_at_least(ratio - 1, (real)0) + 3 * ffl_at_least(shared, (real)0);
     const real prior = *signal + (real)op->signal_rate * (news - *signal);
     const real first_gain = ffl_quick_divide(prior, 1 + prior);
