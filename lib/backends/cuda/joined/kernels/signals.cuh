@@ -166,8 +166,10 @@ INLINE void load_signal(complex (&held)[HELD], const ffl_kernel_arguments &argum
     if (INPUT_STRIDE && first >= ring_end && first + LENGTH <= from.end) {
         load_whole<INPUT_STRIDE * ROWS, IS_IQ || (SPREAD == 2 && INPUT_STRIDE == 1)>(
             held, view.samples, 1);
-    } else if (!INPUT_STRIDE && first >= from.begin && first + LENGTH <= min(from.end, from.wrap)) {
-        load_whole<1, SPREAD == 2>(held, view.ring, view.capacity);
+    } else if (!INPUT_STRIDE && first >= from.begin && first + LENGTH <= from.end &&
+               (first >= from.wrap || first + LENGTH <= from.wrap)) {
+        load_whole<1, SPREAD == 2>(held, view.ring - (first >= from.wrap ? view.capacity : 0),
+                                   view.capacity);
     } else {
         const range in_place(ring_end - start, from.end - start);
         const range in_ring(from.begin - start, ring_end - start);
