@@ -69,13 +69,16 @@ typedef struct ffl_join_spec {
     int64_t channels;
     ffl_order input;
     ffl_order output;
-    int64_t expected_frames; /* a hint of the chain's input, or 0 */
+    int64_t expected_frames;  /* a hint of the chain's input, or 0 */
+    int64_t expected_streams; /* and of how many such there will be */
+    int64_t sharers;          /* as in ffl_budget */
 
     /* Of a convolution. For IQ, its filters are complex. */
     int64_t outputs;
     int64_t filters;
     int64_t taps;
-    int64_t block; /* 0 leaves the choice to the back end */
+    int64_t block;     /* 0 leaves the choice to the back end */
+    double most_block; /* that a card has room for in the rest of the chain, or 0 */
     /* If not 0, one result in this many is kept. Only a GPU has such joins. */
     int64_t decimation;
 

@@ -1,4 +1,5 @@
 lib_sources += files(
+  'budget.c',
   'buffer.c',
   'callback.c',
   'chain.c',

@@ -6,10 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "graph/lower.h"
+#include "engine/budget.h"
 #include "graph/print.h"
 
 #define MOST_LINK_BYTES 0x1p46
+#define MOST_SLOTS_A_STEP 8
 #define LABEL_SIZE 200
 
 typedef struct entry {
@@ -93,6 +94,7 @@ static fftflow_status create_nodes(ffl_scheduler *self, const ffl_program *progr
     if (!self->entries || !self->links)
         return FFL_OUT_OF_MEMORY();
     self->count = specs->count;
+    self->runtime->budget = ffl_budget_of(program, specs, self->runtime);
     init_link(self->links, &program->input, self->runtime->precision);
     self->links->order = self->runtime->input_order;
     self->links->most_frames = self->runtime->most_frames;
@@ -144,6 +146,30 @@ static fftflow_status check_step(const ffl_scheduler *self, const ffl_link *link
     return FFTFLOW_OK;
 }
 
+/* Whether a span's work needs no ring after the first. */
+static bool goes_straight_out(const ffl_scheduler *self)
+{
+    const ffl_link *last = &self->links[self->count];
+    bool is_straight = last->is_written_in_place;
+
+    for (const ffl_link *link = self->links + 1; link < last; link++)
+        is_straight &= link->is_joined;
+    return is_straight;
+}
+
+/* Slots are short where the output is the larger side, but a span's steps then need not be. */
+static int64_t spare_input_frames(const ffl_scheduler *self)
+{
+    const ffl_link *first = self->links;
+    const int64_t most =
+        FFL_RESIDENT_STEP_BYTES / (int64_t)fftflow_stream_frame_size(&first->stream);
+
+    if (self->runtime->pace != FFTFLOW_PACE_RESIDENT || first->is_read_in_place ||
+        !goes_straight_out(self))
+        return 0;
+    return ffl_max(0, ffl_min(most, MOST_SLOTS_A_STEP * first->step_frames) - first->step_frames);
+}
+
 fftflow_status ffl_scheduler_reserve(ffl_scheduler *scheduler, int64_t step_frames)
 {
     ffl_node *node = NULL;
@@ -155,8 +181,10 @@ fftflow_status ffl_scheduler_reserve(ffl_scheduler *scheduler, int64_t step_fram
         if (node->type->reserve)
             FFL_TRY(node->type->reserve(node));
         FFL_TRY(check_step(scheduler, node->out));
-        reserve_ring(scheduler, node->in);
     }
+    scheduler->links->lookahead = spare_input_frames(scheduler);
+    FOR_EACH_NODE (node, scheduler)
+        reserve_ring(scheduler, node->in);
     return FFTFLOW_OK;
 }
 
@@ -279,16 +307,18 @@ void ffl_scheduler_set_signal_frames(ffl_scheduler *scheduler, int64_t frames)
 
 void ffl_scheduler_lend(ffl_scheduler *scheduler, ffl_samples input, ffl_samples output)
 {
+    ffl_link *first = scheduler->links;
     ffl_link *last = &scheduler->links[scheduler->count];
-    bool needs_no_ring = input.data && output.data && last->is_written_in_place;
+    const bool has_long_steps =
+        output.data && goes_straight_out(scheduler) && (input.data || first->lookahead > 0);
 
-    for (const ffl_link *link = scheduler->links + 1; link < last; link++)
-        needs_no_ring &= link->is_joined;
-    for (ffl_link *link = scheduler->links; link <= last; link++)
-        link->has_long_steps = needs_no_ring;
+    for (ffl_link *link = first; link <= last; link++)
+        link->span_frames = has_long_steps ? INT64_MAX / 4 : 0;
+    if (has_long_steps && !input.data)
+        first->span_frames = first->step_frames + first->lookahead;
     last->samples = output;
-    scheduler->links->samples = input;
-    scheduler->links->counted = scheduler->links->written;
+    first->samples = input;
+    first->counted = first->written;
 }
 
 static fftflow_status run_node(ffl_node *node, bool drains)

@@ -92,6 +92,8 @@ static fftflow_status start_runtime(fftflow_chain *chain, const fftflow_chain_se
         settings->most_frames <= INT64_MAX / 2 ? (int64_t)settings->most_frames : 0;
     runtime->expected_frames =
         settings->expected_frames <= INT64_MAX / 2 ? (int64_t)settings->expected_frames : 0;
+    runtime->expected_streams =
+        settings->expected_streams <= INT64_MAX ? (int64_t)settings->expected_streams : 0;
     runtime->listener = settings->listener;
     FFL_TRY(open_device(chain, settings, demand.cpu_nanoseconds));
     runtime->context = chain->info.device->context;
@@ -111,7 +113,7 @@ static fftflow_status reserve(fftflow_chain *chain, const fftflow_chain_settings
     const bool is_callback = settings->pace == FFTFLOW_PACE_CALLBACK;
 
     chain->info.slots = settings->slots ? settings->slots : DEFAULT_SLOTS;
-    ffl_choose_sizes(chain->scheduler, chain->runtime.context, settings, &chain->info);
+    ffl_choose_sizes(chain->scheduler, &chain->runtime, settings, &chain->info);
     FFL_TRY(ffl_scheduler_reserve(chain->scheduler, (int64_t)chain->info.slot_frames));
     ffl_scheduler_reserve_output(
         chain->scheduler,

@@ -3,10 +3,9 @@
 
 #include <math.h>
 
+#include "engine/budget.h"
+
 #define LIVE_SLOT_SECONDS 0.05
-#define RESIDENT_SLOT_BYTES (128 * FFL_MIB)
-/* This leaves a resident chain 256 MiB of 1 GB for the scratch that nodes reserve later. */
-#define RESIDENT_LINK_BYTES (672 * FFL_MIB)
 /* A link between nodes never crosses the bus, so it may be this many times as large as a slot. */
 #define INNER_FACTOR 4
 
@@ -57,7 +56,7 @@ static double ideal_slot_frames(const ffl_scheduler *scheduler, const ffl_contex
     double frames = (double)context->tuning.slot_bytes / width;
 
     if (settings->pace == FFTFLOW_PACE_RESIDENT)
-        return RESIDENT_SLOT_BYTES / width;
+        return FFL_RESIDENT_STEP_BYTES / width;
     if (settings->pace == FFTFLOW_PACE_LIVE)
         return fmin(frames, LIVE_SLOT_SECONDS * ffl_stream_frame_rate(&info->input));
     for (int64_t i = 0; (node = ffl_scheduler_node(scheduler, i)); i++)
@@ -68,21 +67,22 @@ static double ideal_slot_frames(const ffl_scheduler *scheduler, const ffl_contex
     return settings->keep_on_device && !context->is_host ? 2 * frames : frames;
 }
 
-/* The longest step whose links fit beside what the nodes have reserved so far. */
-static double most_resident_frames(const ffl_scheduler *scheduler, const fftflow_chain_info *info)
+/* The longest step whose memory fits beside what the nodes have reserved so far. */
+static double most_resident_frames(const ffl_scheduler *scheduler, const ffl_runtime *runtime,
+                                   const fftflow_chain_info *info)
 {
+    const int64_t room = runtime->budget.step_bytes - runtime->arena.bytes;
     double width = bytes_per_input_frame(&ffl_scheduler_input(scheduler)->stream, info);
-    int64_t room = RESIDENT_LINK_BYTES;
     const ffl_node *node = NULL;
 
     for (int64_t i = 0; (node = ffl_scheduler_node(scheduler, i)); i++) {
         width += node->out->is_joined ? 0 : bytes_per_input_frame(&node->out->stream, info);
-        room = RESIDENT_LINK_BYTES - node->runtime->arena.bytes;
+        width += (double)node->step_bytes * ffl_frames_per_frame(&node->in->stream, &info->input);
     }
-    return (double)ffl_max(room, RESIDENT_SLOT_BYTES) / width;
+    return (double)ffl_max(room, FFL_RESIDENT_STEP_BYTES) / width;
 }
 
-static int64_t choose_slot_frames(const ffl_scheduler *scheduler, const ffl_context *context,
+static int64_t choose_slot_frames(const ffl_scheduler *scheduler, const ffl_runtime *runtime,
                                   const fftflow_chain_settings *settings,
                                   const fftflow_chain_info *info)
 {
@@ -94,19 +94,22 @@ static int64_t choose_slot_frames(const ffl_scheduler *scheduler, const ffl_cont
         return (int64_t)settings->slot_frames;
 
     /* A power of two of blocks, so that chains in a row take each other's results whole. */
-    const double blocks = ideal_slot_frames(scheduler, context, settings, info) / (double)block;
+    const double blocks =
+        ideal_slot_frames(scheduler, runtime->context, settings, info) / (double)block;
+    const double most = settings->pace == FFTFLOW_PACE_RESIDENT
+                            ? most_resident_frames(scheduler, runtime, info)
+                            : INFINITY;
     int64_t chosen = block * (int64_t)exp2(fmax(0, round(log2(blocks))));
-    while (settings->pace == FFTFLOW_PACE_RESIDENT && chosen > block &&
-           (double)chosen > most_resident_frames(scheduler, info))
+    while (chosen > block && (double)chosen > most)
         chosen /= 2;
     if (settings->expected_frames && settings->expected_frames < (uint64_t)chosen)
         return ffl_round_up((int64_t)settings->expected_frames, block);
     return chosen;
 }
 
-void ffl_choose_sizes(const ffl_scheduler *scheduler, const ffl_context *context,
+void ffl_choose_sizes(const ffl_scheduler *scheduler, const ffl_runtime *runtime,
                       const fftflow_chain_settings *settings, fftflow_chain_info *info)
 {
     info->block_frames = (uint64_t)find_block(scheduler);
-    info->slot_frames = (uint64_t)choose_slot_frames(scheduler, context, settings, info);
+    info->slot_frames = (uint64_t)choose_slot_frames(scheduler, runtime, settings, info);
 }

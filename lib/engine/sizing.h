@@ -6,7 +6,7 @@
 #include "engine/scheduler.h"
 
 /* Sets `block_frames` and `slot_frames` in `info`, whose streams are set. */
-void ffl_choose_sizes(const ffl_scheduler *scheduler, const ffl_context *context,
+void ffl_choose_sizes(const ffl_scheduler *scheduler, const ffl_runtime *runtime,
                       const fftflow_chain_settings *settings, fftflow_chain_info *info);
 
 #endif

@@ -9,6 +9,8 @@ fftflow_status ffl_request_join(const ffl_runtime *runtime, ffl_join_spec spec, 
     spec.precision = runtime->precision;
     spec.pace = runtime->pace;
     spec.expected_frames = runtime->expected_frames;
+    spec.expected_streams = runtime->expected_streams;
+    spec.sharers = runtime->budget.sharers;
     if (ffl_runtime_is_live(runtime) || !runtime->context->backend->join_new)
         return FFTFLOW_OK;
     return FFL_CALL(runtime->context, join_new, &spec, join);

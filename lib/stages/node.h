@@ -56,7 +56,7 @@ typedef struct ffl_link {
     ffl_order order;
     bool is_read_in_place;    /* its reader's word, which only a poll may change */
     bool is_written_in_place; /* and its writer's, that it will put all of its frames there */
-    bool has_long_steps;      /* the span needs no ring, so a step may add any number of frames */
+    int64_t span_frames;      /* if not 0, this takes the place of `step_frames` during a span */
     ffl_samples samples;      /* the caller's memory for the span, where it is lent */
     int64_t counted;          /* the non-finite values among them are counted up to here */
     int64_t placed_begin;     /* what the step has written among them */
@@ -74,6 +74,13 @@ typedef struct ffl_extent {
 /* The index of the counters that take what has been counted before. */
 #define FFL_IGNORED_COUNTERS 1
 
+/* What keeps a chain within its limit on a card. */
+typedef struct ffl_budget {
+    int64_t sharers;     /* the nodes that take a signal, among which scratch is divided */
+    int64_t step_bytes;  /* for all that grows with the length of a step */
+    double step_seconds; /* of the stream, which fill that where no link is joined away */
+} ffl_budget;
+
 /* What the nodes of a chain share. */
 typedef struct ffl_runtime {
     ffl_context *context;
@@ -83,8 +90,10 @@ typedef struct ffl_runtime {
     fftflow_format precision;
     fftflow_pace pace;
     fftflow_listener listener;
-    int64_t expected_frames; /* a hint, or 0 */
-    int64_t most_frames;     /* a promise, or 0 */
+    int64_t expected_frames;  /* a hint, or 0 */
+    int64_t expected_streams; /* likewise */
+    int64_t most_frames;      /* a promise, or 0 */
+    ffl_budget budget;
     ffl_order input_order;
     ffl_order output_order;
     void *counters;  /* two ffl_counters on the device */
@@ -100,6 +109,7 @@ struct ffl_node {
 
     int64_t block_frames;   /* input frames that give a result; 1 unless `create` sets it */
     int64_t preferred_step; /* input frames that make a step efficient, or 0 */
+    int64_t step_bytes;     /* of its own, for each frame of input that a step may have */
     /*
      * As in fftflow_chain_stats, but in samples of the node's own input signal. `own_bytes` is
      * device memory outside the runtime's arena.
@@ -201,7 +211,7 @@ int64_t ffl_count_every_frame(const ffl_node *node, ffl_extent in);
 /* The most frames that the next step may add. */
 static inline int64_t ffl_link_room(const ffl_link *link)
 {
-    return link->has_long_steps ? INT64_MAX / 4 : link->step_frames;
+    return link->span_frames ? link->span_frames : link->step_frames;
 }
 
 static inline ffl_ring_source ffl_link_source(const ffl_link *link)

@@ -17,6 +17,7 @@ static const int shared_kibibytes[] = {64, 99, 227};
 static ffl_cuda_context card_with(int kibibytes)
 {
     return (ffl_cuda_context){.base.memory_bytes = 16384 * FFL_MIB,
+                              .capability = kibibytes > 200 ? 90 : 75,
                               .processors = 40,
                               .most_shared_bytes = kibibytes * 1024};
 }
@@ -26,6 +27,7 @@ static ffl_cuda_join design(ffl_cuda_context *card, ffl_join_spec spec)
     ffl_cuda_join join = {{&card->base, spec}};
 
     join.base.spec.pace = FFTFLOW_PACE_RESIDENT;
+    join.base.spec.sharers = 1;
     ck_assert_msg(spec.taps ? ffl_design_convolution(&join) : ffl_design_frames(&join),
                   "kind %d of %ld has no design", (int)spec.kind, (long)(spec.taps + spec.size));
     for (const ffl_phase *phase = join.phases; phase < join.phases + FFL_MOST_PHASES; phase++) {
@@ -73,17 +75,23 @@ START_TEST(kernels_compile)
         {FFL_JOIN_ROUND_TRIP, FFTFLOW_F64, .channels = 1, .size = 64, .hop = 16, .has_gains = true},
         {FFL_JOIN_SIGNAL, FFTFLOW_F64, .iq = true, .channels = 1, .size = 8192, .hop = 4096},
         {FFL_JOIN_SPECTRA, FFTFLOW_F32, .channels = 1, .size = 60, .hop = 30, .detrends = true},
+        {FFL_JOIN_MATRIX, FFTFLOW_F32, .channels = 190, .outputs = 190, .filters = 36100,
+         .taps = 900},
+        {FFL_JOIN_MATRIX, FFTFLOW_F64, .channels = 60, .outputs = 64, .filters = 3840, .taps = 900},
     };
-    ffl_cuda_context card = card_with(64);
+    const bool is_hopper = specs[_i].channels > 2;
+    ffl_cuda_context card = card_with(is_hopper ? 227 : 64);
     const ffl_cuda_join join = design(&card, specs[_i]);
 
+    if (is_hopper)
+        ck_assert_str_eq(join.phases[FFL_PRODUCTS].spec.file, "tensor_products.cu");
     setenv("XDG_CACHE_HOME", test_temp_path("cache"), 1);
     for (const ffl_phase *phase = join.phases; phase < join.phases + FFL_MOST_PHASES; phase++) {
         char *code = NULL;
 
         if (!phase->spec.file)
             continue;
-        ck_assert_ok(ffl_compile(&phase->spec, _i % 2 ? 75 : 80, &code));
+        ck_assert_ok(ffl_compile(&phase->spec, is_hopper ? 90 : (_i % 2 ? 75 : 80), &code));
         if (!code)
             test_skip("NVRTC is absent");
         ck_assert_mem_eq(code, "\177ELF", 4);
@@ -120,7 +128,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("cuda-joins");
 
     add_test(suite, usual_shapes_fit_every_card, 4 * COUNT(shared_kibibytes));
-    add_test(suite, kernels_compile, 5);
+    add_test(suite, kernels_compile, 7);
     add_test(suite, the_cache_gives_back_only_what_is_whole, 1);
     return suite;
 }

@@ -369,10 +369,9 @@ static void check_close(const job *self, int seed, values actual, values expecte
                   self->text, self->length, error, limit);
 }
 
-START_TEST(drawn_shapes_equal_the_plain_path_however_cut)
+/* Frees the job's graph. */
+static void check_however_cut(job self, int seed)
 {
-    const int seed = first_seed + _i;
-    job self = draw_job(seed);
     const values in = input_for(&self);
     const size_t spoiled = spoil(&self, in);
     fftflow_chain *chain = new_chain(&self);
@@ -396,6 +395,33 @@ START_TEST(drawn_shapes_equal_the_plain_path_however_cut)
     fftflow_chain_free(chain);
     fftflow_graph_free(self.graph);
     free(in.data), free(whole.data), free(cut.data), free(expected.data);
+}
+
+START_TEST(drawn_shapes_equal_the_plain_path_however_cut)
+{
+    check_however_cut(draw_job(first_seed + _i), first_seed + _i);
+}
+
+/* Such as tensor cores take, with sides that fill no tile, and up to the longest sum in f32. */
+START_TEST(large_matrices_do_too)
+{
+    static const size_t sides[][2] = {{45, 47}, {93, 30}, {29, 141}, {512, 16}, {64, 64}};
+    job self = {.state = {(unsigned short)_i},
+                .settings = settings_of_round(sides[_i % 5][0], _i),
+                .length = 40,
+                .frames = 9000,
+                .text = "convolve"};
+
+    if (strcmp(test_backend(), "cuda") != 0)
+        test_skip("they are for a GPU's products");
+    self.settings.input.format = self.settings.output_format = self.settings.precision;
+    self.settings.pace = FFTFLOW_PACE_RESIDENT;
+    self.settings.expected_frames = self.frames;
+    self.graph = graph_of(self.text);
+    set_noise(&self, 0, "ir",
+              (fftflow_array_info){.is_complex = self.settings.input.iq,
+                                   .shape = {self.length, sides[_i % 5][0], sides[_i % 5][1]}});
+    check_however_cut(self, _i);
 }
 
 START_TEST(overflow_saturates_and_is_counted)
@@ -463,6 +489,7 @@ Suite *test_suite(void)
         is_thorough = true;
     }
     add_test(suite, drawn_shapes_equal_the_plain_path_however_cut, last_seed - first_seed + 1);
+    add_test(suite, large_matrices_do_too, 10);
     add_test(suite, overflow_saturates_and_is_counted, (last_seed - first_seed) / 4 + 1);
     add_test(suite, a_joined_filter_gives_way_to_another, 3);
     return suite;

@@ -179,6 +179,51 @@ START_TEST(refuses_them_where_the_host_must_read)
 }
 END_TEST
 
+/* One filter serves all channels, so that it is small. A history is at most three times as long. */
+START_TEST(a_graph_takes_at_most_a_gigabyte_beside_its_history)
+{
+    static const struct {
+        size_t channels;
+        size_t taps;
+        const char *text;
+    } cases[] = {
+        {64, 200000, "convolve"},
+        {64, 65536, "convolve ! convolve"},
+        {64, 200000, "convolve ! convolve ! convolve"},
+        {300, 20000, "convolve ! convolve ! convolve ! convolve ! convolve ! convolve"},
+        {256, 500, "convolve block-size=1024 ! convolve block-size=1024"},
+        {64, 65536, "convolve ! csd fft-size=1024"},
+        {64, 65536, "convolve ! stft fft-size=65536 ! denoise ! istft ! convolve"},
+        {64, 1, "stft fft-size=65536 ! istft ! stft fft-size=60000 ! istft ! psd"},
+    };
+    const values taps = noise(cases[_i].taps, 1, 1);
+    fftflow_chain_settings settings = settings_for(cases[_i].channels, FFTFLOW_F32);
+    fftflow_array *filter = array_of(taps, 0);
+    fftflow_graph *graph = graph_of(cases[_i].text);
+    fftflow_chain *chain = NULL;
+    uint64_t allowed = 1000000000;
+
+    if (strcmp(test_backend(), "cuda") != 0)
+        test_skip("the limit is of a card's memory");
+    settings.pace = FFTFLOW_PACE_RESIDENT;
+    settings.input.format = settings.output_format = FFTFLOW_F32;
+    for (uint64_t i = 0; i < fftflow_graph_get_stage_count(graph); i++) {
+        fftflow_stage *stage = fftflow_graph_get_stage(graph, i);
+
+        if (strcmp(fftflow_stage_get_info(stage)->name, "convolve") != 0)
+            continue;
+        ck_assert_ok(fftflow_stage_set_array(stage, "ir", filter));
+        allowed += 3 * taps.frames * cases[_i].channels * sizeof(float);
+    }
+    ck_assert_ok(fftflow_chain_new_from_graph(&settings, graph, &chain));
+    ck_assert_uint_le(device_bytes(chain), allowed);
+    fftflow_chain_free(chain);
+    fftflow_graph_free(graph);
+    fftflow_array_unref(filter);
+    free(taps.data);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("resident");
@@ -186,5 +231,6 @@ Suite *test_suite(void)
     add_test(suite, convolves_with_each_new_filter_in_the_same_memory, 8);
     add_test(suite, masks_as_a_table_on_the_host_does, 1);
     add_test(suite, refuses_them_where_the_host_must_read, 1);
+    add_test(suite, a_graph_takes_at_most_a_gigabyte_beside_its_history, 8);
     return suite;
 }

@@ -8,6 +8,9 @@
 
 /* Shorter transforms do not fill the vectors of AVX-512. */
 #define LEAST_WIDE_BLOCK 64
+#define MANY_STREAMS 32
+/* About a millisecond of work. */
+#define MOST_CLIP_SAMPLES (1 << 19)
 
 static const ffl_cpu_kernels *kernels_for(fftflow_format precision, bool may_be_wide)
 {
@@ -24,9 +27,17 @@ static const ffl_cpu_kernels *kernels_for(fftflow_format precision, bool may_be_
     return is_f32 ? &ffl_cpu_kernels_plain_32 : &ffl_cpu_kernels_plain_64;
 }
 
+/* A core stays slow for a while after AVX-512, which costs the decoding of the next clip more. */
+static bool is_batch_of_clips(const ffl_join_spec *spec)
+{
+    return spec->expected_streams >= MANY_STREAMS && spec->expected_frames > 0 &&
+           spec->expected_frames <= MOST_CLIP_SAMPLES / spec->channels &&
+           spec->kind != FFL_JOIN_MATRIX;
+}
+
 static ffl_cpu_join_maker *maker_of(const ffl_join_spec *spec)
 {
-    const ffl_cpu_kernels *kernels = kernels_for(spec->precision, true);
+    const ffl_cpu_kernels *kernels = kernels_for(spec->precision, !is_batch_of_clips(spec));
 
     switch (spec->kind) {
     case FFL_JOIN_PAIRS:

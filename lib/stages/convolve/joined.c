@@ -26,7 +26,8 @@ fftflow_status ffl_join_filter(const ffl_filter *filter, int64_t lead, int64_t b
                           .output = splits_iq ? FFL_RING_ONLY : node->out->order,
                           .outputs = filter->output_rows >> iq,
                           .taps = 1,
-                          .block = block};
+                          .block = block,
+                          .most_block = node->runtime->budget.step_seconds * node->in->stream.rate};
     bool is_paired = spec.channels == spec.outputs;
     bool is_shared = true;
     int64_t paths = 0;

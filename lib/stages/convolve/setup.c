@@ -90,12 +90,16 @@ static fftflow_status convolve_create(ffl_node *node, const fftflow_stage *stage
     if (!block)
         FFL_TRY(ffl_join_filter(filter, self->lead, 0, node, &self->first_join));
     self->is_joined = self->first_join;
-    if (self->is_joined)
+    if (self->is_joined) {
         node->block_frames = self->first_join->block;
-    else
+    } else {
         node->block_frames =
             block ? block
                   : ffl_convolver_choose_block(filter, node->runtime, node->in->stream.rate);
+        /* Spectra are twice the size of samples, and the output also has a ring. */
+        node->step_bytes = (2 * filter->input_rows + 3 * filter->output_rows) *
+                           ffl_format_size(node->runtime->precision);
+    }
     node->preferred_step =
         node->block_frames *
         ffl_max(PREFERRED_BLOCKS, self->is_joined ? self->first_join->preferred_blocks : 0);

@@ -89,8 +89,8 @@ void ffl_cross_reserve(ffl_cross *self, int64_t segments)
         slot_bytes(self);
     const int64_t groups = ffl_ceil_div(segments, group);
     /* With no link to hide behind, the start and the end of each batch count. */
-    const int64_t scratch = runtime->context->tuning.scratch_bytes
-                            << (runtime->pace == FFTFLOW_PACE_RESIDENT && self->join);
+    const bool is_alone = runtime->pace == FFTFLOW_PACE_RESIDENT && runtime->budget.sharers == 1;
+    const int64_t scratch = runtime->context->tuning.scratch_bytes << (is_alone && self->join);
     const int64_t most = ffl_max(1, scratch / group_bytes);
 
     /* A step's batches are of one size, since a short one would leave a device idle. */

@@ -12,13 +12,14 @@
 #define LEAST_POINTS 256
 #define LEAST_LONG_POINTS 4096
 #define MOST_POINTS (1 << 24)
-/* Of all channels. The rings and the scratch together take about five times this. */
+/* Of all channels and sharers. The rings and the scratch together take about five times this. */
 #define MOST_TRANSFORM_BYTES (192 * FFL_MIB)
 #define RESIDENT_STEP_BYTES (128 * FFL_MIB)
 #define SCRATCH_BYTES (2 * MOST_TRANSFORM_BYTES)
 /* A longer sum in f32 would use up the accuracy. */
 #define MOST_F32_INPUTS 512
 #define MOST_LAUNCH_FRAMES (1 << 28)
+#define LINE_BYTES 128
 #define ROW_KIB 32
 #define BOTH_WAYS_REGISTERS 16
 /* In bulk, a smaller matrix keeps up with the link in plain operations. */
@@ -30,6 +31,7 @@
 #define BOTH_WAYS_TIME 2.9
 #define ONE_WAY_TIME 2.2
 #define FILTER_TIME 1.0
+#define SHORT_RUNS_TIME 1.6 /* the same, where a product reads parts of cache lines */
 
 static int64_t widest(const ffl_cuda_join *join)
 {
@@ -136,6 +138,7 @@ static void size_scratch(ffl_cuda_join *join)
     const int64_t bytes = join->points * ffl_point_bytes(&join->base.spec);
     const int64_t tile = join->phases[FFL_FIRST].layout.tile_channels;
     const int64_t steps = usual_steps(join);
+    const int64_t most_bytes = SCRATCH_BYTES / spec->sharers;
 
     join->base.filter_bytes = spec->filters * bytes;
     join->batch_channels = spec->channels;
@@ -145,10 +148,10 @@ static void size_scratch(ffl_cuda_join *join)
             (ffl_spectrum_rows(join, spec->channels) + ffl_spectrum_rows(join, spec->outputs)) *
             bytes;
 
-        join->batch_steps = even_batch(steps, SCRATCH_BYTES / step_bytes);
+        join->batch_steps = even_batch(steps, most_bytes / step_bytes);
         join->base.scratch_bytes = join->batch_steps * step_bytes;
     } else if (join->columns > 1) {
-        const int64_t room = ffl_max(tile, SCRATCH_BYTES / bytes);
+        const int64_t room = ffl_max(tile, most_bytes / bytes);
 
         join->batch_steps = even_batch(steps, room / tile);
         join->batch_channels =
@@ -185,7 +188,8 @@ static bool design(ffl_cuda_join *join, int64_t points, way how)
     base->block = base->length - ffl_round_up(spec->taps - 1, ffl_max(32, base->length / 64));
     if (spec->block)
         base->block = spec->block + spec->taps - 1 <= base->length ? spec->block : 0;
-    if (base->block < (spec->block ? 1 : base->length / 4))
+    if (base->block < (spec->block ? 1 : base->length / 4) ||
+        (spec->most_block > 0 && (double)base->block > spec->most_block))
         return false;
     if (!is_long && !ffl_is_matrix(join)) {
         base->method = "one kernel";
@@ -193,9 +197,6 @@ static bool design(ffl_cuda_join *join, int64_t points, way how)
             return false;
     } else {
         base->method = "three passes";
-        if (ffl_is_matrix(join))
-            base->method = join->is_bin_major ? "a cuBLAS product at each bin"
-                                              : "a matrix product at each bin";
         if (!design_end(join, &phases[FFL_FIRST], true, false) ||
             !design_end(join, &phases[FFL_LAST], false, true) ||
             (is_long && !design_rows(join, &phases[FFL_ROWS], true, !ffl_is_matrix(join))) ||
@@ -205,7 +206,7 @@ static bool design(ffl_cuda_join *join, int64_t points, way how)
     }
     size_scratch(join);
     if (ffl_is_matrix(join))
-        ffl_design_products(join, &phases[FFL_PRODUCTS]);
+        ffl_design_products(join, &phases[FFL_PRODUCTS], expected_blocks(base));
     return true;
 }
 
@@ -233,10 +234,12 @@ static double estimate_time(const ffl_cuda_join *join)
         /* The stream's last batch reads all the filters, however short it is. */
         const int64_t blocks = expected_blocks(base);
         const double passes = (double)ffl_ceil_div(blocks, join->batch_steps);
+        const bool has_short_runs =
+            !join->is_bin_major && join->product_tile.z * ffl_point_bytes(spec) < LINE_BYTES;
 
-        time += hypot(FILTER_TIME *
+        time += hypot((has_short_runs ? SHORT_RUNS_TIME : FILTER_TIME) *
                           (inputs + outputs + (double)spec->filters * passes / (double)blocks),
-                      ffl_estimate_products(join, blocks));
+                      join->product_time);
     } else {
         time += FILTER_TIME * (double)spec->filters /
                 (double)ffl_min(usual_steps(join), join->batch_steps);
@@ -247,8 +250,8 @@ static double estimate_time(const ffl_cuda_join *join)
 bool ffl_design_convolution(ffl_cuda_join *join)
 {
     const ffl_join_spec spec = join->base.spec;
-    const int64_t most_points = ffl_min(
-        MOST_POINTS, MOST_TRANSFORM_BYTES / ffl_point_bytes(&join->base.spec) / widest(join));
+    const int64_t most_points = ffl_min(MOST_POINTS, MOST_TRANSFORM_BYTES / spec.sharers /
+                                                         ffl_point_bytes(&spec) / widest(join));
     const int64_t least_points =
         ffl_max(LEAST_POINTS, ffl_ceil_pow2((spec.taps + spec.block) >> !spec.iq));
     const bool is_bulk = spec.pace != FFTFLOW_PACE_RESIDENT;

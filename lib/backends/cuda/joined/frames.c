@@ -8,6 +8,7 @@
 #include <math.h>
 
 #define SCRATCH_BYTES (256 * FFL_MIB)
+#define LEAST_BATCH 8
 #define MOST_BATCH 32768
 #define MOST_LAUNCH_FRAMES (1 << 28)
 #define MOST_WAVES 8
@@ -151,13 +152,14 @@ static void size_batches(ffl_cuda_join *join)
     const ffl_join_spec *spec = &join->base.spec;
     const int64_t bytes = join->points * ffl_point_bytes(spec) << gives_signal(spec);
     const int64_t tile = ffl_max(1, join->phases[MAIN].layout.tile_channels);
-    const int64_t room = ffl_max(tile, SCRATCH_BYTES / bytes);
+    const int64_t room = ffl_max(tile, SCRATCH_BYTES / spec->sharers / bytes);
     /* An inverse passes its sums from batch to batch, which a long batch does less often. */
+    const int64_t least_frames = gives_signal(spec) ? SLAB_FRAMES : LEAST_BATCH;
     const int64_t wanted =
         spec->expected_frames ? spec->expected_frames / spec->hop + 2 : MOST_BATCH;
 
     join->batch_channels =
-        ffl_min(spec->channels, ffl_max(1, room / ffl_min(wanted, SLAB_FRAMES) / tile) * tile);
+        ffl_min(spec->channels, ffl_max(1, room / ffl_min(wanted, least_frames) / tile) * tile);
     join->batch_steps = ffl_min(ffl_min(wanted, MOST_BATCH), room / join->batch_channels);
     join->base.scratch_bytes = join->batch_channels * join->batch_steps * bytes;
 }
@@ -167,12 +169,16 @@ static bool design_long_frames(ffl_cuda_join *join)
 {
     const ffl_join_spec *spec = &join->base.spec;
     const int64_t most_columns = packing_of(spec) == FFL_PACK_NEIGHBOURS ? 18 : 32;
+    /* In f64, shorter ones are what lets a tile read several channels together. */
+    const int64_t column_bytes =
+        COLUMN_KIB * FFL_KIB >> (spec->kind == FFL_JOIN_SPECTRA && spec->input == FFL_INTERLEAVED &&
+                                 spec->precision == FFTFLOW_F64);
     ffl_phase *combine = &join->phases[COMBINE];
 
     for (int64_t each = 2; each <= most_columns; each++) {
         if (join->points % each == 0 &&
             (join->columns == 1 ||
-             join->points / join->columns * ffl_point_bytes(spec) > COLUMN_KIB * FFL_KIB))
+             join->points / join->columns * ffl_point_bytes(spec) > column_bytes))
             join->columns = each;
     }
     if (join->columns == 1 || spec->kind == FFL_JOIN_FEATURES || spec->detrends ||

@@ -33,6 +33,7 @@ typedef struct ffl_cuda_join {
     int64_t batch_steps;
     /* The outputs, steps and bins of a thread block that multiplies by a matrix. */
     ffl_grid product_tile;
+    double product_time; /* picoseconds on an H200, for four bytes of every channel */
     /* Or else cuBLAS does, on spectra that are (bins, steps, channels). */
     bool is_bin_major;
     ffl_blas *blas;

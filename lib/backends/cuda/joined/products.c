@@ -10,11 +10,26 @@
 #define OUTPUT_LANES 8
 #define STEP_LANES 4
 
+/* As in kernels/tensor_products.cu. */
+#define FRAGMENT_OUTPUTS 16
+#define FRAGMENT_STEPS 8
+#define FRAGMENT_INPUTS 8
+#define PIECE_BYTES 16
+#define TILE_PIECES 4
+#define TENSOR_SHARED_KIB 160
+
 /* For a path. cuBLAS has f64 matrix units on the cards where f64 is fast. */
 #define KERNEL_TIME 0.115
 #define LIBRARY_TIME 0.072
 #define LIBRARY_F64_TIME 0.04
 #define LIBRARY_TILE 32
+#define TENSOR_TIME 0.059
+#define TENSOR_F64_TIME 0.041
+/* To bring one into a tile. */
+#define OPERAND_TIME 1.05
+/* A warp's other work for a chunk, in fragments, and that to start and end a tile, in inputs. */
+#define CHUNK_OVERHEAD 1.6
+#define TILE_OVERHEAD 16
 
 /* How the outputs, or the steps, of a product's tile fall to threads. */
 typedef struct sharing {
@@ -42,7 +57,41 @@ static sharing share_out(int64_t count, int64_t most_lanes, int64_t most_each)
     return best;
 }
 
-void ffl_design_products(ffl_cuda_join *join, ffl_phase *phase)
+/* The constants of kernels/operands.cuh. `padding` is the cells between a chunk's inputs. */
+static ffl_kernel_spec operands_spec(const ffl_cuda_join *join, const char *file, ffl_grid tile,
+                                     int64_t depth, int64_t padding)
+{
+    const ffl_join_spec *spec = &join->base.spec;
+    const int64_t pitch = (tile.x + tile.y) * tile.z + padding;
+    ffl_kernel_spec made = {file, spec->precision,
+                            .shared_bytes =
+                                (int)(PRODUCT_STAGES * depth * pitch * ffl_point_bytes(spec))};
+
+    ffl_define(&made, "POINTS", join->points);
+    ffl_define(&made, "INPUTS", spec->channels);
+    ffl_define(&made, "OUTPUTS", spec->outputs);
+    ffl_define(&made, "TILE_OUTPUTS", tile.x);
+    ffl_define(&made, "TILE_STEPS", tile.y);
+    ffl_define(&made, "BINS", tile.z);
+    ffl_define(&made, "DEPTH", depth);
+    ffl_define(&made, "INPUT_PITCH", pitch);
+    ffl_define(&made, "STAGES", PRODUCT_STAGES);
+    return made;
+}
+
+/* For four bytes of every channel, where each place of a tile takes `time` for each input. */
+static double padded_time(const ffl_cuda_join *join, int64_t steps, ffl_grid tile, int64_t inputs,
+                          double time)
+{
+    const int64_t padded_steps =
+        steps / join->batch_steps * ffl_round_up(join->batch_steps, tile.y) +
+        ffl_round_up(steps % join->batch_steps, tile.y);
+
+    return time * (double)(inputs * ffl_round_up(join->base.spec.outputs, tile.x)) *
+           (double)padded_steps / (double)steps;
+}
+
+static void design_plain(ffl_cuda_join *join, ffl_phase *phase, int64_t all_steps)
 {
     const ffl_join_spec *spec = &join->base.spec;
     const sharing outputs = share_out(spec->outputs, OUTPUT_LANES, THREAD_OUTPUTS);
@@ -57,39 +106,90 @@ void ffl_design_products(ffl_cuda_join *join, ffl_phase *phase)
                                     ffl_min(8, ffl_ceil_div(spec->channels, PRODUCT_STAGES)));
     const int threads = (int)(outputs.lanes * steps.lanes * bins);
 
-    if (join->is_bin_major)
-        return;
+    join->base.method = "a matrix product at each bin";
     join->product_tile = tile;
-    phase->spec =
-        (ffl_kernel_spec){"products.cu", spec->precision, threads, 2 * PRODUCT_THREADS / threads,
-                          (int)(PRODUCT_STAGES * depth * input_bytes)};
-    ffl_define(&phase->spec, "POINTS", join->points);
-    ffl_define(&phase->spec, "INPUTS", spec->channels);
-    ffl_define(&phase->spec, "OUTPUTS", spec->outputs);
-    ffl_define(&phase->spec, "THREAD_OUTPUTS", outputs.each);
-    ffl_define(&phase->spec, "THREAD_STEPS", steps.each);
+    join->product_time = padded_time(join, all_steps, tile, spec->channels, KERNEL_TIME);
+    phase->spec = operands_spec(join, "products.cu", tile, depth, 0);
+    phase->spec.threads = threads;
+    phase->spec.least_blocks = 2 * PRODUCT_THREADS / threads;
     ffl_define(&phase->spec, "OUTPUT_LANES", outputs.lanes);
     ffl_define(&phase->spec, "STEP_LANES", steps.lanes);
-    ffl_define(&phase->spec, "BINS", bins);
-    ffl_define(&phase->spec, "DEPTH", depth);
-    ffl_define(&phase->spec, "STAGES", PRODUCT_STAGES);
 }
 
-double ffl_estimate_products(const ffl_cuda_join *join, int64_t steps)
+/* How the warps that have one piece of the bins lie in a tile. */
+typedef struct warp_grid {
+    int64_t outputs;
+    int64_t steps;
+    int most_fragments; /* of sums, that a warp then has registers for */
+    int blocks;         /* to a processor */
+    double slowness;    /* as measured */
+} warp_grid;
+
+/* Takes the place of the design so far, if it is faster. A warp has `tall` by `wide` fragments. */
+static void try_tensor_cores(ffl_cuda_join *join, ffl_phase *phase, int64_t all_steps,
+                             const warp_grid *warps, int64_t tall, int64_t wide)
 {
     const ffl_join_spec *spec = &join->base.spec;
-    const ffl_grid tile =
-        join->is_bin_major ? (ffl_grid){LIBRARY_TILE, LIBRARY_TILE} : join->product_tile;
-    const int64_t padded_steps =
-        steps / join->batch_steps * ffl_round_up(join->batch_steps, tile.y) +
-        ffl_round_up(steps % join->batch_steps, tile.y);
-    const int64_t places = ffl_round_up(spec->outputs, tile.x) * padded_steps;
-    const double library_time = spec->precision == FFTFLOW_F32 ? LIBRARY_TIME : LIBRARY_F64_TIME;
-    /* Starting and ending a tile is as much work for cuBLAS as this many more inputs. */
-    const int64_t inputs = spec->channels + (join->is_bin_major ? LIBRARY_TILE : 0);
+    const int most_shared_bytes = ((const ffl_cuda_context *)join->base.context)->most_shared_bytes;
+    const int64_t piece = PIECE_BYTES / ffl_point_bytes(spec);
+    const ffl_grid tile = {warps->outputs * tall * FRAGMENT_OUTPUTS,
+                           warps->steps * wide * FRAGMENT_STEPS, TILE_PIECES * piece};
+    const double computing = padded_time(
+        join, all_steps, tile, ffl_round_up(spec->channels, FRAGMENT_INPUTS) + TILE_OVERHEAD,
+        (spec->precision == FFTFLOW_F32 ? TENSOR_TIME : TENSOR_F64_TIME) * warps->slowness *
+            (1 + CHUNK_OVERHEAD / (double)(tall * wide)));
+    /* Each column of tiles reads all the filters, and each row of them all the spectra. */
+    const double loading =
+        padded_time(join, all_steps, (ffl_grid){1, tile.y}, spec->channels,
+                    OPERAND_TIME / (double)tile.y) +
+        OPERAND_TIME * (double)(spec->channels * ffl_ceil_div(spec->outputs, tile.x));
+    const double time = fmax(computing, loading);
+    ffl_kernel_spec trial = operands_spec(join, "tensor_products.cu", tile, FRAGMENT_INPUTS, piece);
 
-    return (join->is_bin_major ? library_time : KERNEL_TIME) * (double)inputs * (double)places /
-           (double)steps;
+    /* The sums pass through the same memory. */
+    trial.shared_bytes =
+        (int)ffl_max(trial.shared_bytes, (tile.x * (tile.y + 1) + 2) * TILE_PIECES * PIECE_BYTES);
+    if (time >= join->product_time || warps->blocks * trial.shared_bytes > most_shared_bytes)
+        return;
+    trial.threads = (int)(32 * TILE_PIECES * warps->outputs * warps->steps);
+    trial.least_blocks = warps->blocks;
+    ffl_define(&trial, "WARP_OUTPUTS", tall * FRAGMENT_OUTPUTS);
+    ffl_define(&trial, "WARP_STEPS", wide * FRAGMENT_STEPS);
+    join->base.method = "a matrix product at each bin, on tensor cores";
+    join->product_tile = tile;
+    join->product_time = time;
+    phase->spec = trial;
+}
+
+/* Older cards lack the f64 instruction, and most do TF32 hardly faster than plain arithmetic. */
+static bool has_fast_tensor_cores(const ffl_cuda_context *context)
+{
+    return context->capability == 90 && context->most_shared_bytes >= TENSOR_SHARED_KIB * FFL_KIB;
+}
+
+void ffl_design_products(ffl_cuda_join *join, ffl_phase *phase, int64_t steps)
+{
+    static const warp_grid grids[] = {
+        {1, 1, 8, 2, 0.94}, {2, 1, 8, 1, 1}, {1, 2, 8, 1, 1}, {3, 1, 6, 1, 0.89}};
+    const ffl_join_spec *spec = &join->base.spec;
+
+    if (join->is_bin_major) {
+        join->base.method = "a cuBLAS product at each bin";
+        /* Starting and ending a tile is as much work for cuBLAS as this many more inputs. */
+        join->product_time = padded_time(
+            join, steps, (ffl_grid){LIBRARY_TILE, LIBRARY_TILE}, spec->channels + LIBRARY_TILE,
+            spec->precision == FFTFLOW_F32 ? LIBRARY_TIME : LIBRARY_F64_TIME);
+        return;
+    }
+    design_plain(join, phase, steps);
+    if (!has_fast_tensor_cores((const ffl_cuda_context *)join->base.context))
+        return;
+    for (const warp_grid *warps = grids; warps < grids + FFL_COUNT(grids); warps++) {
+        for (int64_t tall = 1; tall <= warps->most_fragments / 4; tall++) {
+            for (int64_t wide = 1; tall * wide <= warps->most_fragments; wide++)
+                try_tensor_cores(join, phase, steps, warps, tall, wide);
+        }
+    }
 }
 
 fftflow_status ffl_run_products(const ffl_cuda_join *join, const ffl_phase *phase,
