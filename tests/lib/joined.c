@@ -179,6 +179,8 @@ static job draw_job(int seed)
         draw_frames(&self, kind, most_samples);
     settings->slot_frames = draw(&self, self.frames / 6 + 1, self.frames + 1);
     settings->expected_frames = self.frames;
+    /* The CPU has other kernels for a batch. */
+    settings->expected_streams = seed / KINDS % 2 ? 1000 : 0;
     return self;
 }
 

@@ -161,7 +161,10 @@ static void try_tensor_cores(ffl_cuda_join *join, ffl_phase *phase, int64_t all_
     phase->spec = trial;
 }
 
-/* Older cards lack the f64 instruction, and most do TF32 hardly faster than plain arithmetic. */
+/*
+ * Older cards lack the f64 instruction, and most do TF32 hardly faster than plain arithmetic. One
+ * that is made to have their shared memory takes their paths.
+ */
 static bool has_fast_tensor_cores(const ffl_cuda_context *context)
 {
     return context->capability == 90 && context->most_shared_bytes >= TENSOR_SHARED_KIB * FFL_KIB;
