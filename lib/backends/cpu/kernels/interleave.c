@@ -42,8 +42,8 @@ FFL_INLINE void prefetch_frames(interleaving move, int64_t first, int64_t end)
         const real *values = move.frames + frame * move.frame_pitch;
 
         for (int64_t i = 0; i < move.width; i += RUN)
-            __builtin_prefetch(values + i, 0, 2);
-        __builtin_prefetch(values + move.width - 1, 0, 2);
+            __builtin_prefetch(values + i, 0, 3);
+        __builtin_prefetch(values + move.width - 1, 0, 3);
     }
 }
 
