@@ -11,6 +11,9 @@
 #include "backends/rings.h"
 #include "backends/spectrum_ops.h"
 
+/* What one step takes or gives at the resident pace. */
+#define FFL_RESIDENT_STEP_BYTES (128 * FFL_MIB)
+
 /* How the caller's memory holds a signal, at an end of a chain that has the chain's precision. */
 typedef enum ffl_order {
     FFL_RING_ONLY,

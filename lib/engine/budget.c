@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "engine/budget.h"
 
+#include "engine/slots.h"
+
 /* The rest is scratch: 256 MiB for the node that has a chain to itself, and 512 among several. */
 #define LONE_STEP_BYTES (672 * FFL_MIB)
 #define SHARED_STEP_BYTES (416 * FFL_MIB)
-/* What the usual three slots hold of each end, where data comes and goes through them. */
-#define INPUT_COPIES 3
-#define OUTPUT_COPIES 6
 
 static double bytes_a_second(const fftflow_stream *stream, fftflow_format precision)
 {
@@ -26,9 +25,10 @@ ffl_budget ffl_budget_of(const ffl_program *program, const ffl_node_specs *specs
         stream = &specs->items[i].output;
         width += bytes_a_second(stream, runtime->precision);
     }
+    /* With each slot go two results. */
     if (runtime->pace != FFTFLOW_PACE_RESIDENT)
-        width += INPUT_COPIES * bytes_a_second(&program->input, runtime->precision) +
-                 OUTPUT_COPIES * bytes_a_second(stream, runtime->precision);
+        width += FFL_DEFAULT_SLOTS * (bytes_a_second(&program->input, runtime->precision) +
+                                      2 * bytes_a_second(stream, runtime->precision));
 
     const int64_t step_bytes = sharers > 1 ? SHARED_STEP_BYTES : LONE_STEP_BYTES;
     return (ffl_budget){ffl_max(1, sharers), step_bytes, (double)step_bytes / width};

@@ -5,9 +5,6 @@
 
 #include "graph/lower.h"
 
-/* What one step takes or gives at the resident pace. */
-#define FFL_RESIDENT_STEP_BYTES (128 * FFL_MIB)
-
 ffl_budget ffl_budget_of(const ffl_program *program, const ffl_node_specs *specs,
                          const ffl_runtime *runtime);
 

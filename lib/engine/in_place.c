@@ -17,13 +17,13 @@ static ffl_samples samples_of(const ffl_link *link, ffl_view view)
                          is_planar ? 1 : (int64_t)stream->channels};
 }
 
-void ffl_in_place_begin(fftflow_chain *chain, ffl_view input, ffl_view output)
+void ffl_in_place_begin(fftflow_chain *chain, ffl_view input, ffl_view output, bool is_on_device)
 {
     const ffl_link *first = ffl_scheduler_input(chain->scheduler);
 
     ffl_scheduler_lend(chain->scheduler,
                        first->is_read_in_place ? samples_of(first, input) : (ffl_samples){0},
-                       samples_of(ffl_scheduler_output(chain->scheduler), output));
+                       samples_of(ffl_scheduler_output(chain->scheduler), output), is_on_device);
 }
 
 fftflow_status ffl_in_place_compute(fftflow_chain *chain, const ffl_piece *piece)
@@ -81,6 +81,6 @@ fftflow_status ffl_in_place_end(fftflow_chain *chain, ffl_view input)
     const ffl_link *first = ffl_scheduler_input(chain->scheduler);
     const fftflow_status status = first->samples.data ? keep_history(chain, input) : FFTFLOW_OK;
 
-    ffl_scheduler_lend(chain->scheduler, (ffl_samples){0}, (ffl_samples){0});
+    ffl_scheduler_lend(chain->scheduler, (ffl_samples){0}, (ffl_samples){0}, false);
     return status;
 }

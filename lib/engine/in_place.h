@@ -9,7 +9,7 @@
 #include "engine/chain.h"
 
 /* Offers the nodes each side that suits them. A side with no data is not offered. */
-void ffl_in_place_begin(fftflow_chain *chain, ffl_view input, ffl_view output);
+void ffl_in_place_begin(fftflow_chain *chain, ffl_view input, ffl_view output, bool is_on_device);
 
 /* As ffl_chain_compute(). */
 fftflow_status ffl_in_place_compute(fftflow_chain *chain, const ffl_piece *piece);

@@ -305,12 +305,13 @@ void ffl_scheduler_set_signal_frames(ffl_scheduler *scheduler, int64_t frames)
     scheduler->links->signal_frames = frames;
 }
 
-void ffl_scheduler_lend(ffl_scheduler *scheduler, ffl_samples input, ffl_samples output)
+void ffl_scheduler_lend(ffl_scheduler *scheduler, ffl_samples input, ffl_samples output,
+                        bool is_on_device)
 {
     ffl_link *first = scheduler->links;
     ffl_link *last = &scheduler->links[scheduler->count];
-    const bool has_long_steps =
-        output.data && goes_straight_out(scheduler) && (input.data || first->lookahead > 0);
+    const bool has_long_steps = output.data && goes_straight_out(scheduler) &&
+                                (input.data || (is_on_device && first->lookahead > 0));
 
     for (ffl_link *link = first; link <= last; link++)
         link->span_frames = has_long_steps ? INT64_MAX / 4 : 0;
@@ -374,7 +375,7 @@ fftflow_status ffl_scheduler_reset(ffl_scheduler *scheduler)
         link->has_ended = false;
         link->signal_frames = -1;
     }
-    ffl_scheduler_lend(scheduler, (ffl_samples){0}, (ffl_samples){0});
+    ffl_scheduler_lend(scheduler, (ffl_samples){0}, (ffl_samples){0}, false);
     FOR_EACH_NODE (node, scheduler) {
         if (node->type->reset)
             FFL_TRY(node->type->reset(node));

@@ -43,8 +43,12 @@ fftflow_status ffl_scheduler_poll(ffl_scheduler *scheduler);
 /* `frames` is -1 where it is not known. */
 void ffl_scheduler_set_signal_frames(ffl_scheduler *scheduler, int64_t frames);
 
-/* Gives the first and last links their `samples`, from where each has got to. */
-void ffl_scheduler_lend(ffl_scheduler *scheduler, ffl_samples input, ffl_samples output);
+/*
+ * Gives the first and last links their `samples`, from where each has got to. Input that is not
+ * lent takes a slot's worth at a step, unless it `is_on_device` and so needs no slot.
+ */
+void ffl_scheduler_lend(ffl_scheduler *scheduler, ffl_samples input, ffl_samples output,
+                        bool is_on_device);
 
 /* Runs a step on the frames that have been written at the end of the first link. */
 fftflow_status ffl_scheduler_step(ffl_scheduler *scheduler, int64_t frames, bool is_last,

@@ -9,7 +9,6 @@
 #include "engine/second_input.h"
 #include "engine/sizing.h"
 
-#define DEFAULT_SLOTS 3
 #define MOST_SLOT_FRAMES (1 << 30)
 #define CONVERSION_NANOSECONDS 0.7
 
@@ -112,7 +111,7 @@ static fftflow_status reserve(fftflow_chain *chain, const fftflow_chain_settings
 {
     const bool is_callback = settings->pace == FFTFLOW_PACE_CALLBACK;
 
-    chain->info.slots = settings->slots ? settings->slots : DEFAULT_SLOTS;
+    chain->info.slots = settings->slots ? settings->slots : FFL_DEFAULT_SLOTS;
     ffl_choose_sizes(chain->scheduler, &chain->runtime, settings, &chain->info);
     FFL_TRY(ffl_scheduler_reserve(chain->scheduler, (int64_t)chain->info.slot_frames));
     ffl_scheduler_reserve_output(

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "engine/budget.h"
-
 #define LIVE_SLOT_SECONDS 0.05
 /* A link between nodes never crosses the bus, so it may be this many times as large as a slot. */
 #define INNER_FACTOR 4

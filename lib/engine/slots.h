@@ -10,6 +10,7 @@
 #include "engine/buffer.h"
 #include "stages/node.h"
 
+#define FFL_DEFAULT_SLOTS 3
 #define FFL_MAX_SLOTS 64
 
 typedef struct ffl_slots ffl_slots;

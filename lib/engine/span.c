@@ -35,10 +35,8 @@ static fftflow_status next_piece(fftflow_chain *chain, transfer *job, ffl_piece 
 {
     const ffl_link *first = ffl_scheduler_input(chain->scheduler);
     const int64_t left = (int64_t)job->span->input_frames - job->read;
-    const bool takes_slot = !job->span->on_device && !first->samples.data;
 
-    *piece = (ffl_piece){ffl_view_from(job->input, job->read),
-                         ffl_min(left, takes_slot ? first->step_frames : ffl_link_room(first)),
+    *piece = (ffl_piece){ffl_view_from(job->input, job->read), ffl_min(left, ffl_link_room(first)),
                          .is_on_device = job->span->on_device};
     piece->is_last = job->span->last && piece->frames == left;
     job->read += piece->frames;
@@ -81,7 +79,8 @@ static fftflow_status run_transfer(fftflow_chain *chain, transfer *job)
     const fftflow_span *span = job->span;
 
     if (job->writes_in_place)
-        ffl_in_place_begin(chain, job->reads_in_place ? job->input : (ffl_view){0}, job->output);
+        ffl_in_place_begin(chain, job->reads_in_place ? job->input : (ffl_view){0}, job->output,
+                           span->on_device);
     while (span->last ? !ffl_scheduler_output(chain->scheduler)->has_ended
                       : job->read < (int64_t)span->input_frames)
         FFL_TRY(transfer_step(chain, job));

@@ -196,16 +196,19 @@ START_TEST(a_graph_takes_at_most_a_gigabyte_beside_its_history)
         {64, 65536, "convolve ! stft fft-size=65536 ! denoise ! istft ! convolve"},
         {64, 1, "stft fft-size=65536 ! istft ! stft fft-size=60000 ! istft ! psd"},
     };
-    const values taps = noise(cases[_i].taps, 1, 1);
-    fftflow_chain_settings settings = settings_for(cases[_i].channels, FFTFLOW_F32);
+    if (strcmp(test_backend(), "cuda") != 0)
+        test_skip("the limit is of a card's memory");
+
+    const bool is_bulk = _i % 2;
+    const size_t channels = cases[_i / 2].channels;
+    const values taps = noise(cases[_i / 2].taps, 1, 1);
+    fftflow_chain_settings settings = settings_for(channels, FFTFLOW_F32);
     fftflow_array *filter = array_of(taps, 0);
-    fftflow_graph *graph = graph_of(cases[_i].text);
+    fftflow_graph *graph = graph_of(cases[_i / 2].text);
     fftflow_chain *chain = NULL;
     uint64_t allowed = 1000000000;
 
-    if (strcmp(test_backend(), "cuda") != 0)
-        test_skip("the limit is of a card's memory");
-    settings.pace = FFTFLOW_PACE_RESIDENT;
+    settings.pace = is_bulk ? FFTFLOW_PACE_BULK : FFTFLOW_PACE_RESIDENT;
     settings.input.format = settings.output_format = FFTFLOW_F32;
     for (uint64_t i = 0; i < fftflow_graph_get_stage_count(graph); i++) {
         fftflow_stage *stage = fftflow_graph_get_stage(graph, i);
@@ -213,7 +216,7 @@ START_TEST(a_graph_takes_at_most_a_gigabyte_beside_its_history)
         if (strcmp(fftflow_stage_get_info(stage)->name, "convolve") != 0)
             continue;
         ck_assert_ok(fftflow_stage_set_array(stage, "ir", filter));
-        allowed += 3 * taps.frames * cases[_i].channels * sizeof(float);
+        allowed += 3 * taps.frames * channels * sizeof(float);
     }
     ck_assert_ok(fftflow_chain_new_from_graph(&settings, graph, &chain));
     ck_assert_uint_le(device_bytes(chain), allowed);
@@ -231,6 +234,6 @@ Suite *test_suite(void)
     add_test(suite, convolves_with_each_new_filter_in_the_same_memory, 8);
     add_test(suite, masks_as_a_table_on_the_host_does, 1);
     add_test(suite, refuses_them_where_the_host_must_read, 1);
-    add_test(suite, a_graph_takes_at_most_a_gigabyte_beside_its_history, 8);
+    add_test(suite, a_graph_takes_at_most_a_gigabyte_beside_its_history, 16);
     return suite;
 }

@@ -13,15 +13,16 @@ from wav import Samples
 KEMAR = Path("/usr/share/libmysofa/MIT_KEMAR_normal_pinna.sofa")
 RATE = 44100
 DISTANCE = 1.4
+LIBRARY = find_library("mysofa")
 
 
 def is_present() -> bool:
-    return KEMAR.exists() and find_library("mysofa") is not None
+    return KEMAR.exists() and LIBRARY is not None
 
 
 def responses(directions: list[tuple[float, float] | None]) -> Samples:
     """(taps, speakers * 2), from each azimuth and elevation in degrees; None is no filter."""
-    library = ctypes.CDLL("libmysofa.so.1")
+    library = ctypes.CDLL(LIBRARY)
     library.mysofa_open_no_norm.restype = ctypes.c_void_p
     length, error, delay = ctypes.c_int(), ctypes.c_int(), ctypes.byref(ctypes.c_float())
     outputs = ctypes.byref(length), ctypes.byref(error)

@@ -14,7 +14,6 @@
 #define MOST_POINTS (1 << 24)
 /* Of all channels and sharers. The rings and the scratch together take about five times this. */
 #define MOST_TRANSFORM_BYTES (192 * FFL_MIB)
-#define RESIDENT_STEP_BYTES (128 * FFL_MIB)
 #define SCRATCH_BYTES (2 * MOST_TRANSFORM_BYTES)
 /* A longer sum in f32 would use up the accuracy. */
 #define MOST_F32_INPUTS 512
@@ -118,7 +117,7 @@ static int64_t usual_steps(const ffl_cuda_join *join)
     const double bytes =
         (double)(widest(join) * join->points * ffl_point_bytes(&join->base.spec)) * yield(join);
     const double step_bytes = base->spec.pace == FFTFLOW_PACE_RESIDENT
-                                  ? RESIDENT_STEP_BYTES
+                                  ? FFL_RESIDENT_STEP_BYTES
                                   : (double)base->context->tuning.most_slot_bytes;
 
     if (base->reads_in_place && base->writes_in_place)

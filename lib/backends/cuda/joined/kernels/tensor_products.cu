@@ -14,8 +14,7 @@ struct alignas(16) piece {
     complex bins[PIECE];
 };
 
-/* A thread's share of a fragment. In f32 a value is the sum of two TF32 numbers, of 11 bits each.
- */
+/* A thread's share of a fragment. In f32 a value is the sum of two 11-bit TF32 numbers. */
 template <int COUNT>
 struct fragment {
     real high[COUNT];
