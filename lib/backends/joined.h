@@ -113,6 +113,10 @@ typedef struct ffl_join {
     int64_t block;
     int64_t length;
     int64_t preferred_blocks; /* in a step, or 0 for the usual number */
+    /* If more than 1, windows are stored dealt out to this many columns, `window_run` values at a
+     * time. */
+    int64_t window_columns;
+    int64_t window_run;
 } ffl_join;
 
 /* Transforms filters from `first` on. Each is a row of `taps`, or two for IQ, from position 0. */

@@ -54,16 +54,37 @@ double *ffl_window_values(const fftflow_stream *spectrum)
     return window;
 }
 
-fftflow_status ffl_upload_window(const ffl_runtime *runtime, const fftflow_stream *spectrum,
-                                 void *to)
+fftflow_status ffl_upload_window_values(const ffl_runtime *runtime, const ffl_join *join,
+                                        const double *values, int64_t size, void *to)
+{
+    if (!join || join->window_columns <= 1)
+        return ffl_upload_reals(runtime->queue, to, values, size, runtime->precision);
+
+    const int64_t columns = join->window_columns;
+    const int64_t run = join->window_run;
+    double *dealt = malloc((size_t)size * sizeof *dealt);
+
+    if (!dealt)
+        return FFL_OUT_OF_MEMORY();
+    for (int64_t i = 0; i < size; i++)
+        dealt[i / run % columns * (size / columns) + i / run / columns * run + i % run] = values[i];
+
+    const fftflow_status status =
+        ffl_upload_reals(runtime->queue, to, dealt, size, runtime->precision);
+    free(dealt);
+    return status;
+}
+
+fftflow_status ffl_upload_window(const ffl_runtime *runtime, const ffl_join *join,
+                                 const fftflow_stream *spectrum, void *to)
 {
     double *window = ffl_window_values(spectrum);
 
     if (!window)
         return FFTFLOW_ERROR_MEMORY;
 
-    const fftflow_status status = ffl_upload_reals(runtime->queue, to, window,
-                                                   (int64_t)spectrum->fft_size, runtime->precision);
+    const fftflow_status status =
+        ffl_upload_window_values(runtime, join, window, (int64_t)spectrum->fft_size, to);
     free(window);
     return status;
 }

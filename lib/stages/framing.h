@@ -8,9 +8,13 @@
 /* The window's `fft_size` values, to free(); NULL, with the last error set, without memory. */
 double *ffl_window_values(const fftflow_stream *spectrum);
 
-/* Puts those values in device memory, in the runtime's precision. For setting up. */
-fftflow_status ffl_upload_window(const ffl_runtime *runtime, const fftflow_stream *spectrum,
-                                 void *to);
+/* Puts a window in device memory, as `join` takes it if there is one. For setting up. */
+fftflow_status ffl_upload_window_values(const ffl_runtime *runtime, const ffl_join *join,
+                                        const double *values, int64_t size, void *to);
+
+/* The same for the spectrum's own. */
+fftflow_status ffl_upload_window(const ffl_runtime *runtime, const ffl_join *join,
+                                 const fftflow_stream *spectrum, void *to);
 
 /* For each place within a hop, the sum of the squares of the windows that overlap there. */
 double *ffl_window_overlap(const fftflow_stream *spectrum, const double *window);

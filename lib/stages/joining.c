@@ -90,6 +90,8 @@ fftflow_status ffl_join_frames(ffl_node *node, ffl_analysis *analysis, ffl_join_
     FFL_TRY(ffl_join_transforms(node, analysis ? analysis->signal : NULL, spec, join, scratch));
     if (!*join)
         return FFTFLOW_OK;
+    if (analysis)
+        analysis->join = *join;
     if (analysis && analysis->spectrum != node->out)
         analysis->spectrum->is_joined = node->in->is_joined = true;
     /* An inverse keeps the sums at both ends of a step in its ring. */

@@ -12,7 +12,8 @@ typedef struct ffl_analysis {
     int64_t lead; /* how far before k * hop frame k starts */
     bool reflects;
     void *window;
-    ffl_operand gains; /* this step's, where a mask follows */
+    const ffl_join *join; /* whichever node's does it, if any */
+    ffl_operand gains;    /* this step's, where a mask follows */
 } ffl_analysis;
 
 /* Fills in what the runtime knows of `spec`. `*join` stays NULL where there is none. */

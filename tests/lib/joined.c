@@ -426,9 +426,9 @@ START_TEST(large_matrices_do_too)
     check_however_cut(self, _i);
 }
 
-START_TEST(overflow_saturates_and_is_counted)
+/* Frees the job's graph. */
+static void check_saturation(job self)
 {
-    job self = draw_job(first_seed + _i);
     const double most = self.settings.precision == FFTFLOW_F32 ? FLT_MAX : DBL_MAX;
     const values in = input_for(&self);
     fftflow_chain *chain = new_chain(&self);
@@ -447,6 +447,59 @@ START_TEST(overflow_saturates_and_is_counted)
     fftflow_chain_free(chain);
     fftflow_graph_free(self.graph);
     free(in.data), free(out.data);
+}
+
+START_TEST(overflow_saturates_and_is_counted)
+{
+    check_saturation(draw_job(first_seed + _i));
+}
+
+static job long_frames(int round)
+{
+    static const struct {
+        size_t size;
+        size_t channels;
+        const char *rest;
+    } cases[] = {
+        {1125, 21, ""},
+        {2048, 16, ""},
+        {3003, 5, ""},
+        {4800, 13, ""},
+        {6561, 7, ""},
+        {14400, 6, ""},
+        {18750, 9, ""},
+        {59049, 2, ""},
+        {65536, 3, ""},
+        {48000, 2, "! istft"},
+        {50625, 1, "! math operation=conjugate ! istft"},
+    };
+    const int index = round % COUNT(cases);
+    job self = {.state = {(unsigned short)round},
+                .settings =
+                    settings_for(cases[index].channels, round & 1 ? FFTFLOW_F64 : FFTFLOW_F32),
+                .length = cases[index].size,
+                .frames = 3 * cases[index].size + 5};
+
+    self.settings.input.format = self.settings.output_format = self.settings.precision;
+    self.settings.input.iq = round % 3 == 2;
+    self.settings.planar_input = round % 5 < 2;
+    self.settings.pace = FFTFLOW_PACE_RESIDENT;
+    self.settings.slot_frames = draw(&self, self.length / 2, self.frames);
+    snprintf(self.text, sizeof self.text, "stft fft-size=%zu hop=%zu pad=%s %s", self.length,
+             draw(&self, self.length / 5, self.length / 2), round & 2 ? "reflect" : "zeros",
+             cases[index].rest);
+    self.graph = graph_of(self.text);
+    return self;
+}
+
+/* Such as are cut into columns, which Hopper combines in clusters and other cards through memory.
+ */
+START_TEST(long_frames_do_both)
+{
+    if (strcmp(test_backend(), "cuda") != 0)
+        test_skip("they are for a GPU's columns");
+    check_however_cut(long_frames(_i), _i);
+    check_saturation(long_frames(_i));
 }
 
 /* To a shorter filter, to one that needs a longer transform, and to one that no join may hold. */
@@ -493,6 +546,7 @@ Suite *test_suite(void)
     add_test(suite, drawn_shapes_equal_the_plain_path_however_cut, last_seed - first_seed + 1);
     add_test(suite, large_matrices_do_too, 10);
     add_test(suite, overflow_saturates_and_is_counted, (last_seed - first_seed) / 4 + 1);
+    add_test(suite, long_frames_do_both, 22);
     add_test(suite, a_joined_filter_gives_way_to_another, 3);
     return suite;
 }

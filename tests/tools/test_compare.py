@@ -79,6 +79,12 @@ def test_drawn_shapes_are_right_and_follow_their_seed():
     assert summary["ratios"][0]["value"] == min(each["ratios"][0]["value"] for each in tables)
 
 
+def test_one_kind_can_be_drawn_alone():
+    compare("drawn-cpu", "--kind", "stft", "--shapes", 2, "--skip", "torch")
+    *tables, _ = json.loads(Path("found.json").read_text())["tables"]
+    assert [each["shape"]["kind"] for each in tables] == ["stft", "stft"]
+
+
 def test_a_build_can_be_its_own_baseline():
     compare("baseline-other", "--baseline", BUILD)
     statuses = found_statuses()

@@ -31,6 +31,7 @@ import shape_race
 from file_peers import PEERS
 from results import Ratio, Table
 from setting import Setting
+from shapes import DRAWN_KINDS
 from workloads import WORKLOADS
 
 Part = Callable[[Setting], Iterator[Table]]
@@ -84,6 +85,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--limit", type=float, default=120, metavar="SECONDS", help="cut off a longer run (120)")
     add("--seed", type=int, default=random.randrange(10**6), help="of the shapes (a fresh one)")
     add("--shapes", type=int, default=36, metavar="N", help="how many to draw (36)")
+    add("--kind", action="append", choices=sorted(set(DRAWN_KINDS)), help="draw only these")
     add("--skip", action="append", default=[], choices=PEER_NAMES, help="leave out a peer")
     add("--scratch", type=Path, default=Path("/dev/shm"), metavar="DIR", help="a tmpfs with 10 GB")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
@@ -129,6 +131,7 @@ def main() -> int:
                 skipped=frozenset(arguments.skip),
                 seed=arguments.seed,
                 shape_count=arguments.shapes,
+                kinds=tuple(arguments.kind or DRAWN_KINDS),
                 baseline=arguments.baseline and arguments.baseline.resolve(),
             )
             tables = compare(setting, arguments.names or list(GROUPS), arguments.json)

@@ -58,7 +58,8 @@ def drawn(setting: Setting) -> Iterator[Table]:
         yield nothing_to_compare("pinned", "fftflow cuda", reason)
         return
     device = binding.Device(setting.build / "lib/libfftflow.so", "cuda")
-    for drawn_shape in shapes.draw(setting.seed, setting.shape_count, input_bytes(setting, "cuda")):
+    size = input_bytes(setting, "cuda")
+    for drawn_shape in shapes.draw(setting.seed, setting.shape_count, size, setting.kinds):
         if drawn_shape.hop or drawn_shape.f64:
             continue
         shape = replace(drawn_shape, planar=False)

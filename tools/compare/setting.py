@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from shapes import DRAWN_KINDS, Kind
 from workloads import Workload
 
 CORES = len(os.sched_getaffinity(0))
@@ -23,6 +24,7 @@ class Setting:
     skipped: frozenset[str]
     seed: int = 0
     shape_count: int = 1
+    kinds: tuple[Kind, ...] = DRAWN_KINDS
     baseline: Path | None = None  # the build folder of an earlier version
 
     @property

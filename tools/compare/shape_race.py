@@ -196,7 +196,7 @@ def summary(tables: list[Table], backend: str, title: str) -> Table:
         chosen = [table for table in tables if table.shape.get("planar") == planar]
         name = f"  of {len(chosen)} {'planar' if planar else 'interleaved'}"
         ratios.append(Ratio(name, over(chosen, mean), LEAST_MEAN.get((backend, planar))))
-    for kind in dict.fromkeys(shapes.DRAWN_KINDS):
+    for kind in dict.fromkeys(table.shape.get("kind") for table in tables):
         chosen = [table for table in tables if table.shape.get("kind") == kind]
         ratios.append(Ratio(f"  of {len(chosen)} {kind}", over(chosen, mean)))
     return Table(f"shapes-{backend}", title, "", [], ratios)
@@ -207,7 +207,9 @@ def input_bytes(setting: Setting, backend: str) -> int:
 
 
 def drawn(backend: str, setting: Setting) -> Iterator[Table]:
-    chosen = shapes.draw(setting.seed, setting.shape_count, input_bytes(setting, backend))
+    chosen = shapes.draw(
+        setting.seed, setting.shape_count, input_bytes(setting, backend), setting.kinds
+    )
     tables = []
     for table in race(setting, backend, chosen):
         tables.append(table)

@@ -3,7 +3,7 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -112,11 +112,13 @@ def fits(shape: Shape, input_bytes: int) -> bool:
     return shape.frames >= LEAST_LENGTH * shape.length and 2 * filter_bytes <= input_bytes
 
 
-def draw(seed: int, count: int, input_bytes: int) -> Iterator[Shape]:
+def draw(
+    seed: int, count: int, input_bytes: int, kinds: Sequence[Kind] = DRAWN_KINDS
+) -> Iterator[Shape]:
     """Takes the kinds in turn. A shape that is too large for the input is drawn again."""
     chance = random.Random(seed)
     for index in range(count):
-        kind = DRAWN_KINDS[index % len(DRAWN_KINDS)]
+        kind = kinds[index % len(kinds)]
         while not fits(shape := draw_one(chance, kind).sized(input_bytes), input_bytes):
             pass
         yield shape

@@ -118,7 +118,7 @@ fftflow_status ffl_cross_start(ffl_node *node)
 {
     ffl_cross *self = (ffl_cross *)node;
 
-    FFL_TRY(ffl_upload_window(node->runtime, &self->transform, self->window));
+    FFL_TRY(ffl_upload_window(node->runtime, self->join, &self->transform, self->window));
     if (self->join)
         return FFTFLOW_OK;
     return ffl_framing_plan(node,

@@ -148,7 +148,7 @@ static fftflow_status upload_tables(istft *self, const double *window, const dou
 
     for (int64_t i = 0; i < size; i++)
         table[i] = window[i] / overlap[i % hop] / (double)size;
-    FFL_TRY(ffl_upload_reals(queue, self->window, table, size, self->node.runtime->precision));
+    FFL_TRY(ffl_upload_window_values(self->node.runtime, self->join, table, size, self->window));
 
     /* The frames before the first would have met position p at size / 2 + p + hop, and so on. */
     for (int64_t p = size - 1; p >= 0; p--) {

@@ -104,7 +104,7 @@ static fftflow_status psd_start(ffl_node *node)
 
     if (!self->takes_signal)
         return FFTFLOW_OK;
-    FFL_TRY(ffl_upload_window(node->runtime, &node->out->stream, self->window));
+    FFL_TRY(ffl_upload_window(node->runtime, NULL, &node->out->stream, self->window));
     return ffl_framing_plan(node, FFL_TRANSFORM_PERIODOGRAM, &node->out->stream,
                             self->batch * self->averager.group, &self->plan);
 }

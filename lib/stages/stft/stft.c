@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The short-time Fourier transform. Frame k is centred on sample k * hop, or starts there. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "stages/framing.h"
 #include "stages/joining.h"
@@ -134,16 +133,11 @@ static fftflow_status stft_reserve(ffl_node *node)
 static fftflow_status stft_start(ffl_node *node)
 {
     stft *self = (stft *)node;
-    double *window = ffl_window_values(&node->out->stream);
 
-    if (!window)
-        return FFTFLOW_ERROR_MEMORY;
-
-    const fftflow_status status = ffl_upload_reals(node->runtime->queue, self->analysis.window,
-                                                   window, self->size, node->runtime->precision);
-    free(window);
-    if (status != FFTFLOW_OK || self->join || node->out->is_joined)
-        return status;
+    FFL_TRY(ffl_upload_window(node->runtime, self->analysis.join, &node->out->stream,
+                              self->analysis.window));
+    if (self->analysis.join)
+        return FFTFLOW_OK;
     return ffl_framing_plan(node, FFL_TRANSFORM_ANALYSE, &node->out->stream, node->out->step_frames,
                             &self->plan);
 }

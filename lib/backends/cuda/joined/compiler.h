@@ -20,6 +20,7 @@ typedef struct ffl_kernel_spec {
         int64_t value;
     } constants[FFL_MOST_CONSTANTS];
     int constant_count;
+    int cluster; /* the thread blocks in one, or 0 */
 } ffl_kernel_spec;
 
 static inline void ffl_define(ffl_kernel_spec *spec, const char *name, int64_t value)

@@ -7,6 +7,8 @@
 #include "backends/cuda/joined/layout.h"
 
 #define FFL_MOST_PHASES 5
+#define FFL_MOST_CLUSTER 16
+#define FFL_HOPPER_SHARED_KIB 160
 
 /* Picoseconds on an H200: to read or write a run of samples, and to unpack or pack four bytes. */
 #define FFL_READ_TIME 10.0
@@ -28,6 +30,10 @@ typedef struct ffl_cuda_join {
     bool is_estimate; /* one of several designs that are weighed, and never compiled */
     int64_t points;
     int64_t columns; /* the shorter transforms that one of `points` begins with */
+    /* Of frames: the pass that combines the columns, and the thread blocks that share them, or 0.
+     */
+    int64_t radix;
+    int64_t cluster;
     /* What the scratch holds at a time. */
     int64_t batch_channels;
     int64_t batch_steps;
@@ -42,6 +48,15 @@ typedef struct ffl_cuda_join {
 static inline int64_t ffl_point_bytes(const ffl_join_spec *spec)
 {
     return (int64_t)2 * ffl_format_size(spec->precision);
+}
+
+/* One that is made to have an older card's shared memory takes that card's paths. */
+static inline bool ffl_is_hopper(const ffl_cuda_join *join)
+{
+    const ffl_cuda_context *context = (const ffl_cuda_context *)join->base.context;
+
+    return context->capability == 90 &&
+           context->most_shared_bytes >= FFL_HOPPER_SHARED_KIB * FFL_KIB;
 }
 
 /* The turns of the phasor at a row and column of a table. */

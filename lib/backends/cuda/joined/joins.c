@@ -6,6 +6,7 @@
 #include "backends/cuda/joined/convolution.h"
 #include "backends/cuda/joined/frames.h"
 #include "backends/cuda/joined/overlap_save.h"
+#include "backends/cuda/joined/short_time.h"
 
 static bool is_convolution(const ffl_join_spec *spec)
 {

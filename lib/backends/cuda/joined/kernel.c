@@ -30,6 +30,8 @@ static struct {
     __typeof__(cuOccupancyMaxActiveBlocksPerMultiprocessor)
         *cuOccupancyMaxActiveBlocksPerMultiprocessor;
     __typeof__(cuLaunchKernel) *cuLaunchKernel;
+    /* Every driver for a card that has clusters has this. */
+    __typeof__(cuOccupancyMaxActiveClusters) *cuOccupancyMaxActiveClusters;
 } driver;
 
 static void load_driver(void)
@@ -42,9 +44,29 @@ static void load_driver(void)
                        FFL_FIND(library, driver, cuFuncSetAttribute) &&
                        FFL_FIND(library, driver, cuOccupancyMaxActiveBlocksPerMultiprocessor) &&
                        FFL_FIND(library, driver, cuLaunchKernel);
+    (void)FFL_FIND(library, driver, cuOccupancyMaxActiveClusters);
 }
 
-static fftflow_status load(ffl_compiled_kernel *kernel, const char *code, int processors)
+/* A slice of a card may have room for none. */
+static fftflow_status fit_clusters(ffl_compiled_kernel *kernel, int cluster)
+{
+    const CUlaunchConfig launch = {
+        (unsigned)cluster, 1, 1, (unsigned)kernel->threads, 1, 1, (unsigned)kernel->shared_bytes};
+    int clusters = 0;
+
+    FFL_TRY(DRIVER_CALL(cuFuncSetAttribute, kernel->function,
+                        CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1));
+
+    const CUresult result =
+        driver.cuOccupancyMaxActiveClusters(&clusters, kernel->function, &launch);
+    kernel->resident_blocks = (int64_t)clusters * cluster;
+    return result == CUDA_ERROR_INVALID_CLUSTER_SIZE
+               ? FFTFLOW_OK
+               : ffl_cuda_check((cudaError_t)result, "cuOccupancyMaxActiveClusters");
+}
+
+static fftflow_status load(ffl_compiled_kernel *kernel, const char *code, int cluster,
+                           int processors)
 {
     int blocks = 0;
 
@@ -52,6 +74,8 @@ static fftflow_status load(ffl_compiled_kernel *kernel, const char *code, int pr
     FFL_TRY(DRIVER_CALL(cuModuleGetFunction, &kernel->function, kernel->module, "kernel"));
     FFL_TRY(DRIVER_CALL(cuFuncSetAttribute, kernel->function,
                         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, kernel->shared_bytes));
+    if (cluster > 1)
+        return fit_clusters(kernel, cluster);
     FFL_TRY(DRIVER_CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor, &blocks, kernel->function,
                         kernel->threads, (size_t)kernel->shared_bytes));
     kernel->resident_blocks = ffl_max(1, blocks) * processors;
@@ -76,9 +100,9 @@ fftflow_status ffl_kernel_new(const ffl_cuda_context *context, const ffl_kernel_
         *made = (ffl_compiled_kernel){.threads = spec->threads, .shared_bytes = spec->shared_bytes};
 
     const fftflow_status status =
-        made ? load(made, code, context->processors) : FFL_OUT_OF_MEMORY();
+        made ? load(made, code, spec->cluster, context->processors) : FFL_OUT_OF_MEMORY();
     free(code);
-    if (status == FFTFLOW_OK)
+    if (status == FFTFLOW_OK && made->resident_blocks > 0)
         *kernel = made;
     else
         ffl_kernel_free(made);

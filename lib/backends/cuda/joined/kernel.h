@@ -15,7 +15,8 @@ typedef struct ffl_grid {
 
 typedef struct ffl_compiled_kernel ffl_compiled_kernel;
 
-/* `*kernel` is NULL where there is no compiler. The device must have been entered. */
+/* `*kernel` is NULL where there is no compiler, or no room for its cluster. The device must have
+ * been entered. */
 fftflow_status ffl_kernel_new(const ffl_cuda_context *context, const ffl_kernel_spec *spec,
                               ffl_compiled_kernel **kernel);
 /* No work may still use it. It accepts NULL. */

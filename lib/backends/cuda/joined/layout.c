@@ -183,7 +183,6 @@ static void choose_padding(const ffl_layout_request *request, ffl_fft_layout *la
     }
 }
 
-/* The bytes of samples that a warp has side by side, or as good as. */
 static double sample_run(const ffl_layout_request *request, const ffl_fft_layout *layout)
 {
     const int channels = layout->tile_channels;
@@ -214,7 +213,7 @@ static double estimate_slowness(const ffl_layout_request *request, const ffl_fft
     const double crowding =
         1 + (waits_alone ? 0.2 : 0.8) * fmax(0, 1.0 / layout->least_blocks - 1.0 / 6);
     const double work = crowding / busy / sqrt(filled) * (1 + 4.0 / layout->threads);
-    const double samples = request->even_run / fmin(BANK_BYTES, sample_run(request, layout));
+    const double samples = request->even_run / layout->sample_run;
     const int beside = request->is_bin_major ? layout->tile_channels : layout->tile_steps;
     const double bins = layout->rest_across ? (request->is_bin_major ? BIN_MAJOR_RUN : COLUMN_RUN) /
                                                   fmin(BANK_BYTES, beside * point_bytes(layout))
@@ -235,6 +234,7 @@ static void try_tile(const ffl_layout_request *request, ffl_fft_layout trial, ff
     trial.least_blocks = count_blocks(request, &trial, trial.points + trial.radices[0] + 8);
     if (trial.least_blocks < 1)
         return;
+    trial.sample_run = fmin(BANK_BYTES, sample_run(request, &trial));
     trial.slowness = estimate_slowness(request, &trial);
     if (trial.slowness < best->slowness)
         *best = trial;
@@ -243,10 +243,12 @@ static void try_tile(const ffl_layout_request *request, ffl_fft_layout trial, ff
 static void try_steps(const ffl_layout_request *request, ffl_fft_layout trial, ffl_fft_layout *best)
 {
     const bool has_even_tiles = request->column_bytes || (trial.lanes & (trial.lanes - 1)) == 0;
-    const int most = request->is_bin_major ? 1 : MOST_THREADS;
+    const int most =
+        request->tile_steps ? request->tile_steps : (request->is_bin_major ? 1 : MOST_THREADS);
 
-    for (trial.tile_steps = 1; trial.tile_steps <= most &&
-                               trial.tile_channels * trial.tile_steps * trial.lanes <= MOST_THREADS;
+    for (trial.tile_steps = (int)ffl_max(1, request->tile_steps);
+         trial.tile_steps <= most &&
+         trial.tile_channels * trial.tile_steps * trial.lanes <= MOST_THREADS;
          trial.tile_steps += has_even_tiles ? trial.tile_steps : 1)
         try_tile(request, trial, best);
 }
@@ -263,10 +265,12 @@ static bool keeps_alignment(const ffl_layout_request *request, int tile_channels
 static void choose_tile(const ffl_layout_request *request, ffl_fft_layout *layout)
 {
     ffl_fft_layout trial = *layout;
+    const int64_t most = request->interleaved_bytes || request->is_bin_major
+                             ? ffl_min(MOST_TILE_CHANNELS, MOST_THREADS / layout->lanes)
+                             : 1;
 
     layout->slowness = INFINITY;
-    for (trial.tile_channels = 1;
-         trial.tile_channels <= ffl_min(request->channels, MOST_TILE_CHANNELS);
+    for (trial.tile_channels = 1; trial.tile_channels <= ffl_min(request->channels, most);
          trial.tile_channels++) {
         trial.suits_interleaved = false;
         if (trial.tile_channels == 1 || request->is_bin_major)
@@ -287,19 +291,21 @@ typedef struct search {
 /* The cost is in instructions for each point. Idle threads count, and so do many registers. */
 static void try_lanes(search *self, int lanes)
 {
-    const double extra = self->request->shuns_passes ? EXTRA_PASS_COST : 0;
-    const double overheads[] = {0, 12, TWO_PASSES, THREE_PASSES + extra, FOUR_PASSES + extra};
+    static const double overheads[] = {0, 12, TWO_PASSES, THREE_PASSES, FOUR_PASSES};
     ffl_fft_layout trial = self->trial;
+    const bool is_shunned = self->request->shuns_passes && trial.passes > 2;
+    const double overhead = overheads[trial.passes] + is_shunned * EXTRA_PASS_COST;
     double cost = 0;
 
     trial.lanes = lanes;
+    trial.held = self->request->least_held;
     for (int pass = 0; pass < trial.passes; pass++) {
         const int radix = trial.radices[pass];
         const int held = (int)ffl_ceil_div(trial.points / radix, lanes) * radix;
 
         trial.held = (int)ffl_max(trial.held, held);
-        cost += (overheads[trial.passes] / trial.passes + 3 * log2((double)ffl_max(radix, 4))) *
-                held * lanes / trial.points;
+        cost += (overhead / trial.passes + 3 * log2((double)ffl_max(radix, 4))) * held * lanes /
+                trial.points;
     }
     lead_with_twos(&trial);
     if (self->request->shapes_mirrors && !ffl_layout_can_trade(&trial))

@@ -27,6 +27,8 @@ typedef struct ffl_layout_request {
     double even_run;
     double conversion; /* the time to unpack and pack the samples, over that of the work */
     int extra_bytes;   /* of shared memory, for each transform */
+    int least_held;    /* the points that a thread must have room for */
+    int tile_steps;    /* 0 leaves the choice */
     int most_shared_bytes;
     bool is_estimate; /* only the tile and the slowness are wanted, which is quicker */
 } ffl_layout_request;
@@ -49,7 +51,8 @@ typedef struct ffl_fft_layout {
     int threads;
     int shared_bytes;
     int least_blocks;
-    double slowness; /* the time that it takes, conversion included, over that of the work */
+    double sample_run; /* the bytes of samples that a warp has side by side, or as good as */
+    double slowness;   /* the time that it takes, conversion included, over that of the work */
 } ffl_fft_layout;
 
 /* Fails where the size has a large factor, or a thread block cannot hold it. */

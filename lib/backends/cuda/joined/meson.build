@@ -11,6 +11,8 @@ joined_sources = [
     'layout.c',
     'overlap_save.c',
     'products.c',
+    'short_time.c',
+    'spectra_time.c',
   ),
   # NVRTC compiles these at run time, so the module holds their text.
   custom_target(
@@ -18,8 +20,10 @@ joined_sources = [
       'kernels/analysis.cu',
       'kernels/arguments.h',
       'kernels/blocks.cu',
+      'kernels/cluster.cu',
       'kernels/columns_back.cu',
       'kernels/combine.cu',
+      'kernels/combine.cuh',
       'kernels/detrend.cuh',
       'kernels/dft.cuh',
       'kernels/fft.cuh',

@@ -16,7 +16,6 @@
 #define FRAGMENT_INPUTS 8
 #define PIECE_BYTES 16
 #define TILE_PIECES 4
-#define TENSOR_SHARED_KIB 160
 
 /* For a path. cuBLAS has f64 matrix units on the cards where f64 is fast. */
 #define KERNEL_TIME 0.115
@@ -161,15 +160,6 @@ static void try_tensor_cores(ffl_cuda_join *join, ffl_phase *phase, int64_t all_
     phase->spec = trial;
 }
 
-/*
- * Older cards lack the f64 instruction, and most do TF32 hardly faster than plain arithmetic. One
- * that is made to have their shared memory takes their paths.
- */
-static bool has_fast_tensor_cores(const ffl_cuda_context *context)
-{
-    return context->capability == 90 && context->most_shared_bytes >= TENSOR_SHARED_KIB * FFL_KIB;
-}
-
 void ffl_design_products(ffl_cuda_join *join, ffl_phase *phase, int64_t steps)
 {
     static const warp_grid grids[] = {
@@ -185,7 +175,9 @@ void ffl_design_products(ffl_cuda_join *join, ffl_phase *phase, int64_t steps)
         return;
     }
     design_plain(join, phase, steps);
-    if (!has_fast_tensor_cores((const ffl_cuda_context *)join->base.context))
+    /* Older cards lack the f64 instruction, and most do TF32 hardly faster than plain arithmetic.
+     */
+    if (!ffl_is_hopper(join))
         return;
     for (const warp_grid *warps = grids; warps < grids + FFL_COUNT(grids); warps++) {
         for (int64_t tall = 1; tall <= warps->most_fragments / 4; tall++) {

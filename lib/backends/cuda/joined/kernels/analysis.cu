@@ -91,8 +91,7 @@ struct rows {
             put(transform, k, level_of(bin));
         } else if (has(transform)) {
             ((complex *)(*this)[transform])[k] = bin;
-            levels.add(bin.x);
-            levels.add(bin.y);
+            levels.add(bin);
         }
     }
 

@@ -9,6 +9,8 @@ enum {
     FFL_PACK_HALVES,     /* sample n, and that half the length later */
     FFL_PACK_NEIGHBOURS, /* samples 2n and 2n + 1 */
     FFL_PACK_ALONE,      /* sample n, and zero */
+    FFL_PACK_ODD, /* neighbours in rows of an odd length, so the last column has zero and one sample
+                   */
 };
 
 /* What a kernel of frames gives. */
@@ -74,6 +76,7 @@ typedef struct ffl_kernel_arguments {
     void *frames;     /* long ones, before they are added up */
     const void *window;
     const void *inverse_window;
+    const void *column_twiddles;
     const void *gains;
     long long gain_channels;
     long long last_gain_row;

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What the STFT and its inverse share. Takes those of signals.cuh, and TRADES_MIRRORS. */
+/* What the STFT and its inverse share. Takes those of signals.cuh, TRADES_MIRRORS and WINDOW_RUN.
+ */
 #pragma once
 
 #include "signals.cuh"
@@ -8,16 +9,27 @@ constexpr int BINS = IS_IQ ? LENGTH : LENGTH / 2 + 1;
 /* Of bins k and POINTS - k that differ. */
 constexpr int PAIRS = (POINTS + 1) / 2;
 
+/* Each WINDOW_RUN of a row's samples has its values together, so that a warp reads few lines. */
+INLINE const real *window_of(const void *values, unsigned sample)
+{
+    return afresh((const real *)values) +
+           (sample / WINDOW_RUN * POINTS + first_pass::own().index) * WINDOW_RUN +
+           sample % WINDOW_RUN;
+}
+
 INLINE void apply_window(complex (&held)[HELD], const void *values, int column)
 {
-    const real *window = afresh((const real *)values) + first_sample(column);
+    const real *window = window_of(values, column * SPREAD - is_half_empty(column));
 
     each_point<first_pass>(held, [&](complex &point, int n) {
-        if (PACKING == FFL_PACK_NEIGHBOURS) {
-            const complex weights = read_only((const complex *)(window + sample_of(n)));
-            point = {point.x * weights.x, point.y * weights.y};
+        const real *own = window + n * WINDOW_RUN;
+
+        if (SPREAD == 1) {
+            point = point * __ldg(own);
         } else {
-            point = point * __ldg(window + sample_of(n));
+            const complex weights =
+                IS_ODD ? complex{__ldg(own), __ldg(own + POINTS)} : read_only((const complex *)own);
+            point = {point.x * weights.x, point.y * weights.y};
         }
     });
 }

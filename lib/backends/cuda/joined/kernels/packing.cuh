@@ -11,6 +11,12 @@ INLINE bool is_finite(real value)
     return fabs(value) <= LARGEST;
 }
 
+/* In f64, fmax() takes more instructions. */
+INLINE real larger(real a, real b)
+{
+    return sizeof(real) == 4 ? fmax(a, b) : (a > b ? a : b);
+}
+
 /* Values are stored as they are, and stored again in the rare case that their sum is not finite. */
 struct meter {
     real peak = 0;
@@ -25,9 +31,15 @@ struct meter {
 
     __forceinline__ void add(real value)
     {
-        peak =
-            sizeof(real) == 4 ? fmax(peak, fabs(value)) : (fabs(value) > peak ? fabs(value) : peak);
+        peak = larger(fabs(value), peak);
         sum += value;
+    }
+
+    /* Each value waits for the one before, so the parts go as one. */
+    __forceinline__ void add(complex value)
+    {
+        peak = larger(larger(fabs(value.x), fabs(value.y)), peak);
+        sum += value.x + value.y;
     }
 
     /* Whether the values since the last call need saturate(). */

@@ -10,22 +10,29 @@
 #include "packing.cuh"
 
 constexpr bool IS_IQ = PACKING == FFL_PACK_IQ;
+constexpr bool IS_ODD = PACKING == FFL_PACK_ODD;
 constexpr int ROWS = IS_IQ ? 2 : 1;
-constexpr int SPREAD = PACKING == FFL_PACK_NEIGHBOURS ? 2 : 1;
+constexpr int SPREAD = PACKING == FFL_PACK_NEIGHBOURS || IS_ODD ? 2 : 1;
 /* How many samples after a point's real part its imaginary part is. */
 constexpr int PART_GAP = PACKING == FFL_PACK_HALVES ? POINTS * COLUMNS : SPREAD - 1;
-constexpr int LENGTH = (PART_GAP > 0 ? 2 : 1) * POINTS * COLUMNS;
+constexpr int LENGTH = (PART_GAP > 0 ? 2 : 1) * POINTS * COLUMNS - IS_ODD * POINTS;
 
 /* The samples that a column's points advance by. */
 constexpr int sample_of(int n)
 {
-    return n * COLUMNS * SPREAD;
+    return n * (COLUMNS * SPREAD - IS_ODD);
+}
+
+/* That column starts a sample early, so as to stay within the row, and drops its real parts. */
+INLINE bool is_half_empty(int column)
+{
+    return IS_ODD && column == COLUMNS - 1;
 }
 
 /* Where in its transform the thread's first sample is. */
 INLINE int first_sample(int column)
 {
-    return column * SPREAD + sample_of(first_pass::own().index);
+    return column * SPREAD - is_half_empty(column) + sample_of(first_pass::own().index);
 }
 
 /* Calls `work(value, at, row)` for each real number that the thread holds, `at` after its first. */
@@ -123,7 +130,7 @@ INLINE void mirror_ends(complex (&held)[HELD], const ffl_kernel_arguments &argum
 template <int STRIDE, bool HAS_PAIRS>
 INLINE void load_whole(complex (&held)[HELD], const real *from, long long row_step)
 {
-    if (HAS_PAIRS && (IS_IQ || (unsigned long long)from % sizeof(complex) == 0)) {
+    if (HAS_PAIRS && !IS_ODD && (IS_IQ || (unsigned long long)from % sizeof(complex) == 0)) {
         each_point<first_pass>(held, [&](complex &point, int n) {
             point = read_only((const complex *)(from + (long long)sample_of(n) * STRIDE));
         });
@@ -186,6 +193,8 @@ INLINE void load_signal(complex (&held)[HELD], const ffl_kernel_arguments &argum
         if (MAY_REFLECT && arguments.reflects && (first < from.begin || first + LENGTH > from.end))
             mirror_ends(held, arguments, channel, start);
     }
+    if (is_half_empty(column))
+        each_point<first_pass>(held, [&](complex &point, int) { point.x = 0; });
     if (INPUT_STRIDE) {
         const int newest = step > 0 ? first + LENGTH - arguments.hop : first;
         drop_non_finite(held, arguments.counters,
