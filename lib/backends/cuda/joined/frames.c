@@ -281,8 +281,9 @@ static bool design_cluster(ffl_cuda_join *join, int variant)
     request.tile_steps = (int)(join->columns / join->cluster);
     request.least_held = (int)ffl_combining_points(join);
     request.shuns_passes = variant & SHUNS_PASSES;
+    /* A thread block that is alone on its processor leaves it idle at each wait for the others. */
     if ((variant & UNPACKS_FIRST && spec->input != FFL_INTERLEAVED) ||
-        !ffl_lay_out(&request, &phase->layout))
+        !ffl_lay_out(&request, &phase->layout) || phase->layout.least_blocks < 2)
         return false;
     define_signals(join, phase, "cluster.cu", input, FFL_RING_ONLY);
     phase->spec.cluster = (int)join->cluster;

@@ -13,7 +13,7 @@
 #define CLUSTER_PROCESSORS 16
 /* Picoseconds for four bytes: what the factors multiply, and a pass through memory to combine. */
 #define SCALE_TIME 0.27
-#define COMBINE_TIME 2.0
+#define COMBINE_TIME 1.7
 
 /* Too few points on a processor cannot hide its waits, and too many leave it no cache. */
 static double occupancy_factor(const ffl_cuda_join *join, const ffl_fft_layout *layout)
