@@ -3,7 +3,6 @@
 
 import ctypes
 import math
-from ctypes.util import find_library
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +12,15 @@ from wav import Samples
 KEMAR = Path("/usr/share/libmysofa/MIT_KEMAR_normal_pinna.sofa")
 RATE = 44100
 DISTANCE = 1.4
-LIBRARY = find_library("mysofa")
+LIBRARY = "libmysofa.so.1"
 
 
 def is_present() -> bool:
-    return KEMAR.exists() and LIBRARY is not None
+    try:
+        ctypes.CDLL(LIBRARY)
+    except OSError:
+        return False
+    return KEMAR.exists()
 
 
 def responses(directions: list[tuple[float, float] | None]) -> Samples:
