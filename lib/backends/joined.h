@@ -113,8 +113,7 @@ typedef struct ffl_join {
     int64_t block;
     int64_t length;
     int64_t preferred_blocks; /* in a step, or 0 for the usual number */
-    /* If more than 1, windows are stored dealt out to this many columns, `window_run` values at a
-     * time. */
+    /* If over 1, windows are dealt out to this many columns, `window_run` values at a time. */
     int64_t window_columns;
     int64_t window_run;
 } ffl_join;

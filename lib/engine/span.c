@@ -33,10 +33,10 @@ static fftflow_status deliver_oldest(fftflow_chain *chain, transfer *job)
 
 static fftflow_status next_piece(fftflow_chain *chain, transfer *job, ffl_piece *piece)
 {
-    const ffl_link *first = ffl_scheduler_input(chain->scheduler);
     const int64_t left = (int64_t)job->span->input_frames - job->read;
 
-    *piece = (ffl_piece){ffl_view_from(job->input, job->read), ffl_min(left, ffl_link_room(first)),
+    *piece = (ffl_piece){ffl_view_from(job->input, job->read),
+                         ffl_min(left, ffl_link_room(ffl_scheduler_input(chain->scheduler))),
                          .is_on_device = job->span->on_device};
     piece->is_last = job->span->last && piece->frames == left;
     job->read += piece->frames;

@@ -492,8 +492,7 @@ static job long_frames(int round)
     return self;
 }
 
-/* Such as are cut into columns, which Hopper combines in clusters and other cards through memory.
- */
+/* Hopper combines their columns in clusters, and other cards through memory. */
 START_TEST(long_frames_do_both)
 {
     if (strcmp(test_backend(), "cuda") != 0)

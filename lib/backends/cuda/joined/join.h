@@ -30,10 +30,8 @@ typedef struct ffl_cuda_join {
     bool is_estimate; /* one of several designs that are weighed, and never compiled */
     int64_t points;
     int64_t columns; /* the shorter transforms that one of `points` begins with */
-    /* Of frames: the pass that combines the columns, and the thread blocks that share them, or 0.
-     */
-    int64_t radix;
-    int64_t cluster;
+    int64_t radix;   /* of the pass that combines a frame's columns */
+    int64_t cluster; /* the thread blocks that share those, or 0 */
     /* What the scratch holds at a time. */
     int64_t batch_channels;
     int64_t batch_steps;

@@ -199,12 +199,18 @@ static double sample_run(const ffl_layout_request *request, const ffl_fft_layout
                                       : BANK_BYTES * channels / (2.0 * (double)request->channels));
 }
 
+double ffl_layout_busy_share(const ffl_fft_layout *layout, int64_t channels)
+{
+    const int tile = layout->tile_channels * layout->tile_steps;
+
+    return (double)tile * layout->lanes / layout->threads * (double)channels /
+           (double)ffl_round_up(channels, layout->tile_channels);
+}
+
 /* Idle threads count, and so do few thread blocks, which cannot hide each other's waits. */
 static double estimate_slowness(const ffl_layout_request *request, const ffl_fft_layout *layout)
 {
-    const int tile = layout->tile_channels * layout->tile_steps;
-    const double busy = (double)tile * layout->lanes / layout->threads * (double)request->channels /
-                        (double)ffl_round_up(request->channels, layout->tile_channels);
+    const double busy = ffl_layout_busy_share(layout, request->channels);
     const double filled =
         fmin(1, (double)layout->least_blocks * layout->threads *
                     least_registers(layout, extra_registers(request, layout)) / REGISTERS);

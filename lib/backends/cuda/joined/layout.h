@@ -61,6 +61,9 @@ bool ffl_lay_out(const ffl_layout_request *request, ffl_fft_layout *layout);
 /* Whether bins k and points - k are always in one warp, whose threads can trade them. */
 bool ffl_layout_can_trade(const ffl_fft_layout *layout);
 
+/* The share of a launch's threads that have a transform. */
+double ffl_layout_busy_share(const ffl_fft_layout *layout, int64_t channels);
+
 ffl_kernel_spec ffl_layout_spec(const ffl_fft_layout *layout, const char *file);
 
 /* For `numbers` transforms of each channel, in slabs of about `slab` for all the channels. */

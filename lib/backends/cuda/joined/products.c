@@ -175,8 +175,7 @@ void ffl_design_products(ffl_cuda_join *join, ffl_phase *phase, int64_t steps)
         return;
     }
     design_plain(join, phase, steps);
-    /* Older cards lack the f64 instruction, and most do TF32 hardly faster than plain arithmetic.
-     */
+    /* Older cards lack the f64 instruction, and most gain little from TF32. */
     if (!ffl_is_hopper(join))
         return;
     for (const warp_grid *warps = grids; warps < grids + FFL_COUNT(grids); warps++) {

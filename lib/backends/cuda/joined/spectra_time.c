@@ -19,13 +19,11 @@
 static double occupancy_factor(const ffl_cuda_join *join, const ffl_fft_layout *layout)
 {
     const ffl_cuda_context *context = (const ffl_cuda_context *)join->base.context;
-    const int64_t channels = join->base.spec.channels;
     const double tile = layout->tile_channels * layout->tile_steps;
     const double blocks = layout->least_blocks;
     const double filled = blocks * tile * layout->points *
                           (double)ffl_point_bytes(&join->base.spec) / context->most_shared_bytes;
-    const double busy = tile * layout->lanes / layout->threads * (double)channels /
-                        (double)ffl_round_up(channels, layout->tile_channels);
+    const double busy = ffl_layout_busy_share(layout, join->base.spec.channels);
 
     return pow(filled, -0.73) * pow(busy, -0.28) *
            exp(1.25 * filled + 0.47 / blocks + 12.0 / layout->threads);

@@ -9,8 +9,7 @@ enum {
     FFL_PACK_HALVES,     /* sample n, and that half the length later */
     FFL_PACK_NEIGHBOURS, /* samples 2n and 2n + 1 */
     FFL_PACK_ALONE,      /* sample n, and zero */
-    FFL_PACK_ODD, /* neighbours in rows of an odd length, so the last column has zero and one sample
-                   */
+    FFL_PACK_ODD,        /* neighbours, in rows of an odd length */
 };
 
 /* What a kernel of frames gives. */
