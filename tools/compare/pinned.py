@@ -38,15 +38,22 @@ def race(heat: Heat, torch: Torch, device: binding.Device) -> list[Measurement]:
     source, target = pinned((shape.frames, channels)), pinned((frames, channels))
     source.copy_(heat.signal.T)
     twin = torch.xp.empty((2, PIECE_BYTES // source.element_size()), dtype=source.dtype)
-    link.summarise(
-        heat.speeds(torch, partial(copy_both_ways, torch, source.view(-1), target.view(-1), twin))
-    )
+    copy = partial(copy_both_ways, torch, source.view(-1), target.view(-1), twin)
     stream = binding.Stream(0, binding.F32, channels, RATE, shape.iq)
     settings = binding.ChainSettings(stream, expected_frames=shape.frames)
     span = binding.Span(torch.address(source), shape.frames, torch.address(target), frames, True)
     with recorded(us), device.chain(settings, stages_of(shape, heat.weights)) as chain:
-        reset = partial(device.call, "chain_reset", chain)
-        us.summarise(heat.speeds(torch, partial(device.process, chain, span), reset))
+        job, reset = (
+            partial(device.process, chain, span),
+            partial(device.call, "chain_reset", chain),
+        )
+        # In turns, since the link's speed changes with the host's load. The first only warms up.
+        turns = [
+            [heat.speed(torch, each, reset) for each in (copy, job)]
+            for _ in range(heat.repeats + 1)
+        ]
+        for measurement, *speeds in zip((link, us), *turns[1:], strict=True):
+            measurement.summarise(speeds)
         heat.judge(us, torch, target.T)
     return [us, link]
 
