@@ -7,6 +7,8 @@
 /* A tile leaves room in the second cache for the transforms, if it can. */
 #define USUAL_BYTES (256 * FFL_KIB)
 #define MOST_BYTES FFL_MIB
+/* A convolution reads its tile only once or twice, so the third cache still beats the rings. */
+#define MOST_CONVOLVED_BYTES (2 * FFL_MIB)
 /* Longer rows gain nothing. */
 #define USUAL_SPAN 8192
 /* Of each interleaved frame: memory is slow to give single lines. */
@@ -26,7 +28,8 @@ tiling tiling_of(const ffl_join_spec *spec, int64_t length, int64_t advance,
     const int64_t sample_bytes = (int64_t)sizeof(real) << spec->iq;
     const int64_t all = ffl_max(spec->channels, spec->outputs);
     const int64_t a_line = is_interleaved(spec) ? ffl_min(all, CACHE_LINE / sample_bytes) : 1;
-    const bool is_in_place = a_line == 1 || a_line * length * sample_bytes <= MOST_BYTES;
+    const int64_t most_bytes = spec->taps ? MOST_CONVOLVED_BYTES : MOST_BYTES;
+    const bool is_in_place = a_line == 1 || a_line * length * sample_bytes <= most_bytes;
     const int64_t step = is_in_place ? a_line : 1;
     /* A line's worth of a frame seldom starts on a line, so twice as much costs three, not four. */
     const bool takes_two = step > 1 && 2 * step * length * sample_bytes <= MOST_BYTES / 2;
