@@ -33,10 +33,9 @@ static ffl_cuda_join design(ffl_cuda_context *card, ffl_join_spec spec)
     for (const ffl_phase *phase = join.phases; phase < join.phases + FFL_MOST_PHASES; phase++) {
         ck_assert_int_le(phase->spec.shared_bytes, card->most_shared_bytes);
         ck_assert_int_le(phase->spec.threads, 1024);
-        ck_assert_int_eq(phase->spec.threads % 32, 0);
     }
-    ck_assert_int_le(join.cluster, card->capability == 90 ? FFL_MOST_CLUSTER : 0);
-    ck_assert_int_le(join.base.scratch_bytes, 400 * FFL_MIB);
+    ck_assert_int_le(ffl_frames_cluster(&join), card->capability == 90 ? FFL_MOST_CLUSTER : 0);
+    ck_assert_int_le(join.base.scratch_bytes, (spec.kind == FFL_JOIN_MATRIX ? 512 : 400) * FFL_MIB);
     return join;
 }
 
@@ -79,6 +78,7 @@ START_TEST(kernels_compile)
         {FFL_JOIN_MATRIX, FFTFLOW_F32, .channels = 190, .outputs = 190, .filters = 36100,
          .taps = 900},
         {FFL_JOIN_SPECTRA, FFTFLOW_F32, .channels = 3, .size = 16875, .hop = 4000},
+        {FFL_JOIN_ROUND_TRIP, FFTFLOW_F64, .channels = 3, .size = 16875, .hop = 4000},
         {FFL_JOIN_MATRIX, FFTFLOW_F64, .channels = 60, .outputs = 64, .filters = 3840, .taps = 900},
     };
     const bool is_hopper = specs[_i].channels > 2;
@@ -88,7 +88,7 @@ START_TEST(kernels_compile)
     if (is_hopper && specs[_i].taps)
         ck_assert_str_eq(join.phases[FFL_PRODUCTS].spec.file, "tensor_products.cu");
     else if (is_hopper)
-        ck_assert_int_gt(join.cluster, 1);
+        ck_assert_int_gt(ffl_frames_cluster(&join), 1);
     setenv("XDG_CACHE_HOME", test_temp_path("cache"), 1);
     for (const ffl_phase *phase = join.phases; phase < join.phases + FFL_MOST_PHASES; phase++) {
         char *code = NULL;
@@ -132,7 +132,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("cuda-joins");
 
     add_test(suite, usual_shapes_fit_every_card, 4 * COUNT(shared_kibibytes));
-    add_test(suite, kernels_compile, 8);
+    add_test(suite, kernels_compile, 9);
     add_test(suite, the_cache_gives_back_only_what_is_whole, 1);
     return suite;
 }

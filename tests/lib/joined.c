@@ -94,6 +94,17 @@ static size_t smooth_size_from(size_t size)
     }
 }
 
+static void draw_gains(job *self)
+{
+    const fftflow_stream *input = &self->settings.input;
+
+    set_noise(
+        self, 1, "mask",
+        (fftflow_array_info){.is_complex = chance(self) < 0.5,
+                             .shape = {draw(self, 1, 9), chance(self) < 0.5 ? input->channels : 1,
+                                       input->iq ? self->length : self->length / 2 + 1}});
+}
+
 static void draw_frames(job *self, int kind, size_t most_samples)
 {
     static const char *const value_names[] = {"magnitude", "power", "db", "db"};
@@ -119,11 +130,7 @@ static void draw_frames(job *self, int kind, size_t most_samples)
              chance(self) < 0.4 ? "reflect" : "zeros", rest);
     self->graph = graph_of(self->text);
     if (has_gains)
-        set_noise(self, 1, "mask",
-                  (fftflow_array_info){.is_complex = chance(self) < 0.5,
-                                       .shape = {draw(self, 1, 9),
-                                                 chance(self) < 0.5 ? input->channels : 1,
-                                                 input->iq ? size : size / 2 + 1}});
+        draw_gains(self);
 }
 
 static void draw_decimation(job *self, size_t most_samples)
@@ -472,6 +479,12 @@ static job long_frames(int round)
         {65536, 3, ""},
         {48000, 2, "! istft"},
         {50625, 1, "! math operation=conjugate ! istft"},
+        {9216, 3, "! mask ! istft"},
+        {19683, 5, "! mask ! istft"},
+        {30000, 4, "! mask ! istft"},
+        {32768, 6, "! math operation=conjugate ! istft"},
+        {15625, 3, "! istft"},
+        {65536, 1, "! mask ! istft"},
     };
     const int index = round % COUNT(cases);
     job self = {.state = {(unsigned short)round},
@@ -483,12 +496,15 @@ static job long_frames(int round)
     self.settings.input.format = self.settings.output_format = self.settings.precision;
     self.settings.input.iq = round % 3 == 2;
     self.settings.planar_input = round % 5 < 2;
+    self.settings.planar_output = strstr(cases[index].rest, "istft") && round % 7 < 3;
     self.settings.pace = FFTFLOW_PACE_RESIDENT;
     self.settings.slot_frames = draw(&self, self.length / 2, self.frames);
     snprintf(self.text, sizeof self.text, "stft fft-size=%zu hop=%zu pad=%s %s", self.length,
              draw(&self, self.length / 5, self.length / 2), round & 2 ? "reflect" : "zeros",
              cases[index].rest);
     self.graph = graph_of(self.text);
+    if (strstr(self.text, "mask"))
+        draw_gains(&self);
     return self;
 }
 
@@ -545,7 +561,7 @@ Suite *test_suite(void)
     add_test(suite, drawn_shapes_equal_the_plain_path_however_cut, last_seed - first_seed + 1);
     add_test(suite, large_matrices_do_too, 10);
     add_test(suite, overflow_saturates_and_is_counted, (last_seed - first_seed) / 4 + 1);
-    add_test(suite, long_frames_do_both, 22);
+    add_test(suite, long_frames_do_both, 34);
     add_test(suite, a_joined_filter_gives_way_to_another, 3);
     return suite;
 }

@@ -15,6 +15,8 @@
 /* Of all channels and sharers. The rings and the scratch together take about five times this. */
 #define MOST_TRANSFORM_BYTES (192 * FFL_MIB)
 #define SCRATCH_BYTES (2 * MOST_TRANSFORM_BYTES)
+/* Each batch reads all of a matrix's filters, so large ones get what is left of a gigabyte. */
+#define LARGE_MATRIX_SCRATCH_BYTES (512 * FFL_MIB)
 /* A longer sum in f32 would use up the accuracy. */
 #define MOST_F32_INPUTS 512
 #define MOST_LAUNCH_FRAMES (1 << 28)
@@ -137,7 +139,10 @@ static void size_scratch(ffl_cuda_join *join)
     const int64_t bytes = join->points * ffl_point_bytes(&join->base.spec);
     const int64_t tile = join->phases[FFL_FIRST].layout.tile_channels;
     const int64_t steps = usual_steps(join);
-    const int64_t most_bytes = SCRATCH_BYTES / spec->sharers;
+    const bool is_large = ffl_is_matrix(join) && spec->pace == FFTFLOW_PACE_RESIDENT &&
+                          spec->filters * bytes > MOST_TRANSFORM_BYTES;
+    const int64_t most_bytes =
+        (is_large ? LARGE_MATRIX_SCRATCH_BYTES : SCRATCH_BYTES) / spec->sharers;
 
     join->base.filter_bytes = spec->filters * bytes;
     join->batch_channels = spec->channels;

@@ -31,7 +31,7 @@ static inline int ffl_frames_packing(const ffl_cuda_join *join)
         return FFL_PACK_IQ;
     if (spec->size % 2 == 0)
         return FFL_PACK_NEIGHBOURS;
-    return spec->kind == FFL_JOIN_SPECTRA && join->radix > 1 ? FFL_PACK_ODD : FFL_PACK_ALONE;
+    return join->radix > 1 ? FFL_PACK_ODD : FFL_PACK_ALONE;
 }
 
 static inline int64_t ffl_column_points(const ffl_cuda_join *join)
@@ -61,6 +61,12 @@ static inline int64_t ffl_combining_points(const ffl_cuda_join *join)
 static inline int64_t ffl_combining_registers(const ffl_cuda_join *join)
 {
     return ffl_combining_points(join) * ffl_point_bytes(&join->base.spec) / 4;
+}
+
+/* The thread blocks that share a frame's columns, or 0. */
+static inline int ffl_frames_cluster(const ffl_cuda_join *join)
+{
+    return join->phases[FFL_MAIN].layout.cluster;
 }
 
 static inline bool ffl_unpacks_first(const ffl_cuda_join *join)

@@ -27,7 +27,7 @@
 #define ONE_WAY_TIME 2.0
 #define BOTH_WAYS_TIME 3.4
 #define FOUR_PASS_TIME 2.6
-/* For a run, where tiles that read no common lines drift apart, and so write parts of them. */
+/* For a run. Tiles that walk along their channels drift apart, and so write parts of lines. */
 #define DRIFTING_WRITE_TIME 45.0
 /* Past this, two kernels are faster than one. */
 #define MOST_SINGLE_TIME 7.0
@@ -39,7 +39,6 @@ static ffl_layout_request request_for(const ffl_cuda_join *join, ffl_order input
     const ffl_join_spec *spec = &join->base.spec;
     const bool only_inverts = has_both_ways && spec->kind == FFL_JOIN_SIGNAL;
     const double work = has_both_ways && !only_inverts ? BOTH_WAYS_TIME : ONE_WAY_TIME;
-    const double write_time = only_inverts ? DRIFTING_WRITE_TIME : FFL_WRITE_TIME;
     const double new_share = (double)spec->hop / (double)spec->size;
     const bool reads = input == FFL_INTERLEAVED;
     const bool writes = output == FFL_INTERLEAVED;
@@ -52,11 +51,11 @@ static ffl_layout_request request_for(const ffl_cuda_join *join, ffl_order input
     /* A tile that walks along interleaved channels waits as one at each exchange. */
     request.shuns_passes = has_both_ways && (reads || writes) && request.points <= 512;
     request.even_run =
-        4 * (writes ? reads * FFL_READ_TIME + write_time * new_share : FFL_READ_TIME) / work;
+        4 * (writes ? reads * FFL_READ_TIME + DRIFTING_WRITE_TIME * new_share : FFL_READ_TIME) /
+        work;
     request.conversion = (reads + writes) * FFL_CONVERT_TIME * new_share / work;
     if (join->columns > 1)
-        request.column_bytes =
-            (int)(ffl_point_bytes(spec) >> (ffl_frames_packing(join) == FFL_PACK_ALONE));
+        request.column_bytes = (int)ffl_point_bytes(spec);
     return request;
 }
 
@@ -102,6 +101,12 @@ static void define_source(ffl_phase *phase, const ffl_join_spec *spec)
     ffl_define(&phase->spec, "HAS_GAINS", spec->has_gains);
 }
 
+static void define_ways(ffl_phase *phase, const ffl_join_spec *spec)
+{
+    define_source(phase, spec);
+    ffl_define(&phase->spec, "BACKWARD", ffl_gives_signal(spec));
+}
+
 static int gives_of(const ffl_join_spec *spec)
 {
     if (spec->kind != FFL_JOIN_FEATURES)
@@ -127,17 +132,11 @@ static bool design_analysis(ffl_cuda_join *join)
     return true;
 }
 
-static bool design_long_synthesis(ffl_cuda_join *join)
+static void design_overlap_add(ffl_cuda_join *join)
 {
     const ffl_join_spec *spec = &join->base.spec;
-    ffl_layout_request request = request_for(join, FFL_RING_ONLY, FFL_RING_ONLY, false);
-    ffl_phase *columns = &join->phases[FFL_COLUMNS_BACK];
     ffl_kernel_spec *sums = &join->phases[FFL_OVERLAP_ADD].spec;
 
-    request.even_run *= FFL_WRITE_TIME / FFL_READ_TIME;
-    if (!ffl_lay_out(&request, &columns->layout))
-        return false;
-    define_signals(join, columns, "columns_back.cu", FFL_RING_ONLY, FFL_RING_ONLY);
     join->base.writes_in_place = spec->output == FFL_PLANAR;
     *sums = (ffl_kernel_spec){"overlap_add.cu", spec->precision, FFL_STREAMING_THREADS, 1};
     ffl_define(sums, "LENGTH", spec->size);
@@ -145,14 +144,26 @@ static bool design_long_synthesis(ffl_cuda_join *join)
     ffl_define(sums, "ROWS", 1 + spec->iq);
     ffl_define(sums, "VALUES", FFL_SUMMED_VALUES);
     ffl_define(sums, "OUTPUT_STRIDE", join->base.writes_in_place);
+}
+
+static bool design_long_synthesis(ffl_cuda_join *join)
+{
+    ffl_layout_request request = request_for(join, FFL_RING_ONLY, FFL_RING_ONLY, false);
+    ffl_phase *columns = &join->phases[FFL_COLUMNS_BACK];
+
+    request.even_run *= FFL_WRITE_TIME / FFL_READ_TIME;
+    if (!ffl_lay_out(&request, &columns->layout))
+        return false;
+    define_signals(join, columns, "columns_back.cu", FFL_RING_ONLY, FFL_RING_ONLY);
+    design_overlap_add(join);
     return true;
 }
 
-static void size_batches(ffl_cuda_join *join)
+/* The scratch holds each frame `copies` times: as its columns, as its samples, or both. */
+static void size_batches(ffl_cuda_join *join, int copies)
 {
     const ffl_join_spec *spec = &join->base.spec;
-    const int64_t bytes = join->columns * ffl_column_points(join) * ffl_point_bytes(spec)
-                          << ffl_gives_signal(spec);
+    const int64_t bytes = copies * join->columns * ffl_column_points(join) * ffl_point_bytes(spec);
     const int64_t tile = ffl_max(1, join->phases[FFL_MAIN].layout.tile_channels);
     const int64_t room = ffl_max(tile, SCRATCH_BYTES / spec->sharers / bytes);
     /* An inverse passes its sums from batch to batch, which a long batch does less often. */
@@ -193,12 +204,11 @@ static bool design_long_frames(ffl_cuda_join *join)
         (ffl_gives_signal(spec) && !design_long_synthesis(join)))
         return false;
     combine->spec = (ffl_kernel_spec){"combine.cu", spec->precision, FFL_STREAMING_THREADS, 1};
-    define_source(combine, spec);
-    ffl_define(&combine->spec, "BACKWARD", ffl_gives_signal(spec));
+    define_ways(combine, spec);
     ffl_define(&combine->spec, "POINTS", ffl_column_points(join));
     ffl_define(&combine->spec, "COLUMNS", join->columns);
     ffl_define(&combine->spec, "PACKING", ffl_frames_packing(join));
-    size_batches(join);
+    size_batches(join, 1 + ffl_gives_signal(spec));
     join->base.method = "passes over columns";
     return true;
 }
@@ -271,14 +281,15 @@ enum {
     VARIANTS = 4,
 };
 
-static bool design_cluster(ffl_cuda_join *join, int variant)
+static bool design_cluster(ffl_cuda_join *join, int cluster, int variant)
 {
     const ffl_join_spec *spec = &join->base.spec;
     const ffl_order input = variant & UNPACKS_FIRST ? FFL_RING_ONLY : spec->input;
     ffl_layout_request request = request_for(join, input, FFL_RING_ONLY, false);
     ffl_phase *phase = &join->phases[FFL_MAIN];
 
-    request.tile_steps = (int)(join->columns / join->cluster);
+    request.cluster = cluster;
+    request.tile_steps = (int)(join->columns / cluster);
     request.least_held = (int)ffl_combining_points(join);
     request.shuns_passes = variant & SHUNS_PASSES;
     /* A thread block that is alone on its processor leaves it idle at each wait for the others. */
@@ -286,7 +297,11 @@ static bool design_cluster(ffl_cuda_join *join, int variant)
         !ffl_lay_out(&request, &phase->layout) || phase->layout.least_blocks < 2)
         return false;
     define_signals(join, phase, "cluster.cu", input, FFL_RING_ONLY);
-    phase->spec.cluster = (int)join->cluster;
+    define_ways(phase, spec);
+    if (ffl_gives_signal(spec)) {
+        design_overlap_add(join);
+        size_batches(join, 1);
+    }
     join->base.method = "clusters of thread blocks";
     return true;
 }
@@ -296,8 +311,12 @@ static bool suits_clusters(const ffl_cuda_join *join)
     const ffl_join_spec *spec = &join->base.spec;
     const int64_t short_bytes = SHORT_FRAME_KIB * FFL_KIB >> ffl_unpacks_first(join);
 
-    return ffl_is_hopper(join) && spec->kind == FFL_JOIN_SPECTRA && !spec->detrends &&
-           join->points * ffl_point_bytes(spec) > short_bytes;
+    if (!ffl_is_hopper(join) || spec->kind == FFL_JOIN_FEATURES || spec->detrends)
+        return false;
+    /* It usually beats an inverse whose columns or sums wait in memory, and seldom any other. */
+    if (ffl_gives_signal(spec))
+        return join->base.scratch_bytes > 0;
+    return join->points * ffl_point_bytes(spec) > short_bytes;
 }
 
 static bool can_combine(const ffl_cuda_join *join)
@@ -306,32 +325,34 @@ static bool can_combine(const ffl_cuda_join *join)
            ffl_combining_registers(join) <= MOST_COMBINING_REGISTERS;
 }
 
-/* Replaces the design in `join` with any cluster that would be faster. */
+/* Replaces the design in `join` with the fastest cluster: for an STFT, only if that is faster. */
 static void try_clusters(ffl_cuda_join *join, ffl_cuda_join blank)
 {
-    double least_time = ffl_spectra_time(join);
+    double least_time = ffl_gives_signal(&blank.base.spec) ? INFINITY : ffl_spectra_time(join);
     ffl_cuda_join best = blank;
+    int best_cluster = 0;
     int best_variant = 0;
 
     for (int64_t radix = 2; radix <= MOST_RADIX; radix++) {
         cut_into_columns(&blank, radix);
         for (int i = 0; can_combine(&blank) && i < FFL_MOST_CLUSTER * VARIANTS; i++) {
-            blank.cluster = 1 + i / VARIANTS;
-
+            const int cluster = 1 + i / VARIANTS;
             ffl_cuda_join trial = blank;
+
             trial.is_estimate = true;
-            if (blank.columns % blank.cluster != 0 || !design_cluster(&trial, i % VARIANTS))
+            if (blank.columns % cluster != 0 || !design_cluster(&trial, cluster, i % VARIANTS))
                 continue;
 
             const double time = ffl_spectra_time(&trial);
             if (time < least_time) {
                 least_time = time;
                 best = blank;
+                best_cluster = cluster;
                 best_variant = i % VARIANTS;
             }
         }
     }
-    if (best.cluster && design_cluster(&best, best_variant))
+    if (best_cluster && design_cluster(&best, best_cluster, best_variant))
         *join = best;
 }
 

@@ -31,7 +31,6 @@ typedef struct ffl_cuda_join {
     int64_t points;
     int64_t columns; /* the shorter transforms that one of `points` begins with */
     int64_t radix;   /* of the pass that combines a frame's columns */
-    int64_t cluster; /* the thread blocks that share those, or 0 */
     /* What the scratch holds at a time. */
     int64_t batch_channels;
     int64_t batch_steps;

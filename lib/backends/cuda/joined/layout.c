@@ -351,7 +351,10 @@ static void try_radices(search *self, int pass, int left)
 
 bool ffl_lay_out(const ffl_layout_request *request, ffl_fft_layout *layout)
 {
-    search all = {request, {request->precision, (int)request->points}, layout, INFINITY};
+    search all = {request,
+                  {request->precision, (int)request->points, .cluster = request->cluster},
+                  layout,
+                  INFINITY};
 
     if (request->points < 2 || request->points > (int64_t)MOST_THREADS * MOST_RADIX ||
         !has_small_factors(request->points))
@@ -368,8 +371,12 @@ bool ffl_lay_out(const ffl_layout_request *request, ffl_fft_layout *layout)
 ffl_kernel_spec ffl_layout_spec(const ffl_fft_layout *layout, const char *file)
 {
     static const char *const radix_names[] = {"RADIX_0", "RADIX_1", "RADIX_2", "RADIX_3"};
-    ffl_kernel_spec spec = {file, layout->precision, layout->threads, layout->least_blocks,
-                            layout->shared_bytes};
+    ffl_kernel_spec spec = {file,
+                            layout->precision,
+                            layout->tile_channels * layout->tile_steps * layout->lanes,
+                            layout->least_blocks,
+                            layout->shared_bytes,
+                            .cluster = layout->cluster};
 
     ffl_define(&spec, "POINTS", layout->points);
     ffl_define(&spec, "PASSES", layout->passes);
@@ -391,7 +398,7 @@ ffl_grid ffl_layout_grid(const ffl_fft_layout *layout, int64_t channels, int64_t
     const int64_t groups = ffl_ceil_div(channels, layout->tile_channels);
     const int64_t tiles = ffl_ceil_div(numbers, layout->tile_steps);
     const int64_t slabs = groups > 1 ? ffl_clamp(numbers / slab, 1, ffl_min(tiles, MOST_GRID)) : 1;
-    const int64_t width = ffl_ceil_div(tiles, slabs);
+    const int64_t width = ffl_round_up(ffl_ceil_div(tiles, slabs), ffl_max(1, layout->cluster));
 
     return (ffl_grid){width, groups, ffl_ceil_div(tiles, width)};
 }

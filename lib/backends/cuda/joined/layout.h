@@ -29,6 +29,7 @@ typedef struct ffl_layout_request {
     int extra_bytes;   /* of shared memory, for each transform */
     int least_held;    /* the points that a thread must have room for */
     int tile_steps;    /* 0 leaves the choice */
+    int cluster;       /* the thread blocks with neighbouring steps that run together, or 0 */
     int most_shared_bytes;
     bool is_estimate; /* only the tile and the slowness are wanted, which is quicker */
 } ffl_layout_request;
@@ -42,13 +43,14 @@ typedef struct ffl_fft_layout {
     int held;  /* the most points that one of them has */
     int tile_channels;
     int tile_steps;
+    int cluster;
     /* Neighbouring threads have different transforms: in the first pass, and in the others. */
     bool first_across;
     bool rest_across;
     bool suits_interleaved; /* its tile has enough channels to address them where they lie */
     int first_pitch;        /* cells between the points of a first butterfly */
     int pitch;              /* cells between transforms */
-    int threads;
+    int threads;            /* in whole warps, as a processor counts them */
     int shared_bytes;
     int least_blocks;
     double sample_run; /* the bytes of samples that a warp has side by side, or as good as */

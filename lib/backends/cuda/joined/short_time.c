@@ -73,10 +73,6 @@ static fftflow_status run_phases(const ffl_cuda_join *join, ffl_kernel_arguments
         else if (i != FFL_COMBINE)
             grid =
                 ffl_layout_grid(layout, arguments.channels, arguments.steps * join->columns, slab);
-        if (join->cluster) {
-            grid.x = ffl_round_up(grid.x, join->cluster);
-            grid.z = ffl_ceil_div(arguments.steps * join->cluster, grid.x);
-        }
         FFL_TRY(ffl_phase_launch(phase, grid, arguments, stream));
     }
     return FFTFLOW_OK;
@@ -132,8 +128,10 @@ static ffl_kernel_arguments arguments_of(const ffl_frames_op *op, int64_t frame,
         arguments.gains =
             (const char *)gains->values +
             (gain_row * gains->channels + (gains->channels > 1 ? channel : 0)) * row_bytes(spec);
+    /* A cluster keeps no columns before them. */
     if (op->scratch)
-        arguments.frames = (char *)op->scratch + op->join->scratch_bytes / 2;
+        arguments.frames =
+            (char *)op->scratch + (ffl_frames_cluster(join) ? 0 : op->join->scratch_bytes / 2);
     return arguments;
 }
 

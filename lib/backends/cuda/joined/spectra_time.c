@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The constants are a least-squares fit to the logarithms of 3,000 timings, of 250 drawn shapes on
- * H100s and H200s. An estimate is usually within a tenth.
+ * H100s and H200s. That of a cluster's size is from 170 timings of long IQ frames, which are the
+ * slowest. An estimate is usually within a tenth.
  */
 #include "backends/cuda/joined/spectra_time.h"
 
@@ -47,10 +48,10 @@ static double cluster_factor(const ffl_cuda_join *join, const ffl_fft_layout *la
 {
     const int64_t places = (int64_t)CLUSTER_PROCESSORS * layout->least_blocks;
     const int64_t butterflies =
-        ffl_ceil_div(layout->tile_channels * ffl_combining_butterflies(join), join->cluster);
+        ffl_ceil_div(layout->tile_channels * ffl_combining_butterflies(join), layout->cluster);
 
-    return pow((double)join->cluster, 0.11) *
-           sqrt((double)places / (double)(places - places % join->cluster)) *
+    return pow((double)layout->cluster, 0.2) *
+           sqrt((double)places / (double)(places - places % layout->cluster)) *
            pow((double)ffl_round_up(butterflies, layout->threads) / (double)butterflies, 0.07) *
            exp(0.0014 * (double)ffl_combining_registers(join));
 }
@@ -61,7 +62,7 @@ double ffl_spectra_time(const ffl_cuda_join *join)
     const ffl_fft_layout *layout = &join->phases[FFL_MAIN].layout;
     double time = SCALE_TIME * occupancy_factor(join, layout) * transform_factor(join, layout);
 
-    if (join->cluster)
+    if (layout->cluster)
         time *= cluster_factor(join, layout);
     else if (join->columns > 1)
         time += COMBINE_TIME;

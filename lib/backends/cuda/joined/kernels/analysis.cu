@@ -113,7 +113,9 @@ struct rows {
 /* The threads that share a band, so that each sums about BAND_SHARE bins of a usual one. */
 constexpr int band_lanes(int lanes = 1)
 {
-    return lanes < 32 && 2 * BINS > BAND_SHARE * BANDS * lanes ? band_lanes(2 * lanes) : lanes;
+    return 2 * lanes <= 32 && 2 * lanes <= THREADS && 2 * BINS > BAND_SHARE * BANDS * lanes
+               ? band_lanes(2 * lanes)
+               : lanes;
 }
 
 /* Leaves each sum in an imaginary part. A warp's bands are neighbours, and about as wide. */
@@ -122,10 +124,12 @@ INLINE void sum_bands(const ffl_kernel_arguments &arguments)
     constexpr int WIDTH = band_lanes();
     constexpr int SUMS = BANDS * TILE;
     const int part = threadIdx.x % WIDTH;
+    /* Those of a short warp may be too few for a band. */
+    const int own = threadIdx.x < THREADS / WIDTH * WIDTH ? threadIdx.x / WIDTH : SUMS;
 
 #pragma unroll 1
     for (int first = 0; first < SUMS; first += THREADS / WIDTH) {
-        const int index = first + threadIdx.x / WIDTH;
+        const int index = first + own;
         const ffl_kernel_band *band = arguments.bands + min(index, SUMS - 1) / TILE;
         complex *cells = shared_cells + index % TILE * PITCH;
         const real *weights = (const real *)arguments.weights + __ldg(&band->first_weight);
@@ -160,12 +164,9 @@ INLINE void put_by_trading(complex (&held)[HELD], rows &results)
     if (BANDS > 0)
         sync_lanes();
 #pragma unroll
-    for (int m = 0; m < BINS_A_LANE / 2; m++) {
-        const complex mirror = fetch_mirror(held, m);
-
-        if (own.index < LANES)
-            put_pair(results, own.transform, own.index + m * LANES, own_bin(held, m), mirror);
-    }
+    for (int m = 0; m < BINS_A_LANE / 2; m++)
+        put_pair(results, own.transform, own.index + m * LANES, own_bin(held, m),
+                 fetch_mirror(held, m));
     if (own.index == 0)
         results.put_bin(own.transform, POINTS / 2, conjugate(own_bin(held, BINS_A_LANE / 2)));
 }

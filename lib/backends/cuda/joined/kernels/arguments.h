@@ -60,6 +60,7 @@ typedef struct ffl_kernel_arguments {
     void *spectra;
     long long row_stride; /* spectra from one step to the next, where channels lie within steps */
     void *scratch;
+    int zero; /* The assembler cannot know it, and so works out anew whatever it is added to. */
 
     /* Of a convolution. */
     const void *filters;

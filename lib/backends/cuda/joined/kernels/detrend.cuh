@@ -12,8 +12,7 @@ INLINE complex total_of_lanes(complex value)
     complex *cells = own.cells();
     complex total = {};
 
-    if (own.index < LANES)
-        cells[own.index] = value;
+    cells[own.index] = value;
     sync_lanes();
     if (own.index < GATHERERS) {
 #pragma unroll

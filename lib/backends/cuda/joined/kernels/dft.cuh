@@ -67,6 +67,13 @@ INLINE const type *afresh(const type *table)
     return table;
 }
 
+/* Where no branch lies between the reads, the assembler sees through afresh(). */
+template <typename type>
+INLINE const type *reloaded(const type *table, const ffl_kernel_arguments &arguments)
+{
+    return afresh(table + arguments.zero);
+}
+
 constexpr int ceil_div(int a, int b)
 {
     return (a + b - 1) / b;

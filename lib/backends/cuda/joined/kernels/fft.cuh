@@ -13,13 +13,15 @@
 #include "dft.cuh"
 
 constexpr int TILE = TILE_CHANNELS * TILE_STEPS;
+/* The last warp may be short. Threads that filled it up would put a branch around every step. */
+static_assert(THREADS == TILE * LANES);
 
 extern __shared__ complex shared_cells[];
 
 /* A thread's transform within the tile, and its place among that transform's threads. */
 struct lane {
     int transform;
-    int index; /* past all butterflies, for a thread that only fills up a warp */
+    int index;
 
     __forceinline__ explicit lane(bool is_across, bool steps_first = false)
         : transform(is_across ? threadIdx.x % TILE : threadIdx.x / LANES),
@@ -27,8 +29,6 @@ struct lane {
     {
         if (is_across && steps_first)
             transform = threadIdx.x % TILE_STEPS * TILE_CHANNELS + threadIdx.x % TILE / TILE_STEPS;
-        if (TILE * LANES < THREADS && threadIdx.x >= TILE * LANES)
-            transform = 0, index = POINTS + 1;
     }
 
     __forceinline__ complex *cells() const
@@ -40,13 +40,13 @@ struct lane {
     template <int COUNT, typename function>
     __forceinline__ void share(function work) const
     {
-#pragma unroll
-        for (int round = 0; round < ceil_div(COUNT, LANES); round++) {
-            const int i = index + round * LANES;
+        constexpr int WHOLE_ROUNDS = COUNT / LANES;
 
-            if ((TILE * LANES == THREADS && (round + 1) * LANES <= COUNT) || i < COUNT)
-                work(round, i);
-        }
+#pragma unroll
+        for (int round = 0; round < WHOLE_ROUNDS; round++)
+            work(round, index + round * LANES);
+        if (COUNT % LANES > 0 && index < COUNT % LANES)
+            work(WHOLE_ROUNDS, index + WHOLE_ROUNDS * LANES);
     }
 };
 

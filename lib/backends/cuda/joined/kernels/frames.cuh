@@ -43,6 +43,33 @@ INLINE void load_frame(complex (&held)[HELD], const ffl_kernel_arguments &argume
     apply_window(held, arguments.window, column);
 }
 
+/* From the swapped bins of a long frame's column to its place in `frames`, windowed. */
+INLINE void invert_column(complex (&held)[HELD], const ffl_kernel_arguments &arguments)
+{
+    fft_backward<UNTWISTED>(held, {afresh((const complex *)arguments.twiddles)});
+    each_point<first_pass>(held, [&](complex &point, int) { point = swapped(point); });
+
+    const item own(first_pass::own().transform);
+    const int step = (unsigned)own.number / COLUMNS;
+    const int column = (unsigned)own.number % COLUMNS;
+    real *frame =
+        (real *)arguments.frames +
+        (((long long)own.channel * arguments.steps + step) * LENGTH + first_sample(column)) * ROWS;
+
+    if (own.channel >= arguments.channels || step >= arguments.steps)
+        return;
+    apply_window(held, arguments.inverse_window, column);
+    each_point<first_pass>(held, [&](complex &point, int n) {
+        if (!IS_ODD) {
+            (complex &)frame[sample_of(n) * ROWS] = point;
+            return;
+        }
+        if (!is_half_empty(column))
+            frame[sample_of(n)] = point.x;
+        frame[sample_of(n) + 1] = point.y;
+    });
+}
+
 /* Puts bin k into cell k. */
 INLINE void sort_bins(complex (&held)[HELD])
 {
@@ -50,6 +77,15 @@ INLINE void sort_bins(complex (&held)[HELD])
 
     sync_lanes();
     each_point<last_pass>(held, [&](complex &bin, int k) { cells[k] = bin; });
+}
+
+/* The reverse, after which the cells are free. */
+INLINE void take_sorted_bins(complex (&held)[HELD])
+{
+    const complex *cells = last_pass::own().cells() + last_pass::own().index;
+
+    each_point<last_pass>(held, [&](complex &bin, int k) { bin = cells[k]; });
+    sync_lanes();
 }
 
 constexpr int BINS_A_LANE = POINTS / LANES;

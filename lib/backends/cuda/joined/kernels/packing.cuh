@@ -56,8 +56,12 @@ struct meter {
     {
         if (!__any_sync(~0U, peak > known))
             return;
-        for (int distance = 16; distance > 0; distance /= 2)
-            peak = fmax(peak, __shfl_xor_sync(~0U, peak, distance));
+        for (int distance = 16; distance > 0; distance /= 2) {
+            const real other = __shfl_down_sync(~0U, peak, distance);
+
+            if (threadIdx.x + distance < THREADS)
+                peak = fmax(peak, other);
+        }
 
         const unsigned long long bits = __double_as_longlong(peak);
         if (threadIdx.x % 32 == 0 && bits > *(volatile unsigned long long *)&counters->peak_bits)

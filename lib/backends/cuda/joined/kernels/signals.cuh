@@ -220,8 +220,8 @@ INLINE void store_signal(complex (&held)[HELD], const ffl_kernel_arguments &argu
     const int last = place_of(origin + end) - start;
     const channel_view<OUTPUT_STRIDE> view(to, channel, start);
     const range all(max(first, to.begin - start), min(last, to.end - start));
-    const range in_place(max(first, to.samples_begin - start),
-                         OUTPUT_STRIDE ? min(last, to.samples_end - start) : -LENGTH);
+    range in_place(max(first, to.samples_begin - start),
+                   OUTPUT_STRIDE ? min(last, to.samples_end - start) : -LENGTH);
     const auto goes_to = [&](range places, int at) {
         return at < end && time % DECIMATION == place_of(at) * DECIMATION - at &&
                places.holds(place_of(at));
@@ -253,6 +253,8 @@ INLINE void store_signal(complex (&held)[HELD], const ffl_kernel_arguments &argu
         }
     }
     if (!OUTPUT_STRIDE || in_place.length < all.length) {
+        /* Or the usual path above would spill its comparisons for this one. */
+        in_place.begin += arguments.zero;
         each_value(held, [&](real &value, int at, int row) {
             if (goes_to(all, at) && !(OUTPUT_STRIDE && in_place.holds(place_of(at))))
                 view.in_ring(place_of(at), row) = value;

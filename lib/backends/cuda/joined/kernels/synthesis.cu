@@ -97,8 +97,7 @@ INLINE void shape_in_cells(complex (&held)[HELD], const spectrum<BINS> &bins, co
             cells[POINTS / 2] = shape_middle(cells[POINTS / 2], bins);
     });
     sync_lanes();
-    each_point<last_pass>(held, [&](complex &bin, int k) { bin = cells[own.index + k]; });
-    sync_lanes();
+    take_sorted_bins(held);
 }
 
 /* From the bins of the frame's points, if FORWARD, to those of the points to invert. */
@@ -117,6 +116,9 @@ INLINE void shape_bins(complex (&held)[HELD], const spectrum<BINS> &bins, const 
         shape_in_cells(held, bins, roots);
     }
 }
+
+/* From one way to the other, where they fit in registers. */
+constexpr bool KEEPS_TWIDDLES = !FORWARD || (sizeof(real) == 4 && (PASSES - 1) * HELD <= 32);
 
 /* The window has the scale of a real inverse, and this is what shape_bins() lacks of that. */
 constexpr real SCALE = PACKING != FFL_PACK_NEIGHBOURS || !FORWARD ? 1 : (HAS_GAINS ? 0.5 : 2);
@@ -143,7 +145,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
     real *own_sums = sums + own.index;
     meter levels;
 
-    for (int i = own.index; own.index < LANES && i < ROWS * OVERHANG; i += LANES) {
+    for (int i = own.index; i < ROWS * OVERHANG; i += LANES) {
         const bool is_carried = end > 0 && outer.number == 0 && i / ROWS < arguments.carried;
         sums[sum_index(i / ROWS, i % ROWS)] = is_carried ? output.in_ring(i / ROWS, i % ROWS) : 0;
     }
@@ -167,7 +169,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
                            min(inner.number * arguments.stretch + turn, arguments.steps - 1)),
             (const complex *)arguments.twists);
         each_point<last_pass>(held, [&](complex &bin, int) { bin = swapped(bin); });
-        fft_backward<UNTWISTED>(held, tables.again());
+        fft_backward<UNTWISTED>(held, {KEEPS_TWIDDLES ? afresh(tables.twiddles)
+                                                      : reloaded(tables.twiddles, arguments)});
         each_point<first_pass>(held, [&](complex &point, int) { point = swapped(point); });
         apply_window(held, arguments.inverse_window, 0);
         each_value(held, [&](real &value, int at, int row) {
@@ -187,8 +190,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, LEAST_BLOCKS)
     if (OUTPUT_STRIDE)
         levels.look_up(arguments.counters);
     sync_lanes();
-    for (int i = own.index; own.index < LANES && end == arguments.steps && i < ROWS * OVERHANG;
-         i += LANES)
+    for (int i = own.index; end == arguments.steps && i < ROWS * OVERHANG; i += LANES)
         output.in_ring(end * HOP + i / ROWS, i % ROWS) = sums[sum_index(i / ROWS, i % ROWS)];
     if (OUTPUT_STRIDE)
         levels.report(arguments.counters);
