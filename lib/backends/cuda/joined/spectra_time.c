@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The constants are a least-squares fit to the logarithms of 3,000 timings, of 250 drawn shapes on
- * H100s and H200s. That of a cluster's size is from 170 timings of long IQ frames, which are the
- * slowest. An estimate is usually within a tenth.
+ * H100s and H200s. Those of a cluster's size and of a run of samples are from 490 timings of long
+ * frames, which are the slowest. An estimate is usually within a tenth.
  */
 #include "backends/cuda/joined/spectra_time.h"
 
@@ -40,7 +40,7 @@ static double transform_factor(const ffl_cuda_join *join, const ffl_fft_layout *
 
     return pow(layout->held, 0.095) *
            exp(0.156 * layout->passes + 0.12 * sorts + 0.31 * (packing == FFL_PACK_ODD) +
-               (layout->suits_interleaved ? 2.9 : 1.7) / layout->sample_run);
+               (layout->suits_interleaved ? 4.35 : 3.05) / layout->sample_run);
 }
 
 /* Thread blocks that make up no whole cluster stay idle, as do threads with no butterfly. */
@@ -50,7 +50,7 @@ static double cluster_factor(const ffl_cuda_join *join, const ffl_fft_layout *la
     const int64_t butterflies =
         ffl_ceil_div(layout->tile_channels * ffl_combining_butterflies(join), layout->cluster);
 
-    return pow((double)layout->cluster, 0.2) *
+    return pow((double)layout->cluster, 0.13) *
            sqrt((double)places / (double)(places - places % layout->cluster)) *
            pow((double)ffl_round_up(butterflies, layout->threads) / (double)butterflies, 0.07) *
            exp(0.0014 * (double)ffl_combining_registers(join));
