@@ -77,7 +77,7 @@ START_TEST(kernels_compile)
         {FFL_JOIN_SPECTRA, FFTFLOW_F32, .channels = 1, .size = 60, .hop = 30, .detrends = true},
         {FFL_JOIN_MATRIX, FFTFLOW_F32, .channels = 190, .outputs = 190, .filters = 36100,
          .taps = 900},
-        {FFL_JOIN_SPECTRA, FFTFLOW_F32, .channels = 3, .size = 16875, .hop = 4000},
+        {FFL_JOIN_SPECTRA, FFTFLOW_F32, .channels = 3, .size = 50625, .hop = 4000},
         {FFL_JOIN_ROUND_TRIP, FFTFLOW_F64, .channels = 3, .size = 16875, .hop = 4000},
         {FFL_JOIN_MATRIX, FFTFLOW_F64, .channels = 60, .outputs = 64, .filters = 3840, .taps = 900},
     };
