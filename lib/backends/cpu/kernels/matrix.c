@@ -13,7 +13,7 @@ typedef struct kernel_call {
     bool accumulates;
 } kernel_call;
 
-FFL_INLINE void kernel(const matrix_product *product, kernel_call call, int blocks)
+FFL_INLINE void kernel(const matrix_product *product, kernel_call call, int outputs, int blocks)
 {
     const int64_t channel_pitch = product->channel_pitch;
     const int64_t block_pitch = product->block_pitch;
@@ -27,8 +27,8 @@ FFL_INLINE void kernel(const matrix_product *product, kernel_call call, int bloc
         for (size_t line = 0; line < sizeof(terms); line += CACHE_LINE)
             __builtin_prefetch((const char *)(call.ahead + input) + line, 0, 2);
         UNROLLED
-        for (int o = 0; o < KERNEL_OUTPUTS; o++) {
-            const terms h = call.filters[input * KERNEL_OUTPUTS + o];
+        for (int o = 0; o < outputs; o++) {
+            const terms h = call.filters[input * outputs + o];
 
             UNROLLED
             for (int t = 0; t < blocks; t++) {
@@ -45,7 +45,7 @@ FFL_INLINE void kernel(const matrix_product *product, kernel_call call, int bloc
     UNROLLED
     for (int t = 0; t < blocks; t++) {
         UNROLLED
-        for (int o = 0; o < KERNEL_OUTPUTS; o++) {
+        for (int o = 0; o < outputs; o++) {
             terms *to = call.sums + t * block_pitch + o * channel_pitch;
             const terms sum = {re[o][t], im[o][t]};
 
@@ -67,22 +67,31 @@ static void pack(const matrix_product *product, int64_t column, terms *panel)
     }
 }
 
-static void multiply_panel(const matrix_product *product, kernel_call call)
+FFL_INLINE void multiply_blocks(const matrix_product *product, kernel_call call, int outputs)
 {
-    const terms *next = call.filters + call.depth * KERNEL_OUTPUTS;
+    const terms *next = call.filters + call.depth * outputs;
 
     for (int64_t block = 0; block < product->blocks; block += KERNEL_BLOCKS) {
         const int64_t left = product->blocks - block;
 
         call.ahead = next + block / KERNEL_BLOCKS % KERNEL_OUTPUTS * call.depth;
         if (left >= KERNEL_BLOCKS)
-            kernel(product, call, KERNEL_BLOCKS);
+            kernel(product, call, outputs, KERNEL_BLOCKS);
         else if (left == 2)
-            kernel(product, call, 2);
+            kernel(product, call, outputs, 2);
         else
-            kernel(product, call, 1);
+            kernel(product, call, outputs, 1);
         call.panel += KERNEL_BLOCKS * product->inputs;
         call.sums += KERNEL_BLOCKS * product->block_pitch;
+    }
+}
+
+static void multiply_panel(const matrix_product *product, kernel_call call, int64_t outputs)
+{
+    UNROLLED
+    for (int each = 1; each <= KERNEL_OUTPUTS; each++) {
+        if (each == outputs)
+            multiply_blocks(product, call, each);
     }
 }
 
@@ -91,7 +100,7 @@ static void multiply_slice(const matrix_product *product, int64_t column, int64_
 {
     const int64_t inputs = product->inputs;
     const int64_t end = ffl_min(first + SLICE_INPUTS, inputs);
-    const terms *filters = product->filters + column * filter_column_size(inputs, product->outputs);
+    const terms *filters = product->filters + column * inputs * product->outputs;
 
     for (int64_t output = 0; output < product->outputs; output += KERNEL_OUTPUTS) {
         for (int64_t input = first; input < end; input += DEPTH)
@@ -103,7 +112,8 @@ static void multiply_slice(const matrix_product *product, int64_t column, int64_
                     .depth = ffl_min(DEPTH, end - input),
                     .sums = product->spectra + output * product->channel_pitch + column,
                     .accumulates = input > 0,
-                });
+                },
+                group_outputs(product->outputs, output));
     }
 }
 

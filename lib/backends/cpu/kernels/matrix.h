@@ -25,26 +25,20 @@ typedef struct matrix_product {
     int64_t block_pitch;
 } matrix_product;
 
-/* The outputs that filters and spectra have room for. */
-static inline int64_t padded_outputs(int64_t outputs)
+/* Of the group that `output` is in. The last may be short. */
+static inline int64_t group_outputs(int64_t outputs, int64_t output)
 {
-    return ffl_round_up(outputs, KERNEL_OUTPUTS);
+    return ffl_min(KERNEL_OUTPUTS, outputs - (output - output % KERNEL_OUTPUTS));
 }
 
 /* Filters are stored in the order that they are used in, one column after another. */
-static inline int64_t filter_column_size(int64_t inputs, int64_t outputs)
-{
-    return inputs * padded_outputs(outputs);
-}
-
 static inline int64_t filter_place(int64_t inputs, int64_t outputs, int64_t input, int64_t output)
 {
     const int64_t first = input - input % SLICE_INPUTS;
     const int64_t slice = ffl_min(SLICE_INPUTS, inputs - first);
 
-    return filter_column_size(first, outputs) +
-           (output / KERNEL_OUTPUTS * slice + input - first) * KERNEL_OUTPUTS +
-           output % KERNEL_OUTPUTS;
+    return first * outputs + (output - output % KERNEL_OUTPUTS) * slice +
+           (input - first) * group_outputs(outputs, output) + output % KERNEL_OUTPUTS;
 }
 
 /* `panel` is room for a column of the inputs, with the blocks rounded up to KERNEL_BLOCKS. */

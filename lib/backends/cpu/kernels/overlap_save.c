@@ -100,7 +100,7 @@ static spectrum filter_at(const convolution *self, const void *filters, int64_t 
         return (spectrum){(terms *)filters + index % spec->filters * self->columns, 1};
     return (spectrum){(terms *)filters +
                           filter_place(inputs, spec->outputs, index % inputs, index / inputs),
-                      filter_column_size(inputs, spec->outputs)};
+                      inputs * spec->outputs};
 }
 
 static void load_range(const void *job, int64_t first, int64_t end, int worker)
@@ -404,8 +404,7 @@ static int64_t lay_out_matrix(convolution *self)
     const ffl_join_spec *spec = &self->join.base.spec;
     const int64_t channel_pitch = self->columns + 1;
     /* Both are odd, so that a column does not fall into the same cache sets. */
-    const int64_t block_pitch =
-        ffl_max(spec->channels, padded_outputs(spec->outputs)) * channel_pitch | 1;
+    const int64_t block_pitch = ffl_max(spec->channels, spec->outputs) * channel_pitch | 1;
     const int64_t block_bytes = block_pitch * (int64_t)sizeof(terms);
     const int64_t column_bytes = spec->channels * (int64_t)sizeof(terms);
     const bool is_own = LEAST_OWN_BLOCKS * block_bytes <= OWN_SPECTRA_BYTES;
@@ -420,7 +419,7 @@ static int64_t lay_out_matrix(convolution *self)
     self->panel_bytes = blocks * column_bytes;
     self->worker_bytes += self->panel_bytes + (is_own ? blocks * block_bytes : 0);
     self->join.base.filter_bytes =
-        self->columns * filter_column_size(spec->channels, spec->outputs) * (int64_t)sizeof(terms);
+        self->columns * spec->channels * spec->outputs * (int64_t)sizeof(terms);
     return is_own ? 0 : blocks * block_bytes;
 }
 
