@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /*
  * The four-step FFT. An odd number of real samples cannot be halved, so neighbouring groups of
- * their columns go in as the two parts of one.
+ * their columns go in as the two parts of one. Its inverse does the same with groups of rows.
  */
 #include "backends/cpu/kernels/long_fft.h"
 
@@ -109,17 +109,24 @@ static void columns_to_rows(const workspace *space, const terms *from, int64_t c
     }
 }
 
+static void transform_columns(const long_fft *self, const workspace *space, parts frame,
+                              int64_t count)
+{
+    const int64_t rows = self->down.length;
+    const series results = series_of(space->results);
+
+    for (int64_t column = 0; column < count; column += LANES) {
+        lane_fft_run(&self->down, &(series){parts_from(frame, column), self->across.length},
+                     space->work, &results, self->twiddles + column / LANES * rows, space->ahead);
+        columns_to_rows(space, space->results, column, rows);
+    }
+}
+
 static void transform(const long_fft *self, const workspace *space, parts frame)
 {
     const int64_t rows = self->down.length;
-    const int64_t columns = self->across.length;
-    const series results = series_of(space->results);
 
-    for (int64_t column = 0; column < columns; column += LANES) {
-        lane_fft_run(&self->down, &(series){parts_from(frame, column), columns}, space->work,
-                     &results, self->twiddles + column / LANES * rows, space->ahead);
-        columns_to_rows(space, space->results, column, rows);
-    }
+    transform_columns(self, space, frame, self->across.length);
     /* Backward, since the last group's idle lanes fall on the first group's bins. */
     for (int64_t group = (rows - 1) / LANES; group >= 0; group--) {
         terms *own = space->groups + group * space->group_pitch;
@@ -184,6 +191,50 @@ static void transform_real(const long_fft *self, const workspace *space)
             store(frame, column * rows + row, bins[column]);
         for (int64_t column = columns / 2 + 1; column < columns; column++)
             store(frame, (columns - column) * rows - row - (LANES - 1), mirrored(bins[column]));
+    }
+}
+
+/*
+ * From the first half of two groups of swapped rows, whose other half mirrors it, to one whose
+ * transform has the samples of `own` as its imaginary parts, and any of `next` as its real parts.
+ */
+static void tangle_rows(terms *own, const terms *next, int64_t columns)
+{
+    for (int64_t column = 0; column <= columns / 2; column++) {
+        const terms first = own[column];
+        const terms second = next ? next[column] : (terms){0};
+
+        own[column] = (terms){first.re + second.im, first.im - second.re};
+        if (column > 0)
+            own[columns - column] = (terms){second.im - first.re, first.im + second.re};
+    }
+}
+
+/* From all the bins of an odd number of real samples, of which it needs half the columns. */
+static void invert_real(const long_fft *self, const workspace *space)
+{
+    const int64_t rows = self->down.length;
+    const int64_t columns = self->across.length;
+    const series results = series_of(space->results);
+
+    /* Idle lanes share a transform with others. */
+    memset(space->results + rows, 0, (size_t)(padded_length(&self->down) - rows) * sizeof(terms));
+    transform_columns(self, space, swapped((series){space->frame}).first, columns / 2 + 1);
+    /* Backward, as in transform(). */
+    for (int64_t row = ffl_round_up(rows, 2 * LANES) - 2 * LANES; row >= 0; row -= 2 * LANES) {
+        terms *own = space->groups + row / LANES * space->group_pitch;
+        const series from = series_of(own);
+        const bool has_next = row + LANES < rows;
+
+        tangle_rows(own, has_next ? own + space->group_pitch : NULL, columns);
+        lane_fft_run(&self->across, &from, own, &results, NULL, space->ahead);
+        for (int64_t column = 0; column < columns; column++) {
+            vector *samples = (vector *)(space->frame.re + column * rows + row);
+
+            samples[0] = space->results[column].im;
+            if (has_next)
+                samples[1] = space->results[column].re;
+        }
     }
 }
 
@@ -317,7 +368,10 @@ static void inverse(const sorted_fft *fft, const frame_batch *batch)
     const workspace space = workspace_of(self, batch);
 
     take_bins(self, batch->bins[0], space.frame);
-    transform(self, &space, swapped((series){space.frame}).first);
+    if (fft->iq || fft->is_halved)
+        transform(self, &space, swapped((series){space.frame}).first);
+    else
+        invert_real(self, &space);
     add_samples(fft, space.frame, batch->window, batch->samples[0]);
 }
 
