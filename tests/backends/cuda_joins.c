@@ -33,9 +33,16 @@ static ffl_cuda_join design(ffl_cuda_context *card, ffl_join_spec spec)
     for (const ffl_phase *phase = join.phases; phase < join.phases + FFL_MOST_PHASES; phase++) {
         ck_assert_int_le(phase->spec.shared_bytes, card->most_shared_bytes);
         ck_assert_int_le(phase->spec.threads, 1024);
+        /* Only a tile of transforms may end in a short warp. */
+        if (phase->layout.points > 0)
+            ck_assert_int_eq(ffl_round_up(phase->spec.threads, 32), phase->layout.threads);
+        else
+            ck_assert_int_eq(phase->spec.threads % 32, 0);
     }
     ck_assert_int_le(ffl_frames_cluster(&join), card->capability == 90 ? FFL_MOST_CLUSTER : 0);
-    ck_assert_int_le(join.base.scratch_bytes, (spec.kind == FFL_JOIN_MATRIX ? 512 : 400) * FFL_MIB);
+
+    const bool is_large = spec.kind == FFL_JOIN_MATRIX && join.base.filter_bytes > 192 * FFL_MIB;
+    ck_assert_int_le(join.base.scratch_bytes, (is_large ? 512 : 400) * FFL_MIB);
     return join;
 }
 
